@@ -1,0 +1,46 @@
+# make            the binaries and .venv/bin/montbench, installing what is missing
+# make run        compare OpenMP pFIOS with MPI pSHS here (SPEC=name runs another sweep)
+# make test       the tests; make lint: the linters and mypy
+# make binaries   the C part alone. Takes BUILD=dir, WORD=32|64, OPT=-O0, CC, MPICC, HWLOC=no and CHECKED=1
+# make install    into PREFIX
+SPEC ?= default
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+.PHONY: all binaries run test lint install clean
+MAKEFLAGS += --no-print-directory
+
+all: binaries .venv/.installed
+
+binaries:
+	@sh setup/install.sh c
+	@$(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) -f setup/binaries.mk
+
+.venv/pyvenv.cfg: | binaries
+	@sh setup/install.sh python
+
+.venv/.installed: pyproject.toml .venv/pyvenv.cfg
+	@echo "installing the Python packages into .venv"
+	@.venv/bin/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.installed-%: .venv/.installed
+	@.venv/bin/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
+
+run: all
+	@.venv/bin/montbench run '$(SPEC)'
+
+test: all .venv/.installed-test
+	.venv/bin/python -m pytest $(PYTEST_FLAGS)
+
+lint: all .venv/.installed-lint
+	@PATH="$$PWD/.venv/bin:$$PATH" sh .ci/lint
+
+install: binaries
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install $(BUILD)/bin/* '$(DESTDIR)$(PREFIX)/bin'
+
+clean:
+	rm -rf build

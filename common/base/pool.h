@@ -1,0 +1,17 @@
+/* Allocations that are freed together. Take all that a job needs, then test `failed` once. */
+#pragma once
+
+#include "base/word.h"
+
+typedef struct pool {
+    struct pool_block *newest;
+    bool failed;
+} pool;
+
+/* Zeroed and aligned to CACHE_SPAN. NULL when memory runs out. */
+void *pool_bytes(pool *memory, size_t bytes);
+
+static inline word *pool_words(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(word)); }
+
+/* Leaves the pool empty and ready for use. */
+void pool_free(pool *memory);

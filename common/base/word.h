@@ -1,0 +1,34 @@
+/* The machine word. As in the papers, a number is s words of w bits, least significant first, and
+ * p workers share a product. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if WORD_BITS == 64
+typedef uint64_t word;
+__extension__ typedef unsigned __int128 dword;
+#elif WORD_BITS == 32
+typedef uint32_t word;
+typedef uint64_t dword;
+#else
+#error "WORD_BITS must be 32 or 64"
+#endif
+
+#define WORD_MAX (~(word)0)
+#define MAX_BITS ((size_t)1 << 24) /* the longest operand */
+
+/* Two cache lines, since neighbouring lines are prefetched in pairs. */
+#define CACHE_SPAN 128
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline word high_word(dword x) { return (word)(x >> WORD_BITS); }
+static inline size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
+static inline size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
+static inline size_t round_up(size_t a, size_t step) { return ceil_div(a, step) * step; }
+
+/* 0 for 0, else one more than the index of the top set bit. */
+static inline unsigned bit_length(uint64_t x) { return x ? 64 - (unsigned)__builtin_clzll(x) : 0; }

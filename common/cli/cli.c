@@ -1,0 +1,151 @@
+/* A command runs in three stages: place the workers, work, and report. The work stage enters the team
+ * once, and only for an SPMD engine. Any other engine is called by the leader alone. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "build_info.h"
+#include "cli/commands/commands.h"
+
+/* Threads share this and ranks each have their own, so only the leader writes to it. */
+typedef struct {
+    const program *program;
+    options chosen;
+    topology here;
+    int workers;
+    status outcome;
+    measurement taken;
+} session;
+
+/* Makes the leader's status every process's. */
+static void settle(session *run, team *workers, status outcome) {
+    team_broadcast(workers, &outcome, sizeof outcome);
+    if (team_leads(workers) || run->program->silent) run->outcome = outcome;
+}
+
+static void place_stage(team *workers, void *argument) {
+    session *run = argument;
+    bool binds = run->chosen.command == COMMAND_BENCH || run->chosen.cpu_count;
+    settle(run, workers, binds ? place_workers(run->program, &run->chosen, workers, &run->here) : STATUS_OK);
+    if (team_leads(workers)) run->workers = workers->size;
+}
+
+static void work_stage(team *workers, void *argument) {
+    session *run = argument;
+    const options *chosen = &run->chosen;
+#ifndef NDEBUG
+    if (getenv("MONTBENCH_JITTER")) workers->jitter = chosen->seed + (uint64_t)workers->rank + 1;
+#endif
+    recipe how = {.engine = chosen->engine,
+                  .exp = chosen->exp,
+                  .ceiling = chosen->ceiling,
+                  .block = (size_t)chosen->block,
+                  .batch = (size_t)chosen->batch,
+                  .team = workers,
+                  .threads = run->workers};
+    measurement taken = {0};
+    status outcome = chosen->command == COMMAND_EVAL ? run_eval(run->program, chosen, &how)
+                                                     : run_bench(run->program, chosen, &how, &taken);
+    if (team_leads(workers)) {
+        run->outcome = outcome;
+        run->taken = taken;
+    } else {
+        pool_free(&taken.memory);
+    }
+}
+
+static void report_stage(team *workers, void *argument) {
+    session *run = argument;
+    bool leads = team_leads(workers);
+    status outcome = leads ? run->outcome : STATUS_OK;
+    team_broadcast(workers, &outcome, sizeof outcome);
+    if (run->chosen.command == COMMAND_BENCH && !outcome) {
+        pool memory = {0};
+        const worker_place *places = place_gather(workers, &run->here, &memory);
+        if (leads && places) print_record(&run->chosen, &run->taken, places, workers->size);
+        if (leads && !places) outcome = out_of_memory(run->program);
+        pool_free(&memory);
+    }
+    settle(run, workers, outcome);
+}
+
+static void machine_stage(team *workers, void *argument) {
+    session *run = argument;
+    settle(run, workers, run_machine(run->program, workers, &run->here));
+}
+
+static status enter(session *run, team_body *stage) {
+    return run->program->enter(run->workers, stage, run) ? run->outcome : out_of_memory(run->program);
+}
+
+static status count_workers(session *run) {
+    const program *self = run->program;
+    const options *chosen = &run->chosen;
+    int asked = (int)chosen->threads;
+    if (self->fixed_workers > 1 && asked > 1 && asked != self->fixed_workers)
+        return complain(self, STATUS_BAD_INPUT, "--threads is %d, but the launcher started %d ranks", asked,
+                        self->fixed_workers);
+    if (self->fixed_workers == 1 && asked > 1)
+        complain(self, STATUS_OK, "warning: ignoring --threads, since this program runs one worker a process");
+
+    run->workers = self->fixed_workers ? self->fixed_workers : asked;
+    if (!run->workers) run->workers = chosen->command == COMMAND_MACHINE ? 1 : self->default_workers;
+    if (!self->fixed_workers && run->workers > MAX_WORKERS)
+        return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", run->workers, MAX_WORKERS);
+
+    bool needs_topology = !run->workers || chosen->command != COMMAND_EVAL || chosen->cpu_count;
+    if (needs_topology && !topology_load(&run->here))
+        return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
+    if (!run->workers) run->workers = (int)min_size((size_t)usable_core_count(&run->here), MAX_WORKERS);
+    return STATUS_OK;
+}
+
+static status run_on_team(session *run) {
+    status outcome = count_workers(run);
+    if (outcome) return outcome;
+    if (run->chosen.command == COMMAND_MACHINE) return enter(run, machine_stage);
+    outcome = enter(run, place_stage);
+    if (outcome) return outcome;
+
+    team solo = team_solo();
+    if (run->chosen.engine->style == SPMD)
+        run->outcome = enter(run, work_stage);
+    else if (!run->program->silent)
+        work_stage(&solo, run);
+    return enter(run, report_stage);
+}
+
+static status run_alone(const program *self, const options *chosen) {
+    if (chosen->help) {
+        print_help(self);
+    } else if (chosen->version) {
+        printf("%s %s, %d-bit words\n", self->name, BUILD_VERSION, WORD_BITS);
+    } else if (chosen->command == COMMAND_LIST) {
+        const engine *entry = NULL;
+        for (size_t i = 0; (entry = program_engine(self, i)); i++) printf("%-18s %s\n", entry->name, entry->summary);
+    } else {
+        return print_case(self, chosen);
+    }
+    return STATUS_OK;
+}
+
+status cli_main(const program *self, int argc, char **argv) {
+    /* MPI libraries may turn buffering off, and a launcher can interleave the pieces of a line. */
+    static char output_buffer[1 << 16];
+    setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+
+    session run = {.program = self};
+    const options *chosen = &run.chosen;
+    status outcome = options_parse(&run.chosen, self, argc, argv);
+    if (outcome) return outcome;
+    if (chosen->help || chosen->version || chosen->command == COMMAND_LIST || chosen->print_case)
+        outcome = self->silent ? STATUS_OK : run_alone(self, chosen);
+    else
+        outcome = run_on_team(&run);
+    pool_free(&run.taken.memory);
+    topology_free(&run.here);
+
+    if (fflush(stdout) || ferror(stdout)) return complain(self, STATUS_FAILED, "cannot write the output: %s", strerror(errno));
+    return outcome;
+}

@@ -1,0 +1,36 @@
+/* The command-line front end that all binaries link. A binary describes itself and calls cli_main. */
+#pragma once
+
+#include "cli/text/json.h"
+#include "engine/engine.h"
+
+typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } status;
+
+typedef void team_body(team *self, void *argument);
+
+typedef struct program {
+    const char *name, *about;
+    const char *launch; /* what precedes the name in an example */
+    const char *default_engine;
+    const engine *const *engine_tables[2]; /* each NULL, or ending in NULL */
+
+    /* Runs body on a team. Worker t is the same thread or process in every call. False if memory runs out. */
+    bool (*enter)(int workers, team_body *body, void *argument);
+    int fixed_workers;   /* if not 0, the team's size is not ours to choose */
+    int default_workers; /* if not 0, the user's environment asks for this many */
+    bool user_binds;     /* the user's environment settles where workers run */
+    bool silent;         /* another process of the team does the printing */
+
+    /* Adds the versions of the libraries that this binary runs on. */
+    void (*describe)(json *out);
+} program;
+
+status cli_main(const program *self, int argc, char **argv);
+
+/* Prints "NAME: message" on standard error, from one process only. Returns `outcome`. */
+__attribute__((format(printf, 3, 4))) status complain(const program *self, status outcome, const char *format, ...);
+
+static inline status out_of_memory(const program *self) { return complain(self, STATUS_FAILED, "out of memory"); }
+
+/* Engine `index` of all that the binary has, or NULL past the last. */
+const engine *program_engine(const program *self, size_t index);

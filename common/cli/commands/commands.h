@@ -1,0 +1,30 @@
+/* The commands that run on a team. A status is the leader's to report: other workers only stop with it. */
+#pragma once
+
+#include "cli/machine/placement.h"
+#include "cli/options.h"
+
+enum { RECORD_SCHEMA = 1 };
+
+status run_eval(const program *self, const options *chosen, const recipe *how);
+
+typedef struct measurement {
+    uint64_t iterations;
+    uint64_t *samples_ns;
+    uint64_t result; /* mod 2^61 - 1 */
+    engine_report report;
+
+    /* With --profile: further samples, and each used worker's share of their sum. */
+    uint64_t *profiled_samples_ns;
+    profile *accounts;
+    size_t account_count;
+
+    pool memory;
+} measurement;
+
+/* The caller frees taken->memory, whatever the status. */
+status run_bench(const program *self, const options *chosen, const recipe *how, measurement *taken);
+void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers);
+status print_case(const program *self, const options *chosen);
+
+status run_machine(const program *self, team *workers, const topology *here);

@@ -1,0 +1,92 @@
+/* The machine command: provenance, as each worker's own host shows it. */
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "build_info.h"
+#include "cli/commands/commands.h"
+#include "cli/machine/system.h"
+
+typedef struct {
+    worker_place place;
+    topology layout;
+    struct utsname system;
+    char governor[32];
+    double load, quota;
+    bool has_isa[ISA_COUNT];
+} host;
+
+static void observe_host(host *own, const topology *here) {
+    own->layout = *here;
+    place_observe(&own->place, here);
+    uname(&own->system);
+    system_governor(own->governor, sizeof own->governor, here->count ? here->cpus[0].number : 0);
+    getloadavg(&own->load, 1);
+    own->quota = system_cpu_quota("");
+    for (isa set = 0; set < ISA_COUNT; set++) own->has_isa[set] = isa_available(set);
+}
+
+static void add_cpus(json *out, const host *seen) {
+    json_open(out, "cpus", '[');
+    for (const cpu_info *cpu = seen->layout.cpus; cpu < seen->layout.cpus + seen->layout.count; cpu++) {
+        json_open(out, NULL, '{');
+        json_count(out, "number", cpu->number);
+        json_count(out, "core", cpu->core);
+        json_count(out, "numa", cpu->numa);
+        json_count(out, "socket", cpu->socket);
+        json_count(out, "kind", cpu->kind);
+        json_flag(out, "usable", seen->layout.synthetic || mask_has(&seen->place.cpus, cpu->number));
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void add_host(json *out, const host *seen) {
+    json_open(out, NULL, '{');
+    json_text(out, "name", seen->place.host);
+    json_text(out, "cpu_model", seen->layout.model);
+    json_text(out, "cpu_id", seen->layout.identity);
+    json_text(out, "architecture", seen->system.machine);
+    json_text(out, "system", seen->system.sysname);
+    json_text(out, "release", seen->system.release);
+    json_text(out, "governor", seen->governor);
+    json_real(out, "load", seen->load);
+    if (seen->quota > 0) json_real(out, "cpu_quota", seen->quota);
+    json_flag(out, "synthetic", seen->layout.synthetic);
+    json_open(out, "kernels", '[');
+    for (isa set = 0; set < ISA_COUNT; set++)
+        if (seen->has_isa[set]) json_text(out, NULL, isa_names[set]);
+    json_close(out, ']');
+    add_cpus(out, seen);
+    json_close(out, '}');
+}
+
+static void print_machine(const program *self, const host *hosts, int count) {
+    json out = {.file = stdout};
+    json_open(&out, NULL, '{');
+    json_count(&out, "schema", RECORD_SCHEMA);
+    json_text(&out, "program", self->name);
+    json_text(&out, "version", BUILD_VERSION);
+    json_text(&out, "compiler", BUILD_COMPILER);
+    json_text(&out, "flags", BUILD_FLAGS);
+    json_count(&out, "word_bits", WORD_BITS);
+    json_open(&out, "libraries", '{');
+    json_text(&out, "topology", topology_source());
+    self->describe(&out);
+    json_close(&out, '}');
+    json_open(&out, "hosts", '[');
+    for (int t = 0; t < count; t++) add_host(&out, &hosts[t]);
+    json_close(&out, ']');
+    json_close(&out, '}');
+    putchar('\n');
+}
+
+status run_machine(const program *self, team *workers, const topology *here) {
+    pool memory = {0};
+    host *own = pool_bytes(&memory, sizeof *own);
+    host *hosts = pool_bytes(&memory, (size_t)workers->size * sizeof *hosts);
+    if (own) observe_host(own, here);
+    bool gathered = team_agree(workers, !memory.failed) && team_gather_bytes(workers, hosts, own, sizeof *own);
+    if (gathered && team_leads(workers)) print_machine(self, hosts, workers->size);
+    pool_free(&memory);
+    return gathered ? STATUS_OK : out_of_memory(self);
+}

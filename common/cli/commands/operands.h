@@ -1,0 +1,15 @@
+/* The numbers that bench works on. They depend on op, bits, exp-bits and seed alone. The harness derives
+ * them again by itself (docs/formats.md), so a change here would orphan every stored run. */
+#pragma once
+
+#include "cli/options.h"
+
+typedef struct operands {
+    number x, y, n; /* in the order of an eval line: A B N, or B E N */
+} operands;
+
+/* Empty if memory runs out. */
+operands operands_make(const options *chosen, pool *memory);
+
+/* x mod 2^61 - 1 */
+uint64_t digest_of(number x);

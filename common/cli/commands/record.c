@@ -1,0 +1,81 @@
+/* What bench prints. docs/formats.md describes each key. */
+#include <inttypes.h>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/operands.h"
+#include "cli/text/hex.h"
+#include "exp/exp.h"
+
+static void add_workers(json *out, const worker_place *places, int workers) {
+    json_open(out, "workers", '[');
+    for (const worker_place *place = places; place < places + workers; place++) {
+        json_open(out, NULL, '{');
+        json_text(out, "host", place->host);
+        json_open(out, "cpus", '[');
+        for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+            if (mask_has(&place->cpus, cpu)) json_count(out, NULL, (uint64_t)cpu);
+        json_close(out, ']');
+        json_count(out, "peak_memory_kb", place->peak_memory_kb);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void add_profile(json *out, const options *chosen, const measurement *taken) {
+    static const char *const names[ACTIVITY_COUNT] = {"computing", "waiting", "communicating", "merging", "imbalance"};
+    json_open(out, "profile", '{');
+    json_counts(out, "samples_ns", taken->profiled_samples_ns, (size_t)chosen->samples);
+    json_open(out, "workers_ns", '[');
+    for (size_t t = 0; t < taken->account_count; t++) {
+        json_open(out, NULL, '{');
+        for (size_t i = 0; i < ACTIVITY_COUNT; i++) json_count(out, names[i], taken->accounts[t].ns[i]);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
+void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers) {
+    json out = {.file = stdout};
+    json_open(&out, NULL, '{');
+    json_count(&out, "schema", RECORD_SCHEMA);
+    json_text(&out, "alg", chosen->engine->name);
+    json_text(&out, "op", operation_names[chosen->op]);
+    json_count(&out, "bits", chosen->bits);
+    if (chosen->op == OP_EXP) {
+        json_count(&out, "exp_bits", chosen->exp_bits);
+        json_text(&out, "exp", chosen->engine->power ? "own" : exp_method_names[chosen->exp]);
+    }
+    json_count(&out, "seed", chosen->seed);
+    json_count(&out, "word_bits", WORD_BITS);
+    json_text(&out, "kernel", taken->report.kernel);
+    if (taken->report.block) json_count(&out, "block", taken->report.block);
+    if (taken->report.batch) json_count(&out, "batch", taken->report.batch);
+    add_workers(&out, places, workers);
+    json_count(&out, "workers_used", (uint64_t)taken->report.workers_used);
+    json_count(&out, "iterations", taken->iterations);
+    json_counts(&out, "samples_ns", taken->samples_ns, (size_t)chosen->samples);
+    if (chosen->profile) add_profile(&out, chosen, taken);
+    char result[17];
+    snprintf(result, sizeof result, "%" PRIx64, taken->result);
+    json_text(&out, "result", result);
+    json_close(&out, '}');
+    putchar('\n');
+}
+
+status print_case(const program *self, const options *chosen) {
+    pool memory = {0};
+    operands given = operands_make(chosen, &memory);
+    status outcome = memory.failed ? out_of_memory(self) : STATUS_OK;
+    if (!outcome) {
+        fputs(operation_names[chosen->op], stdout);
+        const number line[] = {given.x, given.y, given.n};
+        for (size_t i = 0; i < COUNT_OF(line); i++) {
+            putchar(' ');
+            hex_print(stdout, line[i]);
+        }
+        putchar('\n');
+    }
+    pool_free(&memory);
+    return outcome;
+}

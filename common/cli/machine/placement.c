@@ -1,0 +1,90 @@
+#include "cli/machine/placement.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "cli/machine/system.h"
+
+void place_observe(worker_place *place, const topology *here) {
+    *place = (worker_place){.peak_memory_kb = system_peak_memory_kb()};
+    gethostname(place->host, sizeof place->host - 1);
+    topology_affinity(here, &place->cpus);
+}
+
+worker_place *place_gather(team *workers, const topology *here, pool *memory) {
+    worker_place own;
+    place_observe(&own, here);
+    worker_place *all = pool_bytes(memory, (size_t)workers->size * sizeof own);
+    return team_agree(workers, all != NULL) && team_gather_bytes(workers, all, &own, sizeof own) ? all : NULL;
+}
+
+/* One CPU of each core that the mask touches, the fastest kind first. Returns how many. */
+static int one_cpu_a_core(const topology *here, const cpu_mask *mask, int *cpus) {
+    int fastest = 0;
+    for (int i = 0; i < here->count; i++)
+        if (here->cpus[i].kind > fastest) fastest = here->cpus[i].kind;
+    int count = 0;
+    for (int kind = fastest; kind >= 0; kind--) {
+        int last_core = -1;
+        for (const cpu_info *cpu = here->cpus; cpu < here->cpus + here->count; cpu++) {
+            if (cpu->kind != kind || cpu->core == last_core || !mask_has(mask, cpu->number)) continue;
+            last_core = cpu->core;
+            cpus[count++] = cpu->number;
+        }
+    }
+    return count;
+}
+
+int usable_core_count(const topology *here) {
+    cpu_mask mask;
+    topology_affinity(here, &mask);
+    int cpus[MAX_CPUS];
+    int count = one_cpu_a_core(here, &mask, cpus);
+    double quota = system_cpu_quota("");
+    if (quota > 0 && quota < count) count = (int)quota;
+    return count ? count : 1;
+}
+
+/* The workers on one host. */
+typedef struct {
+    int count, my_index;
+    bool same_affinity;
+} neighbourhood;
+
+static neighbourhood neighbours_of(const team *workers, const worker_place *places) {
+    const worker_place *own = &places[workers->rank];
+    neighbourhood local = {.same_affinity = true};
+    for (int t = 0; t < workers->size; t++) {
+        if (strcmp(places[t].host, own->host) != 0) continue;
+        local.count++;
+        local.my_index += t < workers->rank;
+        local.same_affinity &= !memcmp(&places[t].cpus, &own->cpus, sizeof own->cpus);
+    }
+    return local;
+}
+
+static void bind_by_default(const topology *here, const cpu_mask *mask, neighbourhood local) {
+    int cpus[MAX_CPUS];
+    if (!local.same_affinity || one_cpu_a_core(here, mask, cpus) < local.count) return;
+    /* A lone worker stays where the scheduler put it, or separate runs would all pile onto the first core. */
+    int current = sched_getcpu();
+    topology_bind(here, local.count == 1 && current >= 0 ? current : cpus[local.my_index]);
+}
+
+status place_workers(const program *self, const options *chosen, team *workers, const topology *here) {
+    pool memory = {0};
+    const worker_place *places = place_gather(workers, here, &memory);
+    bool leads = team_leads(workers);
+    status outcome = STATUS_OK;
+    if (!places) {
+        outcome = leads ? out_of_memory(self) : STATUS_FAILED;
+    } else if (chosen->cpu_count) {
+        int cpu = chosen->cpus[(size_t)neighbours_of(workers, places).my_index % chosen->cpu_count];
+        if (!team_agree(workers, topology_bind(here, cpu))) outcome = STATUS_BAD_INPUT;
+        if (outcome && leads) complain(self, outcome, "--cpus names a CPU that is missing, or that this job may not use");
+    } else if (!chosen->unbound && !self->user_binds) {
+        bind_by_default(here, &places[workers->rank].cpus, neighbours_of(workers, places));
+    }
+    pool_free(&memory);
+    return outcome;
+}

@@ -1,0 +1,35 @@
+/* This host's CPUs, and binding to them: by hwloc, or by Linux's own calls in a build without it. */
+#pragma once
+
+#include "base/word.h"
+
+enum { MAX_CPUS = 2048 };
+
+typedef struct cpu_mask {
+    uint64_t bits[MAX_CPUS / 64];
+} cpu_mask;
+
+static inline bool mask_has(const cpu_mask *mask, int cpu) { return mask->bits[cpu / 64] >> cpu % 64 & 1; }
+static inline void mask_add(cpu_mask *mask, int cpu) { mask->bits[cpu / 64] |= (uint64_t)1 << cpu % 64; }
+
+/* One hardware thread. Equal `core` means the same physical core. A higher `kind` is a faster one. */
+typedef struct cpu_info {
+    uint16_t number, core, numa, socket, kind;
+} cpu_info;
+
+typedef struct topology {
+    char model[96], identity[64];
+    bool synthetic; /* described by HWLOC_SYNTHETIC or HWLOC_XMLFILE, and not the machine that we run on */
+    int count;
+    cpu_info cpus[MAX_CPUS]; /* neighbours side by side */
+    void *handle;
+} topology;
+
+/* Load before any thread starts. False if the system tells nothing. */
+bool topology_load(topology *here);
+void topology_free(topology *here);
+const char *topology_source(void);
+
+/* Of the calling thread. */
+void topology_affinity(const topology *here, cpu_mask *mask);
+bool topology_bind(const topology *here, int cpu);

@@ -1,0 +1,84 @@
+#include "cli/machine/topology.h"
+
+#ifdef HAVE_HWLOC
+#include <hwloc.h>
+#include <stdio.h>
+
+#include "cli/machine/system.h"
+
+static uint16_t index_of_ancestor(hwloc_topology_t tree, hwloc_obj_type_t type, hwloc_obj_t thread, unsigned otherwise) {
+    hwloc_obj_t ancestor = hwloc_get_ancestor_obj_by_type(tree, type, thread);
+    return (uint16_t)(ancestor ? ancestor->logical_index : otherwise);
+}
+
+static uint16_t kind_of(hwloc_topology_t tree, hwloc_obj_t thread) {
+#if HWLOC_API_VERSION >= 0x00020400
+    int kind = hwloc_cpukinds_get_by_cpuset(tree, thread->cpuset, 0);
+    if (kind > 0) return (uint16_t)kind;
+#else
+    (void)tree;
+    (void)thread;
+#endif
+    return 0;
+}
+
+static const char *info_of(hwloc_topology_t tree, const char *name) {
+    hwloc_obj_t socket = hwloc_get_obj_by_type(tree, HWLOC_OBJ_PACKAGE, 0);
+    const char *value = hwloc_obj_get_info_by_name(socket ? socket : hwloc_get_root_obj(tree), name);
+    return value ? value : "";
+}
+
+bool topology_load(topology *here) {
+    hwloc_topology_t tree = NULL;
+    if (hwloc_topology_init(&tree)) return false;
+    here->handle = tree;
+    if (hwloc_topology_load(tree)) return false;
+    here->synthetic = !hwloc_topology_is_thissystem(tree);
+    snprintf(here->model, sizeof here->model, "%s", info_of(tree, "CPUModel"));
+    if (*info_of(tree, "CPUFamilyNumber"))
+        snprintf(here->identity, sizeof here->identity, "family %s model %s", info_of(tree, "CPUFamilyNumber"),
+                 info_of(tree, "CPUModelNumber"));
+
+    for (hwloc_obj_t thread = NULL; (thread = hwloc_get_next_obj_by_type(tree, HWLOC_OBJ_PU, thread));) {
+        if (thread->os_index >= MAX_CPUS) continue;
+        int numa = hwloc_bitmap_first(thread->nodeset);
+        here->cpus[here->count++] = (cpu_info){
+            .number = (uint16_t)thread->os_index,
+            .core = index_of_ancestor(tree, HWLOC_OBJ_CORE, thread, thread->logical_index),
+            .numa = (uint16_t)(numa < 0 ? 0 : numa),
+            .socket = index_of_ancestor(tree, HWLOC_OBJ_PACKAGE, thread, 0),
+            .kind = kind_of(tree, thread),
+        };
+    }
+    return here->count > 0;
+}
+
+void topology_free(topology *here) {
+    if (here->handle) hwloc_topology_destroy(here->handle);
+}
+
+#ifdef HWLOC_VERSION
+const char *topology_source(void) { return "hwloc " HWLOC_VERSION; }
+#else
+const char *topology_source(void) { return "hwloc"; }
+#endif
+
+/* On a synthetic topology hwloc only pretends to bind, and a worker must report the truth. */
+void topology_affinity(const topology *here, cpu_mask *mask) {
+    *mask = (cpu_mask){0};
+    hwloc_bitmap_t set = hwloc_bitmap_alloc();
+    if (here->synthetic || !set || hwloc_get_cpubind(here->handle, set, HWLOC_CPUBIND_THREAD)) {
+        system_affinity(mask);
+    } else {
+        for (int cpu = hwloc_bitmap_first(set); cpu >= 0 && cpu < MAX_CPUS; cpu = hwloc_bitmap_next(set, cpu))
+            mask_add(mask, cpu);
+    }
+    hwloc_bitmap_free(set);
+}
+
+bool topology_bind(const topology *here, int cpu) {
+    if (here->synthetic) return system_bind(cpu);
+    hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(here->handle, (unsigned)cpu);
+    return thread && !hwloc_set_cpubind(here->handle, thread->cpuset, HWLOC_CPUBIND_THREAD);
+}
+#endif

@@ -1,0 +1,21 @@
+#include <stdarg.h>
+
+#include "cli/cli.h"
+
+status complain(const program *self, status outcome, const char *format, ...) {
+    if (self->silent) return outcome;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s: %s\n", self->name, message); /* one write, so that a launcher cannot split the line */
+    return outcome;
+}
+
+const engine *program_engine(const program *self, size_t index) {
+    for (size_t table = 0; table < COUNT_OF(self->engine_tables); table++)
+        for (const engine *const *entry = self->engine_tables[table]; entry && *entry; entry++)
+            if (!index--) return *entry;
+    return NULL;
+}

@@ -1,0 +1,39 @@
+#include <assert.h>
+
+#include "engine/engine.h"
+
+context *context_open(const recipe *how, number n) {
+    assert(number_bit(n, 0) && (how->engine->style == SPMD || how->team->size == 1));
+    pool memory = {0};
+    context *ctx = pool_bytes(&memory, how->engine->context_bytes);
+    if (!team_agree(how->team, ctx != NULL) || !ctx) {
+        pool_free(&memory);
+        return NULL;
+    }
+    const kernel *rows = kernel_select(how->ceiling);
+    *ctx = (context){.how = *how,
+                     .rows = rows,
+                     .n = n,
+                     .report = {.kernel = isa_names[rows->set], .workers_used = how->team->size},
+                     .memory = memory};
+    if (!how->engine->prepare(ctx)) ctx->memory.failed = true;
+    if (context_ready(ctx)) return ctx;
+    context_close(ctx);
+    return NULL;
+}
+
+void context_close(context *ctx) {
+    if (!ctx) return;
+    if (ctx->how.engine->release) ctx->how.engine->release(ctx);
+    pool memory = ctx->memory; /* the context lives in its own pool */
+    pool_free(&memory);
+}
+
+number context_reduce(context *ctx, number x) {
+    if (number_compare(x, ctx->n) < 0) return x;
+    word *rest = pool_words(&ctx->memory, ctx->n.length);
+    word *scratch = pool_words(&ctx->memory, number_divide_scratch(x.length, ctx->n.length));
+    if (!rest || !scratch) return number_of(NULL, 0);
+    number_divide(ctx->rows, NULL, rest, x, ctx->n, scratch);
+    return number_of(rest, ctx->n.length);
+}

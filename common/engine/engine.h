@@ -1,0 +1,102 @@
+/* The one interface between a way of multiplying and all that is built on it.
+ *
+ * An engine is prepared for a modulus, which gives a context. It keeps residues as elements, in any
+ * form that it likes. A new engine is a file that defines an `engine`, and a line in a table. */
+#pragma once
+
+#include "base/pool.h"
+#include "number/number.h"
+#include "team/team.h"
+
+typedef word element; /* context.element_words of these make one residue; only the engine reads them */
+typedef struct context context;
+
+typedef enum {
+    SEQUENTIAL, /* one worker calls it, and works alone */
+    SPMD,       /* every worker of the team calls it with the same values, and each gets the result */
+    FORKING,    /* one worker calls it, and it opens parallel regions of its own */
+} engine_style;
+
+typedef struct engine {
+    const char *name, *summary;
+    engine_style style;
+    size_t context_bytes; /* of the engine's own struct, whose first member is the context */
+
+    /* Sets element_words and the report. Memory comes from the context's pool; false if other memory runs out. */
+    bool (*prepare)(context *ctx);
+    /* x is below N. */
+    void (*import)(context *ctx, element *r, number x);
+    /* r takes n.length words and is fully reduced. */
+    void (*export)(context *ctx, word *r, const element *a);
+    /* r may be a or b, and a may be b. */
+    void (*multiply)(context *ctx, element *r, const element *a, const element *b);
+
+    /* The rest may be NULL. */
+    void (*square)(context *ctx, element *r, const element *a);
+    /* An exponentiation of its own, with base below N. False if memory runs out. */
+    bool (*power)(context *ctx, word *r, number base, number exponent);
+    /* Frees what is not in the pool. Called even if prepare failed. */
+    void (*release)(context *ctx);
+} engine;
+
+typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
+
+/* How to compute: all that the user chooses, and the workers that do it. */
+typedef struct recipe {
+    const engine *engine;
+    exp_method exp;
+    isa ceiling;
+    size_t block, batch; /* 0: the engine chooses */
+    team *team;          /* a team of one, unless the engine is SPMD */
+    int threads;         /* the most that a FORKING engine may use */
+    profile *accounts;   /* one for each of those threads, or NULL */
+} recipe;
+
+/* What the engine really does for this modulus. */
+typedef struct engine_report {
+    const char *kernel;
+    int workers_used;
+    size_t block, batch; /* 0 where the engine has no such setting */
+} engine_report;
+
+struct context {
+    recipe how;
+    const kernel *rows;
+    number n;
+    size_t element_words;
+    engine_report report;
+    pool memory;
+};
+
+/* The engines that every binary with a team has, ending in NULL. */
+extern const engine *const common_engines[];
+
+/* n is odd and outlives the context. NULL, on every worker, if any runs out of memory. */
+context *context_open(const recipe *how, number n);
+void context_close(context *ctx);
+
+/* Both last until the context closes. Call context_ready before using them. */
+static inline element *context_element(context *ctx) { return pool_words(&ctx->memory, ctx->element_words); }
+number context_reduce(context *ctx, number x);
+
+/* Whether every allocation so far has succeeded, on every worker. */
+static inline bool context_ready(context *ctx) { return team_agree(ctx->how.team, !ctx->memory.failed); }
+
+static inline void context_import(context *ctx, element *r, number x) { ctx->how.engine->import(ctx, r, x); }
+static inline void context_export(context *ctx, word *r, const element *a) { ctx->how.engine->export(ctx, r, a); }
+
+static inline void context_multiply(context *ctx, element *r, const element *a, const element *b) {
+    ctx->how.engine->multiply(ctx, r, a, b);
+}
+
+static inline void context_square(context *ctx, element *r, const element *a) {
+    if (ctx->how.engine->square)
+        ctx->how.engine->square(ctx, r, a);
+    else
+        context_multiply(ctx, r, a, a);
+}
+
+/* Not for an engine with its own `power`, whose elements may be handles. */
+static inline void context_copy(const context *ctx, element *r, const element *a) {
+    words_copy(r, a, ctx->element_words);
+}

@@ -1,0 +1,7 @@
+#include "engine/engine.h"
+
+extern const engine pfios_engine, pshs_engine, sos_engine, cios_engine, fios_engine, fios_mod_engine;
+
+const engine *const common_engines[] = {
+    &pfios_engine, &pshs_engine, &sos_engine, &cios_engine, &fios_engine, &fios_mod_engine, NULL,
+};

@@ -1,0 +1,67 @@
+/* Finely integrated operand scanning: one inner loop makes both products. `fios` is Koc, Acar and
+ * Kaliski's, and `fios-mod` is Khalifa's, which postpones the carry. On a tuned kernel they are one. */
+#include "engine/montgomery/modulus.h"
+
+/* Both rows compute t = (t + a*b + m*n) / 2^w. */
+typedef void shifting_row(word *t, const word *a, word b, const word *n, word m, size_t s);
+
+static void row_propagating_carry(word *t, const word *a, word b, const word *n, word m, size_t s) {
+    dword sum = (dword)a[0] * b + t[0];
+    words_add_carry(t + 1, s + 1, high_word(sum));
+    sum = (dword)n[0] * m + (word)sum;
+    for (size_t j = 1; j < s; j++) {
+        sum = (dword)a[j] * b + t[j] + high_word(sum);
+        words_add_carry(t + j + 1, s + 1 - j, high_word(sum));
+        sum = (dword)n[j] * m + (word)sum;
+        t[j - 1] = (word)sum;
+    }
+    sum = (dword)t[s] + high_word(sum);
+    t[s - 1] = (word)sum;
+    t[s] = t[s + 1] + high_word(sum);
+    t[s + 1] = 0;
+}
+
+static void row_postponing_carry(word *t, const word *a, word b, const word *n, word m, size_t s) {
+    dword product = (dword)a[0] * b + t[0];
+    dword reduced = (dword)n[0] * m + (word)product;
+    for (size_t j = 1; j < s; j++) {
+        product = (dword)a[j] * b + t[j] + high_word(product);
+        reduced = (dword)n[j] * m + (word)product + high_word(reduced);
+        t[j - 1] = (word)reduced;
+    }
+    dword top = (dword)t[s] + high_word(product) + high_word(reduced);
+    t[s - 1] = (word)top;
+    t[s] = high_word(top);
+}
+
+static inline void multiply_by_rows(context *ctx, element *r, const element *a, const element *b,
+                                    shifting_row *published_row) {
+    const modulus *mod = modulus_of(ctx);
+    size_t s = mod->s;
+    word *t = mod->t;
+    words_zero(t, s + 2);
+    for (size_t i = 0; i < s; i++) {
+        word m = modulus_m(mod, t[0], a[0], b[i]);
+        if (kernel_is_tuned(ctx->rows))
+            fused_row(ctx->rows, t++, a, b[i], mod->n, m, s);
+        else
+            published_row(t, a, b[i], mod->n, m, s);
+    }
+    modulus_final_subtraction(mod, r, t);
+}
+
+static void fios_multiply(context *ctx, element *r, const element *a, const element *b) {
+    multiply_by_rows(ctx, r, a, b, row_propagating_carry);
+}
+
+static void fios_mod_multiply(context *ctx, element *r, const element *a, const element *b) {
+    multiply_by_rows(ctx, r, a, b, row_postponing_carry);
+}
+
+const engine fios_engine = {.name = "fios",
+                            .summary = "finely integrated operand scanning, propagating each carry at once",
+                            MONTGOMERY_ENGINE(modulus, modulus_prepare_unpadded, fios_multiply)};
+
+const engine fios_mod_engine = {.name = "fios-mod",
+                                .summary = "FIOS with the carry postponed: the sequential baseline",
+                                MONTGOMERY_ENGINE(modulus, modulus_prepare_unpadded, fios_mod_multiply)};

@@ -1,0 +1,39 @@
+/* What the word-level Montgomery engines share. An element is x*R mod N in s words, fully reduced,
+ * where R = 2^(w*s) and s is N's length padded as the engine needs. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct modulus {
+    context base;
+    size_t s;
+    word *n; /* s words, with a zero word readable on either side */
+    word n0; /* -1/N mod 2^w */
+    word *t; /* 2s + 2 words for the engine's product */
+    word *conversion;
+} modulus;
+
+static inline modulus *modulus_of(context *ctx) { return (modulus *)ctx; }
+
+bool modulus_prepare(context *ctx, size_t s);
+bool modulus_prepare_unpadded(context *ctx);
+void modulus_import(context *ctx, element *r, number x);
+void modulus_export(context *ctx, word *r, const element *a);
+
+/* r = t mod N, for t of s + 1 words and below 2N. */
+void modulus_final_subtraction(const modulus *mod, word *r, const word *t);
+
+/* The m that makes the lowest word of t + a*b + m*n zero. */
+static inline word modulus_m(const modulus *mod, word t0, word a0, word b) { return (word)(t0 + a0 * b) * mod->n0; }
+
+/* One FIOS row: t += a*b + n*m over `length` words. t[length] holds the small carry of the row before,
+ * and t[length + 1] receives this row's. */
+static inline void fused_row(const kernel *rows, word *t, const word *a, word b, const word *n, word m, size_t length) {
+    dword carry = rows->row2(t, a, b, n, m, length) + t[length];
+    t[length] = (word)carry;
+    t[length + 1] = high_word(carry);
+}
+
+#define MONTGOMERY_ENGINE(context_type, prepare_function, multiply_function)                                           \
+    .context_bytes = sizeof(context_type), .prepare = (prepare_function), .import = modulus_import,                    \
+    .export = modulus_export, .multiply = (multiply_function)

@@ -1,0 +1,173 @@
+/* pSHS (Chen and Schaumont): the 2s columns of a*b + m*n are cut into task blocks of q columns, dealt
+ * round a ring. Block t runs on worker t mod p. The words of m and one carry a block pass from
+ * neighbour to neighbour. The lower blocks make m, and the upper ones hold the result. */
+#include "engine/montgomery/modulus.h"
+
+enum {
+    CARRY_WORDS = 2,
+    MAX_TUNED_BATCH = 256,        /* small enough for MPI libraries to send at once */
+    PRODUCTS_PER_PROGRESS = 65536 /* some tens of microseconds */
+};
+
+typedef struct {
+    modulus mod;
+    size_t q, batch;
+    size_t lower_blocks; /* s/q */
+    size_t reach;        /* hops that a word of m travels */
+    size_t share;        /* words that a worker gives to the result: its upper blocks, then the top word */
+    word *a;             /* a copy with a zero word on either side, like mod.n */
+    word *m;
+    word *columns; /* the block in hand: q words and its carry */
+    word *own, *gathered;
+} pshs;
+
+static bool pshs_prepare(context *ctx) {
+    pshs *self = (pshs *)ctx;
+    size_t p = (size_t)ctx->how.team->size;
+    size_t length = ctx->n.length;
+    size_t q = self->q = ctx->report.block = ctx->how.block ? min_size(ctx->how.block, length) : ceil_div(length, p);
+    size_t s = round_up(length, q);
+    /* A block needs its neighbour's m half a block after it is made, so large batches cost no waiting. */
+    size_t tuned_batch = min_size(round_up(ceil_div(q, 3), 2), MAX_TUNED_BATCH);
+    self->batch = ctx->report.batch = min_size(q, ctx->how.batch ? ctx->how.batch : tuned_batch);
+    self->lower_blocks = s / q;
+    self->reach = min_size(p - 1, self->lower_blocks);
+    self->share = ceil_div(self->lower_blocks, p) * q + 1;
+    ctx->report.workers_used = (int)min_size(p, 2 * self->lower_blocks);
+
+    word *guarded = pool_words(&ctx->memory, s + 2);
+    self->a = guarded ? guarded + 1 : NULL;
+    self->m = pool_words(&ctx->memory, s);
+    self->columns = pool_words(&ctx->memory, q + CARRY_WORDS);
+    self->own = pool_words(&ctx->memory, self->share);
+    self->gathered = pool_words(&ctx->memory, p * self->share);
+    size_t traffic = s + CARRY_WORDS * ceil_div(2 * self->lower_blocks, p);
+    return team_reserve(ctx->how.team, traffic, self->share) && modulus_prepare(ctx, s);
+}
+
+/* Adds what rows x * y[i], for first <= i < last, put into the block that starts at column k.
+ * A tuned kernel takes two rows at once: the zeros beside x square off their ragged ends. */
+static void add_rows(const pshs *self, size_t k, const word *x, const word *y, size_t first, size_t last) {
+    const kernel *rows = self->mod.base.rows;
+    size_t s = self->mod.s;
+    size_t q = self->q;
+    size_t i = max_size(first, k < s ? 0 : k - s + 1);
+    while (i < last) {
+        size_t taken = kernel_is_tuned(rows) && i + 1 < last ? 2 : 1;
+        size_t from = max_size(k, i);
+        size_t to = min_size(k + q, i + taken - 1 + s);
+        word *t = self->columns + (from - k);
+        const word *part = x + (from - i);
+        dword carry = taken == 2 ? rows->row2(t, part, y[i], part - 1, y[i + 1], to - from)
+                                 : rows->row1(t, part, y[i], to - from);
+        /* The two words above the row are added without a branch, since they nearly always absorb the carry. */
+        word *above = self->columns + (to - k);
+        dword sum = ((dword)above[1] << WORD_BITS | above[0]) + carry;
+        above[0] = (word)sum;
+        above[1] = high_word(sum);
+        if (sum < carry) words_add_carry(above + 2, k + q - to, 1);
+        i += taken;
+    }
+}
+
+static void add_product_rows(const pshs *self, size_t k, const word *b) {
+    size_t last = min_size(k + self->q, self->mod.s);
+    size_t stride = round_up(ceil_div(PRODUCTS_PER_PROGRESS, self->q), 2);
+    for (size_t first = k < self->mod.s ? 0 : k - self->mod.s; first < last; first += stride) {
+        if (first) team_progress(self->mod.base.how.team);
+        add_rows(self, k, self->a, b, first, min_size(first + stride, last));
+    }
+}
+
+/* Adds the rows m[i] * n that earlier blocks made: first those already here, then the rest as they arrive. */
+static void add_earlier_reduction_rows(const pshs *self, size_t block) {
+    team *workers = self->mod.base.how.team;
+    size_t q = self->q;
+    size_t k = block * q;
+    size_t makers = min_size(block, self->lower_blocks);
+    size_t first_unseen = min_size(block - min_size(block, self->reach), makers);
+    add_rows(self, k, self->mod.n, self->m, 0, first_unseen * q);
+
+    for (size_t maker = first_unseen; maker < makers; maker++) {
+        size_t end = (maker + 1) * q;
+        for (size_t i = maker * q; i < end; i += self->batch) {
+            size_t count = min_size(self->batch, end - i);
+            team_receive(workers, TO_NEXT, self->m + i, count);
+            if (block - maker < self->reach) team_send(workers, TO_NEXT, self->m + i, count);
+            add_rows(self, k, self->mod.n, self->m, i, i + count);
+        }
+    }
+}
+
+/* Makes m[i] for each of a lower block's own columns, which turns that column to zero. */
+static void make_reduction_rows(const pshs *self, size_t k) {
+    const modulus *mod = &self->mod;
+    size_t end = k + self->q;
+    for (size_t first = k; first < end; first += self->batch) {
+        size_t last = min_size(first + self->batch, end);
+        for (size_t i = first, next = first; i < last; i = next) {
+            const word *t = self->columns + (i - k);
+            word m = self->m[next++] = t[0] * mod->n0;
+            if (next < last && kernel_is_tuned(mod->base.rows)) {
+                word carry = high_word((dword)m * mod->n[0] + t[0]);
+                self->m[next++] = modulus_m(mod, t[1] + carry, mod->n[1], m);
+            }
+            if (next == last && self->reach) team_send(mod->base.how.team, TO_NEXT, self->m + first, last - first);
+            add_rows(self, k, mod->n, self->m, i, next);
+        }
+    }
+}
+
+static void run_block(const pshs *self, size_t block, const word *b) {
+    team *workers = self->mod.base.how.team;
+    size_t q = self->q;
+    word *outgoing = self->columns + q;
+    word carry[CARRY_WORDS] = {outgoing[0], outgoing[1]}; /* a team of one hands the carry to itself */
+    words_zero(self->columns, q + CARRY_WORDS);
+
+    add_product_rows(self, block * q, b);
+    add_earlier_reduction_rows(self, block);
+    if (block) {
+        if (workers->size > 1) team_receive(workers, TO_NEXT, carry, CARRY_WORDS);
+        words_add_carry(self->columns, q + CARRY_WORDS, (dword)carry[1] << WORD_BITS | carry[0]);
+    }
+    if (block < self->lower_blocks)
+        make_reduction_rows(self, block * q);
+    else
+        words_copy(self->own + (block - self->lower_blocks) / (size_t)workers->size * q, self->columns, q);
+
+    if (block + 1 == 2 * self->lower_blocks)
+        self->own[self->share - 1] = outgoing[0];
+    else if (workers->size > 1)
+        team_send(workers, TO_NEXT, outgoing, CARRY_WORDS);
+}
+
+/* Every worker ends with the whole result, which the next product needs. */
+static void join_blocks(const pshs *self, element *r) {
+    const modulus *mod = &self->mod;
+    team *workers = mod->base.how.team;
+    size_t p = (size_t)workers->size;
+    team_gather(workers, self->gathered, self->own, self->share);
+    for (size_t upper = 0; upper < self->lower_blocks; upper++) {
+        const word *share = self->gathered + (self->lower_blocks + upper) % p * self->share;
+        words_copy(mod->t + upper * self->q, share + upper / p * self->q, self->q);
+        mod->t[mod->s] = share[self->share - 1]; /* the last block's stands */
+    }
+    modulus_final_subtraction(mod, r, mod->t);
+}
+
+static void pshs_multiply(context *ctx, element *r, const element *a, const element *b) {
+    const pshs *self = (pshs *)ctx;
+    team *workers = ctx->how.team;
+    words_copy(self->a, a, self->mod.s);
+    for (size_t block = (size_t)workers->rank; block < 2 * self->lower_blocks; block += (size_t)workers->size)
+        run_block(self, block, b);
+    profile_switch(workers->account, MERGING);
+    join_blocks(self, r);
+    profile_switch(workers->account, COMPUTING);
+}
+
+const engine pshs_engine = {.name = "pshs",
+                            .summary = "parallel separated hybrid scanning: blocks of columns dealt round a ring",
+                            .style = SPMD,
+                            MONTGOMERY_ENGINE(pshs, pshs_prepare, pshs_multiply)};

@@ -1,0 +1,42 @@
+#include "kernel/kernel.h"
+
+static word row1_portable(word *t, const word *x, word u, size_t length) {
+    word carry = 0;
+    for (size_t j = 0; j < length; j++) {
+        dword sum = (dword)x[j] * u + t[j] + carry;
+        t[j] = (word)sum;
+        carry = high_word(sum);
+    }
+    return carry;
+}
+
+static dword row2_portable(word *t, const word *x, word u, const word *y, word v, size_t length) {
+    word x_carry = 0;
+    word y_carry = 0;
+    for (size_t j = 0; j < length; j++) {
+        dword first = (dword)x[j] * u + t[j] + x_carry;
+        dword second = (dword)y[j] * v + (word)first + y_carry;
+        t[j] = (word)second;
+        x_carry = high_word(first);
+        y_carry = high_word(second);
+    }
+    return (dword)x_carry + y_carry;
+}
+
+#if defined(__x86_64__) && defined(__ELF__)
+#define HAVE_ROWS_ADX
+word row1_adx(word *t, const word *x, word u, size_t length);
+dword row2_adx(word *t, const word *x, word u, const word *y, word v, size_t length);
+#endif
+
+const kernel *kernel_select(isa ceiling) {
+    static const kernel fastest_first[] = {
+#ifdef HAVE_ROWS_ADX
+        {ISA_ADX, row1_adx, row2_adx},
+#endif
+        {ISA_PORTABLE, row1_portable, row2_portable},
+    };
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(fastest_first) && !isa_allowed(fastest_first[i].set, ceiling)) i++;
+    return &fastest_first[i];
+}

@@ -1,0 +1,93 @@
+/* What wraps every link: the team of one, the profile and test jitter. */
+#include "team/team.h"
+
+#include <assert.h>
+
+#include "base/pool.h"
+#include "base/random.h"
+#include "number/words.h"
+
+static void maybe_pause(team *self) {
+    uint64_t draw = seeded_random(&self->jitter);
+    if (draw % 16) return;
+    uint64_t until = clock_ns() + (draw >> 32) % 20000;
+    while (clock_ns() < until) {}
+}
+
+static activity enter_link(team *self) {
+    if (self->jitter) maybe_pause(self);
+    return profile_switch(self->account, COMMUNICATING);
+}
+
+void team_send(team *self, channel way, const word *data, size_t length) {
+    assert(self->size > 1 && length && (way != FROM_LEADER || team_leads(self)));
+    activity before = enter_link(self);
+    self->link->send(self, way, data, length);
+    profile_switch(self->account, before);
+}
+
+void team_receive(team *self, channel way, word *data, size_t length) {
+    assert(self->size > 1 && length && (way != FROM_LEADER || !team_leads(self)));
+    activity before = enter_link(self);
+    self->link->receive(self, way, data, length);
+    profile_switch(self->account, before);
+}
+
+void team_progress(team *self) {
+    if (self->size == 1 || !self->link->progress) return;
+    activity before = enter_link(self);
+    self->link->progress(self);
+    profile_switch(self->account, before);
+}
+
+bool team_reserve(team *self, size_t channel_words, size_t gather_words) {
+    if (self->size == 1 || (channel_words <= self->channel_words && gather_words <= self->gather_words)) return true;
+    channel_words = max_size(channel_words, self->channel_words);
+    gather_words = max_size(gather_words, self->gather_words);
+    team_barrier(self); /* nobody still reads the buffers that are about to go */
+    bool reserved = team_agree(self, self->link->reserve(self, channel_words, gather_words));
+    self->channel_words = reserved ? channel_words : 0;
+    self->gather_words = reserved ? gather_words : 0;
+    return reserved;
+}
+
+void team_gather(team *self, word *all, const word *mine, size_t length) {
+    if (self->size == 1) {
+        words_copy(all, mine, length);
+        return;
+    }
+    assert(length && length <= self->gather_words);
+    activity before = enter_link(self);
+    self->link->gather(self, all, mine, length);
+    profile_switch(self->account, before);
+}
+
+void team_broadcast(team *self, void *data, size_t bytes) {
+    if (self->size == 1 || !bytes) return;
+    activity before = enter_link(self);
+    self->link->broadcast(self, data, bytes);
+    profile_switch(self->account, before);
+}
+
+bool team_agree(team *self, bool vote) {
+    if (self->size == 1) return vote;
+    activity before = enter_link(self);
+    vote = self->link->agree(self, vote);
+    profile_switch(self->account, before);
+    return vote;
+}
+
+bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes) {
+    size_t length = ceil_div(bytes, sizeof(word));
+    pool memory = {0};
+    word *own = pool_words(&memory, length);
+    word *gathered = pool_words(&memory, length * (size_t)self->size);
+    bool ready = team_agree(self, !memory.failed) && team_reserve(self, 0, length);
+    if (ready) {
+        memcpy(own, mine, bytes);
+        team_gather(self, gathered, own, length);
+        for (size_t t = 0; t < (size_t)self->size; t++) memcpy((char *)all + t * bytes, gathered + t * length, bytes);
+    }
+    pool_free(&memory);
+    return ready;
+}

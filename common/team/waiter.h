@@ -1,0 +1,23 @@
+/* How every worker waits, on either runtime: spin briefly, then yield, then sleep. Spinning alone
+ * costs a whole time slice a message when workers outnumber cores. */
+#pragma once
+
+#include "team/profile.h"
+
+typedef struct waiter {
+    profile *account;
+    activity charged, resumed;
+    unsigned polls;
+    uint64_t began;
+} waiter;
+
+/* Use: w = waiter_for(...); while (!ready()) waiter_pause(&w); waiter_done(&w); */
+static inline waiter waiter_for(profile *account, activity charged) {
+    return (waiter){.account = account, .charged = charged};
+}
+
+void waiter_pause(waiter *wait);
+
+static inline void waiter_done(const waiter *wait) {
+    if (wait->polls) profile_switch(wait->account, wait->resumed);
+}

@@ -1,0 +1,40 @@
+#include <dlfcn.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "thread_team.h"
+
+static void describe(json *out) {
+    Dl_info library = {0};
+    dladdr(dlsym(RTLD_DEFAULT, "omp_get_num_threads"), &library);
+    const char *path = library.dli_fname ? library.dli_fname : "static";
+    const char *slash = strrchr(path, '/');
+    char text[128];
+    snprintf(text, sizeof text, "%s (OpenMP %d)", slash ? slash + 1 : path, _OPENMP);
+    json_text(out, "openmp", text);
+}
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+int main(int argc, char **argv) {
+    omp_set_dynamic(0); /* which also keeps thread t the same thread in every region */
+    bool user_binds = is_set("OMP_PROC_BIND") || is_set("OMP_PLACES") || is_set("GOMP_CPU_AFFINITY") || is_set("KMP_AFFINITY");
+    /* With places, OpenMP has bound this thread already, and only it knows what the process may use. */
+    int places = omp_get_num_places();
+    const program self = {
+        .name = "omp_pfios",
+        .about = "Montgomery multiplication of big numbers, split over OpenMP threads",
+        .launch = "",
+        .default_engine = "pfios",
+        .engine_tables = {common_engines},
+        .enter = thread_team_run,
+        .default_workers = is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : user_binds * places,
+        .user_binds = user_binds,
+        .describe = describe,
+    };
+    return (int)cli_main(&self, argc, argv);
+}

@@ -1,0 +1,97 @@
+/* An element holds a pointer to a BIGNUM in Montgomery form, made on first use and owned by the BN_CTX. */
+#include <openssl/bn.h>
+
+#include "peers.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are handed over as little-endian bytes");
+
+typedef struct {
+    context base;
+    BN_CTX *numbers;
+    BN_MONT_CTX *montgomery;
+    BIGNUM *n, *plain;
+} openssl_context;
+
+typedef struct {
+    BIGNUM *value;
+} handle;
+
+/* OpenSSL fails here only when memory runs out, which the context's pool reports. */
+static void expect(context *ctx, bool succeeded) {
+    ctx->memory.failed |= !succeeded;
+}
+
+static BIGNUM *to_bignum(BIGNUM *r, number x) {
+    return r ? BN_lebin2bn((const unsigned char *)x.words, (int)(x.length * sizeof(word)), r) : NULL;
+}
+
+static bool from_bignum(const context *ctx, word *r, const BIGNUM *x) {
+    return BN_bn2lebinpad(x, (unsigned char *)r, (int)(ctx->n.length * sizeof(word))) >= 0;
+}
+
+static BIGNUM *value_of(const element *a) {
+    handle held;
+    memcpy(&held, a, sizeof held);
+    return held.value;
+}
+
+static BIGNUM *destination(const openssl_context *self, element *r) {
+    if (!value_of(r)) memcpy(r, &(handle){BN_CTX_get(self->numbers)}, sizeof(handle));
+    return value_of(r);
+}
+
+static bool openssl_prepare(context *ctx) {
+    openssl_context *self = (openssl_context *)ctx;
+    ctx->element_words = ceil_div(sizeof(handle), sizeof(word));
+    ctx->report.kernel = "openssl";
+    self->numbers = BN_CTX_new();
+    self->montgomery = BN_MONT_CTX_new();
+    if (!self->numbers || !self->montgomery) return false;
+    BN_CTX_start(self->numbers);
+    self->plain = BN_CTX_get(self->numbers);
+    self->n = to_bignum(BN_CTX_get(self->numbers), ctx->n);
+    return self->n && BN_MONT_CTX_set(self->montgomery, self->n, self->numbers);
+}
+
+static void openssl_release(context *ctx) {
+    openssl_context *self = (openssl_context *)ctx;
+    BN_MONT_CTX_free(self->montgomery);
+    BN_CTX_free(self->numbers);
+}
+
+static void openssl_import(context *ctx, element *r, number x) {
+    openssl_context *self = (openssl_context *)ctx;
+    BIGNUM *value = to_bignum(destination(self, r), x);
+    expect(ctx, value && BN_to_montgomery(value, value, self->montgomery, self->numbers));
+}
+
+static void openssl_export(context *ctx, word *r, const element *a) {
+    openssl_context *self = (openssl_context *)ctx;
+    expect(ctx, !ctx->memory.failed && BN_from_montgomery(self->plain, value_of(a), self->montgomery, self->numbers) &&
+                       from_bignum(ctx, r, self->plain));
+}
+
+static void openssl_multiply(context *ctx, element *r, const element *a, const element *b) {
+    openssl_context *self = (openssl_context *)ctx;
+    BIGNUM *product = destination(self, r);
+    expect(ctx, product && !ctx->memory.failed &&
+                       BN_mod_mul_montgomery(product, value_of(a), value_of(b), self->montgomery, self->numbers));
+}
+
+static bool openssl_power(context *ctx, word *r, number base, number exponent) {
+    openssl_context *self = (openssl_context *)ctx;
+    BIGNUM *x = to_bignum(BN_CTX_get(self->numbers), base);
+    BIGNUM *e = to_bignum(BN_CTX_get(self->numbers), exponent);
+    return x && e && BN_mod_exp_mont(self->plain, x, e, self->n, self->numbers, self->montgomery) &&
+           from_bignum(ctx, r, self->plain);
+}
+
+const engine openssl_engine = {.name = "openssl",
+                               .summary = "OpenSSL: BN_mod_exp_mont, and BN_mod_mul_montgomery for a product",
+                               .context_bytes = sizeof(openssl_context),
+                               .prepare = openssl_prepare,
+                               .import = openssl_import,
+                               .export = openssl_export,
+                               .multiply = openssl_multiply,
+                               .power = openssl_power,
+                               .release = openssl_release};

@@ -1,0 +1,85 @@
+# The C build. Run from the top folder. It installs nothing: a binary whose library is missing is left out.
+BUILD ?= build
+WORD ?= 64
+OPT ?= -O3
+
+ifeq ($(filter 32 64,$(WORD)),)
+$(error WORD must be 32 or 64, not '$(WORD)')
+endif
+
+# Compilers named on the command line are remembered, so that the harness builds with them too.
+TOOLCHAIN ?= $(BUILD)/toolchain.mk
+chosen := $(foreach name,CC MPICC,$(if $(findstring command,$(origin $(name))),$(name)))
+-include $(TOOLCHAIN)
+ifeq ($(origin CC),default)
+CC := $(if $(shell command -v cc),cc,$(CURDIR)/.deps/bin/cc)
+endif
+
+export CC MPICC CPPFLAGS LDFLAGS
+probe = $(shell CC='$(CC)' MPICC='$(MPICC)' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' sh setup/probe.sh $(1))
+ifneq ($(HWLOC),no)
+hwloc := $(call probe,hwloc)
+endif
+gmp := $(call probe,gmp)
+crypto := $(call probe,crypto)
+mpicc := $(call probe,mpi)
+compile_only = $(filter-out -l% -L% -Wl%,$(1))
+
+version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__init__.py 2>/dev/null)
+code_flags := $(strip -std=gnu11 -g $(CFLAGS) $(OPT) -DWORD_BITS=$(WORD) $(if $(CHECKED),,-DNDEBUG))
+warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
+flags := $(code_flags) $(warnings) $(CPPFLAGS) -D_GNU_SOURCE -Icommon -I$(BUILD)/obj $(if $(hwloc),-DHAVE_HWLOC)
+
+objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
+common := $(call objects_in,common)
+all_objects := $(call objects_in,common omp_pfios mpi_pshs peers)
+
+present := omp_pfios $(if $(mpicc),mpi_pshs) $(if $(and $(gmp),$(crypto)),peers)
+absent := $(filter-out $(present),mpi_pshs peers)
+
+.PHONY: binaries FORCE
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+binaries: $(addprefix $(BUILD)/bin/,$(present))
+	@rm -f $(addprefix $(BUILD)/bin/,$(absent))
+	$(if $(mpicc),,@echo "montbench: leaving out mpi_pshs, since $(or $(MPICC),mpicc) cannot build an MPI program" >&2)
+	$(if $(strip $(chosen)),@printf '%s\n' $(foreach name,$(chosen),'$(name) = $($(name))') >$(BUILD)/toolchain.mk)
+
+# Every binary links the same compiled core.
+$(BUILD)/bin/omp_pfios: $(call objects_in,omp_pfios) $(common)
+$(BUILD)/bin/mpi_pshs: $(call objects_in,mpi_pshs) $(common)
+$(BUILD)/bin/peers: $(call objects_in,peers) $(common)
+
+compiler = $(CC)
+$(BUILD)/obj/mpi_pshs/%.o: compiler = $(mpicc)
+$(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
+$(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
+$(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc))
+link_omp_pfios = $(CC) -fopenmp
+link_mpi_pshs = $(mpicc)
+link_peers = $(CC)
+libraries_omp_pfios = -ldl
+libraries_peers = $(gmp) $(crypto)
+
+$(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers):
+	@mkdir -p $(@D)
+	@echo "linking $@"
+	@$(link_$(@F)) $(code_flags) $^ -o $@ $(LDFLAGS) $(libraries_$(@F)) $(hwloc)
+
+$(BUILD)/obj/%.o: % $(BUILD)/obj/build_info.h
+	@mkdir -p $(@D)
+	@$(compiler) $(flags) $(extra) -MMD -MP -c $< -o $@
+
+# Rewritten only when it would differ, which rebuilds everything. mpicc.path leads the harness to the launcher.
+export BUILD_FLAGS := $(code_flags)
+export BUILD_LIBRARIES := $(flags) $(LDFLAGS) $(hwloc) $(gmp) $(crypto) $(mpicc)
+$(BUILD)/obj/build_info.h: FORCE
+	@mkdir -p $(@D)
+	@{ $(if $(mpicc),command -v $(lastword $(mpicc)),true); } >$(BUILD)/mpicc.path
+	@{ define() { printf '#define BUILD_%s "%s"\n' "$$1" "$$(printf %s "$$2" | sed 's/[\\"]/\\&/g')"; }; \
+	   define VERSION '$(version)'; define COMPILER "$$($(CC) --version | head -n 1)"; define FLAGS "$$BUILD_FLAGS"; \
+	   define LIBRARIES "$$BUILD_LIBRARIES $$($(if $(mpicc),$(mpicc) -show 2>/dev/null,true) | tr '\n' ' '; :)"; } >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+-include $(all_objects:.o=.d)

@@ -1,0 +1,72 @@
+#!/bin/sh
+# Usage: install.sh c|python
+# Installs what is missing for that part: by apt as root, from conda-forge into .deps where a conda tool
+# exists, else by sudo. Otherwise prints the command that would do it, and fails if the part cannot do without.
+set -u
+[ -n "${CC:-}" ] || command -v cc >/dev/null || export CC="$PWD/.deps/bin/cc"
+
+find_python() {
+    for python in ${PYTHON:+"$PYTHON"} python3 python3.14 python3.13 python3.12 python3.11 python3.10 .deps/bin/python3; do
+        "$python" -c 'import sys, ensurepip, venv; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && return 0
+    done
+    return 1
+}
+
+# Fills apt, dnf and conda with the names of the missing packages.
+lacks() { apt="$apt $2" dnf="$dnf $3" conda="$conda $4" && [ "$1" = optional ] || required=yes; }
+survey() {
+    apt='' dnf='' conda='' required=no
+    if [ "$part" = python ]; then
+        find_python || lacks required 'python3 python3-venv' python3.12 'python=3.12'
+        return
+    fi
+    sh setup/probe.sh openmp >/dev/null || lacks required 'gcc libc6-dev' gcc c-compiler
+    sh setup/probe.sh mpi >/dev/null || command -v "${MPICC:-mpicc}" >/dev/null ||
+        lacks required 'mpich libmpich-dev' mpich-devel mpich
+    sh setup/probe.sh hwloc >/dev/null || lacks optional libhwloc-dev hwloc-devel libhwloc
+    sh setup/probe.sh gmp >/dev/null || lacks optional libgmp-dev gmp-devel gmp
+    sh setup/probe.sh crypto >/dev/null || lacks optional libssl-dev openssl-devel openssl
+}
+
+by_apt() { # the arguments precede each command
+    command -v apt-get >/dev/null || return
+    echo "montbench: installing$apt by ${1:+$1 }apt-get" >&2
+    "$@" apt-get update -qq
+    # shellcheck disable=SC2086
+    "$@" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $apt >&2
+}
+
+by_conda() {
+    for tool in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" ''; do
+        command -v "$tool" >/dev/null && break
+    done
+    [ -n "$tool" ] || return
+    echo "montbench: installing$conda from conda-forge into .deps" >&2
+    [ -d .deps/conda-meta ] && verb=install || verb=create
+    # shellcheck disable=SC2086
+    "$tool" "$verb" --yes --quiet --prefix "$PWD/.deps" --override-channels --channel conda-forge $conda >&2
+}
+
+by_sudo() {
+    command -v sudo >/dev/null && { [ -t 0 ] || sudo -n true 2>/dev/null; } && by_apt sudo
+}
+
+as_root() { [ "$(id -u)" = 0 ] && by_apt; }
+
+part=$1
+survey
+for way in as_root by_conda by_sudo; do
+    [ -n "$apt" ] || break
+    $way && survey
+done
+
+if [ -n "$apt" ]; then
+    if command -v apt-get >/dev/null; then remedy="sudo apt-get install$apt"
+    elif command -v dnf >/dev/null; then remedy="sudo dnf install$dnf"
+    else remedy="conda create --prefix .deps --channel conda-forge$conda"; fi
+    [ $required = yes ] && echo "montbench: cannot go on without packages that it could not install." >&2
+    [ $required = no ] && echo "montbench: going on without optional packages that it could not install." >&2
+    printf 'On a cluster, load the modules that provide them. Otherwise run:\n\n    %s\n\n' "$remedy" >&2
+    [ $required = no ] || exit 1
+fi
+[ "$part" = c ] || { find_python && "$python" -m venv .venv; }

@@ -1,0 +1,81 @@
+"""Every engine, kernel and word size against Python's integers."""
+
+import random
+
+import pytest
+
+from support.builds import build
+from support.cases import boundary_cases, cases_of_size, check, edge_cases
+
+SEQUENTIAL = ["sos", "cios", "fios", "fios-mod"]
+PARALLEL = [(runtime, alg) for runtime in ("omp", "mpi") for alg in ("pfios", "pshs")]
+WORD_SIZES = pytest.mark.parametrize("name", ["64", "32"])
+
+
+def row_kernels(binaries):
+    return [kernel for kernel in ("portable", "adx") if kernel in binaries.kernels]
+
+
+@WORD_SIZES
+@pytest.mark.parametrize("exp", ["window", "bin", "sdr"])
+@pytest.mark.parametrize("alg", SEQUENTIAL)
+def test_sequential_engines(name, alg, exp, tmp_path):
+    binaries = build(name)
+    cases = boundary_cases(binaries.word_bits, 4, seed=f"{alg}{exp}")
+    for kernel in row_kernels(binaries):
+        check(binaries, "omp", 1, cases, tmp_path, "--alg", alg, "--exp", exp, "--kernel", kernel)
+
+
+@WORD_SIZES
+@pytest.mark.parametrize("workers", range(1, 9))
+@pytest.mark.parametrize(("runtime", "alg"), PARALLEL)
+def test_parallel_engines(name, runtime, alg, workers, tmp_path):
+    binaries = build(name)
+    cases = boundary_cases(binaries.word_bits, workers, seed=workers)
+    for i, kernel in enumerate(row_kernels(binaries)):
+        exp = ["window", "bin", "sdr"][(workers + i) % 3]
+        check(binaries, runtime, workers, cases, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", exp)
+
+
+@pytest.mark.parametrize("runtime", ["omp", "mpi"])
+@pytest.mark.parametrize("workers", [1, 2, 3, 5, 8])
+def test_block_and_batch(runtime, workers, tmp_path):
+    rng = random.Random(workers)
+    cases = [case for words in (1, 2, 5, 12, 13, 31) for case in cases_of_size(rng, 64 * words, exp_bits=4)]
+    for block, batch in [(1, 1), (2, 1), (3, 2), (7, 3), (12, 500), (1000, 5)]:
+        check(build("64"), runtime, workers, cases, tmp_path, "--alg", "pshs", "--block", block, "--batch", batch)
+    for batch in (1, 3, 500):
+        check(build("64"), runtime, workers, cases, tmp_path, "--alg", "pfios", "--batch", batch)
+
+
+@pytest.mark.parametrize(("runtime", "alg"), PARALLEL)
+def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
+    cases = cases_of_size(random.Random(1), 200_003, exp_bits=3)
+    check(build("64"), runtime, 3, cases, tmp_path, "--alg", alg)
+    check(build("64"), runtime, 2, cases[:1], tmp_path, "--alg", alg, "--batch", 1)
+
+
+@pytest.mark.parametrize("alg", ["pfios", "pshs"])
+def test_128_threads(alg, tmp_path):
+    rng = random.Random(2)
+    cases = [case for bits in (70, 64 * 128, 64 * 300) for case in cases_of_size(rng, bits, exp_bits=2)[2:]]
+    check(build("64"), "omp", 128, cases, tmp_path, "--alg", alg)
+
+
+@pytest.mark.parametrize("runtime", ["omp", "mpi"])
+def test_a_sequential_engine_on_a_team_answers_once(runtime, tmp_path):
+    check(build("64"), runtime, 3, edge_cases(), tmp_path, "--alg", "cios")
+
+
+@pytest.mark.parametrize("exp", ["window", "bin", "sdr"])
+def test_exponents_of_every_window_width(exp, tmp_path):
+    rng = random.Random(3)
+    lengths = [*range(1, 70), 127, 128, 129, 300, 700, 2000, 5000, 12_000, 30_000]
+    cases = [cases_of_size(rng, 130, exp_bits=bits)[-1] for bits in lengths for _ in range(3)]
+    check(build("64"), "omp", 1, cases, tmp_path, "--alg", "fios-mod", "--exp", exp)
+
+
+@WORD_SIZES
+@pytest.mark.parametrize("alg", ["gmp", "openssl"])
+def test_peers(name, alg, tmp_path):
+    check(build(name), "peer", 1, boundary_cases(32, 1, seed=4), tmp_path, "--alg", alg)

@@ -1,0 +1,51 @@
+"""Checked builds: assertions on, random pauses in the link, and MPI sends that never buffer."""
+
+import random
+
+import pytest
+
+from support.builds import build
+from support.cases import cases_of_size, check, edge_cases
+
+
+def mixed_cases(seed):
+    rng = random.Random(seed)
+    sizes = [31, 64, 65, 192, 511, 1024, 1100, 2500]
+    return edge_cases()[::5] + [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=8)]
+
+
+def engines_of(binaries):
+    return [line.split()[0] for line in binaries.run("omp", 0, "list").stdout.splitlines()]
+
+
+@pytest.mark.parametrize("name", ["sanitized-64", "sanitized-32"])
+@pytest.mark.parametrize("workers", [1, 2, 5])
+def test_memory_and_undefined_behaviour(name, workers, tmp_path):
+    binaries = build(name)
+    for i, alg in enumerate(engines_of(binaries)):
+        exp = ["window", "bin", "sdr"][(i + workers) % 3]
+        for kernel in ("portable", binaries.kernels[-1]):
+            check(binaries, "omp", workers, mixed_cases(alg), tmp_path, "--alg", alg, "--exp", exp, "--kernel", kernel)
+        binaries.record("omp", workers, "--alg", alg, "--op", ["mul", "exp"][i % 2], "--bits", 200, "--profile")
+
+
+@pytest.mark.parametrize("alg", ["pfios", "pshs"])
+@pytest.mark.parametrize("workers", [2, 3, 7])
+def test_ranks_without_buffering(alg, workers, tmp_path):
+    for flags in ([], ["--batch", 1, "--block", 2, "--exp", "sdr"]):
+        check(build("sanitized-64"), "mpi", workers, mixed_cases(workers), tmp_path, "--alg", alg, *flags)
+
+
+@pytest.mark.parametrize("alg", ["gmp", "openssl"])
+def test_peers_under_sanitizers(alg, tmp_path):
+    check(build("sanitized-32"), "peer", 1, mixed_cases(alg), tmp_path, "--alg", alg)
+
+
+@pytest.mark.parametrize("workers", [2, 3, 8])
+def test_data_races(workers, tmp_path):
+    binaries = build("race")
+    for alg in engines_of(binaries):
+        if alg.startswith("p"):  # the race checker cannot see into assembly
+            flags = ["--alg", alg, "--kernel", "portable", "--batch", 2]
+            check(binaries, "omp", workers, mixed_cases(workers)[::3], tmp_path, *flags)
+            binaries.record("omp", workers, *flags, "--bits", 1500, "--profile")

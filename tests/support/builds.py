@@ -1,0 +1,98 @@
+"""The builds under test, and how to call their binaries."""
+
+import functools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from montbench.machine.launcher import launchers_beside, mpi_environment
+from support.needs import need, need_program
+
+ROOT = Path(__file__).parents[2]
+SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+RECIPES = {
+    "64": [],
+    "32": ["WORD=32"],
+    "sanitized-64": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}"],
+    "sanitized-32": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}", "WORD=32"],
+    "race": ["CHECKED=1", "OPT=-O1", "CC=clang", "CFLAGS=-fsanitize=thread"],
+    "no-hwloc": ["HWLOC=no", "OPT=-O0"],
+}
+ENVIRONMENT = {
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1 halt_on_error=1",
+    "MONTBENCH_JITTER": "1",  # only checked builds read it
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    folder: Path
+
+    @property
+    def word_bits(self):
+        return 32 if self.name.endswith("32") else 64
+
+    def binary(self, name):
+        path = self.folder / "bin" / name
+        need(path.exists(), f"{name} could not be built")
+        return str(path)
+
+    def command(self, runtime, workers, *arguments):
+        arguments = [str(argument) for argument in arguments]
+        if runtime == "mpi":
+            binary = self.binary("mpi_pshs")
+            return [launchers_beside(self.folder)[0], "-n", str(workers), binary, *arguments]
+        if runtime == "peer":
+            return [self.binary("peers"), *arguments]
+        return [self.binary("omp_pfios"), *arguments, *(["--threads", str(workers)] if workers else [])]
+
+    def run(self, runtime, workers, *arguments, stdin=b"", env=None, prefix=(), timeout=120):
+        # MPI libraries keep memory until exit.
+        leaks = {"ASAN_OPTIONS": f"detect_leaks={int(runtime != 'mpi')}"}
+        done = subprocess.run(
+            [*prefix, *self.command(runtime, workers, *arguments)],
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
+            env={**os.environ, **mpi_environment(), **ENVIRONMENT, **leaks, **(env or {})},
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
+        return done
+
+    def record(self, runtime, workers, *arguments, **options):
+        done = self.run(runtime, workers, "bench", "--samples", 2, "--min-time", 0.001, *arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    @functools.cached_property
+    def kernels(self):
+        return json.loads(self.run("omp", 0, "machine").stdout)["hosts"][0]["kernels"]
+
+
+def make(name, *arguments):
+    folder = "build" if name == "64" else f"build/tests/{name}"
+    settings = [f"BUILD={folder}", "TOOLCHAIN=build/toolchain.mk", *RECIPES[name]]
+    command = ["make", f"-j{os.cpu_count()}", *settings, *arguments]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return ROOT / folder
+
+
+def can_link(compiler, flags):
+    command = f"echo 'int main(void) {{ return 0; }}' | {compiler} -x c - {flags} -o /dev/null"
+    return subprocess.run(command, shell=True, capture_output=True).returncode == 0
+
+
+@functools.cache
+def build(name):
+    if name == "race":
+        need_program("clang")
+        need(can_link("clang", "-fsanitize=thread -fopenmp"), "clang lacks ThreadSanitizer or libomp")
+    if name.startswith("sanitized"):
+        need(can_link("cc", SANITIZE), "cc lacks the sanitizer libraries")
+    return Build(name, make(name, "-f", "setup/binaries.mk"))

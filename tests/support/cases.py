@@ -1,0 +1,68 @@
+"""Seeded eval lines, and their answers by Python's own integers."""
+
+import random
+
+
+def operand(rng, bits):
+    """Uniform bits rarely carry far, so most draws are long runs of ones and zeros, or nearly empty."""
+    kind = rng.randrange(5)
+    if kind == 0:
+        return (1 << bits) - 1
+    if kind == 1:
+        return 1 << bits - 1 | 1 << rng.randrange(bits)
+    if kind == 2:
+        return rng.getrandbits(bits) | 1 << bits - 1
+    digits = ""
+    while len(digits) < bits:
+        digits += "1" * rng.randint(1, 150) + "0" * rng.randint(1, 150)
+    return int(digits[:bits], 2)
+
+
+def cases_of_size(rng, bits, exp_bits=20):
+    n = operand(rng, bits) | 1
+    ones = (1 << bits) - 1
+    return [
+        ("mul", n - 1, n - 1, n),
+        ("mul", ones - 1, ones - 1, ones),
+        ("mul", operand(rng, bits), operand(rng, bits), n),
+        ("mul", rng.randrange(n), rng.randrange(n), n),
+        ("exp", operand(rng, bits), operand(rng, exp_bits), n),
+    ]
+
+
+def edge_cases():
+    cases = [("mul", a, b, n) for n in (1, 3) for a in range(4) for b in (0, 2, 1 << 200)]
+    cases += [("exp", b, e, n) for n in (1, 3, 9, (1 << 130) + 1) for b in (0, 1, 2, 3, n) for e in (0, 1, 2, 3, 7)]
+    shared = (1 << 127) - 1
+    cases += [("exp", 5 * shared, (1 << 70) - 3, 7 * shared), ("mul", shared, 7, 7 * shared)]
+    return [*cases, ("exp", (1 << 999) + 5, 3**400, (1 << 190) - 11)]
+
+
+def boundary_cases(word_bits, workers, seed):
+    """Sizes round each word, each chunk of a worker and each run of the unrolled kernels."""
+    rng = random.Random(seed)
+    chunked = {workers * chunk + off for chunk in (1, 2, 3, 8, 17) for off in (-1, 0, 1)}
+    lengths = sorted({*range(1, 11), *chunked, 67} - {0})
+    sizes = [word_bits * words + off for words in lengths for off in (-1, 0, 1)]
+    return edge_cases() + [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=9)]
+
+
+def answer(case):
+    op, x, y, n = case
+    return x * y % n if op == "mul" else pow(x, y, n)
+
+
+def as_text(cases):
+    return "".join(" ".join([op, *(f"{x:x}" for x in numbers)]) + "\n" for op, *numbers in cases)
+
+
+def check(build, runtime, workers, cases, folder, *flags):
+    path = folder / "cases.txt"
+    path.write_text(as_text(cases))
+    done = build.run(runtime, workers, "eval", "--input", path, *flags)
+    assert done.returncode == 0, done.stderr
+    answers = done.stdout.splitlines()
+    assert len(answers) == len(cases)
+    for case, printed in zip(cases, answers, strict=True):
+        right = printed == f"{answer(case):x}"
+        assert right, f"{flags} on {workers} workers: {as_text([case])[:400]}"
