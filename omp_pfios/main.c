@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "forking.h"
 #include "thread_team.h"
 
 static void describe(json *out) {
@@ -30,7 +31,7 @@ int main(int argc, char **argv) {
         .about = "Montgomery multiplication of big numbers, split over OpenMP threads",
         .launch = "",
         .default_engine = "pfios",
-        .engine_tables = {common_engines},
+        .engine_tables = {common_engines, openmp_engines},
         .enter = thread_team_run,
         .default_workers = is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : user_binds * places,
         .user_binds = user_binds,

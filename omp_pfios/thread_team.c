@@ -56,6 +56,23 @@ static void announce(counter *target, uint64_t value) {
     atomic_store_explicit(&target->value, value, memory_order_release);
 }
 
+/* A line takes up to 300 ns to cross between cores. Asking early lets the crossings overlap. */
+enum { LINE_WORDS = 64 / sizeof(word), EARLY_WORDS = 32 * LINE_WORDS };
+
+static void fetch_for_reading(const word *data, size_t length) {
+    for (size_t j = 0; j < min_size(length, EARLY_WORDS); j += LINE_WORDS) __builtin_prefetch(data + j);
+}
+
+static void fetch_for_writing(const word *data, size_t length) {
+    for (size_t j = 0; j < min_size(length, EARLY_WORDS); j += LINE_WORDS) {
+#ifdef __x86_64__ /* the built-in gives a read unless the build targets a newer CPU */
+        __asm__("prefetchw %0" : : "m"(data[j]));
+#else
+        __builtin_prefetch(data + j, 1);
+#endif
+    }
+}
+
 static bool thread_reserve(team *self, size_t channel_words, size_t gather_words) {
     thread *me = (thread *)self;
     outbox *box = &me->shared->boxes[self->rank];
@@ -75,6 +92,8 @@ static void thread_send(team *self, channel way, const word *data, size_t length
     at->position += length;
     at->total += length;
     announce(&box->sent[way], at->total);
+    size_t next_line = min_size(round_up(at->position, LINE_WORDS), self->channel_words);
+    fetch_for_writing(box->stream[way] + next_line, min_size(length, self->channel_words - next_line));
 }
 
 static void thread_receive(team *self, channel way, word *data, size_t length) {
@@ -83,6 +102,7 @@ static void thread_receive(team *self, channel way, word *data, size_t length) {
     outbox *box = &me->shared->boxes[way == FROM_LEADER ? 0 : (self->rank + step) % self->size];
     cursor *at = &me->reading[way];
     at->total += length;
+    fetch_for_reading(box->stream[way] + at->position, length);
     if (at->known < at->total) at->known = await(self, &box->sent[way], at->total, WAITING);
     words_copy(data, box->stream[way] + at->position, length);
     at->position += length;
@@ -101,6 +121,7 @@ static void thread_gather(team *self, word *all, const word *mine, size_t length
         await(self, &boxes[other].rounds, round, IMBALANCE);
         words_copy(all + (size_t)other * length, boxes[other].contribution[round % 2], length);
     }
+    fetch_for_writing(boxes[self->rank].contribution[(round + 1) % 2], length);
     for (int way = 0; way < CHANNEL_COUNT; way++) me->writing[way].position = me->reading[way].position = 0;
 }
 
@@ -131,7 +152,7 @@ static const team_link shared_memory_link = {.reserve = thread_reserve,
                                              .gather = thread_gather,
                                              .broadcast = thread_broadcast,
                                              .agree = thread_agree,
-                                             .message_cost = 500};
+                                             .message_cost = 128};
 
 bool thread_team_run(int threads, void (*body)(team *self, void *argument), void *argument) {
     pool memory = {0};

@@ -25,6 +25,23 @@ typedef uint64_t dword;
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline word high_word(dword x) { return (word)(x >> WORD_BITS); }
+
+/* The low word of x * u + t + *carry. The high word replaces *carry. */
+static inline word multiply_add(word x, word u, word t, word *carry) {
+#if WORD_BITS == 64 /* gcc moves 128-bit sums through memory, and compiles this to add and adc */
+    dword product = (dword)x * u;
+    word low = (word)product + t;
+    word high = high_word(product) + (low < t);
+    low += *carry;
+    *carry = high + (low < *carry);
+    return low;
+#else
+    dword sum = (dword)x * u + t + *carry;
+    *carry = high_word(sum);
+    return (word)sum;
+#endif
+}
+
 static inline size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }

@@ -2,24 +2,14 @@
 
 static word row1_portable(word *t, const word *x, word u, size_t length) {
     word carry = 0;
-    for (size_t j = 0; j < length; j++) {
-        dword sum = (dword)x[j] * u + t[j] + carry;
-        t[j] = (word)sum;
-        carry = high_word(sum);
-    }
+    for (size_t j = 0; j < length; j++) t[j] = multiply_add(x[j], u, t[j], &carry);
     return carry;
 }
 
 static dword row2_portable(word *t, const word *x, word u, const word *y, word v, size_t length) {
     word x_carry = 0;
     word y_carry = 0;
-    for (size_t j = 0; j < length; j++) {
-        dword first = (dword)x[j] * u + t[j] + x_carry;
-        dword second = (dword)y[j] * v + (word)first + y_carry;
-        t[j] = (word)second;
-        x_carry = high_word(first);
-        y_carry = high_word(second);
-    }
+    for (size_t j = 0; j < length; j++) t[j] = multiply_add(y[j], v, multiply_add(x[j], u, t[j], &x_carry), &y_carry);
     return (dword)x_carry + y_carry;
 }
 

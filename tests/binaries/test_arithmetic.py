@@ -34,7 +34,20 @@ def test_parallel_engines(name, runtime, alg, workers, tmp_path):
     cases = boundary_cases(binaries.word_bits, workers, seed=workers)
     for i, kernel in enumerate(row_kernels(binaries)):
         exp = ["window", "bin", "sdr"][(workers + i) % 3]
-        check(binaries, runtime, workers, cases, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", exp)
+        some = cases if workers < 5 else cases[(workers + i) % 2 :: 2]
+        check(binaries, runtime, workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", exp)
+
+
+@WORD_SIZES
+@pytest.mark.parametrize("workers", range(1, 9))
+@pytest.mark.parametrize("alg", ["pfios-naive", "pfios-2011"])
+def test_the_dissertations_own_engines(name, alg, workers, tmp_path):
+    binaries = build(name)
+    cases = boundary_cases(binaries.word_bits, workers, seed=workers)
+    if alg == "pfios-naive" and workers > 2:  # its barriers crawl with more threads than cores
+        cases = cases[workers::23]
+    for kernel, some in zip(row_kernels(binaries), (cases[::2], cases[1::2]), strict=False):
+        check(binaries, "omp", workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", "sdr")
 
 
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])

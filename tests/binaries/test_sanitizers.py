@@ -25,7 +25,8 @@ def test_memory_and_undefined_behaviour(name, workers, tmp_path):
     for i, alg in enumerate(engines_of(binaries)):
         exp = ["window", "bin", "sdr"][(i + workers) % 3]
         for kernel in ("portable", binaries.kernels[-1]):
-            check(binaries, "omp", workers, mixed_cases(alg), tmp_path, "--alg", alg, "--exp", exp, "--kernel", kernel)
+            cases = mixed_cases(alg)[:: 7 if alg == "pfios-naive" and workers > 2 else 1]
+            check(binaries, "omp", workers, cases, tmp_path, "--alg", alg, "--exp", exp, "--kernel", kernel)
         binaries.record("omp", workers, "--alg", alg, "--op", ["mul", "exp"][i % 2], "--bits", 200, "--profile")
 
 

@@ -26,7 +26,11 @@ def test_against_gmp(name, group):
         ("0::/job/step", {"job/step/cpu.max": "max 100000", "job/cpu.max": "250000 100000"}, 2.5),
         ("0::/job", {"job/cpu.max": "400000 100000", "cpu.max": "100000 100000"}, 1),
         ("0::/", {"cpu.max": "max 100000"}, 0),
-        ("5:cpuset:/x\n4:cpu,cpuacct:/docker/1", {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 0.5),
+        (
+            "5:cpuset:/x\n4:cpu,cpuacct:/docker/1",
+            {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"},
+            0.5,
+        ),
         ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 0),
     ],
 )

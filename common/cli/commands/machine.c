@@ -11,9 +11,20 @@ typedef struct {
     topology layout;
     struct utsname system;
     char governor[32];
-    double load, quota;
+    double load, quota, word_product_ns;
     bool has_isa[ISA_COUNT];
 } host;
+
+/* A rough pace, from which the harness estimates how long launches will take. */
+static double time_word_product(void) {
+    enum { LENGTH = 64, ROWS = 4096 };
+    word t[LENGTH] = {0};
+    word x[LENGTH] = {0};
+    const kernel *rows = kernel_select(ISA_PORTABLE);
+    uint64_t start = clock_ns();
+    for (word i = 0; i < ROWS; i++) rows->row2(t, x, i, x, i, LENGTH);
+    return (double)(clock_ns() - start) / (2.0 * LENGTH * ROWS);
+}
 
 static void observe_host(host *own, const topology *here) {
     own->layout = *here;
@@ -22,6 +33,7 @@ static void observe_host(host *own, const topology *here) {
     system_governor(own->governor, sizeof own->governor, here->count ? here->cpus[0].number : 0);
     getloadavg(&own->load, 1);
     own->quota = system_cpu_quota("");
+    own->word_product_ns = time_word_product();
     for (isa set = 0; set < ISA_COUNT; set++) own->has_isa[set] = isa_available(set);
 }
 
@@ -51,6 +63,7 @@ static void add_host(json *out, const host *seen) {
     json_text(out, "governor", seen->governor);
     json_real(out, "load", seen->load);
     if (seen->quota > 0) json_real(out, "cpu_quota", seen->quota);
+    json_real(out, "word_product_ns", seen->word_product_ns);
     json_flag(out, "synthetic", seen->layout.synthetic);
     json_open(out, "kernels", '[');
     for (isa set = 0; set < ISA_COUNT; set++)

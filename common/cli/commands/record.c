@@ -7,6 +7,7 @@
 #include "exp/exp.h"
 
 static void add_workers(json *out, const worker_place *places, int workers) {
+    uint64_t peak_memory_kb = 0;
     json_open(out, "workers", '[');
     for (const worker_place *place = places; place < places + workers; place++) {
         json_open(out, NULL, '{');
@@ -15,10 +16,11 @@ static void add_workers(json *out, const worker_place *places, int workers) {
         for (int cpu = 0; cpu < MAX_CPUS; cpu++)
             if (mask_has(&place->cpus, cpu)) json_count(out, NULL, (uint64_t)cpu);
         json_close(out, ']');
-        json_count(out, "peak_memory_kb", place->peak_memory_kb);
         json_close(out, '}');
+        if (place->peak_memory_kb > peak_memory_kb) peak_memory_kb = place->peak_memory_kb;
     }
     json_close(out, ']');
+    if (peak_memory_kb) json_count(out, "peak_memory_kb", peak_memory_kb);
 }
 
 static void add_profile(json *out, const options *chosen, const measurement *taken) {

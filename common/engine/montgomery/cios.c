@@ -4,12 +4,10 @@
 
 /* t = (t + m*n) / 2^w, moving each word down as it is made. */
 static void reduce_and_shift(word *t, const word *n, word m, size_t s) {
-    dword sum = (dword)n[0] * m + t[0];
-    for (size_t j = 1; j < s; j++) {
-        sum = (dword)n[j] * m + t[j] + high_word(sum);
-        t[j - 1] = (word)sum;
-    }
-    sum = (dword)t[s] + high_word(sum);
+    word carry = 0;
+    multiply_add(n[0], m, t[0], &carry);
+    for (size_t j = 1; j < s; j++) t[j - 1] = multiply_add(n[j], m, t[j], &carry);
+    dword sum = (dword)t[s] + carry;
     t[s - 1] = (word)sum;
     t[s] = t[s + 1] + high_word(sum);
 }

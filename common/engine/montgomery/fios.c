@@ -6,30 +6,26 @@
 typedef void shifting_row(word *t, const word *a, word b, const word *n, word m, size_t s);
 
 static void row_propagating_carry(word *t, const word *a, word b, const word *n, word m, size_t s) {
-    dword sum = (dword)a[0] * b + t[0];
-    words_add_carry(t + 1, s + 1, high_word(sum));
-    sum = (dword)n[0] * m + (word)sum;
-    for (size_t j = 1; j < s; j++) {
-        sum = (dword)a[j] * b + t[j] + high_word(sum);
-        words_add_carry(t + j + 1, s + 1 - j, high_word(sum));
-        sum = (dword)n[j] * m + (word)sum;
-        t[j - 1] = (word)sum;
+    word carry = 0;
+    for (size_t j = 0; j < s; j++) {
+        word low = multiply_add(a[j], b, t[j], &carry);
+        words_add_carry(t + j + 1, s + 1 - j, carry);
+        carry = 0;
+        low = multiply_add(n[j], m, low, &carry);
+        if (j) t[j - 1] = low;
     }
-    sum = (dword)t[s] + high_word(sum);
+    dword sum = (dword)t[s] + carry;
     t[s - 1] = (word)sum;
     t[s] = t[s + 1] + high_word(sum);
     t[s + 1] = 0;
 }
 
 static void row_postponing_carry(word *t, const word *a, word b, const word *n, word m, size_t s) {
-    dword product = (dword)a[0] * b + t[0];
-    dword reduced = (dword)n[0] * m + (word)product;
-    for (size_t j = 1; j < s; j++) {
-        product = (dword)a[j] * b + t[j] + high_word(product);
-        reduced = (dword)n[j] * m + (word)product + high_word(reduced);
-        t[j - 1] = (word)reduced;
-    }
-    dword top = (dword)t[s] + high_word(product) + high_word(reduced);
+    word a_carry = 0;
+    word n_carry = 0;
+    multiply_add(n[0], m, multiply_add(a[0], b, t[0], &a_carry), &n_carry);
+    for (size_t j = 1; j < s; j++) t[j - 1] = multiply_add(n[j], m, multiply_add(a[j], b, t[j], &a_carry), &n_carry);
+    dword top = (dword)t[s] + a_carry + n_carry;
     t[s - 1] = (word)top;
     t[s] = high_word(top);
 }

@@ -28,7 +28,7 @@ static bool pshs_prepare(context *ctx) {
     size_t q = self->q = ctx->report.block = ctx->how.block ? min_size(ctx->how.block, length) : ceil_div(length, p);
     size_t s = round_up(length, q);
     /* A block needs its neighbour's m half a block after it is made, so large batches cost no waiting. */
-    size_t tuned_batch = min_size(round_up(ceil_div(q, 3), 2), MAX_TUNED_BATCH);
+    size_t tuned_batch = min_size(round_up(ceil_div(q, 2), 2), MAX_TUNED_BATCH);
     self->batch = ctx->report.batch = min_size(q, ctx->how.batch ? ctx->how.batch : tuned_batch);
     self->lower_blocks = s / q;
     self->reach = min_size(p - 1, self->lower_blocks);

@@ -1,0 +1,5 @@
+import sys
+
+from montbench.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""From stored launches to the summary and the findings."""

@@ -1,0 +1,76 @@
+"""Writes all that is derived from the launches: summary.csv, tables/*.csv and findings.json."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from montbench.analysis.claims import claim_rows
+from montbench.analysis.contests import contest_rows, crossover_rows
+from montbench.analysis.factors import factor_rows
+from montbench.analysis.methods import caveats, methods
+from montbench.analysis.profiles import profile_rows
+from montbench.analysis.results import Results, Row
+from montbench.analysis.sentences import findings
+from montbench.analysis.summary import COLUMNS, summary_row
+from montbench.analysis.targets import target_rows
+from montbench.resources import PUBLISHED
+from montbench.store.folder import RunFolder
+from montbench_plots.text import guard_cell
+
+
+@dataclass(frozen=True)
+class Analysis:
+    summary: list[Row]
+    tables: dict[str, list[Row]]
+    findings: dict[str, list[str]]
+    caveats: list[str]
+
+
+def as_csv(rows: Sequence[Row], columns: Sequence[str] = ()) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns or list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({key: f"{v:.9g}" if isinstance(v, float) else guard_cell(v) for key, v in row.items()})
+    return text.getvalue()
+
+
+def analyse(results: Results) -> Analysis:
+    spec = results.run.spec
+    makers = {"contests": contest_rows, "crossovers": crossover_rows, "factors": factor_rows, "targets": target_rows}
+    tables = {name: [row for e in spec.experiment for row in make(results, e)] for name, make in makers.items()}
+    tables["profiles"] = list(profile_rows(results))
+    tables["claims"] = claim_rows(results) if spec.study == "dissertation" else []
+    return Analysis(
+        [summary_row(results, result) for result in results],
+        tables,
+        {experiment.name: findings(results, experiment) for experiment in spec.experiment},
+        caveats(results),
+    )
+
+
+def write_analysis(folder: RunFolder) -> Analysis:
+    run = folder.read()
+    results = Results(run)
+    analysis = analyse(results)
+    folder.write("summary.csv", as_csv(analysis.summary, COLUMNS))
+    for name, rows in analysis.tables.items():
+        if rows:
+            folder.write(f"tables/{name}.csv", as_csv(rows))
+        else:
+            (folder.path / "tables" / f"{name}.csv").unlink(missing_ok=True)
+    if run.spec.study == "dissertation":
+        folder.write("tables/khalifa-2011.csv", (PUBLISHED / "khalifa-2011.csv").read_text(encoding="utf-8"))
+    in_words = {
+        "schema": 1,
+        "study": run.spec.study,
+        "machine": run.machine.label,
+        "boundaries": results.seating.boundaries(),
+        "findings": analysis.findings,
+        "caveats": analysis.caveats,
+        "methods": methods(results),
+    }
+    folder.write("findings.json", json.dumps(in_words, indent=1) + "\n")
+    return analysis

@@ -1,0 +1,96 @@
+"""The rows of summary.csv."""
+
+from montbench.analysis.results import Result, Results, Row
+from montbench.analysis.stats import Estimate, median
+from montbench.spec.engines import is_parallel
+
+COLUMNS = [
+    "experiment",
+    "engine",
+    "variant",
+    "op",
+    "bits",
+    "cores",
+    "source",
+    "status",
+    "launches",
+    "seconds",
+    "seconds_lo",
+    "seconds_hi",
+    "speedup",
+    "speedup_lo",
+    "speedup_hi",
+    "efficiency",
+    "efficiency_lo",
+    "efficiency_hi",
+    "verdict",
+    "baseline",
+    "self_speedup",
+    "self_speedup_lo",
+    "self_speedup_hi",
+    "karp_flatt",
+    "karp_flatt_lo",
+    "karp_flatt_hi",
+    "role",
+    "exp",
+    "exp_bits",
+    "kernel",
+    "block",
+    "batch",
+    "word",
+    "opt",
+    "placement",
+    "nodes",
+    "workers_used",
+    "peak_memory_kb",
+    "reason",
+]
+
+_VERDICTS = {"above": "faster", "below": "slower", "inconclusive": "inconclusive"}
+
+
+def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
+    """The serial fraction that would give this speedup under Amdahl's law."""
+
+    def fraction(gain: float) -> float:
+        return (1 / gain - 1 / cores) / (1 - 1 / cores)
+
+    lo, hi = (fraction(end) if end else None for end in (speedup.hi, speedup.lo))
+    return Estimate(fraction(speedup.value), lo, hi, speedup.launches)
+
+
+def _ratios(results: Results, result: Result, baseline: str) -> Row:
+    point = result.point
+    row: Row = {}
+    if speedup := results.speedup(result):
+        row |= speedup.columns("speedup") | speedup.times(1 / point.cores).columns("efficiency")
+        row["verdict"] = "baseline" if results.beside(result, baseline) is result else _VERDICTS[speedup.side_of()]
+    if is_parallel(point.engine) and (own := results.speedup(result, point.engine)):
+        row |= own.columns("self_speedup")
+        if point.cores > 1:
+            row |= karp_flatt(own, point.cores).columns("karp_flatt")
+    return row
+
+
+def summary_row(results: Results, result: Result) -> Row:
+    point = result.point
+    baseline = results.run.spec.named(point.experiment).baseline
+    row = results.identity(result) | point.settings.model_dump(exclude={"env"})
+    row |= {
+        "status": result.status,
+        "launches": len(result.times or result.launches),
+        "baseline": baseline,
+        "role": "fit" if result.entry.only_feeds_fit else "result",
+        "exp_bits": point.exponent_length if point.op == "exp" else None,
+        "reason": result.reason,
+    }
+    if not result.times:
+        return row
+    records = [launch.record for launch in result.launches if launch.record]
+    row |= {
+        "kernel": records[0].kernel,
+        "workers_used": records[0].workers_used,
+        "nodes": results.seating.seats(point.cores, point.settings.placement).nodes,
+        "peak_memory_kb": max(record.peak_memory_kb or 0 for record in records) or None,
+    }
+    return row | median(result.times).columns("seconds") | _ratios(results, result, baseline)

@@ -1,0 +1,128 @@
+"""The montbench command. Each subcommand is imported only when it is asked for, so that mistakes are reported fast."""
+
+import argparse
+import importlib
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from montbench import __version__
+from montbench.errors import MontbenchError, UsageError
+from montbench.resources import SPECS
+from montbench.wording import unknown
+
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}\n{self.format_usage().strip()}")
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 1 <= int(text) <= 65_536):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 to 65536, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"expected seconds above 0, not {text!r}")
+    return value
+
+
+def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -> None:
+    bundled = ", ".join(sorted(path.stem for path in SPECS.glob("*.toml")))
+    command.add_argument("spec", metavar="SPEC", help=f"a TOML file, or a bundled spec: {bundled}")
+    command.add_argument(
+        "--out", type=Path, metavar="DIR", required=out_required, help="the run folder; naming one again resumes it"
+    )
+    command.add_argument(
+        "--launcher",
+        metavar="COMMAND",
+        help="what starts MPI ranks, with {ranks}, {nodes} and {ranks_per_node} filled in (default: one that works)",
+    )
+    command.add_argument("--nodes", type=_count, metavar="N", help="how many nodes to use")
+    command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
+
+
+def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = _Parser(
+        prog="montbench",
+        description="Does splitting a Montgomery multiplication over cores pay, and with OpenMP or MPI?",
+        epilog="Exit status: 0 success, 1 a failed launch or wrong answer, 2 bad usage or input, 130 interrupted.",
+    )
+    parser.add_argument("--version", action="version", version=f"montbench {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    summaries = {
+        "run": "measure a sweep here, check every answer, and draw the figures",
+        "submit": "run a sweep as a Slurm job; options after -- go to sbatch",
+        "status": "show a run's progress and the state of its job",
+        "report": "redraw the summary, figures and report from the stored launches",
+        "compare": "set two runs side by side",
+        "doctor": "check that this machine is fit to measure on",
+        "build": "build the binaries that a spec needs, and print where they are",
+    }
+    commands: dict[str, argparse.ArgumentParser] = {
+        name: subparsers.add_parser(name, help=text, description=text) for name, text in summaries.items()
+    }
+    _add_sweep_arguments(commands["run"], out_required=False)
+    commands["run"].add_argument("--dry-run", action="store_true", help="print the commands and the estimated time")
+    commands["run"].add_argument("--prebuilt", type=Path, metavar="DIR", help="use the binaries in DIR/bin as they are")
+    _add_sweep_arguments(commands["submit"], out_required=True)
+    commands["submit"].add_argument("--wait", action="store_true", help="stay until the job ends")
+    commands["submit"].add_argument("--dry-run", action="store_true", help="print the job script and submit nothing")
+    for name in ("status", "report"):
+        commands[name].add_argument("folder", type=Path, metavar="DIR")
+    commands["compare"].add_argument("first", type=Path, metavar="A")
+    commands["compare"].add_argument("second", type=Path, metavar="B")
+    commands["compare"].add_argument("--csv", type=Path, metavar="FILE", help="also write the table here")
+    commands["doctor"].add_argument("--launcher", metavar="COMMAND", help="check this launcher")
+    commands["build"].add_argument("spec", metavar="SPEC", nargs="?", default="default")
+    return parser, commands
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser, commands = _make_parsers()
+    if words and not words[0].startswith("-") and words[0] not in commands:
+        raise UsageError(unknown("command", words[0], commands))
+    split = words.index("--") if words[:1] == ["submit"] and "--" in words else len(words)
+    arguments, extra = parser.parse_known_args(words[:split])
+    if extra and extra[0].startswith("-"):
+        flags = [flag for flag in commands[arguments.command].format_help().split() if flag.startswith("--")]
+        hint = " Options for sbatch go after --" if arguments.command == "submit" else ""
+        raise UsageError(unknown("flag", extra[0], [flag for flag in flags if flag != "--"]) + hint)
+    if extra:
+        raise UsageError(f"unexpected argument {extra[0]!r}")
+    arguments.sbatch_options = words[split + 1 :]
+    return arguments
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a terminal's encoding may lack × and µ
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parse(list(sys.argv[1:] if words is None else words))
+        return int(importlib.import_module(f"montbench.commands.{arguments.command}").main(arguments))
+    except MontbenchError as error:
+        print(f"montbench: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        print(f"montbench: {error.filename or 'system error'}: {error.strerror or error}", file=sys.stderr)
+        return 1

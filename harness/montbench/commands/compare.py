@@ -1,0 +1,76 @@
+"""montbench compare"""
+
+import argparse
+import statistics
+
+from montbench.analysis.comparison import Pair, comparable, pair_up, provenance
+from montbench.analysis.outputs import as_csv
+from montbench.analysis.results import Results, Row
+from montbench.analysis.stats import Estimate
+from montbench.commands.tables import name_cells, show_table
+from montbench.console import out
+from montbench.errors import UsageError
+from montbench.store.folder import RunFolder
+from montbench_plots.text import counted, factor_with_interval, readable_seconds
+
+_TIME_MARKS = {"above": "B slower", "below": "B faster", "inconclusive": ""}
+_SPEEDUP_MARKS = {"above": "B gains more", "below": "B gains less", "inconclusive": ""}
+
+
+def _marks(pair: Pair) -> list[str]:
+    marks = [_TIME_MARKS[pair.time.side_of()], _SPEEDUP_MARKS[pair.speedup.side_of()] if pair.speedup else ""]
+    return list(filter(None, marks))
+
+
+def _factor(estimate: Estimate | None) -> str:
+    return factor_with_interval(estimate.value, estimate.lo, estimate.hi) if estimate else ""
+
+
+def _cells(results: Results, pair: Pair) -> dict[str, str]:
+    return {
+        "experiment": pair.first.point.experiment,
+        **name_cells(results.identity(pair.first)),
+        "source": "" if pair.first.entry.source == "measured" else pair.first.entry.source,
+        "A": readable_seconds(statistics.median(pair.first.times)),
+        "B": readable_seconds(statistics.median(pair.second.times)),
+        "time B/A": _factor(pair.time),
+        "speedup B/A": _factor(pair.speedup),
+        "difference": ", ".join(_marks(pair)),
+    }
+
+
+def _row(results: Results, pair: Pair) -> Row:
+    speedup = (
+        pair.speedup.columns("speedup_ratio") if pair.speedup else dict.fromkeys(Estimate(1).columns("speedup_ratio"))
+    )
+    seconds = {"seconds_a": statistics.median(pair.first.times), "seconds_b": statistics.median(pair.second.times)}
+    return results.identity(pair.first) | {
+        **seconds,
+        **pair.time.columns("time_ratio"),
+        **speedup,
+        "difference": ", ".join(_marks(pair)),
+    }
+
+
+def main(arguments: argparse.Namespace) -> int:
+    a, b = (Results(RunFolder(path).read()) for path in (arguments.first, arguments.second))
+    pairs = pair_up(a, b)
+    if not pairs:
+        raise UsageError("the two runs have no good point in common: engine, op, size, cores and settings must match")
+    facts = [provenance(results.run.machine) for results in (a, b)]
+    for label, path, fact in zip("AB", (arguments.first, arguments.second), facts, strict=True):
+        out.print(f"{label}: {path} ({fact['machine']})")
+    for key in {**facts[0], **facts[1]}:
+        if facts[0].get(key) != facts[1].get(key):
+            out.print(f"{key}: {facts[0].get(key) or 'none'} in A, {facts[1].get(key) or 'none'} in B")
+
+    show_table("Points in both runs", (_cells(a, pair) for pair in pairs))
+    marked = sum(bool(_marks(pair)) for pair in pairs)
+    out.print(f"\n{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise.")
+    out.print("Each column's intervals hold together with 95% confidence. They cannot see drift between the runs.")
+    alone = len(comparable(a)) - len(pairs), len(comparable(b)) - len({id(pair.second) for pair in pairs})
+    if any(alone):
+        out.print(f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in B.")
+    if arguments.csv:
+        arguments.csv.write_text(as_csv([_row(a, pair) for pair in pairs]), encoding="utf-8")
+    return 0

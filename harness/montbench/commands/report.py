@@ -1,0 +1,30 @@
+"""montbench report, which is also how every run ends."""
+
+import argparse
+
+from montbench.console import err, out
+from montbench.store.folder import RunFolder
+
+
+def publish(folder: RunFolder) -> int:
+    """Returns 1 if any launch failed or was wrong."""
+    # Imported only now: numerical libraries start threads, and can narrow the CPUs that launches inherit.
+    from montbench.analysis.outputs import write_analysis
+    from montbench.commands.tables import show_analysis
+
+    analysis = write_analysis(folder)
+    show_analysis(analysis)
+    err.print("Drawing the figures")
+    from montbench_plots.publish import draw_run
+
+    figures = draw_run(folder.path)
+    out.print("\nFigures, each also as SVG and PDF, with its CSV:", style="bold")
+    for path in figures:
+        out.print(f"  {path}")
+    out.print(f"Summary: {folder.path / 'summary.csv'}\nReport:  {folder.path / 'report.html'}")
+    return int(any(launch.status in ("failed", "wrong") for launch in folder.read_launches()[0]))
+
+
+def main(arguments: argparse.Namespace) -> int:
+    publish(RunFolder(arguments.folder))
+    return 0

@@ -1,0 +1,75 @@
+"""montbench status"""
+
+import argparse
+import shlex
+from dataclasses import dataclass
+
+from montbench.console import out
+from montbench.errors import UsageError
+from montbench.plan.command import estimate
+from montbench.plan.schedule import schedule, still_missing
+from montbench.slurm.job import jobs_of
+from montbench.slurm.query import JobState, job_state
+from montbench.store.folder import RunFolder
+from montbench.wording import duration
+
+
+@dataclass(frozen=True)
+class Progress:
+    stored: int
+    missing: int
+    bad: int
+    seconds_left: float
+
+
+def progress_of(folder: RunFolder) -> Progress:
+    run = folder.read()
+    missing = still_missing(schedule(run.plan, run.spec.seed), run.launches)
+    took = {(launch.point, launch.profiled): launch.wall_seconds for launch in run.launches}
+    left = sum(took.get((t.point, t.profiled)) or estimate(run.spec, run.machine, t, nodes=1) for t in missing)
+    bad = sum(launch.status in ("failed", "wrong") for launch in run.launches)
+    return Progress(len(run.launches), len(missing), bad, left)
+
+
+def _show_job(folder: RunFolder) -> JobState:
+    jobs = jobs_of(folder).jobs
+    if not jobs:
+        return JobState()
+    state = job_state(jobs[-1].id, jobs[-1].cluster)
+    said = f"{state.name} ({state.detail})" if state.name else "not in the queue, and Slurm has no record of its end"
+    out.print(f"Job {jobs[-1].id}: {said}")
+    for log in folder.path.glob(f"slurm-{jobs[-1].id}.out"):
+        out.print(f"Log: {log}")
+    return state
+
+
+def show_status(folder: RunFolder) -> None:
+    if not folder.spec_path.exists():
+        raise UsageError(f"{folder.path} is not a run folder: it has no spec.toml")
+    state = _show_job(folder)
+    going = state.is_active or folder.is_being_written()
+    quoted = shlex.quote(str(folder.path))
+    verb = "submit" if jobs_of(folder).jobs else "run"
+    to_go_on = f"To go on: montbench {verb} {shlex.quote(str(folder.spec_path))} --out {quoted}"
+    if not folder.has_started:
+        out.print("State: " + ("waiting to start" if going else f"stopped before its first launch. {to_go_on}"))
+        return
+    progress = progress_of(folder)
+    total = progress.stored + progress.missing
+    out.print(f"Launches: {progress.stored:,} of {total:,} done ({progress.stored * 100 // max(1, total)}%)")
+    if progress.bad:
+        out.print(f"Launches that failed or were wrong: {progress.bad:,}. summary.csv gives the reasons")
+    report = folder.path / "report.html"
+    if progress.missing:
+        left = f"about {duration(progress.seconds_left)} of launches left"
+        out.print(f"State: in progress, with {left}" if going else f"State: stopped, with {left}. {to_go_on}")
+        out.print(f"For the figures so far: montbench report {quoted}")
+    elif going:
+        out.print("State: drawing the report")
+    else:
+        out.print("State: finished. " + (f"Report: {report}" if report.exists() else f"Run: montbench report {quoted}"))
+
+
+def main(arguments: argparse.Namespace) -> int:
+    show_status(RunFolder(arguments.folder))
+    return 0

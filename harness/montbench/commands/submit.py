@@ -1,0 +1,120 @@
+"""montbench submit"""
+
+import argparse
+import shlex
+import shutil
+import time
+
+from montbench.commands.status import progress_of, show_status
+from montbench.console import err, out, warn
+from montbench.errors import UsageError
+from montbench.launch.process import Runner
+from montbench.machine.build import Binaries, build
+from montbench.machine.launcher import parse_launcher
+from montbench.machine.site import survey
+from montbench.plan.command import estimate
+from montbench.plan.expand import Plan, builds_of, check_size, make_plan, wants_mpi
+from montbench.plan.schedule import schedule, still_missing
+from montbench.plan.seats import Seating
+from montbench.slurm import job as batch
+from montbench.slurm.query import job_state, minutes_of, partition
+from montbench.spec.load import SpecFile, find_spec
+from montbench.store.folder import RunFolder
+from montbench.store.resume import adopt_spec, check_binaries, stored_node_count
+
+_LONGEST_POLL_SECONDS = 30
+
+
+def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, folder: RunFolder) -> batch.Booking:
+    spec = given.spec
+    options = batch.known_options(arguments.sbatch_options)
+    asked = int(options.nodes) if (options.nodes or "").isdigit() else arguments.nodes
+    nodes = stored_node_count(folder, asked) if folder.has_started else asked or 1
+    where = partition(options.partition)
+    with Runner() as runner:
+        login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, nodes=1).machine
+    machine = batch.imagined_nodes(login, where, nodes)
+    plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, machine)
+    turns = still_missing(schedule(plan, spec.seed), folder.read_launches()[0])
+
+    seating = Seating(machine)
+    spans = [seating.seats(turn.point.cores, turn.point.settings.placement).nodes for turn in turns]
+    if spans and max(spans) < nodes and not folder.has_started:
+        warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
+    for reason in sorted({entry.skip for entry in plan.entries if entry.skip})[:10]:
+        err.print(f"Some points will be skipped: {reason}")
+    seconds = sum(estimate(spec, machine, turn, span) for turn, span in zip(turns, spans, strict=True))
+    limit = minutes_of(options.time or "")
+    return batch.Booking(
+        nodes, machine.cores_per_node, len(turns), seconds, where.max_minutes if where else None, limit
+    )
+
+
+def _run_flags(arguments: argparse.Namespace) -> list[str]:
+    given = {"--launcher": arguments.launcher, "--timeout": arguments.timeout}
+    return [f"{flag}={value}" for flag, value in given.items() if value is not None]
+
+
+def _refuse_second_job(folder: RunFolder) -> None:
+    for job in batch.jobs_of(folder).jobs[-1:]:
+        if (state := job_state(job.id, job.cluster)).is_active:
+            raise UsageError(f"job {job.id} is still {state.name} for {folder.path}. Wait, or run: scancel {job.id}")
+
+
+def _wait(folder: RunFolder, job: batch.Job) -> int:
+    pause, unanswered = 0.5, 0
+    try:
+        while unanswered < 3:  # a busy controller can miss a question
+            state = job_state(job.id, job.cluster)
+            if state.name and not state.is_active:
+                break
+            unanswered = 0 if state.name or folder.is_being_written() else unanswered + 1
+            time.sleep(pause)
+            pause = min(pause * 1.1, _LONGEST_POLL_SECONDS)
+    except KeyboardInterrupt:
+        err.print(f"Job {job.id} goes on. To end it, run: scancel {job.id}")
+        raise
+    show_status(folder)
+    progress = progress_of(folder) if folder.has_started else None
+    return 0 if progress and not progress.missing and not progress.bad and state.name in ("COMPLETED", "") else 1
+
+
+def main(arguments: argparse.Namespace) -> int:
+    given = find_spec(arguments.spec)
+    check_size(given.spec)
+    if arguments.launcher is not None:
+        parse_launcher(arguments.launcher)
+    if not arguments.dry_run and not shutil.which("sbatch"):
+        raise UsageError("there is no sbatch on PATH. Without Slurm, use 'montbench run'")
+    folder = RunFolder(arguments.out)
+    folder.check_usable()
+    if folder.spec_path.exists():
+        adopt_spec(folder, given)
+
+    variants = builds_of(given.spec)
+    binaries = build(variants[:1] if arguments.dry_run else variants)
+    if wants_mpi(given.spec) and not binaries.has("mpi_pshs"):
+        raise UsageError("this spec needs MPI, and there is no working mpicc. Load the site's MPI module first")
+    booking = _book(arguments, given, binaries, folder)
+    script = batch.script(folder, booking, _run_flags(arguments))
+    command = batch.sbatch_command(folder, arguments.sbatch_options)
+    if arguments.dry_run:
+        print(f"{script}\n# To be submitted by:\n# {shlex.join(command)}")
+        return 0
+    if folder.has_started:
+        check_binaries(folder, {variant.name: binaries.hashes(variant) for variant in variants})
+        if not booking.launches:
+            out.print(f"Nothing to submit: {folder.path} has all its launches.")
+            return int(bool(progress_of(folder).bad))
+
+    _refuse_second_job(folder)
+    with folder.locked():
+        adopt_spec(folder, given)
+        binaries.copy_to(folder.path / "prebuilt", variants)  # a rebuild cannot then change a job that is queued
+        folder.write(batch.SCRIPT_NAME, script)
+        job = batch.send(command)
+        folder.write_model(batch.JOBS_NAME, batch.Jobs(jobs=[*batch.jobs_of(folder).jobs, job]))
+    out.print(f"{booking}\nSubmitted job {job.id}. Follow it with: montbench status {shlex.quote(str(folder.path))}")
+    if booking.jobs_needed > 1:
+        warn(f"this may need about {booking.jobs_needed} jobs. When one reaches its limit, submit again to go on")
+    return _wait(folder, job) if arguments.wait else 0

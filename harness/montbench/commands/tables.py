@@ -1,0 +1,98 @@
+"""A run's results on the terminal."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from montbench.analysis.outputs import Analysis
+from montbench.console import out
+from montbench_plots.text import counted, factor_with_interval, readable_seconds
+
+_MOST_ROWS = 48
+_MOST_PROBLEMS = 12
+_NUMERIC = ("bits", "cores", "time", "efficiency", "A", "B", "target")
+
+
+def show_table(title: str, rows: Iterable[dict[str, str]]) -> None:
+    """Columns that are empty throughout are left out."""
+    rows = list(rows)
+    columns = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name in columns:
+        table.add_column(name, justify="right" if name in _NUMERIC else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(row[name]) for name in columns))
+    out.print(f"\n{title}", style="bold")
+    (out if out.is_terminal else Console(width=200)).print(table, soft_wrap=False)
+
+
+def name_cells(row: dict[str, Any]) -> dict[str, str]:
+    return {"bits": f"{row['bits']:,}", "engine": row["engine"], "variant": row["variant"], "cores": str(row["cores"])}
+
+
+def _interval(row: dict[str, Any], name: str) -> str:
+    return factor_with_interval(row.get(name), row.get(f"{name}_lo"), row.get(f"{name}_hi"))
+
+
+def _result_cells(row: dict[str, Any]) -> dict[str, str]:
+    is_baseline = row.get("verdict") == "baseline"
+    return name_cells(row) | {
+        "time": readable_seconds(row.get("seconds")),
+        "speedup [95%]": "" if is_baseline else _interval(row, "speedup"),
+        "verdict": row.get("verdict", "") if row["status"] == "ok" else row["status"],
+        "source": "" if row["source"] == "measured" else row["source"],
+    }
+
+
+def _show_experiment(name: str, rows: Sequence[dict[str, Any]]) -> None:
+    shown = [row for row in rows if row["status"] != "skipped" and row["role"] == "result"]
+    title = f"{name} (speedup over {rows[0]['baseline']})"
+    if len(shown) > _MOST_ROWS:
+        largest = max(row["bits"] for row in shown)
+        total, shown = len(shown), [row for row in shown if row["bits"] == largest][:_MOST_ROWS]
+        title += f": {len(shown)} of {total:,} rows, and the rest in summary.csv"
+    if shown:
+        show_table(title, map(_result_cells, shown))
+
+
+def _show_problems(summary: Sequence[dict[str, Any]]) -> None:
+    grouped: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for row in summary:
+        if row["status"] != "ok":
+            grouped.setdefault((row["status"], row["reason"]), []).append(row)
+    if grouped:
+        out.print("\nLeft out", style="bold")
+    worst_first = sorted(grouped.items(), key=lambda item: item[0][0] == "skipped")
+    for (status, reason), rows in worst_first[:_MOST_PROBLEMS]:
+        first = f"{rows[0]['engine']}, {rows[0]['bits']:,} bits, {counted(rows[0]['cores'], 'core')}"
+        others = f" and {counted(len(rows) - 1, 'other point')}" if len(rows) > 1 else ""
+        out.print(f"  {status}: {first}{others}: {reason}")
+    if len(grouped) > _MOST_PROBLEMS:
+        out.print("  summary.csv lists the rest")
+
+
+def _target_cells(row: dict[str, Any]) -> dict[str, str]:
+    cells = {"against": row["against"], "target": f"{row['at_least']:g}×", "speed [95%]": _interval(row, "speed")}
+    return {"experiment": row["experiment"]} | name_cells(row) | cells | {"verdict": row["verdict"]}
+
+
+def show_analysis(analysis: Analysis) -> None:
+    for name, rows in itertools.groupby(analysis.summary, lambda row: row["experiment"]):
+        _show_experiment(str(name), list(rows))
+    _show_problems(analysis.summary)
+    if targets := analysis.tables["targets"]:
+        show_table("Targets", map(_target_cells, targets))
+    if claims := analysis.tables["claims"]:
+        columns = ("claim", "verdict", "source")
+        show_table("The dissertation's claims", ({key: str(row[key]) for key in columns} for row in claims))
+    for name, sentences in analysis.findings.items():
+        out.print(f"\nFindings of {name}", style="bold")
+        for sentence in sentences:
+            out.print(f"  {sentence}")
+    for caveat in analysis.caveats:
+        out.print(f"Note: {caveat}", style="yellow")

@@ -1,0 +1,1 @@
+"""Running launches and checking their answers. Nothing here imports numpy, pandas or matplotlib."""

@@ -1,0 +1,61 @@
+"""Progress and time left. It draws only between launches, so it never competes with one."""
+
+import time
+from collections.abc import Sequence
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from montbench.console import err
+from montbench.plan.command import Request
+from montbench.wording import duration
+
+_SECONDS_BETWEEN_LINES = 10  # in a log file
+_SECONDS_BETWEEN_FRAMES = 0.1  # on a terminal
+
+
+class SweepProgress:
+    """A request that has run once is expected to take as long again. The rest scale their estimates."""
+
+    def __init__(self, queue: Sequence[Request], already_done: int) -> None:
+        self._left: dict[Request, int] = {}
+        for request in queue:
+            self._left[request] = self._left.get(request, 0) + 1
+        self._took: dict[Request, float] = {}
+        self._done = already_done
+        self._total = already_done + len(queue)
+        self._shown_at = -float("inf")
+        columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+        self._bar = Progress(*columns, console=err, auto_refresh=False, transient=True, disable=not err.is_terminal)
+        self._task = self._bar.add_task("", total=self._total)
+
+    def __enter__(self) -> "SweepProgress":
+        if err.is_terminal:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if err.is_terminal:
+            self._bar.stop()
+
+    def seconds_left(self) -> float:
+        estimated = sum(request.seconds for request in self._took)
+        pace = (sum(self._took.values()) + 1) / (estimated + 1)
+        return sum(count * self._took.get(request, request.seconds * pace) for request, count in self._left.items())
+
+    def starting(self, request: Request) -> None:
+        pause = _SECONDS_BETWEEN_FRAMES if err.is_terminal else _SECONDS_BETWEEN_LINES
+        if time.monotonic() + request.seconds < self._shown_at + pause:
+            return
+        self._shown_at = time.monotonic()
+        text = f"about {duration(self.seconds_left())} left; {request.point}"
+        if err.is_terminal:
+            self._bar.update(self._task, completed=self._done, description=text, refresh=True)
+        else:
+            err.print(f"[{self._done}/{self._total}] {text}")
+
+    def finished(self, request: Request, seconds: float | None) -> None:
+        """No time for a launch that was passed over."""
+        self._done += 1
+        self._left[request] -= 1
+        if seconds is not None:
+            self._took[request] = seconds

@@ -1,0 +1,73 @@
+"""Runs the launches that a folder still lacks, one at a time, and stores each before the next starts."""
+
+import json
+import os
+import time
+from datetime import datetime, timezone
+
+from montbench.console import warn
+from montbench.launch.process import Outcome, Runner
+from montbench.launch.progress import SweepProgress
+from montbench.launch.verify import Verdict, judge
+from montbench.machine.launcher import mpi_environment
+from montbench.machine.model import Machine
+from montbench.plan.command import Request
+from montbench.plan.schedule import Turn
+from montbench.slurm.allocation import job_is_ending
+from montbench.store.folder import LaunchLog
+
+_SIGNAL_GRACE_SECONDS = 0.25
+
+
+def _record_of(outcome: Outcome) -> object:
+    try:
+        return json.loads(outcome.records[0]) if outcome.records else None
+    except ValueError:
+        return None
+
+
+def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> dict[str, object]:
+    return {
+        "schema": 1,
+        "point": request.point.model_dump(mode="json", exclude_none=True),
+        "round": turn.round,
+        "profiled": request.profiled,
+        "status": verdict.status,
+        "reason": verdict.reason,
+        "warning": "it hung after printing its record, and was ended" if outcome.lingered else "",
+        "command": request.shell_line,
+        "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "wall_seconds": round(outcome.seconds, 4),
+        "load": round(os.getloadavg()[0], 2),
+        "job_id": os.environ.get("SLURM_JOB_ID"),
+        "rejected_record" if verdict.status in ("failed", "wrong") else "record": _record_of(outcome),
+    }
+
+
+def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, machine: Machine, log: LaunchLog) -> None:
+    """A point that fails or answers wrongly gets no time, so its later launches are passed over."""
+    environment = mpi_environment()
+    abandoned: set[Request] = set()
+    warned_of_hang = False
+    with SweepProgress([request for _, request in queue], done) as progress:
+        for turn, request in queue:
+            if request in abandoned:
+                progress.finished(request, None)
+                continue
+            progress.starting(request)
+            outcome = runner.run(request.command, environment | dict(request.point.settings.env), request.limit)
+            if outcome.problem:
+                # The signal that is stopping us may have reached the launch first. That is not its failure.
+                time.sleep(_SIGNAL_GRACE_SECONDS)
+                if job_is_ending():
+                    raise KeyboardInterrupt
+            verdict = judge(request, outcome, machine)
+            log.append(_line(request, turn, outcome, verdict))
+            progress.finished(request, outcome.seconds)
+
+            if verdict.status in ("failed", "wrong"):
+                abandoned.add(request)
+                warn(f"{request.point}: {verdict.reason}")
+            elif outcome.lingered and not warned_of_hang:
+                warned_of_hang = True
+                warn(f"{request.point} hung after printing its record. Such records are kept, and the launches ended")

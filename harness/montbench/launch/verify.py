@@ -1,0 +1,82 @@
+"""Judges a launch by what its workers report, not by what it was asked to do."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from montbench.launch.oracle import expected_result
+from montbench.launch.process import Outcome
+from montbench.machine.model import Machine
+from montbench.plan.command import Request
+from montbench.spec.engines import alg_of
+from montbench.spec.model import KERNELS
+from montbench.store.records import BenchRecord, Status, Worker
+from montbench_plots.text import counted
+
+
+class Verdict(NamedTuple):
+    status: Status
+    reason: str = ""
+
+
+def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
+    cores = request.point.cores
+    if outcome.problem:
+        return Verdict("wrong" if "wrong answer" in outcome.problem else "failed", f"the launch {outcome.problem}")
+    if len(outcome.records) > 1:
+        return Verdict(
+            "failed",
+            f"wrong worker count: the launcher started {len(outcome.records)} separate jobs, not one of "
+            f"{counted(cores, 'rank')}. It may belong to another MPI, or srun may need --mpi=pmi2",
+        )
+    if not outcome.records:
+        return Verdict("failed", "the launch printed no record")
+    try:
+        record = BenchRecord.model_validate_json(outcome.records[0])
+    except ValidationError as error:
+        problem = error.errors()[0]
+        return Verdict("failed", f"the record is malformed: {'.'.join(map(str, problem['loc']))}: {problem['msg']}")
+
+    if len(record.workers) != cores:
+        return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
+    if mismatch := _other_work(request, record):
+        return Verdict("failed", mismatch)
+    point = request.point
+    expected = expected_result(point.op, point.bits, point.exponent_length, request.seed, record.iterations)
+    if int(record.result, 16) != expected:
+        return Verdict("wrong", f"wrong answer: the result is {record.result}, and gmpy2 gives {expected:x}")
+    return _judge_places(request, record.workers, machine)
+
+
+def _other_work(request: Request, record: BenchRecord) -> str:
+    point, settings = request.point, request.point.settings
+    asked = {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits, "word_bits": settings.word}
+    for key, value in asked.items():
+        if getattr(record, key) != value:
+            return f"the launch ran {key} {getattr(record, key)}, not {value}"
+    if settings.kernel and record.kernel in KERNELS[KERNELS.index(settings.kernel) + 1 :]:
+        return f"the launch ran kernel {record.kernel}, not {settings.kernel}"
+    if request.profiled and not record.profile:
+        return "the launch gave no profile"
+    return ""
+
+
+def _judge_places(request: Request, workers: list[Worker], machine: Machine) -> Verdict:
+    core_of = {cpu.number: cpu.core for cpu in machine.hosts[0].cpus}
+    claims = Counter(
+        (worker.host, core) for worker in workers for core in {core_of.get(cpu, -1 - cpu) for cpu in worker.cpus}
+    )
+    if shared := [host for (host, _), count in claims.items() if count > 1]:
+        return Verdict("oversubscribed", f"workers shared a core on {shared[0]}")
+
+    on_host: dict[str, list[int]] = {}
+    for worker in workers:
+        on_host.setdefault(worker.host, []).extend(worker.cpus)
+    seats = request.seats
+    if len(on_host) != seats.nodes:
+        return Verdict("failed", f"the workers ran on {counted(len(on_host), 'node')}, not on {seats.nodes}")
+    for host, cpus in on_host.items():
+        if tuple(cpus) != seats.cpus[: sum(worker.host == host for worker in workers)]:
+            return Verdict("failed", f"the workers on {host} ran on CPUs {cpus}, not on {list(seats.cpus)}")
+    return Verdict("ok")

@@ -1,0 +1,1 @@
+"""The binaries, hardware and launcher at hand."""

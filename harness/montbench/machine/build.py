@@ -1,0 +1,151 @@
+"""Builds the binaries that a spec needs: in the checkout, or in a cache when montbench is installed."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from montbench import __version__
+from montbench.console import err
+from montbench.errors import MontbenchError
+from montbench.resources import C_FOLDERS, INSTALLED, ROOT
+
+BINARY_NAMES = ("omp_pfios", "mpi_pshs", "peers")
+
+
+class Variant(NamedTuple):
+    word: int = 64
+    opt: str = "-O3"
+
+    @property
+    def name(self) -> str:
+        return f"w{self.word}{self.opt}"
+
+    @property
+    def subfolder(self) -> Path:
+        return Path() if self == Variant() else Path("variants", self.name)
+
+
+@dataclass(frozen=True)
+class Binaries:
+    """A build folder: the usual variant in bin/, and the others under variants/."""
+
+    folder: Path
+
+    def path(self, name: str, variant: Variant) -> Path:
+        return self.folder / variant.subfolder / "bin" / name
+
+    def has(self, name: str) -> bool:
+        return self.path(name, Variant()).exists()
+
+    def hashes(self, variant: Variant) -> dict[str, str]:
+        paths = [self.path(name, variant) for name in BINARY_NAMES]
+        return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.exists()}
+
+    def copy_to(self, folder: Path, variants: Iterable[Variant]) -> None:
+        for variant in variants:
+            shutil.copytree(self.folder / variant.subfolder / "bin", folder / variant.subfolder / "bin", dirs_exist_ok=True)
+        shutil.copy(self.folder / "mpicc.path", folder)
+
+
+def prebuilt(folder: Path, variants: Iterable[Variant]) -> Binaries:
+    binaries = Binaries(folder.absolute())
+    for variant in variants:
+        if not binaries.path("omp_pfios", variant).exists():
+            raise MontbenchError(f"{binaries.path('omp_pfios', variant)} is missing. Run 'montbench build SPEC' first")
+    return binaries
+
+
+def build(variants: Iterable[Variant]) -> Binaries:
+    variants = list(variants)
+    # Compute nodes often lack the compiler or MPI's headers, and building there would lose binaries.
+    if "SLURM_JOB_ID" in os.environ or not shutil.which("make"):
+        with contextlib.suppress(MontbenchError):
+            return _last_build(variants)
+    top = _cached_sources() if INSTALLED else ROOT
+    if not os.access(top, os.W_OK):
+        return _last_build(variants)
+    (top / "build").mkdir(exist_ok=True)
+    with (top / "build" / ".lock").open("w") as lock:
+        with contextlib.suppress(OSError):  # some cluster file systems have no locks
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        for variant in variants:
+            _make(top, variant)
+    if INSTALLED:
+        _last_pointer().write_text(top.name)
+    return Binaries(top / "build")
+
+
+def _make(top: Path, variant: Variant) -> None:
+    if not Binaries(top / "build").path("omp_pfios", variant).exists():
+        err.print(f"Building the binaries with {variant.word}-bit words and {variant.opt}")
+    settings = {
+        "BUILD": Path("build") / variant.subfolder,
+        "TOOLCHAIN": "build/toolchain.mk",
+        "WORD": variant.word,
+        "OPT": variant.opt,
+        "version": __version__,
+    }
+    jobs = min(len(os.sched_getaffinity(0)), 8)
+    command = ["make", f"-j{jobs}", "-f", "setup/binaries.mk", *(f"{key}={value}" for key, value in settings.items())]
+    environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MFLAGS")}
+    try:
+        done = subprocess.run(command, cwd=top, env=environment, capture_output=True, text=True, errors="replace")
+    except FileNotFoundError:
+        raise MontbenchError("make is not installed, and the binaries are not built yet") from None
+    if done.returncode:
+        raise MontbenchError(f"the binaries did not build. 'montbench doctor' may say why:\n{done.stderr[-2000:]}")
+
+
+def _source_files() -> list[Path]:
+    return sorted(path for folder in C_FOLDERS for path in (ROOT / folder).rglob("*") if path.is_file())
+
+
+def _source_digest() -> str:
+    digest = hashlib.sha256(__version__.encode())
+    for path in _source_files():
+        digest.update(bytes(path.relative_to(ROOT)) + path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "montbench"
+
+
+def _last_pointer() -> Path:
+    return _cache() / f"{_source_digest()}.last"
+
+
+def _last_build(variants: list[Variant]) -> Binaries:
+    if INSTALLED:
+        pointer = _last_pointer()
+        return prebuilt(_cache() / (pointer.read_text() if pointer.exists() else "none") / "build", variants)
+    return prebuilt(ROOT / "build", variants)
+
+
+def _cached_sources() -> Path:
+    """A copy of the sources, in a folder named after them, the compiler, the MPI and the flags."""
+    toolchain = subprocess.run(
+        "${CC:-cc} --version; ${CC:-cc} -dumpmachine; command -v ${MPICC:-mpicc}; ${MPICC:-mpicc} -show; "
+        'echo "$CFLAGS|$CPPFLAGS|$LDFLAGS|$HWLOC"',
+        shell=True,
+        capture_output=True,
+    ).stdout
+    top = _cache() / f"{_source_digest()}-{hashlib.sha256(toolchain).hexdigest()[:12]}"
+    if not top.exists():
+        draft = top.with_suffix(f".{os.getpid()}")
+        for path in _source_files():
+            copy = draft / path.relative_to(ROOT)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+        try:
+            draft.rename(top)
+        except OSError:  # another run got there first
+            shutil.rmtree(draft)
+    return top

@@ -1,0 +1,125 @@
+"""The checks of montbench doctor. Each finding that is not fine says how to mend it."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from montbench.errors import MontbenchError
+from montbench.launch.process import Runner
+from montbench.machine.build import Variant, build
+from montbench.machine.launcher import PROBE_SECONDS, Launcher, mpi_environment, search
+from montbench.machine.model import Machine
+from montbench.machine.site import BINDS_THREADS, Site, survey
+from montbench.plan.seats import Seating
+from montbench.slurm.allocation import looks_like_login_node
+from montbench_plots.text import counted
+
+_BUSY_LOAD_A_CORE = 0.3
+
+
+class Finding(NamedTuple):
+    subject: str
+    level: Literal["ok", "warning", "problem"]
+    text: str
+    remedy: str = ""
+
+
+def _libraries(site: Site) -> Iterator[Finding]:
+    libraries = site.machine.libraries
+    built = site.machine.builds[Variant().name]
+    yield Finding("compiler", "ok", f"{built.compiler}, with {libraries.get('openmp', 'OpenMP')}")
+    if libraries["topology"].startswith("hwloc"):
+        yield Finding("topology", "ok", libraries["topology"])
+    else:
+        text = "hwloc's headers are missing, so NUMA domains and kinds of core are not seen"
+        yield Finding("topology", "warning", text, "Load an hwloc module, or install libhwloc-dev")
+    if site.binaries.has("peers"):
+        yield Finding("peers", "ok", f"GMP {libraries.get('gmp')}, {libraries.get('openssl')}")
+    else:
+        text = "GMP or OpenSSL is missing, so their points are skipped"
+        yield Finding("peers", "warning", text, "Load their modules, or install libgmp-dev and libssl-dev")
+
+
+def _mpi(runner: Runner, site: Site, given: Launcher | None) -> Iterator[Finding]:
+    if not site.binaries.has("mpi_pshs"):
+        remedy = "Load the site's MPI module, or install MPICH. If its wrapper has another name, set MPICC"
+        yield Finding("MPI", "problem", "there is no mpicc that can build an MPI program", remedy)
+        return
+    yield Finding("MPI", "ok", site.machine.libraries.get("mpi", "mpi_pshs is built"))
+    for nodes in sorted({1, len(site.machine.hosts)}):
+        found = site.launcher_for(nodes)
+        if given:
+            found = search(runner, [given], site.binaries.path("mpi_pshs", Variant()), nodes)
+        if found.launcher:
+            yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{found.launcher}' starts this MPI's ranks")
+        else:
+            remedy = (
+                "Load one MPI module only, so that mpicc and mpiexec match. With srun, try --mpi=pmi2 or --mpi=pmix"
+            )
+            yield Finding("launcher", "problem", "; ".join(found.failures), remedy)
+
+
+def _binding(runner: Runner, site: Site) -> Iterator[Finding]:
+    seating = Seating(site.machine)
+    cpus = seating.seats(min(2, seating.per_node), "compact").cpus
+    flags = ["bench", "--bits", "64", "--samples", "1", "--min-time", "0", "--cpus", ",".join(map(str, cpus))]
+    commands = {"threads": [str(site.binaries.path("omp_pfios", Variant())), *flags, "--threads", str(len(cpus))]}
+    if site.local.launcher:
+        ranks = site.local.launcher.command(len(cpus))
+        commands["ranks"] = [*ranks, str(site.binaries.path("mpi_pshs", Variant())), *flags]
+    for who, command in commands.items():
+        outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)
+        seen = [worker["cpus"] for record in outcome.records[:1] for worker in json.loads(record)["workers"]]
+        if seen == [[cpu] for cpu in cpus]:
+            yield Finding("binding", "ok", f"{who} ran on the CPUs that they were given, {list(cpus)}")
+        else:
+            text = f"{who} were given CPUs {list(cpus)}, and the launch {outcome.problem or f'ran on {seen}'}"
+            yield Finding("binding", "problem", text, "Unset OMP_THREAD_LIMIT, and turn off the launcher's own binding")
+    if variables := [name for name in BINDS_THREADS if os.environ.get(name)]:
+        text = f"{variables[0]} is set. A sweep binds threads itself, but a binary run by hand obeys it"
+        yield Finding("binding", "warning", text, f"unset {' '.join(variables)}")
+
+
+def _hardware(machine: Machine) -> Iterator[Finding]:
+    host = machine.hosts[0]
+    present, usable = len({cpu.core for cpu in host.cpus}), machine.cores_per_node
+    text = f"{usable} of {counted(present, 'physical core')} may be used, on {host.cpu_name}"
+    if usable < present or usable == 1:
+        remedy = "Ask for a whole node (--exclusive), and lift any taskset or container CPU limit"
+        yield Finding("cores", "warning", text, remedy)
+    else:
+        yield Finding("cores", "ok", text)
+    for caveat in machine.caveats():
+        yield Finding("cores", "warning", caveat, "Keep `cores` within one kind of core and node, with no quota")
+
+    if host.governor in ("", "performance"):
+        yield Finding("governor", "ok", host.governor or "not exposed here, as in most virtual machines")
+    else:
+        remedy = "Use srun --cpu-freq=Performance, or as root: cpupower frequency-set -g performance"
+        yield Finding("governor", "warning", f"'{host.governor}' changes the clock with the load", remedy)
+    if host.load > max(1, _BUSY_LOAD_A_CORE * present):
+        yield Finding("load", "warning", f"{host.load:.2f} over the last minute", "Stop other work, or wait for it")
+    else:
+        yield Finding("load", "ok", f"{host.load:.2f} over the last minute")
+
+
+def check(given: Launcher | None) -> Iterator[Finding]:
+    try:
+        binaries = build([Variant()])
+    except MontbenchError as error:
+        missing = [tool for tool in ("make", os.environ.get("CC", "cc").split()[0]) if not shutil.which(tool)]
+        text = f"{' and '.join(missing)} not found" if missing else str(error).partition("\n")[2] or str(error)
+        yield Finding("compiler", "problem", text, "Load or install make and a C compiler with OpenMP, such as gcc")
+        return
+    with Runner() as runner:
+        site = survey(runner, binaries, [Variant()], wants_mpi=True, launcher=given)
+        yield from _libraries(site)
+        yield from _mpi(runner, site, given)
+        if not site.machine.hosts[0].synthetic:
+            yield from _binding(runner, site)
+    yield from _hardware(site.machine)
+    if looks_like_login_node():
+        remedy = "Measure with 'montbench submit', and check a compute node with 'srun montbench doctor'"
+        yield Finding("node", "warning", "this looks like a login node", remedy)

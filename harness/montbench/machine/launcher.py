@@ -1,0 +1,123 @@
+"""Finds a way to start MPI ranks that really works: a launcher from another MPI starts separate one-rank
+jobs and reports success."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from montbench.errors import UsageError
+from montbench.launch.process import Runner
+from montbench.machine.model import Description
+
+PROBE_SECONDS = 60
+# We bind ranks ourselves. Under these, Slurm would confine a step to other CPUs, or refuse it.
+_STEP_VARIABLES = ("SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_NTASKS_PER_NODE")
+
+
+@dataclass(frozen=True)
+class Launcher:
+    template: tuple[str, ...]
+
+    def command(self, ranks: int, nodes: int = 1, ranks_per_node: int = 0) -> list[str]:
+        words = list(self.template)
+        for name, value in (("ranks", ranks), ("nodes", nodes), ("ranks_per_node", ranks_per_node or ranks)):
+            words = [word.replace(f"{{{name}}}", str(value)) for word in words]
+        return words
+
+    def __str__(self) -> str:
+        return " ".join(word if "{" in word and " " not in word else shlex.quote(word) for word in self.template)
+
+
+@dataclass(frozen=True)
+class Search:
+    """The first launcher that worked and what its ranks saw, or why each one failed."""
+
+    launcher: Launcher | None = None
+    description: Description | None = None
+    failures: tuple[str, ...] = ()
+
+
+def parse_launcher(text: str) -> Launcher:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise UsageError(f"--launcher: {str(error).lower()} in {text!r}") from None
+    if not words or not shutil.which(words[0]):
+        raise UsageError(f"--launcher: there is no program {words[0] if words else ''!r}")
+    return Launcher(tuple(words))
+
+
+def mpi_environment() -> dict[str, str]:
+    """The environment of every launch."""
+    environment = {name: value for name, value in os.environ.items() if name not in _STEP_VARIABLES}
+    if os.geteuid() == 0:  # as in most containers
+        environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    return environment
+
+
+def launchers_beside(build_folder: Path) -> list[str]:
+    """The mpiexec programs that belong to the mpicc that built the binaries, then any on PATH."""
+    recorded = build_folder / "mpicc.path"
+    chain = [Path(recorded.read_text().strip())] if recorded.exists() else []
+    while chain and chain[-1].is_symlink() and len(chain) < 20:  # mpicc > /etc/alternatives/mpi > mpicc.mpich
+        chain.append(chain[-1].parent / chain[-1].readlink())
+    wrappers = [path for path in reversed(chain) if "mpicc" in path.name]
+    names = [str(path.with_name(path.name.replace("mpicc", new))) for new in ("mpiexec", "mpirun") for path in wrappers]
+    found: dict[Path, str] = {}
+    for program in filter(None, map(shutil.which, [*names, "mpiexec", "mpirun"])):
+        found.setdefault(Path(program).resolve(), program)
+    return list(found.values())
+
+
+def _mpiexec(program: str, spans_nodes: bool, in_allocation: bool) -> Launcher:
+    try:
+        version = subprocess.run([program, "--version"], capture_output=True, timeout=20).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        version = b""
+    flags: list[str] = []
+    if b"open-mpi" in version or b"Open MPI" in version or b"OpenRTE" in version:
+        # Its count of slots is not ours: the plan never gives two ranks one core.
+        flags = ["--bind-to", "none", "--oversubscribe"]
+        flags += ["--map-by", "ppr:{ranks_per_node}:node"] if spans_nodes or in_allocation else []
+    elif spans_nodes:
+        flags = ["-ppn", "{ranks_per_node}"]
+    elif in_allocation and b"HYDRA" in version:  # stay on this node, and spare Slurm a step for every launch
+        flags = ["-launcher", "fork", "-hosts", "localhost"]
+    return Launcher((program, *flags, "-n", "{ranks}"))
+
+
+def candidates(build_folder: Path, spans_nodes: bool, in_allocation: bool) -> list[Launcher]:
+    own = [_mpiexec(program, spans_nodes, in_allocation) for program in launchers_beside(build_folder)]
+    if not in_allocation or not shutil.which("srun"):
+        return own
+    step = ("--nodes={nodes}", "--ntasks={ranks}", "--ntasks-per-node={ranks_per_node}", "--cpu-bind=none")
+    slurm = [Launcher(("srun", *pmi, *step, "--kill-on-bad-exit")) for pmi in ((), ("--mpi=pmi2",), ("--mpi=pmix",))]
+    return slurm + own if spans_nodes else own + slurm
+
+
+def search(runner: Runner, launchers: list[Launcher], binary: Path, nodes: int) -> Search:
+    """Tries each launcher with one rank on each node, or with two on one."""
+    ranks = max(nodes, 2)
+    failures = []
+    for launcher in launchers:
+        command = [*launcher.command(ranks, nodes, ranks // nodes), str(binary), "machine"]
+        outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)
+        try:
+            described = [Description.model_validate_json(line) for line in outcome.records]
+        except ValidationError:
+            described = []
+        if not described:
+            problem = outcome.problem or "printed nothing"
+        elif len(described) > 1 or len(described[0].hosts) != ranks:
+            problem = "started separate one-rank jobs, so it does not belong to this MPI"
+        elif len({host.name for host in described[0].hosts}) != nodes:
+            problem = f"did not put the ranks on {nodes} nodes"
+        else:
+            return Search(launcher, described[0], tuple(failures))
+        failures.append(f"'{launcher}' {problem}")
+    return Search(failures=tuple(failures) or ("there is no mpiexec beside mpicc or on PATH",))

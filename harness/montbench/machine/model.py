@@ -1,0 +1,100 @@
+"""machine.json: where a run was measured, and with what."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from montbench_plots.text import counted
+
+
+class Cpu(BaseModel):
+    """One hardware thread. A higher kind is a faster core."""
+
+    number: int
+    core: int
+    numa: int = 0
+    socket: int = 0
+    kind: int = 0
+    usable: bool = True
+
+
+class Host(BaseModel):
+    name: str
+    cpu_model: str = ""
+    cpu_id: str = ""
+    architecture: str = ""
+    system: str = ""
+    release: str = ""
+    governor: str = ""
+    load: float = 0
+    cpu_quota: float | None = None
+    synthetic: bool = False
+    word_product_ns: float = 1.5
+    kernels: list[str] = ["portable"]
+    cpus: list[Cpu]
+
+    @property
+    def cpu_name(self) -> str:
+        name = " ".join(self.cpu_model.split()) or f"{self.architecture} CPU"
+        # A virtual machine often hides the model number, and then only family and model tell CPUs apart.
+        return f"{name} ({self.cpu_id})" if self.cpu_id and not re.search(r"\d", self.cpu_model) else name
+
+
+class Description(BaseModel):
+    """What a binary's `machine` command prints."""
+
+    compiler: str
+    flags: str
+    libraries: dict[str, str]
+    hosts: list[Host]
+
+
+class BuildRecord(BaseModel):
+    compiler: str = ""
+    flags: str = ""
+    sha256: dict[str, str] = {}
+
+
+class Machine(BaseModel, populate_by_name=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    montbench: str = ""
+    date: str = ""
+    hosts: list[Host]
+    builds: dict[str, BuildRecord] = {}
+    libraries: dict[str, str] = {}
+    launchers: dict[str, str] = {}
+    environment: dict[str, str] = {}
+    job_id: str | None = None
+
+    @property
+    def shared_cpus(self) -> list[Cpu]:
+        """The CPUs that may be used on every host, so that one list binds them all."""
+        everywhere = set.intersection(*({cpu.number for cpu in host.cpus if cpu.usable} for host in self.hosts))
+        return [cpu for cpu in self.hosts[0].cpus if cpu.number in everywhere]
+
+    @property
+    def cores_per_node(self) -> int:
+        quotas = [max(1, int(host.cpu_quota)) for host in self.hosts if host.cpu_quota]
+        return min([len({cpu.core for cpu in self.shared_cpus}), *quotas])
+
+    @property
+    def label(self) -> str:
+        nodes = f"{len(self.hosts)} nodes of " if len(self.hosts) > 1 else ""
+        return f"{self.hosts[0].cpu_name}, {nodes}{counted(self.cores_per_node, 'core')}"
+
+    def caveats(self) -> list[str]:
+        """What about this machine could mislead a reader of its timings."""
+        notes = []
+        if len({cpu.kind for cpu in self.shared_cpus}) > 1:
+            fast = max(cpu.kind for cpu in self.shared_cpus)
+            count = len({cpu.core for cpu in self.shared_cpus if cpu.kind == fast})
+            notes.append(
+                f"The cores differ in kind. The {count} fastest are used first, and a point with more workers "
+                "runs at the pace of the slower ones."
+            )
+        if len({host.cpu_name for host in self.hosts}) > 1:
+            notes.append("The nodes have different CPUs, so a point runs at the pace of its slowest node.")
+        if quotas := [host.cpu_quota for host in self.hosts if host.cpu_quota and host.cpu_quota < 1]:
+            notes.append(f"A CPU quota allows only {min(quotas):.2g} of a core, which stretches every time.")
+        return notes

@@ -1,0 +1,82 @@
+"""The exact command of each launch."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from montbench.errors import MontbenchError
+from montbench.machine.model import Machine
+from montbench.machine.site import Site
+from montbench.plan.cost import launch_seconds, time_limit
+from montbench.plan.point import Point
+from montbench.plan.schedule import Turn
+from montbench.plan.seats import Seating, Seats
+from montbench.spec.engines import BINARY_OF_RUNTIME, alg_of, runtime_of
+from montbench.spec.model import Spec
+
+_FLAG_SETTINGS = ("exp", "exp_bits", "kernel", "block", "batch")
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What every launch of one point runs."""
+
+    point: Point
+    profiled: bool
+    seed: int
+    seats: Seats
+    command: list[str]
+    seconds: float
+    limit: float
+
+    @property
+    def shell_line(self) -> str:
+        assignments = [f"{name}={shlex.quote(value)}" for name, value in self.point.settings.env]
+        return " ".join([*assignments, shlex.join(self.command)])
+
+
+def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
+    experiment = spec.named(point.experiment)
+    return experiment.samples or spec.samples, spec.min_time if experiment.min_time is None else experiment.min_time
+
+
+def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
+    samples, min_time = _sampling(spec, turn.point)
+    return launch_seconds(turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns)
+
+
+def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
+    point, runtime = turn.point, runtime_of(turn.point.engine)
+    samples, min_time = _sampling(spec, point)
+    flags: dict[str, object] = {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits}
+    flags |= {key: getattr(point.settings, key) for key in _FLAG_SETTINGS if getattr(point.settings, key) is not None}
+    flags |= {"threads": point.cores} if runtime in ("seq", "omp") else {}
+    flags |= {"cpus": ",".join(map(str, seats.cpus)), "seed": spec.seed, "samples": samples, "min_time": min_time}
+    command = [str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)), "bench"]
+    command += [word for key, value in flags.items() for word in (f"--{key.replace('_', '-')}", str(value))]
+    command += ["--profile"] if turn.profiled else []
+    if runtime != "mpi":
+        return command
+    found = site.launcher_for(seats.nodes)
+    if not found.launcher:
+        tried = "".join(f"\n  {failure}" for failure in found.failures)
+        raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one with --launcher 'COMMAND {{ranks}}'")
+    return [*found.launcher.command(point.cores, seats.nodes, len(seats.cpus)), *command]
+
+
+def requests_for(
+    spec: Spec, site: Site, turns: Iterable[Turn], timeout: float | None = None
+) -> list[tuple[Turn, Request]]:
+    seating = Seating(site.machine)
+    made: dict[tuple[Point, bool], Request] = {}
+    queue = []
+    for turn in turns:
+        point = turn.point
+        if (point, turn.profiled) not in made:
+            seats = seating.seats(point.cores, point.settings.placement)
+            seconds = estimate(spec, site.machine, turn, seats.nodes)
+            limit = timeout or spec.timeout or time_limit(point, seats.nodes, seconds)
+            command = _command(spec, site, turn, seats)
+            made[point, turn.profiled] = Request(point, turn.profiled, spec.seed, seats, command, seconds, limit)
+        queue.append((turn, made[point, turn.profiled]))
+    return queue

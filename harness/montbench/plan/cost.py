@@ -1,0 +1,57 @@
+"""Rough times for launches that have not run: for progress, time limits and job scripts. Never for results."""
+
+import math
+
+from montbench.plan.point import Point
+from montbench.spec.engines import SCHEMES, alg_of, runtime_of
+
+_PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
+_TUNED_KERNEL = 0.7  # of the portable kernel's time
+_UNOPTIMISED = 5.0
+_HOP_SECONDS = {False: 0.5e-6, True: 15e-6}  # within a node, and between nodes
+
+
+def _word_product_seconds(point: Point, portable_ns: float) -> float:
+    if runtime_of(point.engine) == "peer" or point.settings.kernel != "portable":
+        return portable_ns * _TUNED_KERNEL * 1e-9
+    return portable_ns * 1e-9 * (_UNOPTIMISED if point.settings.opt == "-O0" else 1)
+
+
+def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
+    alg, p = alg_of(point.engine), point.cores
+    s = math.ceil(point.bits / (64 if runtime_of(point.engine) == "peer" else point.settings.word))
+    work = 2 * s * s + 20 * s
+    if alg == "gmp":
+        return min(work, 250 * s * math.log2(s + 1)) * word_product
+    if alg == "fios" and point.settings.kernel == "portable":
+        work *= 3
+    if alg == "pshs" and point.settings.block:
+        work += 40 * s * s // point.settings.block
+    messages = 0.0
+    if alg == "pfios-naive":
+        messages = 3 * s * math.log2(p + 1)
+    elif p > 1 and alg in (*SCHEMES, "pfios-2011"):
+        messages = (
+            4 * p + s / (point.settings.batch or 16) + (2 * s / point.settings.block if point.settings.block else 0)
+        )
+    return work * word_product / (p if alg.startswith("p") else 1) + messages * _HOP_SECONDS[nodes > 1]
+
+
+def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
+    word_product = _word_product_seconds(point, portable_ns)
+    product = _product_seconds(point, word_product, nodes)
+    conversion = min(product * point.cores / 2, (point.bits / point.settings.word) ** 2 * word_product)
+    if point.op == "mul":
+        operation, untimed = product, 2 * conversion + samples * product
+    else:
+        products = point.exponent_length * _PRODUCTS_PER_BIT[point.settings.exp or "window"]
+        operation = products * product + conversion * (20 if point.settings.exp == "sdr" else 2)
+        untimed = conversion + 2 * product
+    trials = 0 if operation > max(0.1, 2 * min_time) else 1.2
+    start = 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * (runtime_of(point.engine) == "mpi")
+    return start + untimed + (samples + trials) * max(operation, 1.15 * min_time)
+
+
+def time_limit(point: Point, nodes: int, estimate: float) -> float:
+    """Far above any estimate's error, and still an end to a hang."""
+    return 20 * estimate + 20 + (60 if nodes > 1 else 0) + 0.1 * point.cores

@@ -1,0 +1,144 @@
+"""From a spec to the rows of its summary, each with its launches or the reason that it has none."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from montbench.errors import UsageError
+from montbench.machine.build import Variant
+from montbench.machine.model import Machine
+from montbench.plan.point import Point, point_for, settings_of
+from montbench.plan.seats import Seating
+from montbench.spec.engines import BINARY_OF_RUNTIME, runtime_of
+from montbench.spec.model import SWEPT_KEYS, Experiment, Spec
+from montbench_plots.text import counted
+
+MAX_POINTS = 20_000
+MAX_LAUNCHES = 1_000_000
+MAX_THREADS = 1024
+PROFILE_LAUNCHES = 3
+
+Source = Literal["measured", "extrapolated"]
+_REMEDY = {
+    "mpi_pshs": "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI",
+    "peers": "GMP and OpenSSL are not both installed with their headers",
+}
+
+
+class Entry(BaseModel, frozen=True):
+    point: Point
+    source: Source = "measured"
+    launches: int = 0
+    profile_launches: int = 0
+    skip: str = ""
+    fitted_from: tuple[int, ...] = ()
+    """For an extrapolated entry, the two exponent lengths that are measured in its place."""
+    only_feeds_fit: bool = False
+
+
+class Plan(BaseModel, populate_by_name=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    entries: list[Entry]
+
+
+def builds_of(spec: Spec) -> list[Variant]:
+    """The usual build comes first. It is always needed, to describe the machine."""
+    swept = [Variant(word, opt) for e in spec.experiment for word in e.word for opt in e.opt]
+    return list(dict.fromkeys([Variant(), *swept]))
+
+
+def wants_mpi(spec: Spec) -> bool:
+    return any(runtime_of(engine) == "mpi" for e in spec.experiment for engine in (*e.engines, e.baseline))
+
+
+def default_cores(available: int) -> list[int]:
+    return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores <= available]
+
+
+def check_size(spec: Spec, available_cores: int = 1) -> None:
+    """Counts without expanding, so that a huge sweep is refused at once."""
+    points = launches = 0
+    for e in spec.experiment:
+        cells = len(e.bits) * math.prod(len(getattr(e, key)) or 1 for key in SWEPT_KEYS)
+        count = cells * (len(e.engines) * len(e.cores or default_cores(available_cores)) + 1)
+        points += count
+        launches += count * (e.launches or spec.launches)
+    for what, count, limit in (("points", points, MAX_POINTS), ("launches", launches, MAX_LAUNCHES)):
+        if count > limit:
+            raise UsageError(f"this spec asks for about {count:,} {what}, and the limit is {limit:,}. Split it")
+
+
+class _Planner:
+    def __init__(self, spec: Spec, machine: Machine) -> None:
+        self.spec = spec
+        self.seating = Seating(machine)
+        self.built = set(machine.builds[Variant().name].sha256)
+        self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
+
+    def core_counts(self, experiment: Experiment) -> list[int]:
+        counts = set(experiment.cores or default_cores(self.seating.total))
+        if experiment.or_most_cores and max(counts) > self.seating.per_node:
+            counts.add(self.seating.per_node)
+        return sorted(counts)
+
+    def skip_reason(self, point: Point) -> str:
+        runtime = runtime_of(point.engine)
+        if BINARY_OF_RUNTIME[runtime] not in self.built:
+            return _REMEDY[BINARY_OF_RUNTIME[runtime]]
+        if point.settings.kernel and point.settings.kernel not in self.kernels:
+            return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
+        if point.cores > self.seating.total:
+            return f"needs {point.cores} cores, and only {self.seating.total} may be used here"
+        nodes = self.seating.seats(point.cores, point.settings.placement).nodes
+        if nodes > 1 and runtime != "mpi":
+            if point.cores > self.seating.per_node:
+                return f"OpenMP cannot leave one node, which has {counted(self.seating.per_node, 'core')}"
+            return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
+        if runtime == "omp" and point.cores > MAX_THREADS:
+            return f"the limit is {MAX_THREADS} threads"
+        return ""
+
+    def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
+        skip = self.skip_reason(point)
+        launches = 0 if skip else experiment.launches or self.spec.launches
+        profiled = experiment.profile and runtime_of(point.engine) in ("omp", "mpi")
+        profiles = min(launches, PROFILE_LAUNCHES) if profiled else 0
+        lengths = tuple(sorted(experiment.extrapolate_from))
+        fitted = bool(lengths) and point.exponent_length > lengths[1]
+        if not fitted or experiment.check_extrapolation:
+            yield Entry(point=point, launches=launches, profile_launches=profiles, skip=skip)
+        if not fitted:
+            return
+        yield Entry(point=point, source="extrapolated", fitted_from=lengths, skip=skip)
+        for length in () if skip else lengths:
+            yield Entry(
+                point=point.with_exponent(length),
+                launches=launches,
+                profile_launches=profiles if length == lengths[1] else 0,
+                only_feeds_fit=True,
+            )
+
+    def entries(self, experiment: Experiment) -> Iterator[Entry]:
+        counts = self.core_counts(experiment)
+        teams = [(experiment.baseline, 1), *((engine, cores) for engine in experiment.engines for cores in counts)]
+        points = dict.fromkeys(
+            point_for(experiment, engine, settings, bits, cores)
+            for bits in sorted(experiment.bits)
+            for settings in settings_of(experiment)
+            for engine, cores in teams
+        )
+        for point in points:
+            yield from self.entries_for(experiment, point)
+
+
+def make_plan(spec: Spec, machine: Machine) -> Plan:
+    planner = _Planner(spec, machine)
+    check_size(spec, planner.seating.total)
+    entries: dict[tuple[Point, str], Entry] = {}
+    for experiment in spec.experiment:
+        for entry in planner.entries(experiment):
+            if not entry.only_feeds_fit or (entry.point, entry.source) not in entries:
+                entries[entry.point, entry.source] = entry
+    return Plan(entries=list(entries.values()))

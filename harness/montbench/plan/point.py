@@ -1,0 +1,74 @@
+"""A point: one engine at one size on some cores, with one value of every setting."""
+
+import itertools
+import shlex
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from montbench.machine.build import Variant
+from montbench.spec.engines import is_parallel, settings_ignored_by
+from montbench.spec.model import SWEPT_KEYS, Environment, Experiment
+from montbench_plots.text import counted
+
+
+class Settings(BaseModel, frozen=True):
+    """None leaves the choice to the binary, or means that the engine has no such setting."""
+
+    exp: str | None = None
+    exp_bits: int | None = None
+    kernel: str | None = None
+    block: int | None = None
+    batch: int | None = None
+    word: int = 64
+    opt: str = "-O3"
+    placement: str | None = None
+    env: Environment = ()
+
+    @property
+    def build(self) -> Variant:
+        return Variant(self.word, self.opt)
+
+    def describe(self, keys: list[str]) -> str:
+        parts = [f"{key}={getattr(self, key)}" for key in keys if key != "env" and getattr(self, key) is not None]
+        if "env" in keys:
+            parts += [f"{name}={shlex.quote(value)}" for name, value in self.env] or ["env=none"]
+        return " ".join(parts)
+
+
+class Point(BaseModel, frozen=True):
+    experiment: str
+    engine: str
+    op: str
+    bits: int
+    cores: int
+    settings: Settings
+
+    @property
+    def exponent_length(self) -> int:
+        return self.settings.exp_bits or self.bits
+
+    def with_exponent(self, bits: int) -> "Point":
+        return self.model_copy(update={"settings": self.settings.model_copy(update={"exp_bits": bits})})
+
+    def __str__(self) -> str:
+        return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {counted(self.cores, 'core')}"
+
+
+def settings_of(experiment: Experiment) -> Iterator[Settings]:
+    """Every combination that the experiment sweeps."""
+    keys = [key for key in SWEPT_KEYS if getattr(experiment, key) and (key != "exp" or experiment.op != "mul")]
+    for values in itertools.product(*(getattr(experiment, key) for key in keys)):
+        yield Settings(**dict(zip(keys, values, strict=True)))
+
+
+def point_for(experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Point:
+    """Drops what the engine ignores, so that the same work is the same point."""
+    return Point(
+        experiment=experiment.name,
+        engine=engine,
+        op=experiment.op,
+        bits=bits,
+        cores=cores if is_parallel(engine) else 1,
+        settings=settings.model_copy(update=dict.fromkeys(settings_ignored_by(engine))),
+    )

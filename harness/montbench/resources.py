@@ -1,0 +1,11 @@
+"""Where the C sources, the bundled specs and the published tables are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+INSTALLED = (_PACKAGE / "bundle" / "common").is_dir()
+ROOT = _PACKAGE / "bundle" if INSTALLED else _PACKAGE.parents[1]
+C_FOLDERS = ("common", "omp_pfios", "mpi_pshs", "peers", "setup")
+SPECS = ROOT / "jobs"
+PUBLISHED = ROOT / "results" / "published"

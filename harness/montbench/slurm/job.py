@@ -1,0 +1,116 @@
+"""A sweep as a batch job: what to ask for, the script, and the record of what was submitted."""
+
+import argparse
+import math
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import jinja2
+from pydantic import BaseModel, Field
+
+from montbench.errors import MontbenchError
+from montbench.machine.model import Cpu, Machine
+from montbench.slurm.query import Partition
+from montbench.store.folder import RunFolder
+from montbench.wording import duration
+
+SCRIPT_NAME = "job.sbatch"
+JOBS_NAME = "jobs.json"
+_SAFETY_FACTOR = 2  # the estimate comes from the login node's pace
+_SPARE_MINUTES = 5  # for starting up, and for drawing the report
+
+
+class Job(BaseModel):
+    id: str
+    cluster: str = ""
+
+
+class Jobs(BaseModel, populate_by_name=True):
+    """jobs.json: the jobs submitted for a folder, oldest first."""
+
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    jobs: list[Job] = []
+
+
+@dataclass(frozen=True)
+class Booking:
+    nodes: int
+    cores_per_node: int
+    launches: int
+    seconds: float
+    max_minutes: int | None
+    chosen_minutes: int | None
+
+    @property
+    def minutes(self) -> int:
+        wanted = math.ceil(_SAFETY_FACTOR * self.seconds / 60) + _SPARE_MINUTES
+        return self.chosen_minutes or min(wanted, self.max_minutes or wanted)
+
+    @property
+    def jobs_needed(self) -> int:
+        return math.ceil(self.seconds / 60 / self.minutes)
+
+    def __str__(self) -> str:
+        cores = self.nodes * self.cores_per_node
+        return (
+            f"Estimate: {self.launches:,} launches in about {duration(self.seconds)} on {self.nodes} x "
+            f"{self.cores_per_node} cores, or {cores * self.seconds / 3600:.3g} core-hours. "
+            f"The time limit of {self.minutes} min allows {cores * self.minutes / 60:.3g}."
+        )
+
+
+def jobs_of(folder: RunFolder) -> Jobs:
+    return folder.read_model(JOBS_NAME, Jobs) if (folder.path / JOBS_NAME).exists() else Jobs()
+
+
+def known_options(sbatch_options: Sequence[str]) -> argparse.Namespace:
+    """The few of the user's sbatch options that change the estimate. sbatch judges them all."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for flags in (("-p", "--partition"), ("-t", "--time"), ("-N", "--nodes")):
+        parser.add_argument(*flags, nargs="?")
+    return parser.parse_known_args(sbatch_options)[0]
+
+
+def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:
+    """For the estimate alone. The job looks at its own nodes, and plans for them."""
+    host = login.hosts[0]
+    if partition:
+        cpus = [Cpu(number=i, core=i) for i in range(partition.cores_per_node)]
+        host = host.model_copy(update={"cpus": cpus, "cpu_quota": None})
+    return login.model_copy(update={"hosts": [host] * nodes})
+
+
+def script(folder: RunFolder, booking: Booking, run_flags: Sequence[str]) -> str:
+    """Users' text appears only as quoted shell words, never in an #SBATCH line."""
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("montbench.slurm", ""), keep_trailing_newline=True)
+    templates.filters["quote"] = lambda value: shlex.quote(str(value))
+    return templates.get_template("job.sbatch.j2").render(
+        booking=booking,
+        time=f"{booking.minutes // 60:02}:{booking.minutes % 60:02}:00",
+        folder=folder.path,
+        python=sys.executable,
+        flags=run_flags,
+    )
+
+
+def sbatch_command(folder: RunFolder, sbatch_options: Sequence[str]) -> list[str]:
+    # Slurm expands % in a log's name, and expands nothing in a name that has a backslash.
+    log = str(folder.path).replace("%", "%%") + "/slurm-%j.out"
+    if "\\" in log:
+        log = str(folder.path).replace("\\", "\\\\") + "/slurm.out"
+    return ["sbatch", "--parsable", f"--output={log}", *sbatch_options, str(folder.path / SCRIPT_NAME)]
+
+
+def send(command: Sequence[str]) -> Job:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    # Sites print banners round the id, and a federation appends ";cluster".
+    ids = re.findall(r"^\s*(?:Submitted batch job )?(\d+)(?:;(\S+))?\s*$", done.stdout, re.MULTILINE)
+    if done.returncode or not ids:
+        said = (done.stderr + done.stdout).strip()
+        raise MontbenchError(f"sbatch {'rejected the job' if done.returncode else 'gave no job id'}:\n{said}")
+    return Job(id=ids[-1][0], cluster=ids[-1][1])

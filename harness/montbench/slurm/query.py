@@ -1,0 +1,65 @@
+"""Questions to Slurm. A command that is missing, disabled or silent gives an empty answer."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+
+_ENDED = frozenset(
+    ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE")
+)
+
+
+@dataclass(frozen=True)
+class JobState:
+    name: str = ""
+    detail: str = ""
+
+    @property
+    def is_active(self) -> bool:
+        return bool(self.name) and self.name not in _ENDED
+
+
+@dataclass(frozen=True)
+class Partition:
+    cores_per_node: int
+    max_minutes: int | None
+
+
+def _rows(*command: str, fields: int) -> list[list[str]]:
+    """The lines with that many fields. Sites print banners round them."""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    return [row for line in done.stdout.splitlines() if len(row := line.strip().split("|")) == fields]
+
+
+def job_state(job: str, cluster: str = "") -> JobState:
+    which = ["--noheader", f"--jobs={job}", *([f"--clusters={cluster}"] if cluster else [])]
+    for name, reason, elapsed, limit in _rows("squeue", *which, "--states=all", "--format=%T|%r|%M|%l", fields=4):
+        return JobState(name, f"waiting for: {reason}" if name == "PENDING" else f"used {elapsed} of {limit}")
+    accounting = ("--parsable2", "--allocations", "--format=State,Elapsed,Timelimit")
+    for name, elapsed, limit in _rows("sacct", *which, *accounting, fields=3):
+        return JobState(name.split()[0], f"used {elapsed} of {limit}")
+    return JobState()
+
+
+def minutes_of(text: str) -> int | None:
+    """Slurm's M, M:S, H:M:S, D-H, D-H:M or D-H:M:S, rounded up. None for anything else, such as "infinite"."""
+    match = re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", text.strip())
+    if not match:
+        return None
+    parts = [int(part) for part in match[2].split(":")]
+    if match[1] is None and len(parts) < 3:
+        parts.insert(0, 0)
+    hours, minutes, seconds = [*parts, 0, 0][:3]
+    return (int(match[1] or 0) * 24 + hours) * 60 + minutes + (seconds > 0)
+
+
+def partition(name: str | None) -> Partition | None:
+    """The named partition, or the default one."""
+    for listed, sockets, cores, limit in _rows("sinfo", "--noheader", "--exact", "--format=%P|%X|%Y|%l", fields=4):
+        wanted = listed.rstrip("*") in name.split(",") if name else listed.endswith("*")
+        if wanted and (sockets + cores).isdigit():
+            return Partition(int(sockets) * int(cores), minutes_of(limit))
+    return None

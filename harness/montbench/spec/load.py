@@ -1,0 +1,140 @@
+"""Reads a spec as people save it, and explains a bad one by line and cause."""
+
+import codecs
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from montbench.errors import UsageError
+from montbench.resources import SPECS
+from montbench.spec.model import Experiment, Spec, Table, Target
+from montbench.wording import nearest, unknown
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+MAX_SPEC_BYTES = 1 << 18
+_TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target}
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    name: str
+    text: str
+    spec: Spec
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in SPECS.glob("*.toml"))
+
+
+def find_spec(name_or_path: str) -> SpecFile:
+    path = Path(name_or_path)
+    bundled = name_or_path.lower().removesuffix(".toml")
+    if bundled in bundled_names() and not path.is_file():
+        return load_spec(SPECS / f"{bundled}.toml")
+    if not path.exists():
+        raise UsageError(
+            f"there is no file or bundled spec {name_or_path!r}. Did you mean {nearest(path.stem, bundled_names())!r}? "
+            f"The bundled specs are {', '.join(bundled_names())}"
+        )
+    return load_spec(path)
+
+
+def load_spec(path: Path) -> SpecFile:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SPEC_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_SPEC_BYTES:
+        raise UsageError(f"{path} is larger than the limit for a spec, {MAX_SPEC_BYTES >> 10} KiB")
+    text = _decode(data, path)
+    return SpecFile(path.stem, text, parse_spec(text, str(path)))
+
+
+def parse_spec(text: str, source: str = "spec") -> Spec:
+    try:
+        return Spec.model_validate(_lower_keys(tomllib.loads(text)))
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, and the misspelling is the cause.
+        problem = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        line = _line_of(text, problem["loc"])
+        raise UsageError(f"{source}{f', line {line}' if line else ''}: {_explain(problem)}") from None
+    except (ValueError, RecursionError) as error:
+        hint = '. Quotes must be straight ones, like "this"' if re.search("[\u201c\u201d\u2018\u2019]", text) else ""
+        raise UsageError(f"{source} is not valid TOML: {error}{hint}") from None
+
+
+def _decode(data: bytes, path: Path) -> str:
+    encoding = "utf-8-sig"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in data[:2]:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8") from None
+    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _lower_keys(value: Any) -> Any:
+    """Keys may be in any case, apart from the names of environment variables."""
+    if isinstance(value, list):
+        return [_lower_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    lowered = {}
+    for key, item in value.items():
+        if key.lower() in lowered:
+            raise ValueError(f"the key {key.lower()!r} is given twice, in different case")
+        lowered[key.lower()] = item if key.lower() == "env" else _lower_keys(item)
+    return lowered
+
+
+def _explain(problem: ErrorDetails) -> str:
+    keys = [part for part in problem["loc"] if isinstance(part, str)]
+    if problem["type"] == "extra_forbidden":
+        table = _TABLES[keys[-2]] if len(keys) > 1 else Spec
+        if table is Spec and keys[-1] in Experiment.model_fields:
+            return f"the key {keys[-1]!r} belongs under an [[experiment]]"
+        if table is Experiment and keys[-1] in Spec.model_fields:
+            return f"the key {keys[-1]!r} belongs above the first [[experiment]]"
+        return unknown("key", keys[-1], [field.alias or name for name, field in table.model_fields.items()])
+    if problem["type"] == "missing":
+        return "there is no [[experiment]]" if keys == ["experiment"] else f"the key {keys[-1]!r} is missing"
+    if keys == ["schema"]:
+        return "this spec's schema is not one that this montbench knows. Upgrade montbench"
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{keys[-1]}: {message}" if keys and keys[-1] not in _TABLES else message
+
+
+def _line_of(text: str, location: tuple[int | str, ...]) -> int | None:
+    """The line of the deepest part of a location that can be found. TOML parsers keep no positions."""
+    lines = text.lower().split("\n")
+    found = None
+    for part, following in zip(location, [*location[1:], None], strict=False):
+        if isinstance(part, int):
+            continue
+        key = re.escape(part)
+        is_header = part in _TABLES
+        pattern = rf"\s*\[+\s*(\w+\.)?{key}\s*\]" if is_header else rf"\s*(\[+\s*(\w+\.)?)?[\"']?{key}[\"']?\s*[=.\]]"
+        matches = []
+        for i in range(0 if found is None else found + 1, len(lines)):
+            if found is not None and re.match(r"\s*\[+\s*experiment\s*\]", lines[i]):
+                break
+            if re.match(pattern, lines[i]):
+                matches.append(i)
+        index = following if is_header and isinstance(following, int) else 0
+        if index < len(matches):
+            found = matches[index]
+    return None if found is None else found + 1

@@ -1,0 +1,192 @@
+"""A run folder. Launches are appended and synced one by one, and every other file is replaced whole."""
+
+import contextlib
+import errno
+import fcntl
+import json
+import os
+import re
+import socket
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from montbench.console import warn
+from montbench.errors import MontbenchError, UsageError
+from montbench.machine.model import Machine
+from montbench.plan.expand import Plan
+from montbench.spec.load import load_spec
+from montbench.spec.model import Spec
+from montbench.store.records import Launch
+
+Model = TypeVar("Model", bound=BaseModel)
+_OUTPUTS = ("machine.json", "plan.json", "launches.jsonl", "summary.csv", "report.html", "figures", "tables")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    spec: Spec
+    machine: Machine
+    plan: Plan
+    launches: list[Launch]
+    damaged_lines: list[int]
+
+
+def _check_schema(text: bytes, path: Path) -> None:
+    if (found := re.search(rb'"schema":\s*(\d+)', text[:200])) and int(found[1]) > 1:
+        raise UsageError(f"{path} has schema {int(found[1])}, from a later montbench. Upgrade to read it")
+
+
+def _take(lock: IO[str]) -> None:
+    """Tries for a moment: status and submit hold the lock briefly, and a job can start while they do."""
+    for _ in range(20):
+        with contextlib.suppress(BlockingIOError):
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.05)
+    return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+class LaunchLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("a+b", buffering=0)
+        self._mend_last_line()
+
+    def _mend_last_line(self) -> None:
+        """A crash or a full disk may have cut the last line short."""
+        whole, last = 0, b""
+        with self._path.open("rb") as lines:
+            for last in lines:
+                whole += len(last) * last.endswith(b"\n")
+        if last and not last.endswith(b"\n"):
+            try:
+                Launch.model_validate_json(last)
+            except ValidationError:
+                self._file.truncate(whole)
+            else:
+                self._file.write(b"\n")
+
+    def append(self, line: Mapping[str, object]) -> None:
+        data = json.dumps(line).encode() + b"\n"
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise MontbenchError(
+                f"cannot write {self._path}: {error.strerror}. Every earlier launch is kept. "
+                "Make room, and run again with the same --out"
+            ) from None
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.spec_path = self.path / "spec.toml"
+        self.launches_path = self.path / "launches.jsonl"
+
+    @property
+    def has_started(self) -> bool:
+        """plan.json is the last file written before the first launch."""
+        return (self.path / "plan.json").exists()
+
+    def check_usable(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise UsageError(f"{self.path} is a file, not a folder")
+        clashes = [name for name in _OUTPUTS if (self.path / name).exists()]
+        if clashes and not self.spec_path.exists():
+            raise UsageError(f"{self.path} is not a run folder, and its {clashes[0]} would be overwritten")
+        if not self.has_started and self.launches_path.exists() and self.launches_path.stat().st_size:
+            raise UsageError(f"{self.path} has launches but has lost its plan.json")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when its holder dies, so none is ever stale."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = (self.path / ".lock").open("a+")
+        except OSError as error:
+            raise UsageError(f"cannot write in {self.path}: {error.strerror}") from None
+        with lock:
+            try:
+                _take(lock)
+            except OSError as error:
+                if error.errno in (errno.EAGAIN, errno.EACCES):
+                    lock.seek(0)
+                    raise UsageError(f"another run is writing {self.path}: {lock.read() or 'locked'}") from None
+                warn(f"this file system has no locks, so make sure that no other run writes {self.path}")
+            with contextlib.suppress(OSError):
+                lock.truncate(0)
+                os.write(lock.fileno(), f"process {os.getpid()} on {socket.gethostname()}".encode())
+            yield
+
+    def is_being_written(self) -> bool:
+        try:
+            with (self.path / ".lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return error.errno == errno.EAGAIN
+        return False
+
+    def write(self, name: str, text: str) -> None:
+        target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".draft-{os.getpid()}")
+        try:
+            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except OSError as error:
+            raise MontbenchError(f"cannot write {target}: {error.strerror}") from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def write_model(self, name: str, model: BaseModel) -> None:
+        self.write(name, model.model_dump_json(indent=1, by_alias=True, exclude_none=True) + "\n")
+
+    def read_model(self, name: str, kind: type[Model]) -> Model:
+        path = self.path / name
+        try:
+            text = path.read_bytes()
+            _check_schema(text, path)
+            return kind.model_validate_json(text)
+        except OSError as error:
+            raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        except ValidationError as error:
+            raise UsageError(f"{path} is damaged: {error.errors()[0]['msg']}") from None
+
+    def start(self, machine: Machine, plan: Plan) -> None:
+        self.write_model("machine.json", machine)
+        self.write_model("plan.json", plan)
+
+    def read_launches(self) -> tuple[list[Launch], list[int]]:
+        """The launches, each turn once, and the numbers of lines that are damaged. A torn last line is neither."""
+        launches: dict[object, Launch] = {}
+        damaged = []
+        with contextlib.suppress(FileNotFoundError), self.launches_path.open("rb") as lines:
+            for number, line in enumerate(lines, start=1):
+                try:
+                    launch = Launch.model_validate_json(line)
+                    launches.setdefault((launch.point, launch.round, launch.profiled), launch)
+                except ValidationError:
+                    _check_schema(line, self.launches_path)
+                    if line.strip() and line.endswith(b"\n"):
+                        damaged.append(number)
+        return list(launches.values()), damaged
+
+    def read(self) -> StoredRun:
+        if not self.spec_path.exists():
+            raise UsageError(f"{self.path} is not a run folder: it has no spec.toml")
+        if not self.has_started:
+            raise UsageError(f"the run in {self.path} has not started yet")
+        machine, plan = self.read_model("machine.json", Machine), self.read_model("plan.json", Plan)
+        return StoredRun(load_spec(self.spec_path).spec, machine, plan, *self.read_launches())

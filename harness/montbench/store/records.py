@@ -1,0 +1,65 @@
+"""What a binary prints for a launch, and the line of launches.jsonl that keeps it."""
+
+import statistics
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, model_validator
+
+from montbench.plan.point import Point
+
+Status = Literal["ok", "skipped", "failed", "wrong", "oversubscribed"]
+Samples = Annotated[list[PositiveInt], Field(min_length=1)]
+
+
+class Worker(BaseModel):
+    host: str
+    cpus: Annotated[list[int], Field(min_length=1)]
+
+
+class Profile(BaseModel):
+    samples_ns: Samples
+    workers_ns: list[dict[str, NonNegativeInt]]
+
+
+class Timing(BaseModel):
+    """The part of a record that the analysis reads."""
+
+    kernel: str
+    workers_used: PositiveInt
+    iterations: PositiveInt
+    samples_ns: Samples
+    peak_memory_kb: int | None = None
+    profile: Profile | None = None
+
+    @property
+    def seconds(self) -> float:
+        """Of one operation."""
+        return statistics.median(self.samples_ns) / self.iterations * 1e-9
+
+
+class BenchRecord(Timing):
+    schema_number: Literal[1] = Field(alias="schema")
+    alg: str
+    op: str
+    bits: int
+    word_bits: int
+    workers: list[Worker]
+    result: Annotated[str, Field(pattern=r"^(0x)?[0-9a-fA-F]{1,16}$")]
+
+
+class Launch(BaseModel):
+    schema_number: Literal[1] = Field(alias="schema")
+    point: Point
+    round: int
+    profiled: bool = False
+    status: Status
+    reason: str = ""
+    warning: str = ""
+    wall_seconds: float = 0
+    record: Timing | None = None
+
+    @model_validator(mode="after")
+    def _has_its_record(self) -> "Launch":
+        if self.status in ("ok", "oversubscribed") and not self.record:
+            raise ValueError("a successful launch has a record")
+        return self

@@ -1,0 +1,87 @@
+"""Scales and ticks that stay readable from two points to hundreds."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+
+from montbench_plots.figures.style import GUIDE
+
+T = TypeVar("T")
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """At most that many, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
+
+
+def _plain(value: float, _: object = None) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}"
+
+
+def set_x(axes: Axes, values: Iterable[float], log: bool) -> None:
+    """Ticks stand on the measured values, leaving out those whose labels would touch."""
+    points = sorted(set(values))
+    if not points:
+        return
+    place = math.log if log else float
+    if log:
+        axes.set_xscale("log", base=2)
+    span = place(points[-1]) - place(points[0]) or 1
+    ticks = [points[-1]]
+    for value in reversed(points[:-1]):
+        room = 0.02 + 0.0125 * (len(_plain(value)) + len(_plain(ticks[-1])))
+        if (place(ticks[-1]) - place(value)) / span >= room:
+            ticks.append(value)
+    axes.set_xticks(ticks, [_plain(tick) for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    ends = place(points[0]) - 0.07 * span, place(points[-1]) + 0.07 * span
+    axes.set_xlim(*(map(math.exp, ends) if log else ends))
+
+
+def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
+    """A linear axis includes zero, so that a small difference looks small."""
+    axes.yaxis.set_major_formatter(FuncFormatter(_plain))
+    if not log:
+        axes.set_ylim(min(0, least * 1.08), most * 1.08)
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
+        return
+    least, most = least / 1.2, most * 1.2
+    steps = (1,) if most / least > 500 else (1, 2, 5) if most / least > 8 else (1, 1.5, 2, 3, 5, 7)
+    decades = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
+    ticks = [tick for decade in decades for step in steps if least <= (tick := step * 10.0**decade) <= most]
+    axes.set_yscale("log")
+    axes.set_yticks(ticks, [_plain(tick) for tick in ticks])
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.set_ylim(least, most)
+
+
+def mark_boundaries(axes: Axes, boundaries: dict[str, str], most_cores: float) -> None:
+    """Just after the core count that fills a socket or a node. Only the first of each kind is named."""
+    inside = [(int(cores), kind) for cores, kind in boundaries.items() if int(cores) < most_cores]
+    named = set()
+    for cores, kind in sorted(inside)[:8]:
+        axes.axvline(cores + 0.5, color=GUIDE, linewidth=0.8, linestyle="-." if kind == "node" else ":")
+        if kind not in named:
+            named.add(kind)
+            axes.annotate(
+                f"{kind} ends",
+                (cores + 0.5, 1),
+                xycoords=axes.get_xaxis_transform(),
+                xytext=(-2, -2),
+                textcoords="offset points",
+                rotation=90,
+                ha="right",
+                va="top",
+                fontsize=7,
+                color=GUIDE,
+            )
+
+
+def say_empty(axes: Axes, text: str = "nothing was measured") -> None:
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", va="center", color=GUIDE)
+    axes.set(xticks=[], yticks=[])

@@ -1,0 +1,144 @@
+"""One panel of lines: a metric against cores or size, a line for each engine, with intervals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from montbench_plots.figures.axes import say_empty, set_x, set_y
+from montbench_plots.figures.sheet import Sheet
+from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.run import is_parallel
+from montbench_plots.text import time_unit
+
+X_LABELS = {"cores": "cores", "bits": "operand size (bits)", "block": "q (columns a block)", "batch": "words a message"}
+WORK = {"mul": "one product", "exp": "one exponentiation"}
+_DASHES = ("-", "--", ":", "-.")
+_WIDEST_LINEAR_RANGE = 12
+
+
+@dataclass(frozen=True)
+class Metric:
+    column: str
+    label: str
+    about_scaling: bool = False
+    """It says nothing of an engine that has one core."""
+
+
+TIME = Metric("seconds", "time")
+SPEEDUP = Metric("speedup", "speedup (×)")
+EFFICIENCY = Metric("efficiency", "efficiency (speedup ÷ cores)", about_scaling=True)
+SELF_SPEEDUP = Metric("self_speedup", "speedup over its own one core (×)", about_scaling=True)
+SERIAL_FRACTION = Metric("karp_flatt", "Karp–Flatt serial fraction", about_scaling=True)
+
+
+def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
+    """The rows that a figure of this metric shows."""
+    rows = rows[(rows.status == "ok") & rows[metric.column].notna()]
+    parallel = is_parallel(rows)
+    if metric is TIME or not parallel.any():
+        return rows
+    if metric.about_scaling or x == "cores":
+        return rows[parallel]
+    return rows[rows.verdict != "baseline"]
+
+
+def _ideal(rows: pd.DataFrame, x: str, metric: Metric) -> "pd.Series[float] | None":
+    if metric is EFFICIENCY:
+        return pd.Series(1.0, index=rows[x].unique())
+    if metric in (SPEEDUP, SELF_SPEEDUP) and rows.cores.max() > 1:
+        return rows.groupby(x).cores.max() if x == "cores" else pd.Series(rows.cores.max(), index=rows[x].unique())
+    return None
+
+
+def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: str) -> None:
+    """`series` has columns y, lo and hi. A point from any source but measurement is hollow."""
+    look = look_of(series.engine.iloc[0])
+    style: dict[str, Any] = {"color": look.colour, "linestyle": dashes}
+    if series[x].isna().all() or (x == "cores" and not is_parallel(series).any()):  # it has no place on this axis
+        row = series.iloc[0]
+        sheet.legend[label + ", 1 core" * (x == "cores")] = axes.axhline(row.y, linewidth=1, **style)
+        if pd.notna(row.lo):
+            axes.axhspan(row.lo, row.hi, color=look.colour, alpha=0.1, linewidth=0)
+        return
+    series = series.sort_values(x)
+    line = series.drop_duplicates(x)
+    axes.plot(line[x], line.y, **style)
+    axes.vlines(series[x], series.lo, series.hi, color=look.colour, linewidth=0.9, alpha=0.7)
+    for source, points in series.groupby("source"):
+        face = look.colour if source in ("measured", "published") else "white"
+        axes.plot(points[x], points.y, look.marker, color=look.colour, markerfacecolor=face, zorder=3)
+    hollow = not series.source.isin(["measured", "published"]).any()
+    sheet.legend.setdefault(
+        label, Line2D([], [], marker=look.marker, markerfacecolor="white" if hollow else None, **style)
+    )
+
+
+def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Metric, scale_like: pd.DataFrame) -> None:
+    """`scale_like` holds the rows that set the axes: these, or those of all panels that share a scale."""
+    axes.set_xlabel(X_LABELS[x])
+    axes.set_ylabel(metric.label)
+    if rows.empty:
+        say_empty(axes)
+        return
+    column = metric.column
+    scale = 1.0
+    if metric is TIME:
+        scale, unit = time_unit(max(scale_like[column].min(), scale_like[column].max() / 1e4))
+        axes.set_ylabel(f"time ({unit})")
+    shown = rows.assign(y=rows[column] / scale, lo=rows[f"{column}_lo"] / scale, hi=rows[f"{column}_hi"] / scale)
+    variants = list(dict.fromkeys(shown.variant))
+    for (engine, variant), series in shown.groupby(["engine", "variant"], sort=False):
+        told_apart = shown.variant[shown.engine == engine].nunique() > 1
+        dashes = _DASHES[variants.index(variant) % len(_DASHES)] if told_apart else "-"
+        _draw_series(sheet, axes, series, x, f"{engine}, {variant}" if told_apart else str(engine), dashes)
+    for source in sorted(set(rows.source) - {"measured", "published"}):
+        hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
+        sheet.legend[f"hollow: {source}"] = hollow
+
+    # An interval may run off the panel: a very wide one must not flatten every line.
+    values = scale_like[column] / scale
+    slack = 0.5 * values.abs().max()
+    least = min(
+        values.min(),
+        max(
+            (scale_like[f"{column}_lo"] / scale).min(), values.min() / 1.5 if values.min() > 0 else values.min() - slack
+        ),
+    )
+    most = max(values.max(), min((scale_like[f"{column}_hi"] / scale).max(), values.max() + slack))
+    if (ideal := _ideal(rows, x, metric)) is not None:
+        ideal = ideal.sort_index()
+        style: dict[str, Any] = {"color": GUIDE, "linestyle": "--", "linewidth": 1}
+        drawn = axes.plot(ideal.index, ideal, **style)[0] if ideal.nunique() > 1 else axes.axhline(ideal.max(), **style)
+        sheet.legend["ideal"] = drawn
+        most = max(most, ideal.max())
+    if metric is SPEEDUP:
+        sheet.legend["baseline"] = axes.axhline(1, color="black", linewidth=0.7)
+        least, most = min(least, 1), max(most, 1)
+
+    xs = scale_like[x].dropna()
+    log_x = (
+        xs.max() / xs.min() > (16 if x == "cores" else 3) and xs.drop_duplicates().sort_values().diff().nunique() > 1
+    )
+    wide = least > 0 and most / least > _WIDEST_LINEAR_RANGE
+    can_be_log = metric is TIME or (
+        metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > 2.5 * rows.cores.max())
+    )
+    set_x(axes, xs, log_x)
+    set_y(axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), wide and can_be_log)
+
+
+def footnote(machine: str, rows: pd.DataFrame, planned: pd.DataFrame) -> str:
+    """Names the machine, and says what the bars are and what is missing."""
+    counts = sorted(set(rows.launches.dropna().astype(int)))
+    parts = [f"{machine}."]
+    if counts and counts[-1] == 1:
+        parts.append("One launch a point, so there are no intervals.")
+    elif counts:
+        launches = " to ".join(map(str, sorted({counts[0], counts[-1]})))
+        parts.append(f"Medians of {launches} launches, with 95% intervals.")
+    if absent := [f"{count} {status}" for status, count in planned.status.value_counts().items() if status != "ok"]:
+        parts.append(f"Points not shown: {', '.join(absent)}.")
+    return " ".join(parts)

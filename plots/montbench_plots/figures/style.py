@@ -1,0 +1,59 @@
+"""One look for every figure. An engine keeps its colour and marker throughout."""
+
+from typing import Any, NamedTuple
+
+RC: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    "text.parse_math": False,  # a $ in a name is a dollar sign
+    "svg.fonttype": "none",
+    "svg.hashsalt": "montbench",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+GUIDE = "#8a8a8a"
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+
+
+# The colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
+_BY_ENGINE = {
+    "omp:pfios": Look("#0072B2", "o"),
+    "mpi:pshs": Look("#D55E00", "s"),
+    "omp:pshs": Look("#009E73", "^"),
+    "mpi:pfios": Look("#CC79A7", "D"),
+    "omp:pfios-2011": Look("#56B4E9", "o"),
+    "omp:pfios-naive": Look("#E69F00", "v"),
+    "seq:fios-mod": Look("#000000", "P"),
+    "seq:fios": Look("#882255", "X"),
+    "seq:cios": Look("#44AA99", "<"),
+    "seq:sos": Look("#332288", ">"),
+    "peer:gmp": Look("#999933", "p"),
+    "peer:openssl": Look("#AA4499", "h"),
+}
+_SPARE_COLOURS = ("#117733", "#CC6677", "#6699CC", "#661100", "#DDCC77")
+_SPARE_MARKERS = {"seq": "d", "omp": "*", "mpi": "H"}
+
+ACTIVITY_COLOURS = {
+    "computing": "#BBBBBB",
+    "waiting": "#EE6677",
+    "communicating": "#4477AA",
+    "merging": "#228833",
+    "imbalance": "#CCBB44",
+}
+
+
+def look_of(engine: str) -> Look:
+    runtime, _, alg = engine.partition(":")
+    spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
+    return _BY_ENGINE.get(engine, spare)

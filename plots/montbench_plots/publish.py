@@ -1,0 +1,53 @@
+"""Draws every figure of a run folder, and writes its report and LaTeX tables."""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from montbench_plots.figures.breakdown import breakdown_drawings
+from montbench_plots.figures.dissertation import dissertation_drawings
+from montbench_plots.figures.scaling import scaling_drawings
+from montbench_plots.figures.sheet import Drawing
+from montbench_plots.report.latex import write_latex
+from montbench_plots.report.page import write_page
+from montbench_plots.report.tables import tables_of
+from montbench_plots.run import Run
+
+_MOST_PROCESSES = 4  # this may be a login node
+_queue: list[Drawing] = []  # forked processes inherit it, so that nothing is pickled
+
+
+def _save(index: int, folder: Path) -> None:
+    _queue[index].save(folder)
+
+
+def _save_all(drawings: list[Drawing], folder: Path) -> None:
+    _queue[:] = drawings
+    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+        list(pool.map(_save, range(len(drawings)), [folder] * len(drawings)))
+
+
+def drawings_of(run: Run) -> list[Drawing]:
+    """For the dissertation, its own figures stand in for those of the experiments behind them."""
+    drawings = list(dissertation_drawings(run)) if run.words["study"] == "dissertation" else []
+    covered = {name for drawing in drawings for name in drawing.data.get("experiment", [])}
+    for experiment in run.experiments:
+        if experiment not in covered:
+            drawings += scaling_drawings(run, experiment)
+        drawings += breakdown_drawings(run, experiment)
+    return drawings
+
+
+def draw_run(folder: Path) -> list[Path]:
+    """Returns the paths of the figures, as PNG."""
+    run = Run.read(folder)
+    drawings = drawings_of(run)
+    figures = folder / "figures"
+    figures.mkdir(exist_ok=True)
+    _save_all(drawings, figures)
+    tables = tables_of(run)
+    write_latex(run, tables)
+    write_page(run, drawings, tables)
+    return [figures / f"{drawing.name}.png" for drawing in drawings]

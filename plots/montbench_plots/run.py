@@ -1,0 +1,80 @@
+"""The files of a run folder, as the figures and the report need them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from montbench_plots.text import unguard_cell
+
+_TEXT_COLUMNS = frozenset(
+    [
+        "experiment",
+        "engine",
+        "variant",
+        "op",
+        "source",
+        "status",
+        "verdict",
+        "baseline",
+        "role",
+        "exp",
+        "kernel",
+        "opt",
+        "placement",
+        "reason",
+        "runner_up",
+        "against",
+        "claim",
+        "here",
+        "in_2011",
+        "rule",
+    ]
+)
+
+
+def read_table(path: Path, text_columns: frozenset[str] = _TEXT_COLUMNS) -> pd.DataFrame:
+    """Text stays text, even an experiment named NA or 007."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8")
+    for column in table.columns:
+        is_text = column in text_columns
+        table[column] = table[column].map(unguard_cell) if is_text else pd.to_numeric(table[column], errors="coerce")
+    return table
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    summary: pd.DataFrame
+    words: dict[str, Any]
+    """findings.json"""
+    machine: dict[str, Any]
+
+    @staticmethod
+    def read(folder: Path) -> "Run":
+        words, machine = (json.loads((folder / name).read_bytes()) for name in ("findings.json", "machine.json"))
+        return Run(folder, read_table(folder / "summary.csv"), words, machine)
+
+    @property
+    def experiments(self) -> list[str]:
+        return list(self.words["findings"])
+
+    def rows(self, experiment: str) -> pd.DataFrame:
+        """All that was planned, without the short exponents that only feed a fit."""
+        return self.summary[(self.summary.experiment == experiment) & (self.summary.role == "result")]
+
+    def table(self, name: str, experiment: str | None = None) -> pd.DataFrame:
+        """Empty if the run has no such table."""
+        path = self.folder / "tables" / f"{name}.csv"
+        table = read_table(path) if path.exists() else pd.DataFrame({"experiment": []})
+        return table if experiment is None else table[table.experiment == experiment]
+
+
+def good(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows.status == "ok"]
+
+
+def is_parallel(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return ~rows.engine.str.startswith(("seq:", "peer:"))

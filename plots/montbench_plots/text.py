@@ -1,0 +1,58 @@
+"""Numbers as people read them, and users' text kept as text. Imports nothing heavy: the harness uses it too."""
+
+import math
+import re
+
+_UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
+_FORMULA = r"'*[=+\-@]"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def three_digits(value: float) -> str:
+    if value == 0 or not math.isfinite(value):
+        return f"{value:g}"
+    decimals = 2 - math.floor(math.log10(abs(float(f"{value:.3g}"))))
+    return f"{value:,.{max(0, decimals)}f}"
+
+
+def time_unit(seconds: float) -> tuple[float, str]:
+    return next((unit for unit in _UNITS if seconds >= unit[0] * 0.9995), _UNITS[-1])
+
+
+def readable_seconds(seconds: float | None) -> str:
+    if seconds is None or math.isnan(seconds):
+        return ""
+    scale, unit = time_unit(seconds)
+    return f"{three_digits(seconds / scale)} {unit}"
+
+
+def _end(value: float) -> str:
+    """An interval's end is never rounded onto 1, where it would seem to include it."""
+    text = three_digits(value)
+    return f"{value:.4f}" if text == "1.00" and value != 1 else text
+
+
+def factor_with_interval(value: float | None, lo: float | None, hi: float | None) -> str:
+    if value is None or math.isnan(value):
+        return ""
+    if lo is None or hi is None or math.isnan(lo):
+        return f"{three_digits(value)}× [no interval]"
+    return f"{three_digits(value)}× [{_end(lo)}, {_end(hi)}]"
+
+
+def guard_cell(value: object) -> object:
+    """A spreadsheet would run a cell that starts with = + - or @ as a formula. An apostrophe keeps it text."""
+    is_risky = isinstance(value, str) and re.match(_FORMULA, value) and not re.fullmatch(r"-O\w", value)
+    return f"'{value}" if is_risky else value
+
+
+def unguard_cell(text: str) -> str:
+    return text[1:] if re.match(f"'{_FORMULA}", text) else text
+
+
+def file_name(text: str) -> str:
+    """Percent-encodes what a file system or a command would take for more than a name."""
+    return re.sub(r'^[.\-]|[/\\%:*?"<>|]', lambda match: f"%{ord(match[0]):02X}", text)

@@ -1,0 +1,84 @@
+"""Statistics and sentences on synthetic runs whose truth is known."""
+
+import pytest
+
+from montbench.analysis.comparison import pair_up
+from montbench.analysis.outputs import analyse
+from support.harness import montbench, read_csv
+from support.synthetic import machine, make_run, results_of
+
+SQUARE = """launches = 9
+[[experiment]]
+name = "x"
+bits = [1024, 2048, 4096, 8192]
+engines = ["omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs"]
+"""
+RACE = SQUARE.replace('"omp:pshs", "mpi:pfios", ', "")
+
+
+def planted(point):
+    factor = {"omp:pshs": 1.2, "mpi:pfios": 1.5, "mpi:pshs": 1.2 * 1.5 * 0.8}.get(point.engine, 1)
+    return factor * point.bits**2 * 1e-12 / point.cores
+
+
+def test_the_gap_splits_into_its_planted_parts(tmp_path):
+    rows = analyse(results_of(tmp_path, SQUARE, machine(), planted)).tables["factors"]
+    assert len(rows) == 8
+    for row in rows:
+        for part, truth in {"algorithm": 1.2, "runtime": 1.5, "interaction": 0.8, "gap": 1.44}.items():
+            assert row[part] == pytest.approx(truth, rel=0.03)
+            assert row[f"{part}_lo"] < row[part] < row[f"{part}_hi"]
+        assert row["algorithm"] * row["runtime"] * row["interaction"] == pytest.approx(row["gap"])
+
+
+def test_winners_and_crossovers(tmp_path):
+    speedups = {"omp:pfios": (0.5, 1.5, 1.5, 1.5), "mpi:pshs": (0.2, 0.5, 1.5, 1.9), "seq:fios-mod": (1, 1, 1, 1)}
+    spec = RACE + "cores = 2\n"
+    analysis = analyse(results_of(tmp_path, spec, machine(), lambda p: 1 / speedups[p.engine][p.bits.bit_length() - 11]))
+    sentence = analysis.findings["x"][0]
+    assert "omp:pfios wins at 1,024 and 2,048 bits" in sentence
+    assert "inconclusive at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
+    crossovers = {row["engine"]: (row["slower_up_to_bits"], row["faster_from_bits"]) for row in analysis.tables["crossovers"]}
+    assert crossovers == {"omp:pfios": (1024, 2048), "mpi:pshs": (2048, 4096)}
+
+
+def test_two_launches_name_no_winner(tmp_path):
+    analysis = analyse(results_of(tmp_path, RACE.replace("= 9", "= 2"), machine(), planted))
+    assert not any("wins" in sentence or "beats" in sentence for sentence in analysis.findings["x"])
+    assert {row["verdict"] for row in analysis.summary} == {"baseline", "inconclusive"}
+
+
+def test_extrapolation_recovers_a_fixed_cost_and_a_cost_a_bit(tmp_path):
+    spec = RACE + 'op = "exp"\nexp = "sdr"\nextrapolate_from = [16, 256]\n'
+    analysis = analyse(results_of(tmp_path, spec, machine(), lambda p: (0.5 + 0.01 * p.exponent_length) / p.cores))
+    results = [row for row in analysis.summary if row["role"] == "result"]
+    assert {row["source"] for row in results} == {"extrapolated"}
+    assert all(row["seconds"] == pytest.approx((0.5 + 0.01 * row["bits"]) / row["cores"], rel=0.03) for row in results)
+    fits = {(row["source"], row["variant"]) for row in analysis.summary if row["role"] == "fit"}
+    assert fits == {("measured", "exp_bits=16"), ("measured", "exp_bits=256")}
+    assert all("extrapolated" in sentence for sentence in analysis.findings["x"])
+
+
+def test_targets(tmp_path):
+    spec = RACE + 'target = { engines = ["omp:pfios", "mpi:pshs"], bits = 8192, cores = [2, 64], at_least = 1.8 }\n'
+    rows = analyse(results_of(tmp_path, spec, machine(), planted)).tables["targets"]
+    assert [row["verdict"] for row in rows] == ["met", "not measured", "missed", "not measured"]
+
+
+def test_compare_marks_only_what_exceeds_the_noise(tmp_path):
+    def slower_mpi(point):
+        return planted(point) * (1.25 if point.engine == "mpi:pshs" and point.cores == 2 else 1)
+
+    make_run(tmp_path / "a", SQUARE, machine(), planted, seed=1)
+    make_run(tmp_path / "b", SQUARE, machine(cpu_model="Other 2"), slower_mpi, seed=2)
+    done = montbench("compare", "a", "b", "--csv", "c.csv", cwd=tmp_path)
+    assert "4 of 36 points differ" in done.stdout
+    assert "Other 2, 2 cores in B" in done.stdout
+    marked = {(row["engine"], row["cores"], row["difference"]) for row in read_csv(tmp_path / "c.csv") if row["difference"]}
+    assert marked == {("mpi:pshs", "2", "B slower, B gains less")}
+
+
+def test_equal_runs_seldom_differ_anywhere(tmp_path):
+    runs = [results_of(tmp_path / str(seed), SQUARE, machine(), planted, noise=0.1, seed=seed) for seed in range(40)]
+    alarms = [any(p.time.side_of() != "inconclusive" for p in pair_up(*runs[i : i + 2])) for i in range(0, 40, 2)]
+    assert sum(alarms) <= 2

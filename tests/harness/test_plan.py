@@ -1,0 +1,102 @@
+"""Planning, for this machine's opposite as well: two sockets, SMT and 128 cores."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from montbench.machine.model import Cpu
+from montbench.plan.expand import make_plan
+from montbench.plan.schedule import schedule
+from montbench.plan.seats import Seating
+from montbench.spec.load import parse_spec
+from support.builds import build
+from support.harness import montbench, write_spec
+from support.needs import need
+from support.synthetic import machine
+
+BIG_NODE = {"HWLOC_SYNTHETIC": "pack:2 numa:2 core:32 pu:2"}
+
+
+def plan_of(where, **keys):
+    text = "\n".join(f"{key} = {value}" for key, value in {"name": "'x'", "bits": 512, **keys}.items())
+    return make_plan(parse_spec(f"[[experiment]]\n{text}"), where)
+
+
+def dry_run(tmp_path, **experiment):
+    need('"hwloc' in build("64").run("omp", 0, "machine").stdout, "the binaries were built without hwloc")
+    done = montbench("run", write_spec(tmp_path, **experiment), "--dry-run", "--out", "o", cwd=tmp_path, env=BIG_NODE)
+    assert done.returncode == 0, done.stderr
+    assert not (tmp_path / "o").exists()
+    return done.stdout
+
+
+def cpu_lists(commands, alg):
+    return sorted([int(cpu) for cpu in found.split(",")] for found in re.findall(rf"{alg} .*--cpus (\S+)", commands))
+
+
+def test_threads_and_ranks_get_the_same_physical_cores(tmp_path):
+    commands = dry_run(tmp_path, cores=None, engines=["omp:pfios", "mpi:pshs"])
+    expected = [list(range(0, 2 * p, 2)) for p in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)]
+    assert cpu_lists(commands, "--alg pfios") == cpu_lists(commands, "--alg pshs") == expected
+    assert "-n 128 " in commands
+
+
+def test_spread_takes_sockets_then_numa_domains_in_turn(tmp_path):
+    commands = dry_run(tmp_path, cores=[5, 129], placement="spread")
+    assert cpu_lists(commands, "--alg pfios") == [[0, 128, 64, 192, 2]]
+    assert "needs 129 cores, and only 128 may be used here" in commands
+
+
+def test_a_synthetic_topology_is_never_measured_on(tmp_path):
+    dry_run(tmp_path)
+    done = montbench("run", write_spec(tmp_path), cwd=tmp_path, env=BIG_NODE)
+    assert (done.returncode, "Only --dry-run" in done.stderr) == (2, True)
+
+
+def test_openmp_stays_on_one_node():
+    plan = plan_of(machine(4, nodes=2), engines='["omp:pfios", "mpi:pshs"]', cores=[4, 8], placement='["compact", "spread"]')
+    skipped = {(e.point.engine, e.point.cores, e.point.settings.placement): e.skip for e in plan.entries if e.skip}
+    assert set(skipped) == {("omp:pfios", 8, "compact"), ("omp:pfios", 4, "spread"), ("omp:pfios", 8, "spread")}
+    assert all("cannot leave one node" in reason for reason in skipped.values())
+
+
+def test_seats_across_nodes():
+    seating = Seating(machine(4, sockets=2, nodes=3))
+    assert seating.seats(6, "compact") == (2, (0, 1, 2, 3))
+    assert seating.seats(6, "spread") == (3, (0, 2))
+    assert seating.boundaries() == {2: "socket", 4: "node", 8: "node"}
+
+
+def test_the_quota_the_mask_and_kinds_of_core():
+    assert machine(8, cpu_quota=2.5).cores_per_node == 2
+    cpus = [Cpu(number=i, core=i, kind=int(i >= 2), usable=i != 3) for i in range(5)]
+    mixed = machine(cpus=cpus)
+    assert Seating(mixed).seats(4, "compact").cpus == (2, 4, 0, 1)
+    assert "differ in kind" in mixed.caveats()[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        ({"engines": '"peer:gmp"'}, "GMP and OpenSSL"),
+        ({"engines": '"mpi:pshs"'}, "no working mpicc"),
+        ({"engines": '"omp:pshs"', "kernel": '"ifma"'}, "lacks the instructions"),
+    ],
+)
+def test_what_cannot_run_is_skipped_with_the_reason(keys, reason):
+    assert reason in plan_of(machine(binaries=["omp_pfios"]), **keys).entries[-1].skip
+
+
+def test_a_setting_is_swept_only_for_engines_that_have_it():
+    plan = plan_of(machine(), engines='["omp:pfios", "mpi:pshs", "peer:gmp"]', cores=2, block=[1, 2, 3], batch=[1, 2])
+    counts = Counter(entry.point.engine for entry in plan.entries)
+    assert counts == {"seq:fios-mod": 1, "peer:gmp": 1, "omp:pfios": 2, "mpi:pshs": 6}
+
+
+def test_rounds_are_complete_and_shuffled():
+    plan = plan_of(machine(8), engines='["omp:pfios", "mpi:pshs"]')
+    turns = schedule(plan, seed=1)
+    rounds = [tuple(turn.point for turn in turns[i : i + 17]) for i in range(0, len(turns), 17)]
+    assert len(set(rounds)) == len(rounds) == 5
+    assert all(set(each) == {entry.point for entry in plan.entries} for each in rounds)

@@ -1,0 +1,129 @@
+"""However a run is stopped, every finished launch is kept, and the same command runs only the rest."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from support.harness import (
+    MONTBENCH,
+    launches_of,
+    montbench,
+    processes_with,
+    summary_of,
+    tampered,
+    turns_of,
+    wait_until,
+    write_spec,
+)
+from support.needs import need_two_cores
+
+
+@pytest.fixture(autouse=True)
+def two_cores():
+    need_two_cores()
+
+
+def start(spec, *flags):
+    command = [*MONTBENCH, "run", spec, "--out", "o", *flags]
+    environment = {**os.environ, "MARK": str(spec)}
+    return subprocess.Popen(command, cwd=spec.parent, env=environment, stderr=subprocess.PIPE, start_new_session=True)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_stop_and_resume(tmp_path, number):
+    spec = write_spec(tmp_path, launches=12, engines=["omp:pfios", "mpi:pshs"], min_time=0.02)
+    run = tmp_path / "o"
+    with start(spec) as process:
+        wait_until(lambda: len(launches_of(run)) >= 5)
+        os.killpg(process.pid, number)
+        assert process.wait(30) == (-9 if number == signal.SIGKILL else 130)
+    kept = launches_of(run)
+    assert len(kept) < 36
+    assert f"{len(kept)} of 36 done" in montbench("status", run, cwd=tmp_path).stdout
+    if number == signal.SIGINT:
+        assert "This run is partial" in montbench("report", run, cwd=tmp_path).stdout
+    with (run / "launches.jsonl").open("a") as log:
+        log.write('{"schema": 1, "point": {"exper')
+
+    assert montbench("run", spec, "--out", "o", cwd=tmp_path).returncode == 0
+    assert launches_of(run)[: len(kept)] == kept
+    assert len(turns_of(run)) == len(set(turns_of(run))) == 36
+
+
+def test_no_rank_outlives_a_killed_harness(tmp_path):
+    spec = write_spec(tmp_path, engines=["mpi:pshs"], baseline="mpi:pshs", min_time=500)
+    with start(spec, "--launcher", """sh -c 'trap "" TERM; mpiexec -n {ranks} "$@"; true' sh""") as process:
+        wait_until(lambda: (tmp_path / "o" / "plan.json").exists() and len(processes_with(f"MARK={spec}")) >= 5)
+        second = montbench("run", spec, "--out", "o", cwd=tmp_path)
+        process.kill()
+    wait_until(lambda: not processes_with(f"MARK={spec}"), seconds=20)
+    assert second.returncode == 2
+    assert f"another run is writing {tmp_path / 'o'}: process {process.pid}" in second.stderr
+
+
+def test_a_full_disk(tmp_path):
+    spec = write_spec(tmp_path, launches=60)
+    limit = 30_000 + 200 * os.cpu_count()
+    prebuilt = ["--prebuilt", tampered(tmp_path, '$real "$@"')]
+    done = montbench("run", spec, "--out", "o", *prebuilt, cwd=tmp_path, prefix=["prlimit", f"--fsize={limit}"])
+    assert (done.returncode, "Every earlier launch is kept" in done.stderr) == (1, True)
+    kept = launches_of(tmp_path / "o")
+    assert montbench("run", spec, "--out", "o", *prebuilt, cwd=tmp_path).returncode == 0
+    assert launches_of(tmp_path / "o")[: len(kept)] == kept
+    assert summary_of(tmp_path / "o")["omp:pfios", 2]["launches"] == "60"
+
+
+@pytest.fixture(scope="module")
+def finished_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    assert montbench("run", write_spec(folder, launches=2), "--out", "o", cwd=folder).returncode == 0
+    return folder / "o"
+
+
+@pytest.fixture
+def finished(finished_once, tmp_path):
+    return shutil.copytree(finished_once, tmp_path / "o")
+
+
+def test_resume_refuses_what_would_blend_two_runs(finished, tmp_path):
+    before = launches_of(finished)
+
+    def refusal(spec, *flags, **options):
+        done = montbench("run", spec, "--out", finished, *flags, cwd=tmp_path, **options)
+        assert (done.returncode, launches_of(finished)) == (2, before)
+        return done.stderr
+
+    assert "experiment 'x': bits was [256], and is now [512]" in refusal(write_spec(tmp_path, launches=2, bits=[512]))
+    spec = write_spec(tmp_path, launches=2, top="# a comment changes nothing")
+    assert "binary omp_pfios of build w64-O3 has changed" in refusal(spec, "--prebuilt", tampered(tmp_path, "true"))
+    assert "usable cores was" in refusal(spec, prefix=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
+    machine = json.loads((finished / "machine.json").read_text())
+    machine["hosts"][0]["cpu_model"] = "Xeon E5506"
+    (finished / "machine.json").write_text(json.dumps(machine))
+    assert "the CPU was Xeon E5506" in refusal(spec)
+
+
+def test_a_damaged_line_is_reported_and_measured_again(finished, tmp_path):
+    lines = (finished / "launches.jsonl").read_text().splitlines()
+    (finished / "launches.jsonl").write_text("\n".join(["\0\0\0", *lines[1:]]))
+    done = montbench("run", finished / "spec.toml", "--out", finished, cwd=tmp_path)
+    assert (done.returncode, "1 damaged line" in done.stdout) == (0, True)
+    assert "Running 1 launch " in done.stderr
+    assert {row["launches"] for row in summary_of(finished).values()} == {"2"}
+
+
+def test_a_later_schema_is_refused(finished, tmp_path):
+    with (finished / "launches.jsonl").open("a") as log:
+        log.write('{"schema": 2}\n')
+    done = montbench("report", finished, cwd=tmp_path)
+    assert (done.returncode, "from a later montbench" in done.stderr) == (2, True)
+
+
+def test_another_folders_files_are_not_overwritten(tmp_path):
+    (tmp_path / "paper" / "figures").mkdir(parents=True)
+    done = montbench("run", write_spec(tmp_path), "--out", "paper", cwd=tmp_path)
+    assert (done.returncode, "would be overwritten" in done.stderr) == (2, True)

@@ -1,0 +1,161 @@
+"""montbench run, from end to end, with honest binaries and with dishonest ones."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.harness import launches_of, montbench, processes_with, read_csv, summary_of, tampered, write_spec
+from support.needs import need_two_cores
+
+CONTRACT = (
+    "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
+    "speedup,speedup_lo,speedup_hi,efficiency"
+)
+
+
+@pytest.fixture(autouse=True)
+def two_cores():
+    need_two_cores()
+
+
+def test_the_main_job(tmp_path):
+    engines = ["omp:pfios", "mpi:pshs", "peer:gmp"]
+    spec = write_spec(tmp_path, launches=3, bits=[4096], cores=[1, 2, 50_000], engines=engines, profile=True)
+    environment = {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true", "MY_PASSWORD": "hunter2", "OMP_KEY": "hunter2"}
+    planned = montbench("run", spec, "--dry-run", cwd=tmp_path).stdout
+    done = montbench("run", spec, cwd=tmp_path, env=environment)
+    assert done.returncode == 0, done.stderr
+    run = tmp_path / "results" / "latest"
+
+    assert (run / "summary.csv").read_text().startswith(CONTRACT)
+    rows = summary_of(run)
+    baseline = float(rows["seq:fios-mod", 1]["seconds"])
+    for (_, cores), row in rows.items():
+        if cores > 2:
+            assert (row["status"], row["seconds"]) == ("skipped", "")
+            assert "needs 50000 cores" in row["reason"]
+            continue
+        assert (row["status"], row["source"], row["launches"]) == ("ok", "measured", "3")
+        assert float(row["speedup"]) == pytest.approx(baseline / float(row["seconds"]))
+        assert float(row["efficiency"]) == pytest.approx(float(row["speedup"]) / cores)
+        assert float(row["speedup_lo"]) <= float(row["speedup"]) <= float(row["speedup_hi"])
+    assert len(rows) == 8
+    assert [launch["command"] for launch in launches_of(run)] == [line for line in planned.splitlines() if line[0] != "#"]
+
+    for figure in ("time", "speedup", "efficiency", "speedup-self", "profile"):
+        assert all((run / "figures" / f"x-{figure}.{kind}").stat().st_size for kind in ("svg", "pdf", "png", "csv"))
+        assert f"x-{figure}.png" in done.stdout
+    assert "Between omp:pfios and mpi:pshs" in done.stdout
+    assert len(read_csv(run / "tables" / "profiles.csv")) == 6
+
+    machine = (run / "machine.json").read_text()
+    assert "hunter2" not in machine
+    assert json.loads(machine)["environment"]["OMP_WAIT_POLICY"] == "active"
+    assert {"mpi", "openmp", "gmp", "openssl", "topology"} <= set(json.loads(machine)["libraries"])
+
+    summary = (run / "summary.csv").read_text()
+    (run / "summary.csv").unlink()
+    (run / "figures" / "x-time.svg").unlink()
+    assert montbench("report", run, cwd=tmp_path).returncode == 0
+    assert (run / "summary.csv").read_text() == summary
+    assert (run / "figures" / "x-time.svg").exists()
+
+
+def test_settings_reach_the_binary(tmp_path):
+    keys = {"op": "exp", "exp": "sdr", "exp_bits": 40, "kernel": "portable", "word": [32, 64], "block": 1, "batch": 1}
+    done = montbench("run", write_spec(tmp_path, engines=["omp:pshs"], **keys), "--out", "o", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    records = [launch["record"] for launch in launches_of(tmp_path / "o") if launch["point"]["cores"] == 2]
+    seen = {tuple(r[key] for key in ("word_bits", "exp", "exp_bits", "kernel", "block", "batch")) for r in records}
+    assert seen == {(word, "sdr", 40, "portable", 1, 1) for word in (32, 64)}
+    assert {row["variant"] for row in read_csv(tmp_path / "o" / "summary.csv")} == {"word=32", "word=64"}
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "reason"),
+    [
+        ("""$real "$@" | sed 's/"result": "[0-9a-f]*"/"result": "1"/'""", "wrong", "gmpy2 gives"),
+        ("""$real "$@" | sed 's/"iterations": /&1/'""", "wrong", "gmpy2 gives"),
+        ('$real "$@" --seed 9', "wrong", "gmpy2 gives"),
+        ('$real "$@" --alg cios', "failed", "ran alg cios, not pfios"),
+        ('$real "$@" --threads 1', "failed", "1 worker started, not 2"),
+        ("echo oops >&2; kill -SEGV $$", "failed", "signal 11"),
+        ('$real "$@"; exit 3', "failed", "status 3"),
+        ("""echo '{"schema": 1}'""", "failed", "malformed"),
+        ("true", "failed", "no record"),
+        ("setsid sleep 1000 & sleep 1000", "failed", "timed out"),
+    ],
+)
+def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path, script, status, reason):
+    spec = write_spec(tmp_path, launches=2, engines=["omp:pfios", "omp:pshs"])
+    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, script), "--timeout", 2]
+    done = montbench("run", spec, *flags, cwd=tmp_path, env={"MARK": str(tmp_path)})
+    assert done.returncode == 1, done.stderr
+    rows = summary_of(tmp_path / "o")
+    bad = rows["omp:pfios", 2]
+    assert (bad["status"], bad["seconds"], bad["speedup"]) == (status, "", "")
+    assert reason in bad["reason"] and reason in done.stdout
+    assert (rows["omp:pshs", 2]["status"], rows["omp:pshs", 2]["launches"]) == ("ok", "2")
+    assert "omp:pfios" not in (tmp_path / "o" / "figures" / "x-speedup.svg").read_text()
+    assert not processes_with(f"MARK={tmp_path}")
+
+
+def test_a_launcher_that_starts_separate_jobs(tmp_path):
+    launcher = """sh -c 'for i in $(seq {ranks}); do "$@"; done' sh"""
+    done = montbench("run", write_spec(tmp_path, engines=["mpi:pshs"]), "--out", "o", "--launcher", launcher, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "2 separate jobs" in summary_of(tmp_path / "o")["mpi:pshs", 2]["reason"]
+
+    doctor = montbench("doctor", "--launcher", launcher, cwd=tmp_path)
+    assert (doctor.returncode, "does not belong to this MPI" in doctor.stdout) == (1, True)
+
+
+def test_workers_that_share_a_core_are_not_scaling(tmp_path):
+    prebuilt = tampered(tmp_path, '$real "$@" --cpus any')
+    assert montbench("run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path).returncode == 0
+    row = summary_of(tmp_path / "o")["omp:pfios", 2]
+    assert (row["status"], row["speedup"], row["efficiency"]) == ("oversubscribed", "", "")
+    assert "omp:pfios" not in (tmp_path / "o" / "figures" / "x-time.svg").read_text()
+
+
+def test_a_launch_that_hangs_after_its_record_keeps_it(tmp_path):
+    prebuilt = tampered(tmp_path, 'echo "Welcome to the cluster"; $real "$@"; sleep 1000')
+    done = montbench("run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path)
+    assert (done.returncode, "hung after printing" in done.stderr) == (0, True)
+    assert summary_of(tmp_path / "o")["omp:pfios", 2]["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["rnu"], "Did you mean 'run'"),
+        (["run", "default", "--dryrun"], "Did you mean '--dry-run'"),
+        (["run", "default", "--launcher", "no-such-launcher {ranks}"], "no program"),
+        (["run", "default", "--timeout", "0"], "seconds above 0"),
+        (["run", "default", "--out", "spec.toml"], "is a file"),
+        (["run", "spec.toml", "--out", "o"], "Did you mean 'omp:pfios'"),
+        (["report", "nowhere"], "not a run folder"),
+        (["status", "nowhere"], "not a run folder"),
+    ],
+)
+def test_bad_usage_exits_before_any_work(tmp_path, arguments, cause):
+    write_spec(tmp_path, engines=["omp:pfois"])
+    done = montbench(*arguments, cwd=tmp_path)
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["spec.toml"]
+
+
+def test_doctor_on_a_healthy_machine(tmp_path):
+    done = montbench("doctor", cwd=tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert all(subject in done.stdout for subject in ("compiler", "MPI", "launcher", "binding", "cores", "governor", "load"))
+    limited = montbench("doctor", cwd=tmp_path, env={"OMP_THREAD_LIMIT": "1"})
+    assert (limited.returncode, "To mend: Unset OMP_THREAD_LIMIT" in limited.stdout) == (1, True)
+
+
+def test_launching_imports_no_numerical_library():
+    code = "import sys, montbench.commands.run; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,79 @@
+"""The montbench command as a user calls it, and ways to make its binaries misbehave."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from support.builds import build
+
+MONTBENCH = [sys.executable, "-m", "montbench"]
+
+
+def montbench(*arguments, cwd, env=None, prefix=(), timeout=240):
+    command = [*prefix, *MONTBENCH, *map(str, arguments)]
+    environment = {**os.environ, **(env or {})}
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout)
+
+
+def write_spec(folder, launches=1, top="", **experiment):
+    keys = {"name": "x", "bits": [256], "cores": [2], "engines": ["omp:pfios"], **experiment}
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items() if value is not None]
+    path = folder / "spec.toml"
+    text = "\n".join([f"launches = {launches}", "samples = 1", "min_time = 0.001", top, "[[experiment]]", *lines, ""])
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def summary_of(run):
+    return {(row["engine"], int(row["cores"])): row for row in read_csv(run / "summary.csv")}
+
+
+def launches_of(run):
+    path = run / "launches.jsonl"
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+def turns_of(run):
+    return sorted((json.dumps(launch["point"]), launch["round"]) for launch in launches_of(run))
+
+
+def tampered(folder, script):
+    """A copy of the build whose omp_pfios runs a shell script for pfios. "$real" is the true binary."""
+    copy = folder / "tampered"
+    source = build("64").folder
+    shutil.copytree(source / "bin", copy / "bin")
+    shutil.copy(source / "mpicc.path", copy)
+    binary = copy / "bin" / "omp_pfios"
+    binary.rename(copy / "real")
+    binary.write_text(f'#!/bin/sh\nreal="{copy}/real"\ncase "$*" in *"--alg pfios"*) ;; *) exec "$real" "$@" ;; esac\n{script}\n')
+    binary.chmod(0o755)
+    return copy
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def processes_with(text):
+    """The ids of live processes that have this text in their environment."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        try:
+            if text.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            continue
+    return found

@@ -1,0 +1,47 @@
+"""Machines that do not exist, and runs on them whose truth is known."""
+
+import json
+import random
+
+from montbench.analysis.results import Results
+from montbench.machine.model import BuildRecord, Cpu, Host, Machine
+from montbench.plan.expand import make_plan
+from montbench.plan.schedule import schedule
+from montbench.spec.load import parse_spec
+from montbench.store.folder import RunFolder
+
+
+def machine(cores=2, sockets=1, nodes=1, binaries=("omp_pfios", "mpi_pshs", "peers"), **host):
+    cpus = [Cpu(number=i, core=i, socket=i * sockets // cores, numa=i * sockets // cores) for i in range(cores)]
+    hosts = [Host(**{"name": f"n{i}", "cpu_model": "Synthetic 1", "cpus": cpus, **host}) for i in range(nodes)]
+    return Machine(hosts=hosts, builds={"w64-O3": BuildRecord(compiler="cc", sha256=dict.fromkeys(binaries, "0"))})
+
+
+def _launch(turn, seconds, lost):
+    record = {"kernel": "portable", "workers_used": turn.point.cores, "iterations": 1000}
+    record["samples_ns"] = [max(1, round(seconds * 1e12))]
+    if turn.profiled:
+        account = {"computing": round(1e6 * (1 - lost)), "waiting": round(7e5 * lost), "imbalance": round(3e5 * lost)}
+        record["profile"] = {"samples_ns": [round(1.05e12 * seconds)], "workers_ns": [account] * turn.point.cores}
+    record["workers"] = [{"host": "n0", "cpus": [i]} for i in range(turn.point.cores)]
+    point = turn.point.model_dump(mode="json")
+    return {"schema": 1, "point": point, "round": turn.round, "profiled": turn.profiled, "status": "ok", "record": record}
+
+
+def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lambda point: 0.1):
+    """`true_seconds` gives a point's time, and `lost` the share of it that is not computing."""
+    rng = random.Random(seed)
+    folder = RunFolder(path)
+    plan = make_plan(parse_spec(spec_text), where)
+    folder.write("spec.toml", spec_text)
+    folder.start(where, plan)
+    launches = [
+        _launch(turn, true_seconds(turn.point) * rng.lognormvariate(0, noise), lost(turn.point) * rng.uniform(0.98, 1.02))
+        for turn in schedule(plan, seed)
+    ]
+    folder.write("launches.jsonl", "".join(json.dumps(launch) + "\n" for launch in launches))
+    return folder
+
+
+def results_of(*arguments, **options):
+    return Results(make_run(*arguments, **options).read())
