@@ -76,7 +76,7 @@ export BUILD_FLAGS := $(code_flags)
 export BUILD_LIBRARIES := $(flags) $(LDFLAGS) $(hwloc) $(gmp) $(crypto) $(mpicc)
 $(BUILD)/obj/build_info.h: FORCE
 	@mkdir -p $(@D)
-	@{ $(if $(mpicc),command -v $(lastword $(mpicc)),true); } >$(BUILD)/mpicc.path
+	@{ $(if $(mpicc),realpath -s "$$(command -v $(lastword $(mpicc)))",true); } >$(BUILD)/mpicc.path
 	@{ define() { printf '#define BUILD_%s "%s"\n' "$$1" "$$(printf %s "$$2" | sed 's/[\\"]/\\&/g')"; }; \
 	   define VERSION '$(version)'; define COMPILER "$$($(CC) --version | head -n 1)"; define FLAGS "$$BUILD_FLAGS"; \
 	   define LIBRARIES "$$BUILD_LIBRARIES $$($(if $(mpicc),$(mpicc) -show 2>/dev/null,true) | tr '\n' ' '; :)"; } >$@.new

@@ -26,7 +26,7 @@ def share_called(side, noise, launches, slowdown=1.0, trials=3000):
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize("launches", [3, 5, 9, 25])
 def test_equal_engines_are_seldom_told_apart(noise, launches):
-    assert share_called(("above", "below"), NOISES[noise], launches) < 0.06
+    assert share_called(("above", "below"), NOISES[noise], launches) < 0.065
 
 
 def test_intervals_are_not_much_wider_than_they_need_be():
@@ -35,10 +35,10 @@ def test_intervals_are_not_much_wider_than_they_need_be():
 
 
 def test_a_medians_interval_by_hand():
-    # Of five values the extremes miss the median with probability 1/16, so they span 2 x 1.8627 standard errors.
+    # Of five values the extremes miss the median with probability 1/16, so each is 1.8627 standard errors away.
     estimate = median([1.0, 1.1, 1.2, 1.3, 2.0])
-    reach = 2 ** (2.776445 / (2 * 1.862732))
-    assert estimate[:3] == pytest.approx((1.2, 1.2 / reach, 1.2 * reach))
+    stretch = 2.776445 / 1.862732
+    assert estimate[:3] == pytest.approx((1.2, 1.2 * (1.0 / 1.2) ** stretch, 1.2 * (2.0 / 1.2) ** stretch))
 
 
 def test_too_few_launches_are_inconclusive():

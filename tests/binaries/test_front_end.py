@@ -135,7 +135,7 @@ def test_help_is_printed_once(binaries):
 
 @pytest.mark.parametrize("runtime", ["seq", "omp", "mpi", "peer"])
 def test_the_harness_knows_the_engines_that_the_binaries_list(binaries, runtime):
-    listed = {line.split()[0] for line in binaries.run(runtime, 1, "list").stdout.splitlines()}
+    listed = {line.split()[0] for line in binaries.run(runtime, int(runtime == "mpi"), "list").stdout.splitlines()}
     assert listed == {engines.alg_of(name) for name in engines.ENGINES if engines.runtime_of(name) == runtime}
 
 

@@ -62,8 +62,8 @@ def methods(results: Results) -> str:
         "slowest worker held the result. Every launch's answer was checked against GMP. A point's time is the median "
         f"over its launches. Speedup is the median time of {listed(sorted({e.baseline for e in spec.experiment}))} "
         f"divided by the point's, and efficiency is speedup per core. Intervals are {CONFIDENCE:.0%} intervals for "
-        "medians and their ratios, from order statistics on the log scale (after Bonett and Price, 2002) with "
-        "Student's t, and are not adjusted for the number of comparisons. A comparison is inconclusive if its "
+        "medians and their ratios, from order statistics on the log scale combined by variance estimates recovery, "
+        "and are not adjusted for the number of comparisons. A comparison is inconclusive if its "
         f"interval includes 1 or it rests on fewer than {FEWEST_LAUNCHES} launches."
     )
     if any(result.entry.source == "extrapolated" for result in good):

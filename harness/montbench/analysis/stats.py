@@ -1,8 +1,11 @@
 """Medians of launches, and intervals for any product of their powers: one time, a ratio, a ratio of ratios.
 
-The variance of a median comes from two order statistics, with no assumption about the distribution (Price
-and Bonett, 2001). Variances add on the log scale (Bonett and Price, 2002). Their normal quantile is too
-narrow for a handful of launches, so Student's stands in, with Satterthwaite's degrees of freedom.
+Two order statistics bracket a median whatever the distribution, and their distances from it give its standard
+error on each side. The sides stay apart: a machine with two speeds puts a median
+at one end of its bracket, and a symmetric interval then calls a quarter of equal pairs different. Errors add in
+squares on the log scale, each on the side that it pushes (the method of variance estimates recovery). The
+normal quantile keeps a ratio's false alarms near or under 5% from three launches on. A lone median, or a ratio
+from two launches, needs Student's.
 """
 
 import functools
@@ -17,6 +20,7 @@ CONFIDENCE = 0.95
 FEWEST_LAUNCHES = 3  # for a verdict
 
 Times = Sequence[float]
+Terms = Sequence[tuple[Times, float]]
 Side = Literal["above", "below", "inconclusive"]
 
 
@@ -42,30 +46,31 @@ class Estimate(NamedTuple):
 
 @functools.cache
 def _order_statistic(count: int) -> tuple[int, float]:
-    """How many values to pass over at each end, and how many standard errors the rest span."""
+    """How many values to pass over at each end, and how many standard errors from the median that leaves."""
     passed = max(0, round((count + 1) / 2 - math.sqrt(count)) - 1)
-    return passed, -2 * float(ndtri(bdtr(passed, count, 0.5)))
+    return passed, -float(ndtri(bdtr(passed, count, 0.5)))
 
 
-def _variance_of_log_median(times: Times) -> float:
-    ordered = sorted(times)
-    passed, span = _order_statistic(len(ordered))
-    return (math.log(ordered[-1 - passed] / ordered[passed]) / span) ** 2
+def _standard_error(times: Times, upward: bool) -> float:
+    """Of the logarithm of the median."""
+    passed, errors = _order_statistic(len(times))
+    return abs(math.log(sorted(times, reverse=upward)[passed] / statistics.median(times))) / errors
 
 
-def product_of_medians(terms: Sequence[tuple[Times, float]], confidence: float = CONFIDENCE) -> Estimate:
+def _reach(terms: Terms, upward: bool, quantile: float) -> float:
+    error = math.hypot(*(power * _standard_error(times, upward == (power > 0)) for times, power in terms))
+    return math.exp(min(50, quantile * error))
+
+
+def product_of_medians(terms: Terms, confidence: float = CONFIDENCE) -> Estimate:
     """Each term is the times of independent launches, and the power of their median."""
     value = math.prod(statistics.median(times) ** power for times, power in terms)
     fewest = min(len(times) for times, _ in terms)
     if fewest < 2:
         return Estimate(value)
-    parts = [(power**2 * _variance_of_log_median(times), len(times) - 1) for times, power in terms]
-    variance = sum(part for part, _ in parts)
-    if variance == 0:
-        return Estimate(value, value, value, fewest)
-    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    reach = math.exp(min(50, float(stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(variance)))
-    return Estimate(value, value / reach, value * reach, fewest)
+    tail = (1 + confidence) / 2
+    quantile = float(ndtri(tail) if len(terms) > 1 and fewest >= FEWEST_LAUNCHES else stdtrit(fewest - 1, tail))
+    return Estimate(value, value / _reach(terms, False, quantile), value * _reach(terms, True, quantile), fewest)
 
 
 def median(times: Times) -> Estimate:

@@ -59,7 +59,7 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
     style: dict[str, Any] = {"color": look.colour, "linestyle": dashes}
     if series[x].isna().all() or (x == "cores" and not is_parallel(series).any()):  # it has no place on this axis
         row = series.iloc[0]
-        sheet.legend[label + ", 1 core" * (x == "cores")] = axes.axhline(row.y, linewidth=1, **style)
+        sheet.legend[label] = axes.axhline(row.y, linewidth=1, **style)
         if pd.notna(row.lo):
             axes.axhspan(row.lo, row.hi, color=look.colour, alpha=0.1, linewidth=0)
         return
@@ -86,14 +86,16 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
     column = metric.column
     scale = 1.0
     if metric is TIME:
-        scale, unit = time_unit(max(scale_like[column].min(), scale_like[column].max() / 1e4))
+        scale, unit = time_unit(min(scale_like[column].min() * 200, scale_like[column].max() / 2))
         axes.set_ylabel(f"time ({unit})")
     shown = rows.assign(y=rows[column] / scale, lo=rows[f"{column}_lo"] / scale, hi=rows[f"{column}_hi"] / scale)
     variants = list(dict.fromkeys(shown.variant))
     for (engine, variant), series in shown.groupby(["engine", "variant"], sort=False):
         told_apart = shown.variant[shown.engine == engine].nunique() > 1
         dashes = _DASHES[variants.index(variant) % len(_DASHES)] if told_apart else "-"
-        _draw_series(sheet, axes, series, x, f"{engine}, {variant}" if told_apart else str(engine), dashes)
+        label = f"{engine}, {variant}" if told_apart else str(engine)
+        beside_teams = is_parallel(shown).any() and not is_parallel(series).any()
+        _draw_series(sheet, axes, series, x, f"{label}, 1 core" if beside_teams else label, dashes)
     for source in sorted(set(rows.source) - {"measured", "published"}):
         hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow

@@ -18,7 +18,7 @@ from montbench_plots.text import guard_cell
 
 # In inches. A fixed layout draws three times faster than one that matplotlib measures.
 _PANEL = (3.0, 2.3)
-_GAP = (0.65, 0.55)
+_GAP = (0.75, 0.55)
 _MARGIN = 0.2
 _LINE = 0.17
 _CHARACTERS_PER_INCH = 14.5

@@ -1,0 +1,162 @@
+"""submit, status and the plain job scripts, on real Slurm."""
+
+import json
+import os
+import pwd
+import re
+import shutil
+
+import pytest
+
+from support.builds import ROOT
+from support.cluster import running_cluster
+from support.harness import launches_of, read_csv, summary_of, turns_of, wait_until, write_spec
+from support.needs import need, need_two_cores
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    need_two_cores()
+    with running_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(slurm):
+    yield slurm
+    if jobs := slurm.jobs():
+        slurm.run("scancel", *jobs)
+    slurm.wait_until_idle()
+
+
+def submit(cluster, spec, run, *flags):
+    done = cluster.montbench("submit", spec, "--out", run, *flags, cwd=spec.parent)
+    assert done.returncode == 0, done.stdout + done.stderr + "".join(log.read_text() for log in run.glob("*.out"))
+    return re.search(r"Submitted job (\d+)", done.stdout)[1], done.stdout
+
+
+def hosts_by_point(run):
+    points = [(launch["point"], launch["record"]["workers"]) for launch in launches_of(run)]
+    return {(p["engine"], p["cores"], p["settings"].get("placement")): [w["host"] for w in ws] for p, ws in points}
+
+
+def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
+    spec = write_spec(tmp_path, cores=[2, 4], engines=["mpi:pshs", "omp:pfios"], placement=["compact", "spread"])
+    run = tmp_path / "it's \"my\" run $(touch x) 5%j é"
+    job, said = submit(cluster, spec, run, "--nodes", 2, "--wait", "--", "--job-name=mine")
+    assert "core-hours" in said and "State: finished" in said
+    assert "JobName=mine" in cluster.run("scontrol", "show", "job", job).stdout
+    assert (run / f"slurm-{job}.out").exists() and (run / "report.html").exists()
+    assert not list(tmp_path.rglob("x"))
+
+    hosts = hosts_by_point(run)
+    assert hosts["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+    assert hosts["mpi:pshs", 2, "compact"] == hosts["omp:pfios", 2, "compact"] == ["n1", "n1"]
+    assert hosts["mpi:pshs", 2, "spread"] == ["n1", "n2"]
+    left_out = [row for row in read_csv(run / "summary.csv") if row["status"] != "ok"]
+    assert len(left_out) == 3 and all("OpenMP cannot leave one node" in row["reason"] for row in left_out)
+    machine = json.loads((run / "machine.json").read_text())
+    assert ([host["name"] for host in machine["hosts"]], machine["job_id"]) == (["n1", "n2"], job)
+    assert "node ends" in (run / "figures" / "x-speedup.svg").read_text()
+
+    again = cluster.montbench("submit", spec, "--out", run)
+    assert (again.returncode, "Nothing to submit" in again.stdout) == (0, True)
+    fewer = cluster.montbench("submit", spec, "--out", run, "--nodes", 1)
+    assert (fewer.returncode, "number of nodes was 2" in fewer.stderr) == (2, True)
+
+
+def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
+    spec = write_spec(tmp_path, launches=20, engines=["mpi:pshs"], min_time=0.6)
+    run = tmp_path / "run"
+
+    def after_more_launches():
+        count = len(launches_of(run))
+        wait_until(lambda: len(launches_of(run)) >= count + 2)
+        return launches_of(run)
+
+    job, _ = submit(cluster, spec, run)
+    first = after_more_launches()
+    assert f"Job {job}: RUNNING" in cluster.montbench("status", run).stdout
+    twice = cluster.montbench("submit", spec, "--out", run)
+    assert (twice.returncode, f"job {job} is still RUNNING" in twice.stderr) == (2, True)
+
+    cluster.run("scontrol", "requeue", job)
+    wait_until(lambda: "JobState=PENDING" in cluster.run("scontrol", "show", "job", job).stdout)
+    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    after_more_launches()
+    cluster.run("scancel", job)
+    cluster.wait_until_idle()
+    assert "mpi_pshs" not in cluster.processes()
+    status = cluster.montbench("status", run).stdout
+    assert "CANCELLED" in status and "State: stopped" in status and "montbench submit" in status
+    assert "This run is partial" in (run / "report.html").read_text()
+
+    job, _ = submit(cluster, spec, run)
+    after_more_launches()
+    cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+1")
+    cluster.wait_until_idle()
+    assert "TIMEOUT" in cluster.montbench("status", run).stdout
+
+    submit(cluster, spec, run, "--wait")
+    assert launches_of(run)[: len(first)] == first
+    assert len(turns_of(run)) == len(set(turns_of(run))) == 40
+    assert {launch["status"] for launch in launches_of(run)} == {"ok"}
+
+
+def test_a_dry_run_fits_the_partitions_limit(cluster, tmp_path):
+    done = cluster.montbench("submit", "dissertation", "--out", tmp_path / "o", "--dry-run", "--", "-p", "short")
+    assert all(line in done.stdout for line in ("#SBATCH --exclusive", "#SBATCH --time=00:01:00", "core-hours"))
+    assert not cluster.jobs() and not (tmp_path / "o").exists()
+
+
+def test_a_rejected_submission(cluster, tmp_path):
+    spec, run = write_spec(tmp_path), tmp_path / "run"
+    done = cluster.montbench("submit", spec, "--out", run, "--", "--partition=nowhere")
+    assert (done.returncode, "nvalid partition" in done.stderr) == (1, True)
+    assert "stopped before its first launch" in cluster.montbench("status", run).stdout
+
+    # Sites wrap sbatch in banners.
+    wrapper = tmp_path / "sbatch"
+    wrapper.write_text(f'#!/bin/sh\necho "Down for 2 days from 2026"\n{shutil.which("sbatch")} "$@"\necho Bye\n')
+    wrapper.chmod(0o755)
+    done = cluster.montbench("submit", spec, "--out", run, "--wait", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert (done.returncode, "COMPLETED" in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(("script", "cores"), [("one-node", 2), ("several-nodes", 3)])
+def test_the_plain_job_scripts(cluster, tmp_path, script, cores):
+    spec = write_spec(tmp_path, cores=[cores], engines=["mpi:pfios"])
+    log = tmp_path / "log"
+    cluster.run("sbatch", f"--output={log}", f"jobs/{script}.sbatch", spec, tmp_path / "run", cwd=ROOT)
+    cluster.wait_until_idle()
+    assert "Report:" in log.read_text() and "login node" not in log.read_text()
+    assert summary_of(tmp_path / "run")["mpi:pfios", cores]["status"] == "ok"
+
+
+def test_open_mpi_across_nodes(cluster, open_mpi, tmp_path):
+    spec = write_spec(tmp_path, cores=[2, 4], engines=["mpi:pshs"])
+    command = f"{ROOT}/.venv/bin/montbench run {spec} --out run --prebuilt {open_mpi.folder}"
+    cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=log", "--wrap", command, cwd=tmp_path)
+    cluster.wait_until_idle()
+    assert "Left out" not in (log := (tmp_path / "log").read_text()) and "Report:" in log
+    assert hosts_by_point(tmp_path / "run")["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+
+
+def test_the_login_node_is_noticed(cluster):
+    assert "looks like a login node" in cluster.montbench("doctor").stdout
+
+
+def test_an_ordinary_user_with_the_installed_package(cluster, installed, open_folder):
+    user = pwd.getpwnam("nobody")
+    home = open_folder / "home"
+    home.mkdir()
+    os.chown(home, user.pw_uid, user.pw_gid)
+    as_user = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups", "env", "-i"]
+    as_user += [f"HOME={home}", "PATH=/usr/bin:/bin", f"SLURM_CONF={cluster.configuration}", installed]
+    need(not cluster.run(*as_user, "--version").returncode, "there is no Python that an ordinary user can run")
+
+    spec = write_spec(home, engines=["omp:pfios", "mpi:pshs"])
+    done = cluster.run(*as_user, "submit", spec, "--out", "run", "--wait", cwd=home)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {row["status"] for row in summary_of(home / "run").values()} == {"ok"}
+    assert (home / "run" / "report.html").stat().st_uid == user.pw_uid

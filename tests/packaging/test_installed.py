@@ -1,0 +1,59 @@
+"""montbench with no checkout, and with another MPI."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from support.cases import boundary_cases, check
+from support.harness import montbench, summary_of, write_spec
+from support.needs import need_two_cores
+
+
+def run_in(folder, *command, **variables):
+    environment = {**os.environ, "XDG_CACHE_HOME": str(folder / "my cache"), **variables}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_a_wheel_runs_from_any_folder(installed, tmp_path):
+    need_two_cores()
+    run_in(tmp_path, installed, "run", write_spec(tmp_path, engines=["omp:pfios", "mpi:pshs"]))
+    assert {row["status"] for row in summary_of(tmp_path / "results" / "latest").values()} == {"ok"}
+    assert "645120" in run_in(tmp_path, installed, "run", "default", "--dry-run")
+
+    usual = run_in(tmp_path, installed, "build")
+    assert usual.startswith(str(tmp_path / "my cache" / "montbench"))
+    assert run_in(tmp_path, installed, "build", CFLAGS="-fno-inline") != usual
+    assert run_in(tmp_path, installed, "build") == usual
+
+    (packages,) = installed.parents[1].glob("lib/*/site-packages")
+    assert not any((packages / name).exists() for name in ("harness", "plots", "common", "jobs"))
+
+
+def test_pip_install_from_git_gives_the_same_package(installed, clone, tmp_path):
+    run_in(tmp_path, installed.with_name("pip"), "install", "--no-deps", "--no-compile", "--target=t", f"git+{clone.as_uri()}")
+    (packages,) = installed.parents[1].glob("lib/*/site-packages")
+
+    def contents(top):
+        files = (path for path in top.glob("montbench*/**/*") if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(top): path.read_bytes() for path in files if ".dist-info" not in str(path)}
+
+    assert contents(tmp_path / "t") == contents(packages)
+    assert any(path.name == "khalifa-2011.csv" for path in contents(packages))
+
+
+@pytest.mark.parametrize("alg", ["pfios", "pshs"])
+def test_open_mpi_computes(open_mpi, alg, tmp_path):
+    check(open_mpi, "mpi", 5, boundary_cases(64, 5, seed=1)[::3], tmp_path, "--alg", alg)
+
+
+def test_open_mpi_sweeps_with_its_own_launcher(open_mpi, tmp_path):
+    spec = write_spec(tmp_path, cores=[1, 2], engines=["mpi:pshs"])
+    done = montbench("run", spec, "--out", "o", "--prebuilt", open_mpi.folder, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert {row["status"] for row in summary_of(tmp_path / "o").values()} == {"ok"}
+    machine = json.loads((tmp_path / "o" / "machine.json").read_text())
+    assert "Open MPI" in machine["libraries"]["mpi"] and "--bind-to none" in machine["launchers"]["one node"]
