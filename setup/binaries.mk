@@ -60,6 +60,8 @@ link_omp_pfios = $(CC) -fopenmp
 link_mpi_pshs = $(mpicc)
 link_peers = $(CC)
 libraries_omp_pfios = -ldl
+# conda's wrapper leaves it to us to say where its libraries are.
+libraries_mpi_pshs = $$(prefix=$$(dirname "$$(cat $(BUILD)/mpicc.path)")/..; test -d "$$prefix/conda-meta" && echo "-Wl,-rpath,$$prefix/lib")
 libraries_peers = $(gmp) $(crypto)
 
 $(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers):

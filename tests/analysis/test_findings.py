@@ -1,9 +1,12 @@
 """Statistics and sentences on synthetic runs whose truth is known."""
 
+import re
+
 import pytest
 
 from montbench.analysis.comparison import pair_up
 from montbench.analysis.outputs import analyse
+from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv
 from support.synthetic import machine, make_run, results_of
 
@@ -82,3 +85,17 @@ def test_equal_runs_seldom_differ_anywhere(tmp_path):
     runs = [results_of(tmp_path / str(seed), SQUARE, machine(), planted, noise=0.1, seed=seed) for seed in range(40)]
     alarms = [any(p.time.side_of() != "inconclusive" for p in pair_up(*runs[i : i + 2])) for i in range(0, 40, 2)]
     assert sum(alarms) <= 2
+
+
+def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
+    def check(folder, bias):
+        def seconds(point):
+            return point.exponent_length * (1 + bias * int(dict(point.settings.env).get("ALIAS", 0)))
+
+        return analyse(results_of(tmp_path / folder, find_spec("self-check").text, machine(), seconds)).findings
+
+    fair, biased = check("fair", 0), check("biased", 0.2)
+    assert re.match(r"Of 1,140 intervals .*: [0-5]\.\d%", fair["same"][0])
+    assert re.search(r"(9\d|100)\.\d%", biased["same"][0])
+    assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.10×")
+    assert fair["planted"][0].endswith(": found.")

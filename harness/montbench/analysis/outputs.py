@@ -12,6 +12,7 @@ from montbench.analysis.factors import factor_rows
 from montbench.analysis.methods import caveats, methods
 from montbench.analysis.profiles import profile_rows
 from montbench.analysis.results import Results, Row
+from montbench.analysis.self_check import self_check_findings
 from montbench.analysis.sentences import findings
 from montbench.analysis.summary import COLUMNS, summary_row
 from montbench.analysis.targets import target_rows
@@ -43,10 +44,11 @@ def analyse(results: Results) -> Analysis:
     tables = {name: [row for e in spec.experiment for row in make(results, e)] for name, make in makers.items()}
     tables["profiles"] = list(profile_rows(results))
     tables["claims"] = claim_rows(results) if spec.study == "dissertation" else []
+    in_words = self_check_findings if spec.study == "self-check" else findings
     return Analysis(
         [summary_row(results, result) for result in results],
         tables,
-        {experiment.name: findings(results, experiment) for experiment in spec.experiment},
+        {experiment.name: in_words(results, experiment) for experiment in spec.experiment},
         caveats(results),
     )
 

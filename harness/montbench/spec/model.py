@@ -160,7 +160,7 @@ class Experiment(Table):
 
 class Spec(Table):
     schema_number: Literal[1] = Field(default=1, alias="schema")
-    study: Annotated[str, _one_of("study", ("dissertation",))] | None = None
+    study: Annotated[str, _one_of("study", ("dissertation", "self-check"))] | None = None
     launches: Repeats = 5
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02
