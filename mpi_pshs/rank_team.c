@@ -129,7 +129,7 @@ static const team_link message_link = {.reserve = rank_reserve,
                                        .agree = rank_agree,
                                        .message_cost = 1000};
 
-void rank_team_run(void (*body)(team *self, void *argument), void *argument) {
+void rank_team_run(team_body *body, void *argument) {
     rank me = {.base.link = &message_link};
     MPI_Comm_rank(MPI_COMM_WORLD, &me.base.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &me.base.size);

@@ -4,4 +4,4 @@
 #include "team/team.h"
 
 /* Every rank calls this, between MPI_Init and MPI_Finalize, and runs body. */
-void rank_team_run(void (*body)(team *self, void *argument), void *argument);
+void rank_team_run(team_body *body, void *argument);

@@ -154,14 +154,18 @@ static const team_link shared_memory_link = {.reserve = thread_reserve,
                                              .agree = thread_agree,
                                              .message_cost = 128};
 
-bool thread_team_run(int threads, void (*body)(team *self, void *argument), void *argument) {
+bool thread_team_run(int threads, team_body *body, void *argument) {
+    return thread_team_run_part(threads, threads, body, argument);
+}
+
+bool thread_team_run_part(int threads, int members, team_body *body, void *argument) {
     pool memory = {0};
-    commons *shared = pool_bytes(&memory, sizeof *shared + (size_t)threads * sizeof(outbox));
+    commons *shared = pool_bytes(&memory, sizeof *shared + (size_t)members * sizeof(outbox));
     if (!shared) return false;
 #pragma omp parallel num_threads(threads)
-    {
-        thread me = {.base = {.rank = omp_get_thread_num(), .size = omp_get_num_threads(), .link = &shared_memory_link},
-                     .shared = shared};
+    if (omp_get_thread_num() < members) {
+        int size = omp_get_num_threads() < members ? omp_get_num_threads() : members;
+        thread me = {.base = {.rank = omp_get_thread_num(), .size = size, .link = &shared_memory_link}, .shared = shared};
         body(&me.base, argument);
         me.base.account = NULL;
         team_barrier(&me.base);

@@ -5,4 +5,8 @@
 
 /* Runs body on every thread of one parallel region. The team is smaller than asked if OpenMP grants
  * fewer threads. False, with nothing run, if memory runs out. */
-bool thread_team_run(int threads, void (*body)(team *self, void *argument), void *argument);
+bool thread_team_run(int threads, team_body *body, void *argument);
+
+/* The same with a team of only the first `members` threads. The region keeps its full size, or OpenMP
+ * would retire the other threads and lose their binding. */
+bool thread_team_run_part(int threads, int members, team_body *body, void *argument);

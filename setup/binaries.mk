@@ -26,8 +26,9 @@ mpicc := $(call probe,mpi)
 compile_only = $(filter-out -l% -L% -Wl%,$(1))
 
 version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__init__.py 2>/dev/null)
-code_flags := $(strip -std=gnu11 -g $(CFLAGS) $(OPT) -DWORD_BITS=$(WORD) $(if $(CHECKED),,-DNDEBUG))
-warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
+# The transform is exact only if products and sums are rounded just where its code says.
+code_flags := $(strip -std=gnu11 -g $(CFLAGS) $(OPT) -ffp-contract=off -DWORD_BITS=$(WORD) $(if $(CHECKED),,-DNDEBUG))
+warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
 flags := $(code_flags) $(warnings) $(CPPFLAGS) -D_GNU_SOURCE -Icommon -I$(BUILD)/obj $(if $(hwloc),-DHAVE_HWLOC)
 
 objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
@@ -56,6 +57,11 @@ $(BUILD)/obj/mpi_pshs/%.o: compiler = $(mpicc)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
 $(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc))
+# Vector code is confined to these files, and is called only on a CPU that has its instructions.
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+%_avx2.c.o: extra = -mavx2 -mfma
+%_avx512.c.o: extra = -mavx512f -mavx512dq -mavx512ifma -mbmi2
+endif
 link_omp_pfios = $(CC) -fopenmp
 link_mpi_pshs = $(mpicc)
 link_peers = $(CC)

@@ -49,3 +49,10 @@ static inline size_t round_up(size_t a, size_t step) { return ceil_div(a, step) 
 
 /* 0 for 0, else one more than the index of the top set bit. */
 static inline unsigned bit_length(uint64_t x) { return x ? 64 - (unsigned)__builtin_clzll(x) : 0; }
+
+/* -1/n mod 2^64 for an odd n. It is its own inverse mod 8, and Newton's iteration doubles the correct bits. */
+static inline uint64_t negated_inverse(uint64_t n) {
+    uint64_t inverse = n;
+    for (unsigned bits = 3; bits < 64; bits *= 2) inverse *= 2 - n * inverse;
+    return 0 - inverse;
+}

@@ -13,7 +13,7 @@ typedef struct {
     const program *program;
     options chosen;
     topology here;
-    int workers;
+    int workers, cores;
     status outcome;
     measurement taken;
 } session;
@@ -43,7 +43,9 @@ static void work_stage(team *workers, void *argument) {
                   .block = (size_t)chosen->block,
                   .batch = (size_t)chosen->batch,
                   .team = workers,
-                  .threads = run->workers};
+                  .threads = run->workers,
+                  .method = chosen->method,
+                  .cores = run->cores};
     measurement taken = {0};
     status outcome = chosen->command == COMMAND_EVAL ? run_eval(run->program, chosen, &how)
                                                      : run_bench(run->program, chosen, &how, &taken);
@@ -94,10 +96,14 @@ static status count_workers(session *run) {
     if (!self->fixed_workers && run->workers > MAX_WORKERS)
         return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", run->workers, MAX_WORKERS);
 
-    bool needs_topology = !run->workers || chosen->command != COMMAND_EVAL || chosen->cpu_count;
+    bool counts_cores = !run->workers || (chosen->engine->choose && run->workers > 1);
+    bool needs_topology = counts_cores || chosen->command != COMMAND_EVAL || chosen->cpu_count;
     if (needs_topology && !topology_load(&run->here))
         return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
-    if (!run->workers) run->workers = (int)min_size((size_t)usable_core_count(&run->here), MAX_WORKERS);
+    int cores = counts_cores ? usable_core_count(&run->here) : 0;
+    if (!run->workers) run->workers = cores < MAX_WORKERS ? cores : MAX_WORKERS;
+    if (!self->user_binds) run->cores = cores; /* otherwise this thread is bound already, and sees one */
+    if (chosen->cpu_count) run->cores = (int)chosen->cpu_count;
     return STATUS_OK;
 }
 

@@ -6,8 +6,6 @@
 
 typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } status;
 
-typedef void team_body(team *self, void *argument);
-
 typedef struct program {
     const char *name, *about;
     const char *launch; /* what precedes the name in an example */

@@ -18,6 +18,7 @@ static const char usage[] =
     "                  binding (default: bench gives each a core, unless you have bound them yourself)\n"
     "  --block Q       pshs: columns in a task block (default: words / workers)\n"
     "  --batch K       pfios, pshs: words of m in a message (default: tuned; 1 is the published scheme)\n"
+    "  --method NAME   auto: best (default), or force words, digits52 or ntt, on every thread that it can use\n"
     "\n"
     "Flags of eval:\n"
     "  --input FILE    read this file. Use it under MPI: launchers may abort on long standard input\n"

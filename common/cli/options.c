@@ -70,6 +70,14 @@ static status read_op(const argument *given) {
     return outcome;
 }
 
+static status read_method(const argument *given) {
+    static const char *const names[METHOD_COUNT] = {"best", "words", "digits52", "ntt"};
+    size_t index = 0;
+    status outcome = choose(given->program, "--method", given->value, names, METHOD_COUNT, &index);
+    given->chosen->method = (method)index;
+    return outcome;
+}
+
 static status read_kernel(const argument *given) {
     size_t index = 0;
     if (choose(given->program, "--kernel", given->value, isa_names, ISA_COUNT, &index)) return STATUS_BAD_INPUT;
@@ -145,6 +153,7 @@ static const flag flags[] = {
     {"--cpus", COMPUTING_COMMANDS, read_cpus, 0, 0, 0},
     {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
     {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
+    {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
     {"--input", EVAL, read_path, FIELD(input), 0, 0},
     {"--op", BENCH, read_op, 0, 0, 0},
     {"--bits", BENCH, read_count, FIELD(bits), 2, MAX_BITS},

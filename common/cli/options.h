@@ -17,6 +17,7 @@ typedef struct options {
     const engine *engine;
     exp_method exp;
     isa ceiling;
+    method method;
     uint64_t threads, block, batch; /* 0 if not given */
     bool unbound;                   /* --cpus any */
     size_t cpu_count;

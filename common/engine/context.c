@@ -2,7 +2,10 @@
 
 #include "engine/engine.h"
 
-context *context_open(const recipe *how, number n) {
+context *context_open(const recipe *asked, number n) {
+    recipe chosen = *asked;
+    if (chosen.engine->choose) chosen.engine->choose(&chosen, n);
+    const recipe *how = &chosen;
     assert(number_bit(n, 0) && (how->engine->style == SPMD || how->team->size == 1));
     pool memory = {0};
     context *ctx = pool_bytes(&memory, how->engine->context_bytes);
@@ -16,6 +19,7 @@ context *context_open(const recipe *how, number n) {
                      .n = n,
                      .report = {.kernel = isa_names[rows->set], .workers_used = how->team->size},
                      .memory = memory};
+    if (asked->engine->choose) ctx->report.method = how->engine->name;
     if (!how->engine->prepare(ctx)) ctx->memory.failed = true;
     if (context_ready(ctx)) return ctx;
     context_close(ctx);

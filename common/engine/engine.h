@@ -10,6 +10,7 @@
 
 typedef word element; /* context.element_words of these make one residue; only the engine reads them */
 typedef struct context context;
+typedef struct recipe recipe;
 
 typedef enum {
     SEQUENTIAL, /* one worker calls it, and works alone */
@@ -37,12 +38,18 @@ typedef struct engine {
     bool (*power)(context *ctx, word *r, number base, number exponent);
     /* Frees what is not in the pool. Called even if prepare failed. */
     void (*release)(context *ctx);
+    /* Runs a job of many products, with whatever the engine wants standing by meanwhile. */
+    void (*host)(context *ctx, void (*job)(void *), void *argument);
+    /* In place of all the above: rewrites the recipe to name the engine that will do the work. */
+    void (*choose)(recipe *how, number n);
 } engine;
 
 typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
 
+typedef enum { METHOD_BEST, METHOD_WORDS, METHOD_DIGITS52, METHOD_NTT, METHOD_COUNT } method; /* of the auto engine */
+
 /* How to compute: all that the user chooses, and the workers that do it. */
-typedef struct recipe {
+struct recipe {
     const engine *engine;
     exp_method exp;
     isa ceiling;
@@ -50,11 +57,17 @@ typedef struct recipe {
     team *team;          /* a team of one, unless the engine is SPMD */
     int threads;         /* the most that a FORKING engine may use */
     profile *accounts;   /* one for each of those threads, or NULL */
-} recipe;
+
+    method method;
+    int cores; /* that those threads have between them, or 0 if unknown */
+    int crew;  /* threads worth using, and how to start them: both set by `choose` */
+    bool (*fork)(int threads, int members, team_body *body, void *argument);
+};
 
 /* What the engine really does for this modulus. */
 typedef struct engine_report {
     const char *kernel;
+    const char *method; /* NULL unless the engine chose one */
     int workers_used;
     size_t block, batch; /* 0 where the engine has no such setting */
 } engine_report;
@@ -94,6 +107,13 @@ static inline void context_square(context *ctx, element *r, const element *a) {
         ctx->how.engine->square(ctx, r, a);
     else
         context_multiply(ctx, r, a, a);
+}
+
+static inline void context_host(context *ctx, void (*job)(void *), void *argument) {
+    if (ctx->how.engine->host)
+        ctx->how.engine->host(ctx, job, argument);
+    else
+        job(argument);
 }
 
 /* Not for an engine with its own `power`, whose elements may be handles. */

@@ -2,23 +2,26 @@
 
 const char *const exp_method_names[EXP_METHOD_COUNT] = {"window", "bin", "sdr"};
 
-bool modular_multiply(const recipe *how, word *r, number a, number b, number n) {
-    context *ctx = context_open(how, n);
-    if (!ctx) return false;
-    a = context_reduce(ctx, a);
-    b = context_reduce(ctx, b);
+typedef struct {
+    context *ctx;
+    word *r;
+    number x, y;
+    bool done;
+} calculation;
+
+static void multiply(void *argument) {
+    calculation *task = argument;
+    context *ctx = task->ctx;
+    number a = context_reduce(ctx, task->x);
+    number b = context_reduce(ctx, task->y);
     element *x = context_element(ctx);
     element *y = context_element(ctx);
-    bool ready = context_ready(ctx);
-    if (ready) {
-        context_import(ctx, x, a);
-        context_import(ctx, y, b);
-        context_multiply(ctx, x, x, y);
-        context_export(ctx, r, x);
-    }
-    ready = ready && context_ready(ctx);
-    context_close(ctx);
-    return ready;
+    if (!context_ready(ctx)) return;
+    context_import(ctx, x, a);
+    context_import(ctx, y, b);
+    context_multiply(ctx, x, x, y);
+    context_export(ctx, task->r, x);
+    task->done = context_ready(ctx);
 }
 
 static bool power_in_context(context *ctx, word *r, number base, number exponent) {
@@ -36,11 +39,24 @@ static bool power_in_context(context *ctx, word *r, number base, number exponent
     }
 }
 
+static void power(void *argument) {
+    calculation *task = argument;
+    task->done = power_in_context(task->ctx, task->r, task->x, task->y);
+}
+
+static bool calculate(const recipe *how, number n, void (*job)(void *), calculation task, engine_report *report) {
+    task.ctx = context_open(how, n);
+    if (!task.ctx) return false;
+    context_host(task.ctx, job, &task);
+    if (report) *report = task.ctx->report;
+    context_close(task.ctx);
+    return task.done;
+}
+
+bool modular_multiply(const recipe *how, word *r, number a, number b, number n) {
+    return calculate(how, n, multiply, (calculation){.r = r, .x = a, .y = b}, NULL);
+}
+
 bool modular_power(const recipe *how, word *r, number base, number exponent, number n, engine_report *report) {
-    context *ctx = context_open(how, n);
-    if (!ctx) return false;
-    bool done = power_in_context(ctx, r, base, exponent);
-    if (report) *report = ctx->report;
-    context_close(ctx);
-    return done;
+    return calculate(how, n, power, (calculation){.r = r, .x = base, .y = exponent}, report);
 }

@@ -24,6 +24,15 @@ static inline unsigned number_bit(number x, size_t i) {
     return i / WORD_BITS < x.length ? (unsigned)(x.words[i / WORD_BITS] >> i % WORD_BITS) & 1 : 0;
 }
 
+/* `width` bits from bit `at` on, for a width of 1 to 64. */
+static inline uint64_t number_field(number x, size_t at, unsigned width) {
+    size_t j = at / WORD_BITS;
+    uint64_t field = j < x.length ? x.words[j] >> at % WORD_BITS : 0;
+    for (size_t have = WORD_BITS - at % WORD_BITS; have < width && ++j < x.length; have += WORD_BITS)
+        field |= (uint64_t)x.words[j] << have;
+    return field & UINT64_MAX >> (64 - width);
+}
+
 static inline bool number_is_one(number x) { return x.length == 1 && x.words[0] == 1; }
 
 static inline int number_compare(number a, number b) {

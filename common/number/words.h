@@ -23,6 +23,14 @@ static inline dword words_add_carry(word *r, size_t length, dword x) {
     return x;
 }
 
+/* Sets the bits of `field` in r, from bit `at` on. Those past the end are dropped. */
+static inline void words_place_field(word *r, size_t length, size_t at, uint64_t field) {
+    for (size_t j = at / WORD_BITS, shift = at % WORD_BITS; j < length && field; j++, shift = 0) {
+        r[j] |= (word)(field << shift);
+        field = field >> 1 >> (WORD_BITS - 1 - shift);
+    }
+}
+
 /* r = -a mod 2^(w * length) */
 void words_negate(word *r, const word *a, size_t length);
 

@@ -17,6 +17,7 @@ typedef enum {
 } channel;
 
 typedef struct team team;
+typedef void team_body(team *self, void *argument);
 
 /* What a runtime implements. Only called when p > 1. */
 typedef struct team_link {

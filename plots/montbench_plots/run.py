@@ -9,30 +9,8 @@ import pandas as pd
 
 from montbench_plots.text import unguard_cell
 
-_TEXT_COLUMNS = frozenset(
-    [
-        "experiment",
-        "engine",
-        "variant",
-        "op",
-        "source",
-        "status",
-        "verdict",
-        "baseline",
-        "role",
-        "exp",
-        "kernel",
-        "opt",
-        "placement",
-        "reason",
-        "runner_up",
-        "against",
-        "claim",
-        "here",
-        "in_2011",
-        "rule",
-    ]
-)
+_NAMES = "experiment engine variant op source status verdict baseline role exp kernel method opt placement"
+_TEXT_COLUMNS = frozenset([*_NAMES.split(), "reason", "runner_up", "against", "claim", "here", "in_2011", "rule"])
 
 
 def read_table(path: Path, text_columns: frozenset[str] = _TEXT_COLUMNS) -> pd.DataFrame:

@@ -1,6 +1,8 @@
-"""Seeded eval lines, and their answers by Python's own integers."""
+"""Seeded eval lines, and their answers by Python's own integers, or by gmpy2 for long ones."""
 
 import random
+
+import gmpy2
 
 
 def operand(rng, bits):
@@ -12,10 +14,8 @@ def operand(rng, bits):
         return 1 << bits - 1 | 1 << rng.randrange(bits)
     if kind == 2:
         return rng.getrandbits(bits) | 1 << bits - 1
-    digits = ""
-    while len(digits) < bits:
-        digits += "1" * rng.randint(1, 150) + "0" * rng.randint(1, 150)
-    return int(digits[:bits], 2)
+    runs = ("1" * rng.randint(1, 150) + "0" * rng.randint(1, 150) for _ in range(bits // 100 + 1))
+    return int("".join(runs).ljust(bits, "1")[:bits], 2)
 
 
 def cases_of_size(rng, bits, exp_bits=20):
@@ -49,6 +49,8 @@ def boundary_cases(word_bits, workers, seed):
 
 def answer(case):
     op, x, y, n = case
+    if n.bit_length() > 5000:  # Python's own division is quadratic
+        x = gmpy2.mpz(x)
     return x * y % n if op == "mul" else pow(x, y, n)
 
 

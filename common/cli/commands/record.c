@@ -28,7 +28,7 @@ static void add_profile(json *out, const options *chosen, const measurement *tak
     json_open(out, "profile", '{');
     json_counts(out, "samples_ns", taken->profiled_samples_ns, (size_t)chosen->samples);
     json_open(out, "workers_ns", '[');
-    for (size_t t = 0; t < taken->account_count; t++) {
+    for (size_t t = 0; t < min_size(taken->account_count, (size_t)taken->report.workers_used); t++) {
         json_open(out, NULL, '{');
         for (size_t i = 0; i < ACTIVITY_COUNT; i++) json_count(out, names[i], taken->accounts[t].ns[i]);
         json_close(out, '}');
@@ -51,6 +51,7 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     json_count(&out, "seed", chosen->seed);
     json_count(&out, "word_bits", WORD_BITS);
     json_text(&out, "kernel", taken->report.kernel);
+    if (taken->report.method) json_text(&out, "method", taken->report.method);
     if (taken->report.block) json_count(&out, "block", taken->report.block);
     if (taken->report.batch) json_count(&out, "batch", taken->report.batch);
     add_workers(&out, places, workers);

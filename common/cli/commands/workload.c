@@ -24,9 +24,15 @@ bool workload_open(workload *job, const options *chosen, const recipe *how, pool
     return modular_power(how, job->answer, job->given.x, number_of(&short_exponent, 1), job->given.n, NULL);
 }
 
+static void run_chain(void *argument) {
+    workload *job = argument;
+    for (uint64_t i = 0; i < job->chain_length; i++) context_multiply(job->ctx, job->x, i ? job->x : job->a, job->b);
+}
+
 bool workload_run(workload *job, uint64_t iterations) {
     if (job->op == OP_MUL) {
-        for (uint64_t i = 0; i < iterations; i++) context_multiply(job->ctx, job->x, i ? job->x : job->a, job->b);
+        job->chain_length = iterations;
+        context_host(job->ctx, run_chain, job);
         return true;
     }
     for (uint64_t i = 0; i < iterations; i++)

@@ -11,6 +11,7 @@ typedef struct workload {
     engine_report report;
     context *ctx; /* for mul, with its elements: */
     element *a, *b, *x;
+    uint64_t chain_length;
 } workload;
 
 /* Sets up and warms up. Each of these returns false, on every worker, if memory runs out. */

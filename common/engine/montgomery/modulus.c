@@ -2,18 +2,11 @@
 
 #include <assert.h>
 
-/* Newton's iteration doubles the correct bits, and an odd n is its own inverse mod 8. */
-static word negated_inverse(word n) {
-    word inverse = n;
-    for (unsigned bits = 3; bits < WORD_BITS; bits *= 2) inverse *= 2 - n * inverse;
-    return 0 - inverse;
-}
-
 bool modulus_prepare(context *ctx, size_t s) {
     assert(s >= ctx->n.length);
     modulus *mod = modulus_of(ctx);
     mod->s = ctx->element_words = s;
-    mod->n0 = negated_inverse(ctx->n.words[0]);
+    mod->n0 = (word)negated_inverse(ctx->n.words[0]);
     mod->t = pool_words(&ctx->memory, 2 * s + 2);
     size_t for_division = team_leads(ctx->how.team) ? s + number_divide_scratch(2 * s, s) : 0;
     mod->conversion = pool_words(&ctx->memory, s + for_division);

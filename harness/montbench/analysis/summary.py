@@ -4,47 +4,13 @@ from montbench.analysis.results import Result, Results, Row
 from montbench.analysis.stats import Estimate, median
 from montbench.spec.engines import is_parallel
 
-COLUMNS = [
-    "experiment",
-    "engine",
-    "variant",
-    "op",
-    "bits",
-    "cores",
-    "source",
-    "status",
-    "launches",
-    "seconds",
-    "seconds_lo",
-    "seconds_hi",
-    "speedup",
-    "speedup_lo",
-    "speedup_hi",
-    "efficiency",
-    "efficiency_lo",
-    "efficiency_hi",
-    "verdict",
-    "baseline",
-    "self_speedup",
-    "self_speedup_lo",
-    "self_speedup_hi",
-    "karp_flatt",
-    "karp_flatt_lo",
-    "karp_flatt_hi",
-    "role",
-    "exp",
-    "exp_bits",
-    "kernel",
-    "block",
-    "batch",
-    "word",
-    "opt",
-    "placement",
-    "nodes",
-    "workers_used",
-    "peak_memory_kb",
-    "reason",
-]
+HEADER = (
+    "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
+    "speedup,speedup_lo,speedup_hi,efficiency,efficiency_lo,efficiency_hi,verdict,baseline,"
+    "self_speedup,self_speedup_lo,self_speedup_hi,karp_flatt,karp_flatt_lo,karp_flatt_hi,"
+    "role,exp,exp_bits,kernel,method,block,batch,word,opt,placement,nodes,workers_used,peak_memory_kb,reason"
+)
+COLUMNS = HEADER.split(",")
 
 _VERDICTS = {"above": "faster", "below": "slower", "inconclusive": "inconclusive"}
 
@@ -89,6 +55,7 @@ def summary_row(results: Results, result: Result) -> Row:
     records = [launch.record for launch in result.launches if launch.record]
     row |= {
         "kernel": records[0].kernel,
+        "method": records[0].method,
         "workers_used": records[0].workers_used,
         "nodes": results.seating.seats(point.cores, point.settings.placement).nodes,
         "peak_memory_kb": max(record.peak_memory_kb or 0 for record in records) or None,

@@ -23,6 +23,8 @@ def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
     work = 2 * s * s + 20 * s
     if alg == "gmp":
         return min(work, 250 * s * math.log2(s + 1)) * word_product
+    if alg == "auto" and point.settings.kernel not in ("portable", "adx"):
+        return min(work, 60 * s * math.log2(s + 1)) * word_product
     if alg == "fios" and point.settings.kernel == "portable":
         work *= 3
     if alg == "pshs" and point.settings.block:

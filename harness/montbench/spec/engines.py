@@ -2,7 +2,7 @@
 
 SEQUENTIAL = ("sos", "cios", "fios", "fios-mod")
 SCHEMES = ("pfios", "pshs")
-THREADS_ONLY = ("pfios-naive", "pfios-2011")
+THREADS_ONLY = ("pfios-naive", "pfios-2011", "auto")
 PEERS = ("gmp", "openssl")
 
 BINARY_OF_RUNTIME = {"seq": "omp_pfios", "omp": "omp_pfios", "mpi": "mpi_pshs", "peer": "peers"}

@@ -25,6 +25,7 @@ class Timing(BaseModel):
     """The part of a record that the analysis reads."""
 
     kernel: str
+    method: str = ""
     workers_used: PositiveInt
     iterations: PositiveInt
     samples_ns: Samples

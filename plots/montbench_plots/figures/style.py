@@ -34,6 +34,7 @@ _BY_ENGINE = {
     "mpi:pfios": Look("#CC79A7", "D"),
     "omp:pfios-2011": Look("#56B4E9", "o"),
     "omp:pfios-naive": Look("#E69F00", "v"),
+    "omp:auto": Look("#117733", "*"),
     "seq:fios-mod": Look("#000000", "P"),
     "seq:fios": Look("#882255", "X"),
     "seq:cios": Look("#44AA99", "<"),
@@ -41,7 +42,7 @@ _BY_ENGINE = {
     "peer:gmp": Look("#999933", "p"),
     "peer:openssl": Look("#AA4499", "h"),
 }
-_SPARE_COLOURS = ("#117733", "#CC6677", "#6699CC", "#661100", "#DDCC77")
+_SPARE_COLOURS = ("#CC6677", "#6699CC", "#661100", "#DDCC77")
 _SPARE_MARKERS = {"seq": "d", "omp": "*", "mpi": "H"}
 
 ACTIVITY_COLOURS = {

@@ -1,0 +1,42 @@
+#include "engine/standing_team.h"
+
+typedef struct {
+    standing_team *crew;
+    const recipe *how;
+    void (*job)(void *);
+    void *argument;
+} hosting;
+
+static void lead_or_help(team *self, void *argument) {
+    const hosting *shift = argument;
+    standing_team *crew = shift->crew;
+    self->account = shift->how->accounts ? &shift->how->accounts[self->rank] : NULL;
+    self->jitter = shift->how->team->jitter * (uint64_t)(self->rank + 1);
+    if (team_leads(self)) {
+        crew->leader = self;
+        shift->job(shift->argument);
+        crew->task = NULL;
+        team_barrier(self);
+        crew->leader = NULL;
+        return;
+    }
+    profile_switch(self->account, COMPUTING);
+    for (team_barrier(self); crew->task; team_barrier(self)) crew->task(self, crew->argument);
+    profile_switch(self->account, IMBALANCE);
+}
+
+void standing_team_host(standing_team *crew, context *ctx, void (*job)(void *), void *argument) {
+    hosting shift = {crew, &ctx->how, job, argument};
+    int members = ctx->report.workers_used;
+    if (members == 1 || !ctx->how.fork(ctx->how.threads, members, lead_or_help, &shift)) job(argument);
+}
+
+void standing_team_do(standing_team *crew, team_body *task, void *argument) {
+    team solo = team_solo();
+    if (crew->leader) {
+        crew->task = task;
+        crew->argument = argument;
+        team_barrier(crew->leader);
+    }
+    task(crew->leader ? crew->leader : &solo, argument);
+}

@@ -1,0 +1,40 @@
+/* The auto engine: the fastest of our methods for this size and CPU, on as many threads as pay. */
+#include "engine/digits52/digits52.h"
+#include "engine/engine.h"
+#include "engine/ntt/ntt.h"
+#include "engine/thresholds.h"
+#include "thread_team.h"
+
+extern const engine words_method, digits52_method, ntt_method;
+
+static const engine *method_for(method asked, size_t bits, const thresholds *from) {
+    if (NTT_IS_EXACT && (asked ? asked == METHOD_NTT : bits >= from->ntt_bits)) return &ntt_method;
+#ifdef __SIZEOF_INT128__
+    if (bits <= DIGITS52_MAX_BITS && (asked ? asked == METHOD_DIGITS52 : bits >= from->ifma_bits)) return &digits52_method;
+#endif
+    return &words_method;
+}
+
+/* A power of two, since the transform's work then divides evenly. */
+static int threads_that_pay(const recipe *how, size_t bits, const thresholds *from) {
+    int most = how->cores && how->cores < how->threads ? how->cores : how->threads;
+    if (most < 2 || bits < from->two_thread_bits) return 1;
+    int threads = 2;
+    while (2 * threads <= most && bits / (size_t)(2 * threads) >= from->bits_a_thread) threads *= 2;
+    return threads;
+}
+
+static void auto_choose(recipe *how, number n) {
+    isa highest = how->ceiling;
+    while (!isa_available(highest)) highest--;
+    const thresholds *from = thresholds_for(highest);
+    size_t bits = number_bits(n);
+    how->engine = method_for(how->method, bits, from);
+    how->crew = how->method ? how->threads : threads_that_pay(how, bits, from);
+    how->fork = thread_team_run_part;
+}
+
+const engine auto_engine = {.name = "auto",
+                            .summary = "the fastest method, kernel and thread count for the size and the CPU",
+                            .style = FORKING,
+                            .choose = auto_choose};
