@@ -18,10 +18,10 @@ typedef struct thresholds {
 /* `set` is the highest in use. */
 static inline const thresholds *thresholds_for(isa set) {
     static const thresholds table[ISA_COUNT] = {
-        [ISA_PORTABLE] = {SIZE_MAX, 100000, 1000000, 100000, 25000},
-        [ISA_ADX] = {SIZE_MAX, 250000, 2000000, 250000, 25000},
-        [ISA_AVX2] = {SIZE_MAX, 5000, 40000, 30000, 32768},
-        [ISA_IFMA] = {400, 8319, 40000, 60000, 65536},
+        [ISA_PORTABLE] = {SIZE_MAX, 14000, 100000, 14000, 16384},
+        [ISA_ADX] = {SIZE_MAX, 38000, 250000, 38000, 16384},
+        [ISA_AVX2] = {SIZE_MAX, 6700, 40000, 66000, 65536},
+        [ISA_IFMA] = {400, 8319, 40000, 132000, 131072},
     };
     return &table[set];
 }

@@ -6,13 +6,20 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LANES = 8, DIGIT_BITS = 52 };
+enum { LANES = 8, DIGIT_BITS = 52, SPARE_BITS = 64 - DIGIT_BITS };
 #define DIGIT_MASK (((uint64_t)1 << DIGIT_BITS) - 1)
 #define INLINE static inline __attribute__((always_inline))
 
 __extension__ typedef unsigned __int128 wide;
-INLINE uint64_t low_digit(uint64_t a, uint64_t b) { return a * b & DIGIT_MASK; }
-INLINE uint64_t high_digit(uint64_t a, uint64_t b) { return (uint64_t)((wide)a * b >> DIGIT_BITS); }
+typedef struct {
+    uint64_t low, high;
+} halves;
+
+/* The two digits of a * b. With b raised by SPARE_BITS, they fall into the two words of the product. */
+INLINE halves split_product(uint64_t a, uint64_t raised_b) {
+    wide product = (wide)a * raised_b;
+    return (halves){(uint64_t)product >> SPARE_BITS, (uint64_t)(product >> 64)};
+}
 
 #ifdef LANES_AVX512
 #include <immintrin.h>
@@ -38,10 +45,11 @@ typedef struct {
     for (int i = 0; i < LANES; i++) result.at[i] = (value);                                                            \
     return result
 
+INLINE halves lane_product(lanes a, lanes b, int i) { return split_product(a.at[i] & DIGIT_MASK, b.at[i] << SPARE_BITS); }
 INLINE lanes broadcast(uint64_t x) { EACH_LANE(x); }
 INLINE lanes add(lanes a, lanes b) { EACH_LANE(a.at[i] + b.at[i]); }
-INLINE lanes add_low(lanes sum, lanes a, lanes b) { EACH_LANE(sum.at[i] + low_digit(a.at[i], b.at[i])); }
-INLINE lanes add_high(lanes sum, lanes a, lanes b) { EACH_LANE(sum.at[i] + high_digit(a.at[i] & DIGIT_MASK, b.at[i] & DIGIT_MASK)); }
+INLINE lanes add_low(lanes sum, lanes a, lanes b) { EACH_LANE(sum.at[i] + lane_product(a, b, i).low); }
+INLINE lanes add_high(lanes sum, lanes a, lanes b) { EACH_LANE(sum.at[i] + lane_product(a, b, i).high); }
 INLINE lanes shift_down(lanes x, lanes above) { EACH_LANE(i + 1 < LANES ? x.at[i + 1] : above.at[0]); }
 INLINE lanes shift_up(lanes x, lanes below) { EACH_LANE(i ? x.at[i - 1] : below.at[LANES - 1]); }
 INLINE lanes digits_of(lanes x) { EACH_LANE(x.at[i] & DIGIT_MASK); }

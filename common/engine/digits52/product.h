@@ -15,6 +15,12 @@
 #define EACH_VECTOR(v) for (size_t v = 0; (v) < vectors; (v)++)
 #endif
 
+/* Keeps the compiler from regrouping a sum, which would put early terms behind late ones. */
+INLINE uint64_t settled(uint64_t x) {
+    __asm__("" : "+r"(x));
+    return x;
+}
+
 INLINE void settle_carries(uint64_t *r, lanes *sum, size_t vectors) {
     lanes seen;
     do { /* a second pass is needed only where a digit was within 2^10 of overflowing */
@@ -36,20 +42,25 @@ INLINE void product_of_width(const modulus52 *mod, uint64_t *r, const uint64_t *
     EACH_VECTOR(v) sum[v] = broadcast(0);
     lanes last_b = broadcast(0);
     lanes last_m = broadcast(0);
-    uint64_t lowest = 0;  /* the lowest column, with its carry, before this row */
-    uint64_t pending = 0; /* what the last row owes the column above it, which the vectors add in this row */
+    uint64_t early = 0;   /* the lowest column, but for this row and the last m */
+    uint64_t late = 0;    /* what the last m adds to it: the chain from one m to the next runs through this alone */
+    uint64_t pending = 0; /* what the last row owes the column above, which the vectors add in this row */
     uint64_t carry = 0;
+    uint64_t raised_n0 = mod->n0 << SPARE_BITS;
 
     for (size_t i = 0; i < mod->digits; i++) {
-        lowest += low_digit(a[0], b[i]);
-        uint64_t m = low_digit(lowest, mod->n0);
+        halves a0_b = split_product(a[0], b[i] << SPARE_BITS);
+        halves a1_b = split_product(a[1], b[i] << SPARE_BITS);
+        uint64_t lowest = settled(early + a0_b.low) + late;
+        uint64_t raised_m = lowest * raised_n0;
+        halves n1_m = split_product(n[1], raised_m);
+        late = settled(split_product(n[0], raised_m).high + n1_m.low);
         carry = (lowest + DIGIT_MASK) >> DIGIT_BITS; /* adding n[0] * m rounds it up to a multiple of 2^52 */
-        uint64_t known = carry + second_lane(sum[0]) + pending + high_digit(a[0], b[i]) + low_digit(a[1], b[i]);
-        lowest = known + high_digit(n[0], m) + low_digit(n[1], m);
-        pending = high_digit(a[1], b[i]) + high_digit(n[1], m);
+        early = settled(carry + pending + a0_b.high + a1_b.low) + second_lane(sum[0]);
+        pending = a1_b.high + n1_m.high;
 
         lanes this_b = broadcast(b[i]);
-        lanes this_m = broadcast(m);
+        lanes this_m = broadcast(raised_m >> SPARE_BITS);
         EACH_VECTOR(v) { /* the row is summed apart, so that only an addition and a shift wait on the last one */
             lanes of_a = load(a + v * LANES);
             lanes of_n = load(n + v * LANES);

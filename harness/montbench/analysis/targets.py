@@ -19,7 +19,8 @@ def _verdict(speed: Estimate, at_least: float) -> str:
 def target_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
     for target in experiment.target:
         counts = target.cores or results.core_counts(experiment)
-        cells = itertools.product(target.engines, settings_of(experiment), target.bits or experiment.bits, counts)
+        variants = [each for each in settings_of(experiment) if not target.kernel or each.kernel in target.kernel]
+        cells = itertools.product(target.engines, variants, target.bits or experiment.bits, counts)
         for point in dict.fromkeys(point_for(experiment, *cell) for cell in cells):
             against = target.against or (experiment.baseline,)
             row: Row = {

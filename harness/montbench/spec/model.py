@@ -81,6 +81,7 @@ def _without_repeats(values: tuple[T, ...]) -> tuple[T, ...]:
 # One value stands for a list of one.
 Many = Annotated[tuple[T, ...], BeforeValidator(_as_list), AfterValidator(_without_repeats)]
 Engine = Annotated[str, _one_of("engine", ENGINES, USUAL_ENGINES)]
+Kernel = Annotated[str, _one_of("kernel", KERNELS)]
 Length = Annotated[int, _whole(1, MAX_BITS)]
 Bits = Annotated[int, _whole(2, MAX_BITS)]
 Cores = Annotated[int, _whole(1, MAX_CORES)]
@@ -100,6 +101,7 @@ class Target(Table):
     engines: Many[Engine]
     at_least: Annotated[float, Field(gt=0, strict=True)]
     against: Many[Engine] = ()
+    kernel: Many[Kernel] = ()
     bits: Many[Bits] = ()
     cores: Many[Cores] = ()
 
@@ -115,7 +117,7 @@ class Experiment(Table):
 
     exp: Many[Annotated[str, _one_of("method", ("window", "bin", "sdr"))]] = ("window",)
     exp_bits: Many[Length] = ()
-    kernel: Many[Annotated[str, _one_of("kernel", KERNELS)]] = ()
+    kernel: Many[Kernel] = ()
     block: Many[Length] = ()
     batch: Many[Length] = ()
     word: Many[Annotated[int, BeforeValidator(_word_size)]] = (64,)
@@ -146,6 +148,7 @@ class Experiment(Table):
         for target in self.target:
             absent = [
                 *(set(target.engines + target.against) - {*self.engines, self.baseline}),
+                *(set(target.kernel) - set(self.kernel)),
                 *(set(target.bits) - set(self.bits)),
                 *(set(target.cores) - {1, *(self.cores or target.cores)}),
             ]
