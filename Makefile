@@ -7,6 +7,7 @@ SPEC ?= default
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+TEST_PROCESSES ?= 2
 
 .PHONY: all binaries run test lint install clean
 MAKEFLAGS += --no-print-directory
@@ -33,7 +34,7 @@ run: all
 	@.venv/bin/montbench run '$(SPEC)'
 
 test: all .venv/.installed-test
-	.venv/bin/python -m pytest $(PYTEST_FLAGS)
+	.venv/bin/python -m pytest --numprocesses=$(TEST_PROCESSES) --dist=loadgroup $(PYTEST_FLAGS)
 
 lint: all .venv/.installed-lint
 	@PATH="$$PWD/.venv/bin:$$PATH" sh .ci/lint

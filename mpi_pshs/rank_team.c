@@ -43,6 +43,12 @@ static bool completed(MPI_Request *request) {
 }
 
 static void await(const team *self, MPI_Request *request, activity charged) {
+    if (self->blocks) {
+        activity before = profile_switch(self->account, charged);
+        MPI_Wait(request, MPI_STATUS_IGNORE);
+        profile_switch(self->account, before);
+        return;
+    }
     waiter wait = waiter_for(self->account, charged);
     while (!completed(request)) waiter_pause(&wait);
     waiter_done(&wait);
@@ -111,14 +117,15 @@ static void rank_broadcast(team *self, void *data, size_t bytes) {
     await(self, &request, WAITING);
 }
 
-static bool rank_agree(team *self, bool vote) {
-    int mine = vote;
-    int all = 0;
+static uint64_t rank_greatest(team *self, uint64_t mine) {
+    uint64_t greatest = 0;
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(&mine, &all, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD, &request);
+    MPI_Iallreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD, &request);
     await(self, &request, WAITING);
-    return all;
+    return greatest;
 }
+
+static bool rank_agree(team *self, bool vote) { return !rank_greatest(self, !vote); }
 
 static const team_link message_link = {.reserve = rank_reserve,
                                        .send = rank_send,
@@ -127,6 +134,8 @@ static const team_link message_link = {.reserve = rank_reserve,
                                        .gather = rank_gather,
                                        .broadcast = rank_broadcast,
                                        .agree = rank_agree,
+                                       .greatest = rank_greatest,
+                                       .relays = true,
                                        .message_cost = 1000};
 
 void rank_team_run(team_body *body, void *argument) {

@@ -10,7 +10,8 @@ extern const engine words_method, digits52_method, ntt_method;
 static const engine *method_for(method asked, size_t bits, const thresholds *from) {
     if (NTT_IS_EXACT && (asked ? asked == METHOD_NTT : bits >= from->ntt_bits)) return &ntt_method;
 #ifdef __SIZEOF_INT128__
-    if (bits <= DIGITS52_MAX_BITS && (asked ? asked == METHOD_DIGITS52 : bits >= from->ifma_bits)) return &digits52_method;
+    if (bits <= DIGITS52_MAX_BITS && (asked ? asked == METHOD_DIGITS52 : bits >= from->ifma_bits))
+        return &digits52_method;
 #endif
     return &words_method;
 }

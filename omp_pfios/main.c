@@ -16,6 +16,22 @@ static void describe(json *out) {
     json_text(out, "openmp", text);
 }
 
+static void time_runtime(int threads, double *barrier_ns, double *region_ns) {
+    enum { REPEATS = 500 };
+    uint64_t start = clock_ns();
+    for (int i = 0; i < REPEATS; i++) {
+#pragma omp parallel num_threads(threads)
+        __asm__ volatile("");
+    }
+    uint64_t between = clock_ns();
+#pragma omp parallel num_threads(threads)
+    for (int i = 0; i < REPEATS; i++) {
+#pragma omp barrier
+    }
+    *region_ns = (double)(between - start) / REPEATS;
+    *barrier_ns = (double)(clock_ns() - between) / REPEATS;
+}
+
 static bool is_set(const char *variable) {
     const char *value = getenv(variable);
     return value && *value;
@@ -23,7 +39,8 @@ static bool is_set(const char *variable) {
 
 int main(int argc, char **argv) {
     omp_set_dynamic(0); /* which also keeps thread t the same thread in every region */
-    bool user_binds = is_set("OMP_PROC_BIND") || is_set("OMP_PLACES") || is_set("GOMP_CPU_AFFINITY") || is_set("KMP_AFFINITY");
+    bool user_binds =
+        is_set("OMP_PROC_BIND") || is_set("OMP_PLACES") || is_set("GOMP_CPU_AFFINITY") || is_set("KMP_AFFINITY");
     /* With places, OpenMP has bound this thread already, and only it knows what the process may use. */
     int places = omp_get_num_places();
     const program self = {
@@ -36,6 +53,7 @@ int main(int argc, char **argv) {
         .default_workers = is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : user_binds * places,
         .user_binds = user_binds,
         .describe = describe,
+        .time_runtime = time_runtime,
     };
     return (int)cli_main(&self, argc, argv);
 }

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     counter sent[CHANNEL_COUNT]; /* words, over all rounds */
     counter rounds;
+    uint64_t offered; /* to team_greatest */
     _Alignas(CACHE_SPAN) word *stream[CHANNEL_COUNT];
     word *contribution[2]; /* rounds alternate, since a worker can be one gather ahead of its readers */
 } outbox;
@@ -146,12 +147,22 @@ static void thread_broadcast(team *self, void *data, size_t bytes) {
     thread_agree(self, true);
 }
 
+static uint64_t thread_greatest(team *self, uint64_t mine) {
+    outbox *boxes = ((thread *)self)->shared->boxes;
+    boxes[self->rank].offered = mine;
+    thread_agree(self, true);
+    for (int t = 0; t < self->size; t++) mine = boxes[t].offered > mine ? boxes[t].offered : mine;
+    thread_agree(self, true);
+    return mine;
+}
+
 static const team_link shared_memory_link = {.reserve = thread_reserve,
                                              .send = thread_send,
                                              .receive = thread_receive,
                                              .gather = thread_gather,
                                              .broadcast = thread_broadcast,
                                              .agree = thread_agree,
+                                             .greatest = thread_greatest,
                                              .message_cost = 128};
 
 bool thread_team_run(int threads, team_body *body, void *argument) {
@@ -165,7 +176,8 @@ bool thread_team_run_part(int threads, int members, team_body *body, void *argum
 #pragma omp parallel num_threads(threads)
     if (omp_get_thread_num() < members) {
         int size = omp_get_num_threads() < members ? omp_get_num_threads() : members;
-        thread me = {.base = {.rank = omp_get_thread_num(), .size = size, .link = &shared_memory_link}, .shared = shared};
+        thread me = {.base = {.rank = omp_get_thread_num(), .size = size, .link = &shared_memory_link},
+                     .shared = shared};
         body(&me.base, argument);
         me.base.account = NULL;
         team_barrier(&me.base);

@@ -17,9 +17,7 @@ typedef struct {
 } handle;
 
 /* OpenSSL fails here only when memory runs out, which the context's pool reports. */
-static void expect(context *ctx, bool succeeded) {
-    ctx->memory.failed |= !succeeded;
-}
+static void expect(context *ctx, bool succeeded) { ctx->memory.failed |= !succeeded; }
 
 static BIGNUM *to_bignum(BIGNUM *r, number x) {
     return r ? BN_lebin2bn((const unsigned char *)x.words, (int)(x.length * sizeof(word)), r) : NULL;
@@ -68,14 +66,14 @@ static void openssl_import(context *ctx, element *r, number x) {
 static void openssl_export(context *ctx, word *r, const element *a) {
     openssl_context *self = (openssl_context *)ctx;
     expect(ctx, !ctx->memory.failed && BN_from_montgomery(self->plain, value_of(a), self->montgomery, self->numbers) &&
-                       from_bignum(ctx, r, self->plain));
+                    from_bignum(ctx, r, self->plain));
 }
 
 static void openssl_multiply(context *ctx, element *r, const element *a, const element *b) {
     openssl_context *self = (openssl_context *)ctx;
     BIGNUM *product = destination(self, r);
     expect(ctx, product && !ctx->memory.failed &&
-                       BN_mod_mul_montgomery(product, value_of(a), value_of(b), self->montgomery, self->numbers));
+                    BN_mod_mul_montgomery(product, value_of(a), value_of(b), self->montgomery, self->numbers));
 }
 
 static bool openssl_power(context *ctx, word *r, number base, number exponent) {

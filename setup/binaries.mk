@@ -35,7 +35,7 @@ objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS
 common := $(call objects_in,common)
 all_objects := $(call objects_in,common omp_pfios mpi_pshs peers)
 
-present := omp_pfios $(if $(mpicc),mpi_pshs) $(if $(and $(gmp),$(crypto)),peers)
+present := $(filter $(or $(ONLY),%),omp_pfios $(if $(mpicc),mpi_pshs) $(if $(and $(gmp),$(crypto)),peers))
 absent := $(filter-out $(present),mpi_pshs peers)
 
 .PHONY: binaries FORCE
@@ -53,6 +53,8 @@ $(BUILD)/bin/mpi_pshs: $(call objects_in,mpi_pshs) $(common)
 $(BUILD)/bin/peers: $(call objects_in,peers) $(common)
 
 compiler = $(CC)
+# smpicc puts a C header before every file, so a build for SimGrid names another compiler for assembly.
+$(BUILD)/obj/%.S.o: compiler = $(or $(ASSEMBLER),$(CC))
 $(BUILD)/obj/mpi_pshs/%.o: compiler = $(mpicc)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))

@@ -7,6 +7,7 @@
 
 #include "build_info.h"
 #include "cli/commands/commands.h"
+#include "team/delay.h"
 
 /* Threads share this and ranks each have their own, so only the leader writes to it. */
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
     int workers, cores;
     status outcome;
     measurement taken;
+    machine_parameters parameters;
+    team_body *stage;
 } session;
 
 /* Makes the leader's status every process's. */
@@ -26,7 +29,7 @@ static void settle(session *run, team *workers, status outcome) {
 
 static void place_stage(team *workers, void *argument) {
     session *run = argument;
-    bool binds = run->chosen.command == COMMAND_BENCH || run->chosen.cpu_count;
+    bool binds = run->chosen.command != COMMAND_EVAL || run->chosen.cpu_count;
     settle(run, workers, binds ? place_workers(run->program, &run->chosen, workers, &run->here) : STATUS_OK);
     if (team_leads(workers)) run->workers = workers->size;
 }
@@ -47,8 +50,11 @@ static void work_stage(team *workers, void *argument) {
                   .method = chosen->method,
                   .cores = run->cores};
     measurement taken = {0};
+    delay extra;
+    delay_start(&extra, workers, chosen->delay_ns);
     status outcome = chosen->command == COMMAND_EVAL ? run_eval(run->program, chosen, &how)
                                                      : run_bench(run->program, chosen, &how, &taken);
+    delay_stop(&extra, workers);
     if (team_leads(workers)) {
         run->outcome = outcome;
         run->taken = taken;
@@ -57,16 +63,27 @@ static void work_stage(team *workers, void *argument) {
     }
 }
 
+static void parameters_stage(team *workers, void *argument) {
+    session *run = argument;
+    machine_parameters found = {0};
+    settle(run, workers, run_parameters(run->program, &run->chosen, workers, &found));
+    if (team_leads(workers)) run->parameters = found;
+}
+
 static void report_stage(team *workers, void *argument) {
     session *run = argument;
     bool leads = team_leads(workers);
     status outcome = leads ? run->outcome : STATUS_OK;
     team_broadcast(workers, &outcome, sizeof outcome);
-    if (run->chosen.command == COMMAND_BENCH && !outcome) {
+    if (run->chosen.command != COMMAND_EVAL && !outcome) {
         pool memory = {0};
         const worker_place *places = place_gather(workers, &run->here, &memory);
-        if (leads && places) print_record(&run->chosen, &run->taken, places, workers->size);
-        if (leads && !places) outcome = out_of_memory(run->program);
+        if (leads && !places)
+            outcome = out_of_memory(run->program);
+        else if (leads && run->chosen.command == COMMAND_BENCH)
+            print_record(&run->chosen, &run->taken, places, workers->size);
+        else if (leads)
+            print_parameters(&run->parameters, places, workers->size);
         pool_free(&memory);
     }
     settle(run, workers, outcome);
@@ -77,8 +94,15 @@ static void machine_stage(team *workers, void *argument) {
     settle(run, workers, run_machine(run->program, workers, &run->here));
 }
 
+static void begin_stage(team *workers, void *argument) {
+    session *run = argument;
+    workers->blocks = run->chosen.blocking;
+    run->stage(workers, run);
+}
+
 static status enter(session *run, team_body *stage) {
-    return run->program->enter(run->workers, stage, run) ? run->outcome : out_of_memory(run->program);
+    run->stage = stage;
+    return run->program->enter(run->workers, begin_stage, run) ? run->outcome : out_of_memory(run->program);
 }
 
 static status count_workers(session *run) {
@@ -94,7 +118,8 @@ static status count_workers(session *run) {
     run->workers = self->fixed_workers ? self->fixed_workers : asked;
     if (!run->workers) run->workers = chosen->command == COMMAND_MACHINE ? 1 : self->default_workers;
     if (!self->fixed_workers && run->workers > MAX_WORKERS)
-        return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", run->workers, MAX_WORKERS);
+        return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", run->workers,
+                        MAX_WORKERS);
 
     bool counts_cores = !run->workers || (chosen->engine->choose && run->workers > 1);
     bool needs_topology = counts_cores || chosen->command != COMMAND_EVAL || chosen->cpu_count;
@@ -115,10 +140,16 @@ static status run_on_team(session *run) {
     if (outcome) return outcome;
 
     team solo = team_solo();
-    if (run->chosen.engine->style == SPMD)
+    if (run->chosen.command == COMMAND_PARAMETERS) {
+        run->outcome = enter(run, parameters_stage);
+        machine_parameters *found = &run->parameters;
+        if (run->program->time_runtime)
+            run->program->time_runtime(run->workers, &found->runtime_barrier_ns, &found->region_ns);
+    } else if (run->chosen.engine->style == SPMD) {
         run->outcome = enter(run, work_stage);
-    else if (!run->program->silent)
+    } else if (!run->program->silent) {
         work_stage(&solo, run);
+    }
     return enter(run, report_stage);
 }
 
@@ -139,7 +170,7 @@ static status run_alone(const program *self, const options *chosen) {
 status cli_main(const program *self, int argc, char **argv) {
     /* MPI libraries may turn buffering off, and a launcher can interleave the pieces of a line. */
     static char output_buffer[1 << 16];
-    setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+    if (!self->silent) setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
 
     session run = {.program = self};
     const options *chosen = &run.chosen;
@@ -152,6 +183,7 @@ status cli_main(const program *self, int argc, char **argv) {
     pool_free(&run.taken.memory);
     topology_free(&run.here);
 
-    if (fflush(stdout) || ferror(stdout)) return complain(self, STATUS_FAILED, "cannot write the output: %s", strerror(errno));
+    if (fflush(stdout) || ferror(stdout))
+        return complain(self, STATUS_FAILED, "cannot write the output: %s", strerror(errno));
     return outcome;
 }

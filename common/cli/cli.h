@@ -21,6 +21,8 @@ typedef struct program {
 
     /* Adds the versions of the libraries that this binary runs on. */
     void (*describe)(json *out);
+    /* Times the barrier and the parallel region of the runtime itself. May be NULL. */
+    void (*time_runtime)(int workers, double *barrier_ns, double *region_ns);
 } program;
 
 status cli_main(const program *self, int argc, char **argv);

@@ -10,11 +10,12 @@
 #include "cli/text/nearest.h"
 #include "exp/exp.h"
 
-const char *const command_names[COMMAND_COUNT] = {"list", "eval", "bench", "machine"};
+const char *const command_names[COMMAND_COUNT] = {"list", "eval", "bench", "machine", "parameters"};
 const char *const operation_names[OP_COUNT] = {"mul", "exp"};
 
 enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SAMPLE_SECONDS = 3600 };
 enum { EVAL = 1 << COMMAND_EVAL, BENCH = 1 << COMMAND_BENCH, COMPUTING_COMMANDS = EVAL | BENCH };
+enum { TEAM_COMMANDS = COMPUTING_COMMANDS | 1 << COMMAND_PARAMETERS, MAX_DELAY_NS = 1000000000 };
 
 typedef struct flag flag;
 typedef struct {
@@ -47,7 +48,8 @@ static status choose(const program *self, const char *what, const char *value, c
 static status select_engine(const program *self, options *chosen, const char *name) {
     const char *names[MAX_ENGINES] = {0};
     size_t count = 0;
-    for (; count < MAX_ENGINES && program_engine(self, count); count++) names[count] = program_engine(self, count)->name;
+    for (; count < MAX_ENGINES && program_engine(self, count); count++)
+        names[count] = program_engine(self, count)->name;
     size_t index = 0;
     status outcome = choose(self, "--alg", name, names, count, &index);
     chosen->engine = program_engine(self, index);
@@ -109,8 +111,9 @@ static status read_min_time(const argument *given) {
     char *end = NULL;
     double seconds = given->chosen->min_time = strtod(given->value, &end);
     if (end != given->value && !*end && seconds >= 0 && seconds <= MAX_SAMPLE_SECONDS) return STATUS_OK;
-    return complain(given->program, STATUS_BAD_INPUT, "--min-time needs seconds from 0 to %d, such as 0.05, not '%.60s'",
-                    MAX_SAMPLE_SECONDS, given->value);
+    return complain(given->program, STATUS_BAD_INPUT,
+                    "--min-time needs seconds from 0 to %d, such as 0.05, not '%.60s'", MAX_SAMPLE_SECONDS,
+                    given->value);
 }
 
 static bool scan_cpu_list(options *chosen, const char *text) {
@@ -119,7 +122,8 @@ static bool scan_cpu_list(options *chosen, const char *text) {
         text = scan_whole_number(text, &first);
         uint64_t last = first;
         if (text && *text == '-') text = scan_whole_number(text + 1, &last);
-        if (!text || last < first || last >= MAX_CPUS || chosen->cpu_count + (last - first) >= MAX_WORKERS) return false;
+        if (!text || last < first || last >= MAX_CPUS || chosen->cpu_count + (last - first) >= MAX_WORKERS)
+            return false;
         while (first <= last) chosen->cpus[chosen->cpu_count++] = (int)first++;
         if (*text != ',') return !*text;
     }
@@ -148,11 +152,13 @@ static status set_switch(const argument *given) {
 static const flag flags[] = {
     {"--alg", COMPUTING_COMMANDS, read_engine, 0, 0, 0},
     {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
-    {"--kernel", COMPUTING_COMMANDS, read_kernel, 0, 0, 0},
-    {"--threads", COMPUTING_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
-    {"--cpus", COMPUTING_COMMANDS, read_cpus, 0, 0, 0},
+    {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
+    {"--threads", TEAM_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
+    {"--cpus", TEAM_COMMANDS, read_cpus, 0, 0, 0},
     {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
     {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
+    {"--delay-ns", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0, MAX_DELAY_NS},
+    {"--blocking", TEAM_COMMANDS, set_switch, FIELD(blocking), 0, 0},
     {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
     {"--input", EVAL, read_path, FIELD(input), 0, 0},
     {"--op", BENCH, read_op, 0, 0, 0},
@@ -216,7 +222,11 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
     size_t index = 0;
     if (choose(self, "command", argv[1], command_names, COMMAND_COUNT, &index)) return STATUS_BAD_INPUT;
     chosen->command = (command)index;
-    if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, argv + 2)) return STATUS_BAD_INPUT;
+    if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, argv + 2))
+        return STATUS_BAD_INPUT;
     if (!chosen->exp_bits) chosen->exp_bits = chosen->bits;
+    if (chosen->delay_ns && chosen->engine->style == FORKING)
+        return complain(self, STATUS_BAD_INPUT, "--delay-ns cannot slow %s, whose threads share memory directly",
+                        chosen->engine->name);
     return STATUS_OK;
 }

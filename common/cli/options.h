@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 
-typedef enum { COMMAND_LIST, COMMAND_EVAL, COMMAND_BENCH, COMMAND_MACHINE, COMMAND_COUNT } command;
+typedef enum { COMMAND_LIST, COMMAND_EVAL, COMMAND_BENCH, COMMAND_MACHINE, COMMAND_PARAMETERS, COMMAND_COUNT } command;
 typedef enum { OP_MUL, OP_EXP, OP_COUNT } operation;
 
 extern const char *const command_names[COMMAND_COUNT];
@@ -18,8 +18,9 @@ typedef struct options {
     exp_method exp;
     isa ceiling;
     method method;
-    uint64_t threads, block, batch; /* 0 if not given */
-    bool unbound;                   /* --cpus any */
+    uint64_t threads, block, batch, delay_ns; /* 0 if not given */
+    bool blocking;
+    bool unbound; /* --cpus any */
     size_t cpu_count;
     int cpus[MAX_WORKERS];
 

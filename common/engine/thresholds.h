@@ -8,11 +8,11 @@
 enum { ROW_OVERHEAD_WORDS = 9 };
 
 typedef struct thresholds {
-    size_t ifma_bits;        /* from here, 52-bit digits beat 64-bit words */
-    size_t ntt_bits;         /* from here, the transform beats all else */
-    size_t newton_bits;      /* from here, Newton's iteration beats long division */
-    size_t two_thread_bits;  /* from here, the transform gains from a second thread */
-    size_t bits_a_thread;    /* and with this many bits for each, from four or more */
+    size_t ifma_bits;       /* from here, 52-bit digits beat 64-bit words */
+    size_t ntt_bits;        /* from here, the transform beats all else */
+    size_t newton_bits;     /* from here, Newton's iteration beats long division */
+    size_t two_thread_bits; /* from here, the transform gains from a second thread */
+    size_t bits_a_thread;   /* and with this many bits for each, from four or more */
 } thresholds;
 
 /* `set` is the highest in use. */

@@ -70,7 +70,8 @@ static void apply_run(euclid *state, const run *found) {
     for (unsigned i = 0; i < 2; i++) { /* entries are at most half a word long, so the carry fits one */
         word *t = state->spare[i];
         words_zero(t, length);
-        t[length] = (word)state->rows->row2(t, state->t[0], found->entry[i][0], state->t[1], found->entry[i][1], length);
+        t[length] =
+            (word)state->rows->row2(t, state->t[0], found->entry[i][0], state->t[1], found->entry[i][1], length);
     }
     for (unsigned i = 0; i < 2; i++) swap(&state->t[i], &state->spare[i]);
     state->t0_negative ^= found->steps % 2;

@@ -1,4 +1,4 @@
-/* What wraps every link: the team of one, the profile and test jitter. */
+/* What wraps every link: the team of one, the profile, delay and test jitter. */
 #include "team/team.h"
 
 #include <assert.h>
@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/random.h"
 #include "number/words.h"
+#include "team/delay.h"
 
 static void maybe_pause(team *self) {
     uint64_t draw = seeded_random(&self->jitter);
@@ -22,14 +23,14 @@ static activity enter_link(team *self) {
 void team_send(team *self, channel way, const word *data, size_t length) {
     assert(self->size > 1 && length && (way != FROM_LEADER || team_leads(self)));
     activity before = enter_link(self);
-    self->link->send(self, way, data, length);
+    (self->delay ? delay_send : self->link->send)(self, way, data, length);
     profile_switch(self->account, before);
 }
 
 void team_receive(team *self, channel way, word *data, size_t length) {
     assert(self->size > 1 && length && (way != FROM_LEADER || !team_leads(self)));
     activity before = enter_link(self);
-    self->link->receive(self, way, data, length);
+    (self->delay ? delay_receive : self->link->receive)(self, way, data, length);
     profile_switch(self->account, before);
 }
 
@@ -41,11 +42,16 @@ void team_progress(team *self) {
 }
 
 bool team_reserve(team *self, size_t channel_words, size_t gather_words) {
+    if (self->delay) { /* at worst, every word is a message */
+        channel_words *= 1 + STAMP_WORDS;
+        gather_words += STAMP_WORDS;
+    }
     if (self->size == 1 || (channel_words <= self->channel_words && gather_words <= self->gather_words)) return true;
     channel_words = max_size(channel_words, self->channel_words);
     gather_words = max_size(gather_words, self->gather_words);
     team_barrier(self); /* nobody still reads the buffers that are about to go */
-    bool reserved = team_agree(self, self->link->reserve(self, channel_words, gather_words));
+    bool reserved = self->link->reserve(self, channel_words, gather_words);
+    reserved = team_agree(self, reserved && (!self->delay || delay_reserve(self, channel_words, gather_words)));
     self->channel_words = reserved ? channel_words : 0;
     self->gather_words = reserved ? gather_words : 0;
     return reserved;
@@ -58,7 +64,7 @@ void team_gather(team *self, word *all, const word *mine, size_t length) {
     }
     assert(length && length <= self->gather_words);
     activity before = enter_link(self);
-    self->link->gather(self, all, mine, length);
+    (self->delay ? delay_gather : self->link->gather)(self, all, mine, length);
     profile_switch(self->account, before);
 }
 
@@ -66,6 +72,7 @@ void team_broadcast(team *self, void *data, size_t bytes) {
     if (self->size == 1 || !bytes) return;
     activity before = enter_link(self);
     self->link->broadcast(self, data, bytes);
+    if (self->delay && !team_leads(self)) delay_collective(self);
     profile_switch(self->account, before);
 }
 
@@ -73,9 +80,12 @@ bool team_agree(team *self, bool vote) {
     if (self->size == 1) return vote;
     activity before = enter_link(self);
     vote = self->link->agree(self, vote);
+    if (self->delay) delay_collective(self);
     profile_switch(self->account, before);
     return vote;
 }
+
+uint64_t team_greatest(team *self, uint64_t mine) { return self->size == 1 ? mine : self->link->greatest(self, mine); }
 
 bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes) {
     size_t length = ceil_div(bytes, sizeof(word));

@@ -28,13 +28,17 @@ typedef struct team_link {
     void (*gather)(team *self, word *all, const word *mine, size_t length);
     void (*broadcast)(team *self, void *data, size_t bytes);
     bool (*agree)(team *self, bool vote);
+    uint64_t (*greatest)(team *self, uint64_t mine);
     size_t message_cost; /* of one message to its sender, in word products: for choosing batch sizes */
+    bool relays;         /* the leader's words pass from worker to worker, and a collective takes log p hops */
 } team_link;
 
 struct team {
     int rank, size;
     const team_link *link;
     profile *account;
+    struct delay *delay;                /* NULL for none */
+    bool blocks;                        /* wait inside the runtime's own calls where it has them, instead of polling */
     size_t channel_words, gather_words; /* reserved so far */
     uint64_t jitter;                    /* if not 0, the seed of random pauses that shake out races in tests */
 };
@@ -62,6 +66,9 @@ void team_broadcast(team *self, void *data, size_t bytes);
 /* True if every worker votes true. Returns once all have voted. */
 bool team_agree(team *self, bool vote);
 static inline void team_barrier(team *self) { team_agree(self, true); }
+
+/* The greatest of every worker's value, outside timed code. */
+uint64_t team_greatest(team *self, uint64_t mine);
 
 /* team_gather for records of any size, outside timed code. False if memory runs out. */
 bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes);

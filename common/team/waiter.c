@@ -3,10 +3,10 @@
 #include <sched.h>
 
 enum {
-    SPIN_POLLS = 256,       /* a few microseconds */
-    YIELD_NS = 100000000,   /* past this, waking late from a nap adds about 0.1% to the wait */
+    SPIN_POLLS = 256,     /* a few microseconds */
+    YIELD_NS = 100000000, /* past this, waking late from a nap adds about 0.1% to the wait */
     NAP_NS = 50000,
-    LONG_NAP_NS = 1000000,  /* from ten times YIELD_NS on */
+    LONG_NAP_NS = 1000000, /* from ten times YIELD_NS on */
 };
 
 static void relax_cpu(void) {

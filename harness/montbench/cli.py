@@ -5,7 +5,7 @@ import importlib
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,10 +25,13 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}\n{self.format_usage().strip()}")
 
 
-def _count(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 1 <= int(text) <= 65_536):
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1 to 65536, not {text!r}")
-    return int(text)
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
 
 
 def _seconds(text: str) -> float:
@@ -52,7 +55,7 @@ def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -
         metavar="COMMAND",
         help="what starts MPI ranks, with {ranks}, {nodes} and {ranks_per_node} filled in (default: one that works)",
     )
-    command.add_argument("--nodes", type=_count, metavar="N", help="how many nodes to use")
+    command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
     command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
 
 
@@ -70,6 +73,7 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         "status": "show a run's progress and the state of its job",
         "report": "redraw the summary, figures and report from the stored launches",
         "compare": "set two runs side by side",
+        "predict": "model the time for any size and core count, from a run's machine parameters",
         "doctor": "check that this machine is fit to measure on",
         "build": "build the binaries that a spec needs, and print where they are",
     }
@@ -82,8 +86,13 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     _add_sweep_arguments(commands["submit"], out_required=True)
     commands["submit"].add_argument("--wait", action="store_true", help="stay until the job ends")
     commands["submit"].add_argument("--dry-run", action="store_true", help="print the job script and submit nothing")
-    for name in ("status", "report"):
+    for name in ("status", "report", "predict"):
         commands[name].add_argument("folder", type=Path, metavar="DIR")
+    commands["predict"].add_argument("--bits", type=_whole(2, 1 << 24), metavar="B", required=True)
+    commands["predict"].add_argument("--cores", type=_whole(1, 65_536), metavar="P", required=True)
+    commands["predict"].add_argument("--op", choices=("mul", "exp"), default="mul")
+    commands["predict"].add_argument("--exp-bits", type=_whole(1, 1 << 24), metavar="E", help="implies --op exp")
+    commands["predict"].add_argument("--delay-ns", type=_whole(0, 10**9), metavar="D", help="extra latency")
     commands["compare"].add_argument("first", type=Path, metavar="A")
     commands["compare"].add_argument("second", type=Path, metavar="B")
     commands["compare"].add_argument("--csv", type=Path, metavar="FILE", help="also write the table here")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.dissertation import dissertation_drawings
+from montbench_plots.figures.latency import latency_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.report.latex import write_latex
@@ -33,6 +34,7 @@ def drawings_of(run: Run) -> list[Drawing]:
     """For the dissertation, its own figures stand in for those of the experiments behind them."""
     drawings = list(dissertation_drawings(run)) if run.words["study"] == "dissertation" else []
     covered = {name for drawing in drawings for name in drawing.data.get("experiment", [])}
+    drawings += latency_drawings(run) if run.words["study"] == "latency" else []
     for experiment in run.experiments:
         if experiment not in covered:
             drawings += scaling_drawings(run, experiment)

@@ -9,7 +9,9 @@ import pandas as pd
 
 from montbench_plots.text import unguard_cell
 
-_NAMES = "experiment engine variant op source status verdict baseline role exp kernel method opt placement"
+_NAMES = (
+    "experiment engine variant op source status verdict baseline role exp kernel method opt placement platform runtime"
+)
 _TEXT_COLUMNS = frozenset([*_NAMES.split(), "reason", "runner_up", "against", "claim", "here", "in_2011", "rule"])
 
 
@@ -39,9 +41,10 @@ class Run:
     def experiments(self) -> list[str]:
         return list(self.words["findings"])
 
-    def rows(self, experiment: str) -> pd.DataFrame:
+    def rows(self, experiment: str, with_model: bool = False) -> pd.DataFrame:
         """All that was planned, without the short exponents that only feed a fit."""
-        return self.summary[(self.summary.experiment == experiment) & (self.summary.role == "result")]
+        rows = self.summary[(self.summary.experiment == experiment) & (self.summary.role == "result")]
+        return rows if with_model else rows[rows.source != "modelled"]
 
     def table(self, name: str, experiment: str | None = None) -> pd.DataFrame:
         """Empty if the run has no such table."""
@@ -55,4 +58,4 @@ def good(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_parallel(rows: pd.DataFrame) -> "pd.Series[bool]":
-    return ~rows.engine.str.startswith(("seq:", "peer:"))
+    return ~rows.engine.str.match("seq:|peer:|smpi:[^p]")

@@ -37,11 +37,15 @@ def test_the_gap_splits_into_its_planted_parts(tmp_path):
 def test_winners_and_crossovers(tmp_path):
     speedups = {"omp:pfios": (0.5, 1.5, 1.5, 1.5), "mpi:pshs": (0.2, 0.5, 1.5, 1.9), "seq:fios-mod": (1, 1, 1, 1)}
     spec = RACE + "cores = 2\n"
-    analysis = analyse(results_of(tmp_path, spec, machine(), lambda p: 1 / speedups[p.engine][p.bits.bit_length() - 11]))
+    analysis = analyse(
+        results_of(tmp_path, spec, machine(), lambda p: 1 / speedups[p.engine][p.bits.bit_length() - 11])
+    )
     sentence = analysis.findings["x"][0]
     assert "omp:pfios wins at 1,024 and 2,048 bits" in sentence
     assert "inconclusive at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
-    crossovers = {row["engine"]: (row["slower_up_to_bits"], row["faster_from_bits"]) for row in analysis.tables["crossovers"]}
+    crossovers = {
+        row["engine"]: (row["slower_up_to_bits"], row["faster_from_bits"]) for row in analysis.tables["crossovers"]
+    }
     assert crossovers == {"omp:pfios": (1024, 2048), "mpi:pshs": (2048, 4096)}
 
 
@@ -77,7 +81,9 @@ def test_compare_marks_only_what_exceeds_the_noise(tmp_path):
     done = montbench("compare", "a", "b", "--csv", "c.csv", cwd=tmp_path)
     assert "4 of 36 points differ" in done.stdout
     assert "Other 2, 2 cores in B" in done.stdout
-    marked = {(row["engine"], row["cores"], row["difference"]) for row in read_csv(tmp_path / "c.csv") if row["difference"]}
+    marked = {
+        (row["engine"], row["cores"], row["difference"]) for row in read_csv(tmp_path / "c.csv") if row["difference"]
+    }
     assert marked == {("mpi:pshs", "2", "B slower, B gains less")}
 
 

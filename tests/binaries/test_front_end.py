@@ -71,7 +71,9 @@ def test_the_limit_on_operands(binaries):
     assert "line 2: A is longer than the limit of 2^24 bits" in done.stderr
 
 
-@pytest.mark.parametrize(("path", "cause"), [("/no/such", "cannot open"), ("/", "cannot read"), ("/dev/zero", "not text")])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("/no/such", "cannot open"), ("/", "cannot read"), ("/dev/zero", "not text")]
+)
 def test_unreadable_input(binaries, path, cause):
     done = binaries.run("mpi", 2, "eval", "--input", path, timeout=20)
     assert done.returncode == 2
@@ -142,7 +144,13 @@ def test_the_harness_knows_the_engines_that_the_binaries_list(binaries, runtime)
 @pytest.mark.parametrize("name", ["64", "32"])
 @pytest.mark.parametrize("op", ["mul", "exp"])
 def test_operands_match_the_harness(name, op):
-    for bits, exp_bits, seed in [(2, 1, 0), (33, 64, 1), (64, 65, 2), (1000, 7, 2**63 - 1), *((96, 9, i) for i in range(30))]:
+    for bits, exp_bits, seed in [
+        (2, 1, 0),
+        (33, 64, 1),
+        (64, 65, 2),
+        (1000, 7, 2**63 - 1),
+        *((96, 9, i) for i in range(30)),
+    ]:
         flags = ["--op", op, "--bits", bits, "--exp-bits", exp_bits, "--seed", seed, "--print-case"]
         kind, *numbers = build(name).run("omp", 1, "bench", *flags).stdout.split()
         x, y, n = (int(number, 16) for number in numbers)

@@ -7,7 +7,15 @@ from montbench.slurm.query import job_state, minutes_of
 
 @pytest.mark.parametrize(
     ("text", "minutes"),
-    [("30", 30), ("5:01", 6), ("1:30:00", 90), ("2-1", 2940), ("1-0:05", 1445), ("1-00:00:00", 1440), ("infinite", None)],
+    [
+        ("30", 30),
+        ("5:01", 6),
+        ("1:30:00", 90),
+        ("2-1", 2940),
+        ("1-0:05", 1445),
+        ("1-00:00:00", 1440),
+        ("infinite", None),
+    ],
 )
 def test_time_limits(text, minutes):
     assert minutes_of(text) == minutes

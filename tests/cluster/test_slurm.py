@@ -13,6 +13,8 @@ from support.cluster import running_cluster
 from support.harness import launches_of, read_csv, summary_of, turns_of, wait_until, write_spec
 from support.needs import need, need_two_cores
 
+pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
+
 
 @pytest.fixture(scope="module")
 def slurm():
@@ -42,7 +44,7 @@ def hosts_by_point(run):
 
 def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
     spec = write_spec(tmp_path, cores=[2, 4], engines=["mpi:pshs", "omp:pfios"], placement=["compact", "spread"])
-    run = tmp_path / "it's \"my\" run $(touch x) 5%j é"
+    run = tmp_path / 'it\'s "my" run $(touch x) 5%j é'
     job, said = submit(cluster, spec, run, "--nodes", 2, "--wait", "--", "--job-name=mine")
     assert "core-hours" in said and "State: finished" in said
     assert "JobName=mine" in cluster.run("scontrol", "show", "job", job).stdout

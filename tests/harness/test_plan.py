@@ -55,7 +55,9 @@ def test_a_synthetic_topology_is_never_measured_on(tmp_path):
 
 
 def test_openmp_stays_on_one_node():
-    plan = plan_of(machine(4, nodes=2), engines='["omp:pfios", "mpi:pshs"]', cores=[4, 8], placement='["compact", "spread"]')
+    plan = plan_of(
+        machine(4, nodes=2), engines='["omp:pfios", "mpi:pshs"]', cores=[4, 8], placement='["compact", "spread"]'
+    )
     skipped = {(e.point.engine, e.point.cores, e.point.settings.placement): e.skip for e in plan.entries if e.skip}
     assert set(skipped) == {("omp:pfios", 8, "compact"), ("omp:pfios", 4, "spread"), ("omp:pfios", 8, "spread")}
     assert all("cannot leave one node" in reason for reason in skipped.values())

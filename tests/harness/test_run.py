@@ -42,7 +42,9 @@ def test_the_main_job(tmp_path):
         assert float(row["efficiency"]) == pytest.approx(float(row["speedup"]) / cores)
         assert float(row["speedup_lo"]) <= float(row["speedup"]) <= float(row["speedup_hi"])
     assert len(rows) == 8
-    assert [launch["command"] for launch in launches_of(run)] == [line for line in planned.splitlines() if line[0] != "#"]
+    assert [launch["command"] for launch in launches_of(run)] == [
+        line for line in planned.splitlines() if " bench " in line
+    ]
 
     for figure in ("time", "speedup", "efficiency", "speedup-self", "profile"):
         assert all((run / "figures" / f"x-{figure}.{kind}").stat().st_size for kind in ("svg", "pdf", "png", "csv"))
@@ -104,7 +106,9 @@ def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path, script, st
 
 def test_a_launcher_that_starts_separate_jobs(tmp_path):
     launcher = """sh -c 'for i in $(seq {ranks}); do "$@"; done' sh"""
-    done = montbench("run", write_spec(tmp_path, engines=["mpi:pshs"]), "--out", "o", "--launcher", launcher, cwd=tmp_path)
+    done = montbench(
+        "run", write_spec(tmp_path, engines=["mpi:pshs"]), "--out", "o", "--launcher", launcher, cwd=tmp_path
+    )
     assert done.returncode == 1
     assert "2 separate jobs" in summary_of(tmp_path / "o")["mpi:pshs", 2]["reason"]
 
@@ -151,7 +155,9 @@ def test_bad_usage_exits_before_any_work(tmp_path, arguments, cause):
 def test_doctor_on_a_healthy_machine(tmp_path):
     done = montbench("doctor", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
-    assert all(subject in done.stdout for subject in ("compiler", "MPI", "launcher", "binding", "cores", "governor", "load"))
+    assert all(
+        subject in done.stdout for subject in ("compiler", "MPI", "launcher", "binding", "cores", "governor", "load")
+    )
     limited = montbench("doctor", cwd=tmp_path, env={"OMP_THREAD_LIMIT": "1"})
     assert (limited.returncode, "To mend: Unset OMP_THREAD_LIMIT" in limited.stdout) == (1, True)
 

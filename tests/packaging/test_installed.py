@@ -10,6 +10,8 @@ from support.cases import boundary_cases, check
 from support.harness import montbench, summary_of, write_spec
 from support.needs import need_two_cores
 
+pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
+
 
 def run_in(folder, *command, **variables):
     environment = {**os.environ, "XDG_CACHE_HOME": str(folder / "my cache"), **variables}
@@ -34,7 +36,15 @@ def test_a_wheel_runs_from_any_folder(installed, tmp_path):
 
 
 def test_pip_install_from_git_gives_the_same_package(installed, clone, tmp_path):
-    run_in(tmp_path, installed.with_name("pip"), "install", "--no-deps", "--no-compile", "--target=t", f"git+{clone.as_uri()}")
+    run_in(
+        tmp_path,
+        installed.with_name("pip"),
+        "install",
+        "--no-deps",
+        "--no-compile",
+        "--target=t",
+        f"git+{clone.as_uri()}",
+    )
     (packages,) = installed.parents[1].glob("lib/*/site-packages")
 
     def contents(top):

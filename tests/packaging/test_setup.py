@@ -12,6 +12,8 @@ from support.builds import Build
 from support.cases import check, edge_cases
 from support.needs import need_program
 
+pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
+
 
 @pytest.fixture
 def bare(clone, tmp_path):
@@ -28,7 +30,9 @@ def bare(clone, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name not in hidden} | {"PATH": str(tools)}
 
     def make():
-        return subprocess.run(["make", "binaries", "OPT=-O0"], cwd=checkout, env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            ["make", "binaries", "OPT=-O0"], cwd=checkout, env=environment, capture_output=True, text=True
+        )
 
     return checkout, tools, make
 

@@ -35,7 +35,9 @@ def readable_texts(drawing):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Text, "draw", lambda text, renderer: (drawn.append(text), original(text, renderer)))
             canvas.draw()
-        boxes = [(text.get_text(), text.get_window_extent()) for text in set(drawn) if text.get_visible() and text.get_text()]
+        boxes = [
+            (text.get_text(), text.get_window_extent()) for text in set(drawn) if text.get_visible() and text.get_text()
+        ]
     for words, box in boxes:
         assert figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1), f"{drawing.name}: {words!r} is cut off"
     for (first, a), (second, b) in itertools.combinations(boxes, 2):

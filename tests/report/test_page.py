@@ -13,6 +13,8 @@ from support.needs import need_program
 from support.synthetic import machine, make_run
 from support.year_2011 import seconds_in_2011
 
+pytestmark = pytest.mark.xdist_group("page")
+
 NAME = "=../<script>x()</script> $a_b$ 5% & \\é漢[/b]"
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -39,7 +41,14 @@ def test_the_page_stands_alone(run, tmp_path):
         page.on("pageerror", errors.append)
         page.goto(alone.as_uri())
 
-        assert page.locator("h2").all_inner_texts() == ["Findings", "Figures", "Tables", "Points left out", "Machine", "Methods"]
+        assert page.locator("h2").all_inner_texts() == [
+            "Findings",
+            "Figures",
+            "Tables",
+            "Points left out",
+            "Machine",
+            "Methods",
+        ]
         assert NAME in page.locator("#findings h3").all_inner_texts()
         assert page.locator("script, i").count() == 0
         widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")

@@ -1,5 +1,6 @@
 """The builds under test, and how to call their binaries."""
 
+import fcntl
 import functools
 import json
 import os
@@ -78,7 +79,10 @@ def make(name, *arguments):
     folder = "build" if name == "64" else f"build/tests/{name}"
     settings = [f"BUILD={folder}", "TOOLCHAIN=build/toolchain.mk", *RECIPES[name]]
     command = ["make", f"-j{os.cpu_count()}", *settings, *arguments]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    (ROOT / folder).mkdir(parents=True, exist_ok=True)
+    with (ROOT / folder / ".lock").open("w") as lock:  # tests run side by side, and so does the harness's own make
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return ROOT / folder
 

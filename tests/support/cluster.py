@@ -23,7 +23,9 @@ class Cluster:
         """On the head node."""
         enter = ["nsenter", "--target", str(self.first_process), *NAMESPACES, "env", f"--chdir={cwd}"]
         environment = {**os.environ, "SLURM_CONF": str(self.configuration), **(env or {})}
-        return subprocess.run([*enter, *map(str, command)], env=environment, capture_output=True, text=True, timeout=timeout)
+        return subprocess.run(
+            [*enter, *map(str, command)], env=environment, capture_output=True, text=True, timeout=timeout
+        )
 
     def montbench(self, *arguments, **options):
         return self.run(*MONTBENCH, *arguments, **options)
@@ -47,7 +49,15 @@ def running_cluster():
     with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
         state = Path(folder)
         state.chmod(0o755)
-        command = ["unshare", *NAMESPACES, "--kill-child", "--mount-proc", "bash", ROOT / "tests/cluster/start.sh", state]
+        command = [
+            "unshare",
+            *NAMESPACES,
+            "--kill-child",
+            "--mount-proc",
+            "bash",
+            ROOT / "tests/cluster/start.sh",
+            state,
+        ]
         with subprocess.Popen(command, stdout=log, stderr=log) as keeper:
             try:
                 wait_until((state / "munge.pid").exists, seconds=20)

@@ -55,7 +55,9 @@ def tampered(folder, script):
     shutil.copy(source / "mpicc.path", copy)
     binary = copy / "bin" / "omp_pfios"
     binary.rename(copy / "real")
-    binary.write_text(f'#!/bin/sh\nreal="{copy}/real"\ncase "$*" in *"--alg pfios"*) ;; *) exec "$real" "$@" ;; esac\n{script}\n')
+    binary.write_text(
+        f'#!/bin/sh\nreal="{copy}/real"\ncase "$*" in *"--alg pfios"*) ;; *) exec "$real" "$@" ;; esac\n{script}\n'
+    )
     binary.chmod(0o755)
     return copy
 

@@ -10,6 +10,9 @@ from montbench.plan.schedule import schedule
 from montbench.spec.load import parse_spec
 from montbench.store.folder import RunFolder
 
+PARAMETERS = {"kernel": "adx", "ctu_ns": 1, "single_ctu_ns": 1, "row_ns": 5, "add_ns": 0.3, "ttu_ns": 300, "g_ns": 1}
+PARAMETERS |= dict.fromkeys(("message_ns", "barrier_ns", "gather_ns", "l_ns", "runtime_barrier_ns", "region_ns"), 400)
+
 
 def machine(cores=2, sockets=1, nodes=1, binaries=("omp_pfios", "mpi_pshs", "peers"), **host):
     cpus = [Cpu(number=i, core=i, socket=i * sockets // cores, numa=i * sockets // cores) for i in range(cores)]
@@ -25,7 +28,14 @@ def _launch(turn, seconds, lost):
         record["profile"] = {"samples_ns": [round(1.05e12 * seconds)], "workers_ns": [account] * turn.point.cores}
     record["workers"] = [{"host": "n0", "cpus": [i]} for i in range(turn.point.cores)]
     point = turn.point.model_dump(mode="json")
-    return {"schema": 1, "point": point, "round": turn.round, "profiled": turn.profiled, "status": "ok", "record": record}
+    return {
+        "schema": 1,
+        "point": point,
+        "round": turn.round,
+        "profiled": turn.profiled,
+        "status": "ok",
+        "record": record,
+    }
 
 
 def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lambda point: 0.1):
@@ -36,10 +46,14 @@ def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lamb
     folder.write("spec.toml", spec_text)
     folder.start(where, plan)
     launches = [
-        _launch(turn, true_seconds(turn.point) * rng.lognormvariate(0, noise), lost(turn.point) * rng.uniform(0.98, 1.02))
+        _launch(
+            turn, true_seconds(turn.point) * rng.lognormvariate(0, noise), lost(turn.point) * rng.uniform(0.98, 1.02)
+        )
         for turn in schedule(plan, seed)
     ]
     folder.write("launches.jsonl", "".join(json.dumps(launch) + "\n" for launch in launches))
+    probes = [{"schema": 1, "point": p.model_dump(mode="json"), "round": 0, "status": "ok"} for p in plan.probes]
+    folder.write("parameters.jsonl", "".join(json.dumps(probe | {"parameters": PARAMETERS}) + "\n" for probe in probes))
     return folder
 
 

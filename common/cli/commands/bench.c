@@ -3,7 +3,6 @@
 #include "cli/commands/workload.h"
 
 enum {
-    REPORT_WORDS = sizeof(uint64_t) / sizeof(word),
     MAX_GROWTH = 100,    /* of the iterations between two trials, since a very short trial says little */
     LONG_NS = 100000000, /* an operation this long warms itself up: cold caches cost it under 1% */
 };
@@ -12,21 +11,8 @@ typedef struct {
     workload job;
     team *workers;
     measurement *taken;
-    uint64_t *reports; /* one from each worker */
     bool short_of_memory, inconsistent;
 } timer;
-
-static uint64_t greatest(const timer *self, uint64_t mine) {
-    word own[REPORT_WORDS];
-    memcpy(own, &mine, sizeof mine);
-    team_gather(self->workers, (word *)self->reports, own, REPORT_WORDS);
-    for (size_t t = 0; t < (size_t)self->workers->size; t++) {
-        uint64_t other = 0;
-        memcpy(&other, self->reports + t, sizeof other);
-        if (other > mine) mine = other;
-    }
-    return mine;
-}
 
 /* `accounts` are the calling worker's, and those of any threads that its engine forks. */
 static uint64_t time_once(timer *self, profile *accounts, size_t count) {
@@ -41,24 +27,24 @@ static uint64_t time_once(timer *self, profile *accounts, size_t count) {
     self->short_of_memory |= !workload_run(&self->job, self->taken->iterations);
     how->accounts = self->workers->account = NULL;
     for (size_t i = 0; i < count; i++) profile_switch(&accounts[i], COMPUTING);
-    return greatest(self, clock_ns() - start);
+    return team_greatest(self->workers, clock_ns() - start);
 }
 
 /* Finds how many iterations fill a sample, which also warms up. Returns the last trial's time. */
 static uint64_t calibrate(timer *self, double wanted_ns) {
-    self->taken->iterations = 1;
     for (;;) {
         uint64_t ns = time_once(self, NULL, 0);
         if ((double)ns >= wanted_ns || self->short_of_memory) return ns;
         double growth = 1.15 * wanted_ns / (double)(ns + 1);
-        self->taken->iterations = (uint64_t)((double)self->taken->iterations * (growth < MAX_GROWTH ? growth : MAX_GROWTH)) + 1;
+        self->taken->iterations =
+            (uint64_t)((double)self->taken->iterations * (growth < MAX_GROWTH ? growth : MAX_GROWTH)) + 1;
     }
 }
 
 /* The record has room for one result, so every worker's, in every sample, must equal it. */
 static void check_result(timer *self, bool first) {
     uint64_t result = workload_result(&self->job);
-    if (first) self->taken->result = greatest(self, result);
+    if (first) self->taken->result = team_greatest(self->workers, result);
     self->inconsistent |= !team_agree(self->workers, result == self->taken->result);
 }
 
@@ -70,12 +56,12 @@ static void take_samples(timer *self, const options *chosen) {
     profile *own = pool_bytes(&taken->memory, own_count * sizeof(profile));
     taken->samples_ns = pool_bytes(&taken->memory, (size_t)chosen->samples * sizeof(uint64_t));
     taken->profiled_samples_ns = pool_bytes(&taken->memory, (size_t)chosen->samples * sizeof(uint64_t));
-    self->reports = pool_bytes(&taken->memory, (size_t)self->workers->size * sizeof(uint64_t));
-    self->short_of_memory = !team_agree(self->workers, !taken->memory.failed) || !team_reserve(self->workers, 0, REPORT_WORDS);
+    self->short_of_memory = !team_agree(self->workers, !taken->memory.failed);
     if (self->short_of_memory) return;
 
     double wanted_ns = chosen->min_time * 1e9;
-    uint64_t trial_ns = calibrate(self, wanted_ns);
+    taken->iterations = 1;
+    uint64_t trial_ns = wanted_ns > 0 ? calibrate(self, wanted_ns) : 0;
     bool trial_counts = taken->iterations == 1 && trial_ns >= LONG_NS && (double)trial_ns >= 2 * wanted_ns;
     for (size_t i = 0; i < chosen->samples && !self->short_of_memory; i++) {
         taken->samples_ns[i] = !i && trial_counts ? trial_ns : time_once(self, NULL, 0);
@@ -84,7 +70,8 @@ static void take_samples(timer *self, const options *chosen) {
         taken->profiled_samples_ns[i] = time_once(self, own, own_count);
         check_result(self, false);
     }
-    if (chosen->profile) self->short_of_memory |= !team_gather_bytes(self->workers, taken->accounts, own, own_count * sizeof *own);
+    if (chosen->profile)
+        self->short_of_memory |= !team_gather_bytes(self->workers, taken->accounts, own, own_count * sizeof *own);
 }
 
 status run_bench(const program *self, const options *chosen, const recipe *how, measurement *taken) {
@@ -97,5 +84,6 @@ status run_bench(const program *self, const options *chosen, const recipe *how, 
     if (!clock.short_of_memory && !clock.inconsistent) return STATUS_OK;
     if (!team_leads(how->team)) return STATUS_FAILED;
     if (clock.short_of_memory) return out_of_memory(self);
-    return complain(self, STATUS_FAILED, "wrong answer: samples or workers gave different results for the same operands");
+    return complain(self, STATUS_FAILED,
+                    "wrong answer: samples or workers gave different results for the same operands");
 }

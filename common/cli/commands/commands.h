@@ -27,4 +27,15 @@ status run_bench(const program *self, const options *chosen, const recipe *how, 
 void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers);
 status print_case(const program *self, const options *chosen);
 
+/* In nanoseconds. */
+typedef struct machine_parameters {
+    const char *kernel;
+    double ctu_ns, single_ctu_ns, row_ns, add_ns;
+    double ttu_ns, message_ns, barrier_ns, gather_ns, g_ns, l_ns;
+    double runtime_barrier_ns, region_ns; /* OpenMP's own */
+} machine_parameters;
+
+status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found);
+void print_parameters(const machine_parameters *found, const worker_place *places, int workers);
+
 status run_machine(const program *self, team *workers, const topology *here);

@@ -26,7 +26,8 @@ static bool answer(const recipe *how, question asked, word *const *operands) {
     number y = {operands[1], asked.lengths[1]};
     number n = {operands[2], asked.lengths[2]};
     word *r = operands[0];
-    if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n, NULL))) return false;
+    if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n, NULL)))
+        return false;
     if (team_leads(how->team)) {
         hex_print(stdout, number_of(r, n.length));
         putchar('\n');

@@ -25,7 +25,9 @@ __attribute__((format(printf, 2, 3))) static bool refuse(parser *self, const cha
 }
 
 static void advance(parser *self) { self->next = characters_next(&self->source); }
-static bool at_blank(const parser *self) { return self->next == ' ' || self->next == '\t' || self->next == NO_BREAK_SPACE; }
+static bool at_blank(const parser *self) {
+    return self->next == ' ' || self->next == '\t' || self->next == NO_BREAK_SPACE;
+}
 static bool at_line_end(const parser *self) { return self->next == '\n' || self->next == EOF; }
 static bool at_word_end(const parser *self) { return at_blank(self) || at_line_end(self) || self->next == '#'; }
 static bool at_visible_ascii(const parser *self) { return self->next > ' ' && self->next < 0x7f; }
@@ -37,7 +39,8 @@ static void skip_blanks_and_comment(parser *self) {
 }
 
 static bool refuse_unprintable(parser *self) {
-    if (self->next == NOT_TEXT || !self->next) return refuse(self, "this is not text in UTF-8, or UTF-16 with a byte-order mark");
+    if (self->next == NOT_TEXT || !self->next)
+        return refuse(self, "this is not text in UTF-8, or UTF-16 with a byte-order mark");
     return refuse(self, "unexpected character U+%04X", (unsigned)self->next);
 }
 

@@ -54,6 +54,7 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     if (taken->report.method) json_text(&out, "method", taken->report.method);
     if (taken->report.block) json_count(&out, "block", taken->report.block);
     if (taken->report.batch) json_count(&out, "batch", taken->report.batch);
+    if (chosen->delay_ns) json_count(&out, "delay_ns", chosen->delay_ns);
     add_workers(&out, places, workers);
     json_count(&out, "workers_used", (uint64_t)taken->report.workers_used);
     json_count(&out, "iterations", taken->iterations);
@@ -62,6 +63,30 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     char result[17];
     snprintf(result, sizeof result, "%" PRIx64, taken->result);
     json_text(&out, "result", result);
+    json_close(&out, '}');
+    putchar('\n');
+}
+
+void print_parameters(const machine_parameters *found, const worker_place *places, int workers) {
+    json out = {.file = stdout};
+    json_open(&out, NULL, '{');
+    json_count(&out, "schema", RECORD_SCHEMA);
+    json_count(&out, "word_bits", WORD_BITS);
+    json_text(&out, "kernel", found->kernel);
+    add_workers(&out, places, workers);
+#define ADD(name) json_real(&out, #name, found->name)
+    ADD(ctu_ns);
+    ADD(single_ctu_ns);
+    ADD(row_ns);
+    ADD(add_ns);
+    ADD(ttu_ns);
+    ADD(message_ns);
+    ADD(barrier_ns);
+    ADD(gather_ns);
+    ADD(g_ns);
+    ADD(l_ns);
+    ADD(runtime_barrier_ns);
+    ADD(region_ns);
     json_close(&out, '}');
     putchar('\n');
 }

@@ -36,7 +36,8 @@ bool workload_run(workload *job, uint64_t iterations) {
         return true;
     }
     for (uint64_t i = 0; i < iterations; i++)
-        if (!modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n, &job->report)) return false;
+        if (!modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n, &job->report))
+            return false;
     return true;
 }
 

@@ -81,7 +81,8 @@ status place_workers(const program *self, const options *chosen, team *workers, 
     } else if (chosen->cpu_count) {
         int cpu = chosen->cpus[(size_t)neighbours_of(workers, places).my_index % chosen->cpu_count];
         if (!team_agree(workers, topology_bind(here, cpu))) outcome = STATUS_BAD_INPUT;
-        if (outcome && leads) complain(self, outcome, "--cpus names a CPU that is missing, or that this job may not use");
+        if (outcome && leads)
+            complain(self, outcome, "--cpus names a CPU that is missing, or that this job may not use");
     } else if (!chosen->unbound && !self->user_binds) {
         bind_by_default(here, &places[workers->rank].cpus, neighbours_of(workers, places));
     }

@@ -6,7 +6,8 @@
 
 #include "cli/machine/system.h"
 
-static uint16_t index_of_ancestor(hwloc_topology_t tree, hwloc_obj_type_t type, hwloc_obj_t thread, unsigned otherwise) {
+static uint16_t index_of_ancestor(hwloc_topology_t tree, hwloc_obj_type_t type, hwloc_obj_t thread,
+                                  unsigned otherwise) {
     hwloc_obj_t ancestor = hwloc_get_ancestor_obj_by_type(tree, type, thread);
     return (uint16_t)(ancestor ? ancestor->logical_index : otherwise);
 }

@@ -23,7 +23,9 @@ static void to_digits(const digits52 *self, uint64_t *r, number x) {
     for (size_t i = 0; i < self->mod.digits; i++) r[i] = number_field(x, i * DIGIT_BITS, DIGIT_BITS);
 }
 
-static size_t shifted_length(const digits52 *self) { return self->base.n.length + self->mod.digits * DIGIT_BITS / WORD_BITS + 1; }
+static size_t shifted_length(const digits52 *self) {
+    return self->base.n.length + self->mod.digits * DIGIT_BITS / WORD_BITS + 1;
+}
 
 static bool digits52_prepare(context *ctx) {
     digits52 *self = (digits52 *)ctx;

@@ -45,7 +45,9 @@ typedef struct {
     for (int i = 0; i < LANES; i++) result.at[i] = (value);                                                            \
     return result
 
-INLINE halves lane_product(lanes a, lanes b, int i) { return split_product(a.at[i] & DIGIT_MASK, b.at[i] << SPARE_BITS); }
+INLINE halves lane_product(lanes a, lanes b, int i) {
+    return split_product(a.at[i] & DIGIT_MASK, b.at[i] << SPARE_BITS);
+}
 INLINE lanes broadcast(uint64_t x) { EACH_LANE(x); }
 INLINE lanes add(lanes a, lanes b) { EACH_LANE(a.at[i] + b.at[i]); }
 INLINE lanes add_low(lanes sum, lanes a, lanes b) { EACH_LANE(sum.at[i] + lane_product(a, b, i).low); }

@@ -3,7 +3,9 @@
 #include "engine/digits52/product.h"
 
 #define WIDTH(vectors)                                                                                                 \
-    case vectors: product_of_width(mod, r, a, b, vectors); break;
+    case vectors:                                                                                                      \
+        product_of_width(mod, r, a, b, vectors);                                                                       \
+        break;
 #define FOUR_WIDTHS(base) WIDTH((base) + 1) WIDTH((base) + 2) WIDTH((base) + 3) WIDTH((base) + 4)
 
 void product52_ifma(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b) {

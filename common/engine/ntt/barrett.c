@@ -66,7 +66,9 @@ static bool barrett_prepare(context *ctx) {
     return !ctx->memory.failed && cache_transforms(self);
 }
 
-static void barrett_import(context *ctx, element *r, number x) { digits_from_number(&((barrett *)ctx)->plan, (double *)r, x); }
+static void barrett_import(context *ctx, element *r, number x) {
+    digits_from_number(&((barrett *)ctx)->plan, (double *)r, x);
+}
 
 static void barrett_export(context *ctx, word *r, const element *a) {
     const barrett *self = (barrett *)ctx;

@@ -89,12 +89,14 @@ INLINE void leaf(bool inverse, double *data, const double *roots, size_t node, p
     lanes x[LANES];
     UNROLLED for (size_t i = 0; i < LANES; i++) x[i] = load(data + i * LANES);
     if (!inverse) transpose(x);
-    if (QUADS == 2 && !inverse) UNROLLED for (size_t i = 0; i < 4; i++) forward2(&x[i], &x[LANES - 4 + i], load(roots + node), f);
+    if (QUADS == 2 && !inverse)
+        UNROLLED for (size_t i = 0; i < 4; i++) forward2(&x[i], &x[LANES - 4 + i], load(roots + node), f);
     UNROLLED for (size_t quad = 0; quad < QUADS; quad++) {
         size_t at = QUADS * node + quad * LANES;
         step4(inverse, x + 4 * quad, load(roots + at), load(roots + 2 * at), load(roots + 2 * at + LANES), f);
     }
-    if (QUADS == 2 && inverse) UNROLLED for (size_t i = 0; i < 4; i++) inverse2(&x[i], &x[LANES - 4 + i], load(roots + node), f);
+    if (QUADS == 2 && inverse)
+        UNROLLED for (size_t i = 0; i < 4; i++) inverse2(&x[i], &x[LANES - 4 + i], load(roots + node), f);
     if (inverse) transpose(x);
     UNROLLED for (size_t i = 0; i < LANES; i++) store(data + i * LANES, x[i]);
 }
@@ -129,7 +131,8 @@ static void forward_node(double *data, const double *from, size_t length, const 
         from = data;
         parts = 2;
     }
-    for (; parts * LANES < length; parts *= 4, from = data) level_pair(false, data, from, length, parts, roots, node, f);
+    for (; parts * LANES < length; parts *= 4, from = data)
+        level_pair(false, data, from, length, parts, roots, node, f);
     leaves(false, data, length, roots, node, f);
 }
 
@@ -143,12 +146,14 @@ static void inverse_node(double *data, size_t length, const double *roots, size_
         return;
     }
     leaves(true, data, length, roots, node, f);
-    for (size_t parts = length / LANES / 4; parts; parts /= 4) level_pair(true, data, data, length, parts, roots, node, f);
+    for (size_t parts = length / LANES / 4; parts; parts /= 4)
+        level_pair(true, data, data, length, parts, roots, node, f);
     if (has_odd_levels(length)) pass2(true, data, data, length / 2, roots[node], f);
 }
 
 /* Splits a line of digits into three trees, `tree` apart. Substituting -x for x makes the negacyclic half cyclic. */
-INLINE void forward3(double *to, const double *from, size_t tree, size_t count, double sign, lanes cube_root, prime_field f) {
+INLINE void forward3(double *to, const double *from, size_t tree, size_t count, double sign, lanes cube_root,
+                     prime_field f) {
     for (size_t j = 0; j < count; j += LANES) {
         lanes a = load(from + j);
         lanes b = load(from + j + tree) * broadcast(sign);

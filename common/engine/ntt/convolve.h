@@ -41,7 +41,9 @@ static shift shift_of(const ntt_plan *plan, int line, size_t member, size_t grou
     return own;
 }
 
-static inline double *line_of(const shift *own, const spectrum *whole) { return whole->lines[own->half][own->prime_index]; }
+static inline double *line_of(const shift *own, const spectrum *whole) {
+    return whole->lines[own->half][own->prime_index];
+}
 
 static inline const double *tree_roots(const shift *own, bool inverse, size_t at) {
     return own->prime->roots[inverse] + (size_t)own->half * own->plan->n + (at & ~(own->plan->tree - 1));
@@ -77,7 +79,8 @@ static const double *forward_top(const shift *own, double *data, const double *d
 
 static void inverse_top(const shift *own, double *data) {
     const ntt_plan *plan = own->plan;
-    for (size_t length = 4 * own->node_length; length <= plan->tree; length *= 4) top_pass(own, true, data, data, length);
+    for (size_t length = 4 * own->node_length; length <= plan->tree; length *= 4)
+        top_pass(own, true, data, data, length);
     if (plan->n == plan->tree) return;
     for (size_t j = own->columns.first; j < plan->tree; j += own->node_length)
         inverse3(data + j, plan->tree, own->columns.count, own->half ? -1 : 1, broadcast(own->prime->cube_root),
@@ -118,7 +121,8 @@ static void convolve_line(const shift *own, const convolution *job, team *group)
         if (y) forward_at(own, y, y_from, at);
         forward_at(own, x, x_from, at);
         multiply_pointwise(own, job, at);
-        inverse_node(x + at, own->node_length, tree_roots(own, true, at), node_at(own, at, own->node_length), own->prime->p);
+        inverse_node(x + at, own->node_length, tree_roots(own, true, at), node_at(own, at, own->node_length),
+                     own->prime->p);
     }
     if (group) team_barrier(group);
     inverse_top(own, x);

@@ -27,9 +27,9 @@ enum { PRIMES = 2, HALVES = 2, CYCLIC = 0, NEGACYCLIC = 1 };
 
 typedef struct ntt_prime {
     double p;
-    double cube_root;  /* of 1 */
-    double scale[2];   /* turns an inverse transform of one half, or of both, into a term of the Chinese remainder */
-    double *roots[2];  /* forward and inverse: for each half, a table of `tree` roots for each of its trees */
+    double cube_root; /* of 1 */
+    double scale[2];  /* turns an inverse transform of one half, or of both, into a term of the Chinese remainder */
+    double *roots[2]; /* forward and inverse: for each half, a table of `tree` roots for each of its trees */
 } ntt_prime;
 
 typedef struct ntt_plan {
@@ -88,4 +88,5 @@ bool digits_to_words(const ntt_plan *plan, word *r, size_t length, const double 
 bool ntt_multiply(const ntt_kernel *transforms, word *r, number a, number b);
 
 /* r[0..length) = 2^exponent / d, too low by at most 4. The quotient must fit. False if memory runs out. */
-bool ntt_reciprocal(const ntt_kernel *transforms, const kernel *rows, word *r, size_t length, size_t exponent, number d);
+bool ntt_reciprocal(const ntt_kernel *transforms, const kernel *rows, word *r, size_t length, size_t exponent,
+                    number d);

@@ -81,8 +81,8 @@ static void fill_roots(const ntt_plan *plan, double *roots, uint64_t z, uint64_t
             double factor = centred(power(z, t / trees * trees + t % trees * 2, p), p);
             double *level = roots + t * m + nodes;
             double few[8];
-            plan->kernel->scale(nodes < lanes ? few : level, spread > 1 ? arranged : plain, max_size(nodes, lanes), factor,
-                                (double)p);
+            plan->kernel->scale(nodes < lanes ? few : level, spread > 1 ? arranged : plain, max_size(nodes, lanes),
+                                factor, (double)p);
             if (nodes < lanes) memcpy(level, few, nodes * sizeof *few);
         }
     }
@@ -109,7 +109,8 @@ bool ntt_plan_make(ntt_plan *plan, const ntt_kernel *transforms, size_t bits, si
             prime->scale[halves - 1] = centred(times(p - (p - 1) / (halves * n), i ? crossing : 1, p), p);
         for (size_t inverse = 0; inverse < 2; inverse++) {
             prime->roots[inverse] = pool_bytes(memory, HALVES * plan->n * sizeof(double));
-            if (!memory->failed) fill_roots(plan, prime->roots[inverse], inverse ? power(z, 2 * n - 1, p) : z, p, scratch);
+            if (!memory->failed)
+                fill_roots(plan, prime->roots[inverse], inverse ? power(z, 2 * n - 1, p) : z, p, scratch);
         }
     }
     pool_free(&temporary);

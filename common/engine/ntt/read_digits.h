@@ -21,8 +21,8 @@ INLINE lanes residue(const convolution *job, int prime, size_t at, bool upper) {
 }
 
 /* Fills `count` entries of `out` from entry `to` on. The coefficients lie within one half of the product. */
-static void cut_run(const ntt_plan *plan, const convolution *job, size_t at, bool upper, pieces *restrict out, size_t to,
-                    size_t count) {
+static void cut_run(const ntt_plan *plan, const convolution *job, size_t at, bool upper, pieces *restrict out,
+                    size_t to, size_t count) {
     const ntt_prime *primes = plan->primes;
     prime_field first = field_of(primes[0].p);
     prime_field second = field_of(primes[1].p);
@@ -65,11 +65,14 @@ static void cut_coefficients(const ntt_plan *plan, const convolution *job, size_
     }
 }
 
-INLINE lanes column(const pieces *cut, size_t j) { return load(cut->low + j) + load(cut->middle + j - 1) + load(cut->high + j - 2); }
+INLINE lanes column(const pieces *cut, size_t j) {
+    return load(cut->low + j) + load(cut->middle + j - 1) + load(cut->high + j - 2);
+}
 
 static void read_digits(const ntt_plan *plan, const convolution *job, double *r, size_t first, size_t count,
                         team *workers) {
-    span own = workers->size == 1 ? (span){0, count} : share_of(count, LANES, (size_t)workers->rank, (size_t)workers->size);
+    span own =
+        workers->size == 1 ? (span){0, count} : share_of(count, LANES, (size_t)workers->rank, (size_t)workers->size);
     lanes base = broadcast((double)((uint64_t)1 << plan->digit_bits));
     lanes fraction = broadcast(1) / base;
     _Alignas(64) pieces cut;
@@ -86,4 +89,5 @@ static void read_digits(const ntt_plan *plan, const convolution *job, double *r,
     }
 }
 
-#define NTT_KERNEL(instructions) {(instructions), LANES, scale, transform, convolve, read_digits}
+#define NTT_KERNEL(instructions)                                                                                       \
+    { (instructions), LANES, scale, transform, convolve, read_digits }

@@ -57,7 +57,8 @@ static bool normalised_reciprocal(tools with, word *r, number d) {
     return done;
 }
 
-bool ntt_reciprocal(const ntt_kernel *transforms, const kernel *rows, word *r, size_t length, size_t exponent, number d) {
+bool ntt_reciprocal(const ntt_kernel *transforms, const kernel *rows, word *r, size_t length, size_t exponent,
+                    number d) {
     size_t bits = number_bits(d);
     size_t s = max_size(d.length, ceil_div(exponent - bits, WORD_BITS));
     pool memory = {0};
@@ -69,7 +70,8 @@ bool ntt_reciprocal(const ntt_kernel *transforms, const kernel *rows, word *r, s
         done = normalised_reciprocal((tools){transforms, rows}, reciprocal, (number){scaled, s});
     }
     for (size_t j = 0; done && j < length; j++)
-        r[j] = (word)number_field((number){reciprocal, s + 1}, s * WORD_BITS + bits - exponent + j * WORD_BITS, WORD_BITS);
+        r[j] =
+            (word)number_field((number){reciprocal, s + 1}, s * WORD_BITS + bits - exponent + j * WORD_BITS, WORD_BITS);
     pool_free(&memory);
     return done;
 }

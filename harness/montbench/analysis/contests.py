@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from montbench.analysis.results import Result, Results, Row
 from montbench.analysis.stats import Estimate, ratio
 from montbench.plan.point import Settings, settings_of
-from montbench.spec.engines import is_parallel
+from montbench.spec.engines import in_world_of, is_parallel, is_simulated
 from montbench.spec.model import Experiment
 
 
@@ -23,9 +23,12 @@ class Contest:
 
 
 def contenders(experiment: Experiment) -> list[str]:
-    """Parallel engines race each other. With fewer than two, all engines and the baseline do."""
-    parallel = [engine for engine in experiment.engines if is_parallel(engine)]
-    return parallel if len(parallel) > 1 else list(dict.fromkeys([*experiment.engines, experiment.baseline]))
+    """Parallel engines race each other. With fewer than two, all engines and the baseline do. Simulated ones race
+    only where none is real."""
+    engines = [engine for engine in experiment.engines if not is_simulated(engine)] or list(experiment.engines)
+    parallel = [engine for engine in engines if is_parallel(engine)]
+    baseline = in_world_of(experiment.baseline, engines[0])
+    return parallel if len(parallel) > 1 else list(dict.fromkeys([*engines, baseline]))
 
 
 def contest(

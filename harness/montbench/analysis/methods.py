@@ -37,6 +37,8 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"Launches that hung after printing their record, which is checked and kept: {hung:,}.")
     if failed := sum(launch.profiled and launch.status != "ok" for launch in run.launches):
         notes.append(f"Profile launches that did not succeed, and are not drawn: {failed:,}.")
+    if failed := sum(probe.status != "ok" for probe in run.probes):
+        notes.append(f"Probes of the machine's parameters that did not succeed, and are not used: {failed:,}.")
     if run.damaged_lines:
         lines = ", ".join(map(str, run.damaged_lines[:10]))
         notes.append(f"launches.jsonl has {counted(len(run.damaged_lines), 'damaged line')}, left out: {lines}.")
@@ -70,5 +72,10 @@ def methods(results: Results) -> str:
         text += (
             " Times labelled extrapolated come from a fixed cost and a cost a bit, fitted in each round to two "
             "shorter exponents."
+        )
+    if any(result.entry.source == "simulated" for result in good):
+        text += (
+            " Times labelled simulated come from the same MPI code under SimGrid's SMPI, with computation timed on "
+            "this machine and the baseline timed in the same simulation."
         )
     return text

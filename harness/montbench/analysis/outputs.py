@@ -10,6 +10,14 @@ from montbench.analysis.claims import claim_rows
 from montbench.analysis.contests import contest_rows, crossover_rows
 from montbench.analysis.factors import factor_rows
 from montbench.analysis.methods import caveats, methods
+from montbench.analysis.predictions import (
+    Predictor,
+    chen_schaumont_rows,
+    modelled_rows,
+    parameter_rows,
+    prediction_findings,
+    simulation_rows,
+)
 from montbench.analysis.profiles import profile_rows
 from montbench.analysis.results import Results, Row
 from montbench.analysis.self_check import self_check_findings
@@ -44,11 +52,19 @@ def analyse(results: Results) -> Analysis:
     tables = {name: [row for e in spec.experiment for row in make(results, e)] for name, make in makers.items()}
     tables["profiles"] = list(profile_rows(results))
     tables["claims"] = claim_rows(results) if spec.study == "dissertation" else []
+    predictor = Predictor(results)
+    tables["parameters"] = list(parameter_rows(predictor))
+    tables["simulation"] = list(simulation_rows(predictor))
+    tables["chen-schaumont"] = list(chen_schaumont_rows()) if spec.study == "latency" else []
+    modelled = [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
     in_words = self_check_findings if spec.study == "self-check" else findings
     return Analysis(
-        [summary_row(results, result) for result in results],
+        [summary_row(results, result) for result in results] + modelled,
         tables,
-        {experiment.name: in_words(results, experiment) for experiment in spec.experiment},
+        {
+            experiment.name: in_words(results, experiment) + prediction_findings(predictor, experiment)
+            for experiment in spec.experiment
+        },
         caveats(results),
     )
 

@@ -7,7 +7,7 @@ from montbench.analysis.stats import Estimate, ratio
 from montbench.plan.expand import Entry, Source
 from montbench.plan.point import Point, Settings, point_for
 from montbench.plan.seats import Seating
-from montbench.spec.engines import is_parallel
+from montbench.spec.engines import in_world_of, is_parallel, is_simulated
 from montbench.spec.model import Experiment
 from montbench.store.folder import StoredRun
 from montbench.store.records import Launch, Status
@@ -70,11 +70,11 @@ class Results:
         measured = {
             entry.point: _measured(entry, self.launches_of.get(entry.point, []))
             for entry in run.plan.entries
-            if entry.source == "measured"
+            if entry.source != "extrapolated"
         }
         self._all: dict[tuple[Point, Source], Result] = {}
         for entry in run.plan.entries:
-            if entry.source == "measured":
+            if entry.source != "extrapolated":
                 result = measured[entry.point]
             elif entry.skip:
                 result = Result(entry, "skipped", entry.skip)
@@ -87,7 +87,7 @@ class Results:
 
     def good(self, point: Point, source: Source | None = None) -> Result | None:
         """A result that may enter a comparison. Without a source, the measured one if the plan has it."""
-        result = self._all.get((point, source or "measured"))
+        result = self._all.get((point, source or ("simulated" if is_simulated(point.engine) else "measured")))
         if not result and not source:
             result = self._all.get((point, "extrapolated"))
         return result if result and result.status == "ok" else None
@@ -98,7 +98,9 @@ class Results:
     def beside(self, result: Result, engine: str) -> Result | None:
         """The same work on one core of an engine, from the same source."""
         point = result.point
-        other = point_for(self.run.spec.named(point.experiment), engine, point.settings, point.bits, 1)
+        other = point_for(
+            self.run.spec.named(point.experiment), in_world_of(engine, point.engine), point.settings, point.bits, 1
+        )
         return self.good(other, result.entry.source)
 
     def speedup(self, result: Result, engine: str = "") -> Estimate | None:

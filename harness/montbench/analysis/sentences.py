@@ -8,7 +8,7 @@ from montbench.analysis.factors import factors
 from montbench.analysis.results import Result, Results
 from montbench.analysis.stats import Estimate, product_of_medians
 from montbench.plan.point import Settings, settings_of
-from montbench.spec.engines import is_parallel
+from montbench.spec.engines import is_parallel, is_simulated
 from montbench.spec.model import Experiment
 from montbench.wording import listed
 from montbench_plots.text import counted, factor_with_interval, three_digits
@@ -27,8 +27,8 @@ def _span(values: Sequence[int], unit: str) -> str:
 
 
 def _flagged(sentence: str, sources: Sequence[Result]) -> str:
-    extrapolated = any(result.entry.source == "extrapolated" for result in sources)
-    return f"{sentence}{' (from extrapolated times)' if extrapolated else ''}."
+    unmeasured = sorted({result.entry.source for result in sources} - {"measured"})
+    return f"{sentence} (from {listed(unmeasured)} times)." if unmeasured else f"{sentence}."
 
 
 def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequence[Contest]], str]) -> str:
@@ -126,11 +126,16 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
         for engine in experiment.engines:
             candidates = (series_by_size(results, experiment, engine, settings, cores) for cores in reversed(counts))
             series = next(filter(None, candidates), None)
-            if series and engine != experiment.baseline and (is_parallel(engine) or not races_baseline):
+            if (
+                series
+                and engine != experiment.baseline
+                and not is_simulated(engine)
+                and (is_parallel(engine) or not races_baseline)
+            ):
                 own.append(_against_baseline(results, experiment, series))
         own += _gap(results, experiment, settings, counts[-1])
         variant = settings.describe(experiment.swept_keys)
         sentences += [f"With {variant}: {sentence}" if variant else sentence for sentence in own]
     if sentences and len(variants) > _MOST_VARIANTS:
         sentences.append(f"The other {counted(len(variants) - _MOST_VARIANTS, 'variant')} are in the tables.")
-    return sentences or ["No two engines have good times to compare."]
+    return list(dict.fromkeys(sentences)) or ["No two engines have good times to compare."]

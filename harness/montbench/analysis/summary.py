@@ -8,7 +8,8 @@ HEADER = (
     "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
     "speedup,speedup_lo,speedup_hi,efficiency,efficiency_lo,efficiency_hi,verdict,baseline,"
     "self_speedup,self_speedup_lo,self_speedup_hi,karp_flatt,karp_flatt_lo,karp_flatt_hi,"
-    "role,exp,exp_bits,kernel,method,block,batch,word,opt,placement,nodes,workers_used,peak_memory_kb,reason"
+    "role,exp,exp_bits,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
+    "nodes,workers_used,peak_memory_kb,model_error,reason"
 )
 COLUMNS = HEADER.split(",")
 
@@ -57,7 +58,7 @@ def summary_row(results: Results, result: Result) -> Row:
         "kernel": records[0].kernel,
         "method": records[0].method,
         "workers_used": records[0].workers_used,
-        "nodes": results.seating.seats(point.cores, point.settings.placement).nodes,
+        "nodes": results.seating.seats_of(point).nodes,
         "peak_memory_kb": max(record.peak_memory_kb or 0 for record in records) or None,
     }
     return row | median(result.times).columns("seconds") | _ratios(results, result, baseline)

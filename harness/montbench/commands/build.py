@@ -11,5 +11,5 @@ def main(arguments: argparse.Namespace) -> int:
     variants = builds_of(find_spec(arguments.spec).spec)
     binaries = build(variants)
     for variant in variants:
-        print(binaries.path("omp_pfios", variant).parent)
+        print(binaries.path(variant.main_binary, variant).parent)
     return 0

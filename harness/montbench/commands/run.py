@@ -19,11 +19,11 @@ from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site, survey
 from montbench.plan.command import requests_for
-from montbench.plan.expand import Plan, builds_of, check_size, make_plan, wants_mpi
-from montbench.plan.schedule import schedule, still_missing
+from montbench.plan.expand import Plan, builds_of, check_size, make_plan, uses_runtime
+from montbench.plan.schedule import schedule, still_missing, with_probes
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.load import SpecFile, find_spec
-from montbench.store.folder import LaunchLog, RunFolder
+from montbench.store.folder import RunFolder
 from montbench.store.resume import adopt_spec, check_machine
 from montbench.wording import duration
 from montbench_plots.text import counted
@@ -74,23 +74,33 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner) -> S
     variants = builds_of(given.spec)
     needed = variants[:1] if arguments.dry_run else variants
     binaries = prebuilt(arguments.prebuilt, needed) if arguments.prebuilt else build(needed)
-    return survey(runner, binaries, needed, wants_mpi=wants_mpi(given.spec), launcher=launcher, nodes=arguments.nodes)
+    return survey(
+        runner,
+        binaries,
+        needed,
+        wants_mpi=uses_runtime(given.spec, "mpi", "smpi"),
+        wants_simgrid=uses_runtime(given.spec, "smpi"),
+        launcher=launcher,
+        nodes=arguments.nodes,
+    )
 
 
-def _dry_run(arguments: argparse.Namespace, given: SpecFile, site: Site) -> None:
+def _dry_run(arguments: argparse.Namespace, given: SpecFile, site: Site, folder: RunFolder) -> None:
     """A shell script, with all that is not a command in comments."""
     plan = make_plan(given.spec, site.machine)
     turns = schedule(plan, given.spec.seed)
-    if arguments.out and (folder := RunFolder(arguments.out)).has_started:
+    if folder.has_started:
         adopt_spec(folder, given)
         turns = still_missing(turns, folder.read_launches()[0])
-    queue = requests_for(given.spec, site, turns, arguments.timeout)
+    queue = requests_for(
+        given.spec, site, with_probes(plan, turns, folder.read_probes()), folder.platforms_path, arguments.timeout
+    )
     for _, request in queue:
         print(request.shell_line)
     for point, reason in {entry.point: entry.skip for entry in plan.entries if entry.skip}.items():
         print(f"# skipped: {point}: {reason}")
     estimate = duration(sum(request.seconds for _, request in queue))
-    print(f"# {counted(len(queue), 'launch', 'launches')} on {site.machine.label}. Estimated time: about {estimate}")
+    print(f"# {counted(len(turns), 'launch', 'launches')} on {site.machine.label}. Estimated time: about {estimate}")
 
 
 def _warn_of_surroundings(site: Site, plan: Plan) -> None:
@@ -110,7 +120,9 @@ def _measure(arguments: argparse.Namespace, given: SpecFile, site: Site, runner:
         plan = folder.read_model("plan.json", Plan)
     turns = schedule(plan, given.spec.seed)
     missing = still_missing(turns, folder.read_launches()[0])
-    queue = requests_for(given.spec, site, missing, arguments.timeout)
+    queue = requests_for(
+        given.spec, site, with_probes(plan, missing, folder.read_probes()), folder.platforms_path, arguments.timeout
+    )
     if not folder.has_started:
         folder.start(site.machine, plan)
     _point_latest_at(folder)
@@ -119,10 +131,9 @@ def _measure(arguments: argparse.Namespace, given: SpecFile, site: Site, runner:
     done = len(turns) - len(missing)
     resuming = f", after the {done:,} that it has" if done else ""
     err.print(
-        f"Running {counted(len(queue), 'launch', 'launches')} on {site.machine.label}, into {folder.path}{resuming}"
+        f"Running {counted(len(missing), 'launch', 'launches')} on {site.machine.label}, into {folder.path}{resuming}"
     )
-    with contextlib.closing(LaunchLog(folder.launches_path)) as log:
-        sweep(runner, queue, done, site.machine, log)
+    sweep(runner, queue, done, site, folder)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -135,7 +146,7 @@ def main(arguments: argparse.Namespace) -> int:
         runner = stack.enter_context(Runner())
         site = _survey(arguments, given, runner)
         if arguments.dry_run:
-            _dry_run(arguments, given, site)
+            _dry_run(arguments, given, site, folder)
             return 0
         if site.machine.hosts[0].synthetic:
             raise UsageError("hwloc describes another machine (HWLOC_SYNTHETIC or HWLOC_XMLFILE). Only --dry-run works")

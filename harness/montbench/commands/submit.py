@@ -13,7 +13,7 @@ from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import survey
 from montbench.plan.command import estimate
-from montbench.plan.expand import Plan, builds_of, check_size, make_plan, wants_mpi
+from montbench.plan.expand import Plan, builds_of, check_size, make_plan, uses_runtime
 from montbench.plan.schedule import schedule, still_missing
 from montbench.plan.seats import Seating
 from montbench.slurm import job as batch
@@ -32,13 +32,15 @@ def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, fo
     nodes = stored_node_count(folder, asked) if folder.has_started else asked or 1
     where = partition(options.partition)
     with Runner() as runner:
-        login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, nodes=1).machine
+        login = survey(
+            runner, binaries, builds_of(spec)[:1], wants_mpi=False, wants_simgrid=uses_runtime(spec, "smpi"), nodes=1
+        ).machine
     machine = batch.imagined_nodes(login, where, nodes)
     plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, machine)
     turns = still_missing(schedule(plan, spec.seed), folder.read_launches()[0])
 
     seating = Seating(machine)
-    spans = [seating.seats(turn.point.cores, turn.point.settings.placement).nodes for turn in turns]
+    spans = [seating.seats_of(turn.point).nodes for turn in turns]
     if spans and max(spans) < nodes and not folder.has_started:
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in plan.entries if entry.skip})[:10]:
@@ -93,7 +95,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     variants = builds_of(given.spec)
     binaries = build(variants[:1] if arguments.dry_run else variants)
-    if wants_mpi(given.spec) and not binaries.has("mpi_pshs"):
+    if uses_runtime(given.spec, "mpi") and not binaries.has("mpi_pshs"):
         raise UsageError("this spec needs MPI, and there is no working mpicc. Load the site's MPI module first")
     booking = _book(arguments, given, binaries, folder)
     script = batch.script(folder, booking, _run_flags(arguments))

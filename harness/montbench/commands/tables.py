@@ -82,7 +82,9 @@ def _target_cells(row: dict[str, Any]) -> dict[str, str]:
 
 
 def show_analysis(analysis: Analysis) -> None:
-    for name, rows in itertools.groupby(analysis.summary, lambda row: row["experiment"]):
+    for name, rows in itertools.groupby(
+        (row for row in analysis.summary if row["source"] != "modelled"), lambda row: row["experiment"]
+    ):
         _show_experiment(str(name), list(rows))
     _show_problems(analysis.summary)
     if targets := analysis.tables["targets"]:

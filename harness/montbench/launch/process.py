@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from montbench.launch import reaper
 
@@ -55,12 +56,15 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._guardian.communicate()
 
-    def run(self, command: Sequence[str], environment: Mapping[str, str], limit: float) -> Outcome:
+    def run(
+        self, command: Sequence[str], environment: Mapping[str, str], limit: float, folder: Path | None = None
+    ) -> Outcome:
         began = time.monotonic()
         try:
             process = subprocess.Popen(
                 command,
                 env={**environment, reaper.MARKER: self._token},
+                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -22,7 +22,7 @@ class SweepProgress:
             self._left[request] = self._left.get(request, 0) + 1
         self._took: dict[Request, float] = {}
         self._done = already_done
-        self._total = already_done + len(queue)
+        self._total = already_done + sum(not request.point.is_probe for request in queue)
         self._shown_at = -float("inf")
         columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
         self._bar = Progress(*columns, console=err, auto_refresh=False, transient=True, disable=not err.is_terminal)
@@ -55,7 +55,7 @@ class SweepProgress:
 
     def finished(self, request: Request, seconds: float | None) -> None:
         """No time for a launch that was passed over."""
-        self._done += 1
+        self._done += not request.point.is_probe
         self._left[request] -= 1
         if seconds is not None:
             self._took[request] = seconds

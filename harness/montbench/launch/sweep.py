@@ -3,18 +3,22 @@
 import json
 import os
 import time
+from contextlib import closing
 from datetime import datetime, timezone
 
 from montbench.console import warn
+from montbench.errors import MontbenchError
 from montbench.launch.process import Outcome, Runner
 from montbench.launch.progress import SweepProgress
 from montbench.launch.verify import Verdict, judge
 from montbench.machine.launcher import mpi_environment
-from montbench.machine.model import Machine
+from montbench.machine.site import Site
 from montbench.plan.command import Request
 from montbench.plan.schedule import Turn
+from montbench.prediction.parameters import Measured
+from montbench.prediction.platforms import prepare
 from montbench.slurm.allocation import job_is_ending
-from montbench.store.folder import LaunchLog
+from montbench.store.folder import LaunchLog, RunFolder
 
 _SIGNAL_GRACE_SECONDS = 0.25
 
@@ -27,6 +31,7 @@ def _record_of(outcome: Outcome) -> object:
 
 
 def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> dict[str, object]:
+    kept_as = "parameters" if request.point.is_probe else "record"
     return {
         "schema": 1,
         "point": request.point.model_dump(mode="json", exclude_none=True),
@@ -40,33 +45,49 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
         "wall_seconds": round(outcome.seconds, 4),
         "load": round(os.getloadavg()[0], 2),
         "job_id": os.environ.get("SLURM_JOB_ID"),
-        "rejected_record" if verdict.status in ("failed", "wrong") else "record": _record_of(outcome),
+        "rejected_record" if verdict.status in ("failed", "wrong") else kept_as: _record_of(outcome),
     }
 
 
-def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, machine: Machine, log: LaunchLog) -> None:
-    """A point that fails or answers wrongly gets no time, so its later launches are passed over."""
-    environment = mpi_environment()
-    abandoned: set[Request] = set()
+def _launch(runner: Runner, request: Request, site: Site, folder: RunFolder) -> Outcome:
+    point = request.point
+    if request.folder:
+        try:
+            prepare(request.folder, point, site.binaries, Measured(folder.read_probes()))
+        except MontbenchError as error:
+            return Outcome(problem=f"could not start: {error}")
+    outcome = runner.run(request.command, mpi_environment() | dict(point.settings.env), request.limit, request.folder)
+    if outcome.problem:
+        # The signal that is stopping us may have reached the launch first. That is not its failure.
+        time.sleep(_SIGNAL_GRACE_SECONDS)
+        if job_is_ending():
+            raise KeyboardInterrupt
+    return outcome
+
+
+def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Site, folder: RunFolder) -> None:
+    """A point that fails or answers wrongly gets no time, so its later launches are passed over. A probe that
+    fails takes its runtime's other probes with it."""
+    abandoned: set[object] = set()
     warned_of_hang = False
-    with SweepProgress([request for _, request in queue], done) as progress:
+    with (
+        closing(LaunchLog(folder.launches_path)) as launches,
+        closing(LaunchLog(folder.probes_path)) as probes,
+        SweepProgress([request for _, request in queue], done) as progress,
+    ):
         for turn, request in queue:
-            if request in abandoned:
+            fate = request.point.engine if request.point.is_probe else request
+            if fate in abandoned:
                 progress.finished(request, None)
                 continue
             progress.starting(request)
-            outcome = runner.run(request.command, environment | dict(request.point.settings.env), request.limit)
-            if outcome.problem:
-                # The signal that is stopping us may have reached the launch first. That is not its failure.
-                time.sleep(_SIGNAL_GRACE_SECONDS)
-                if job_is_ending():
-                    raise KeyboardInterrupt
-            verdict = judge(request, outcome, machine)
-            log.append(_line(request, turn, outcome, verdict))
+            outcome = _launch(runner, request, site, folder)
+            verdict = judge(request, outcome, site.machine)
+            (probes if request.point.is_probe else launches).append(_line(request, turn, outcome, verdict))
             progress.finished(request, outcome.seconds)
 
             if verdict.status in ("failed", "wrong"):
-                abandoned.add(request)
+                abandoned.add(fate)
                 warn(f"{request.point}: {verdict.reason}")
             elif outcome.lingered and not warned_of_hang:
                 warned_of_hang = True

@@ -11,7 +11,7 @@ from montbench.machine.model import Machine
 from montbench.plan.command import Request
 from montbench.spec.engines import alg_of
 from montbench.spec.model import KERNELS
-from montbench.store.records import BenchRecord, Status, Worker
+from montbench.store.records import BenchRecord, ProbeRecord, Status, Worker
 from montbench_plots.text import counted
 
 
@@ -33,20 +33,26 @@ def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
     if not outcome.records:
         return Verdict("failed", "the launch printed no record")
     try:
-        record = BenchRecord.model_validate_json(outcome.records[0])
+        record = (ProbeRecord if request.point.is_probe else BenchRecord).model_validate_json(outcome.records[0])
     except ValidationError as error:
         problem = error.errors()[0]
         return Verdict("failed", f"the record is malformed: {'.'.join(map(str, problem['loc']))}: {problem['msg']}")
 
     if len(record.workers) != cores:
         return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
+    if isinstance(record, BenchRecord) and (verdict := _judge_answer(request, record)):
+        return verdict
+    return _judge_places(request, record.workers, machine) if request.seats.cpus else Verdict("ok")
+
+
+def _judge_answer(request: Request, record: BenchRecord) -> Verdict | None:
     if mismatch := _other_work(request, record):
         return Verdict("failed", mismatch)
     point = request.point
     expected = expected_result(point.op, point.bits, point.exponent_length, request.seed, record.iterations)
     if int(record.result, 16) != expected:
         return Verdict("wrong", f"wrong answer: the result is {record.result}, and gmpy2 gives {expected:x}")
-    return _judge_places(request, record.workers, machine)
+    return None
 
 
 def _other_work(request: Request, record: BenchRecord) -> str:

@@ -22,10 +22,15 @@ BINARY_NAMES = ("omp_pfios", "mpi_pshs", "peers")
 class Variant(NamedTuple):
     word: int = 64
     opt: str = "-O3"
+    simulated: bool = False
+
+    @property
+    def main_binary(self) -> str:
+        return "mpi_pshs" if self.simulated else "omp_pfios"
 
     @property
     def name(self) -> str:
-        return f"w{self.word}{self.opt}"
+        return f"w{self.word}{self.opt}{'-smpi' if self.simulated else ''}"
 
     @property
     def subfolder(self) -> Path:
@@ -50,15 +55,23 @@ class Binaries:
 
     def copy_to(self, folder: Path, variants: Iterable[Variant]) -> None:
         for variant in variants:
-            shutil.copytree(self.folder / variant.subfolder / "bin", folder / variant.subfolder / "bin", dirs_exist_ok=True)
+            shutil.copytree(
+                self.folder / variant.subfolder / "bin", folder / variant.subfolder / "bin", dirs_exist_ok=True
+            )
         shutil.copy(self.folder / "mpicc.path", folder)
+
+
+def has_simgrid() -> bool:
+    return bool(shutil.which("smpicc") and shutil.which("smpirun"))
 
 
 def prebuilt(folder: Path, variants: Iterable[Variant]) -> Binaries:
     binaries = Binaries(folder.absolute())
     for variant in variants:
-        if not binaries.path("omp_pfios", variant).exists():
-            raise MontbenchError(f"{binaries.path('omp_pfios', variant)} is missing. Run 'montbench build SPEC' first")
+        if not binaries.path(variant.main_binary, variant).exists():
+            raise MontbenchError(
+                f"{binaries.path(variant.main_binary, variant)} is missing. Run 'montbench build SPEC' first"
+            )
     return binaries
 
 
@@ -83,8 +96,10 @@ def build(variants: Iterable[Variant]) -> Binaries:
 
 
 def _make(top: Path, variant: Variant) -> None:
-    if not Binaries(top / "build").path("omp_pfios", variant).exists():
-        err.print(f"Building the binaries with {variant.word}-bit words and {variant.opt}")
+    if not Binaries(top / "build").path(variant.main_binary, variant).exists():
+        err.print(
+            f"Building the binaries with {variant.word}-bit words and {variant.opt}{' for SimGrid' * variant.simulated}"
+        )
     settings = {
         "BUILD": Path("build") / variant.subfolder,
         "TOOLCHAIN": "build/toolchain.mk",
@@ -92,6 +107,8 @@ def _make(top: Path, variant: Variant) -> None:
         "OPT": variant.opt,
         "version": __version__,
     }
+    if variant.simulated:
+        settings |= {"CC": "smpicc", "MPICC": "smpicc", "ASSEMBLER": "cc", "HWLOC": "no", "ONLY": "mpi_pshs"}
     jobs = min(len(os.sched_getaffinity(0)), 8)
     command = ["make", f"-j{jobs}", "-f", "setup/binaries.mk", *(f"{key}={value}" for key, value in settings.items())]
     environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MFLAGS")}

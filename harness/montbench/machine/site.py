@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timezone
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from montbench import __version__
 from montbench.errors import MontbenchError
 from montbench.launch.process import Runner
-from montbench.machine.build import Binaries, Variant
+from montbench.machine.build import Binaries, Variant, has_simgrid
 from montbench.machine.launcher import PROBE_SECONDS, Launcher, Search, candidates, mpi_environment, search
 from montbench.machine.model import BuildRecord, Description, Machine
 from montbench.slurm.allocation import allocated_nodes, in_allocation
@@ -71,6 +72,7 @@ def survey(
     variants: Iterable[Variant],
     *,
     wants_mpi: bool,
+    wants_simgrid: bool = False,
     launcher: Launcher | None = None,
     nodes: int | None = None,
 ) -> Site:
@@ -92,10 +94,15 @@ def survey(
     libraries = dict(here.libraries)
     for other in (local.description, _try_describe(runner, binaries, "peers", Variant())):
         libraries |= other.libraries if other else {}
+    if wants_simgrid and has_simgrid():
+        version = subprocess.run(["smpirun", "-version"], capture_output=True, text=True, errors="replace").stdout
+        libraries["simgrid"] = version.partition("\n")[0] or "SimGrid"
     builds = {}
     for variant in variants:
         built = here if variant == Variant() else _try_describe(runner, binaries, "omp_pfios", variant)
-        if built:
+        if variant.simulated:  # it cannot run outside the simulator to describe itself
+            builds[variant.name] = BuildRecord(compiler="smpicc", flags=variant.opt, sha256=binaries.hashes(variant))
+        elif built:
             builds[variant.name] = BuildRecord(
                 compiler=built.compiler, flags=built.flags, sha256=binaries.hashes(variant)
             )

@@ -3,18 +3,20 @@
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from montbench.errors import MontbenchError
 from montbench.machine.model import Machine
 from montbench.machine.site import Site
-from montbench.plan.cost import launch_seconds, time_limit
+from montbench.plan.cost import launch_seconds, probe_seconds, time_limit
 from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
 from montbench.plan.seats import Seating, Seats
-from montbench.spec.engines import BINARY_OF_RUNTIME, alg_of, runtime_of
+from montbench.prediction.platforms import smpirun_command
+from montbench.spec.engines import BINARY_OF_RUNTIME, alg_of, is_simulated, runtime_of
 from montbench.spec.model import Spec
 
-_FLAG_SETTINGS = ("exp", "exp_bits", "kernel", "block", "batch")
+_FLAG_SETTINGS = ("exp", "exp_bits", "kernel", "block", "batch", "delay_ns")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,14 @@ class Request:
     command: list[str]
     seconds: float
     limit: float
+    folder: Path | None = None
+    """Where to run it, if that matters."""
 
     @property
     def shell_line(self) -> str:
         assignments = [f"{name}={shlex.quote(value)}" for name, value in self.point.settings.env]
-        return " ".join([*assignments, shlex.join(self.command)])
+        line = " ".join([*assignments, shlex.join(self.command)])
+        return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
 
 
 def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
@@ -41,20 +46,37 @@ def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
 
 
 def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
+    if turn.point.is_probe:
+        return probe_seconds(turn.point, nodes)
     samples, min_time = _sampling(spec, turn.point)
     return launch_seconds(turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns)
 
 
-def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
+def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
     point, runtime = turn.point, runtime_of(turn.point.engine)
-    samples, min_time = _sampling(spec, point)
-    flags: dict[str, object] = {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits}
+    flags: dict[str, object] = (
+        {} if point.is_probe else {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits}
+    )
     flags |= {key: getattr(point.settings, key) for key in _FLAG_SETTINGS if getattr(point.settings, key) is not None}
     flags |= {"threads": point.cores} if runtime in ("seq", "omp") else {}
-    flags |= {"cpus": ",".join(map(str, seats.cpus)), "seed": spec.seed, "samples": samples, "min_time": min_time}
-    command = [str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)), "bench"]
-    command += [word for key, value in flags.items() for word in (f"--{key.replace('_', '-')}", str(value))]
-    command += ["--profile"] if turn.profiled else []
+    flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
+    if not point.is_probe:
+        samples, min_time = _sampling(spec, point)
+        flags |= {"seed": spec.seed, "samples": samples, "min_time": min_time}
+    words = [word for key, value in flags.items() for word in (f"--{key.replace('_', '-')}", str(value))]
+    # Polling would cost the simulator an event for every poll.
+    switches = ["--profile"] * turn.profiled + ["--blocking"] * (runtime == "smpi")
+    return ["parameters" if point.is_probe else "bench", *words, *switches]
+
+
+def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
+    point, runtime = turn.point, runtime_of(turn.point.engine)
+    if runtime == "smpi":
+        return [*smpirun_command(point), *_arguments(spec, turn, seats)]
+    command = [
+        str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)),
+        *_arguments(spec, turn, seats),
+    ]
     if runtime != "mpi":
         return command
     found = site.launcher_for(seats.nodes)
@@ -65,7 +87,7 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
 
 
 def requests_for(
-    spec: Spec, site: Site, turns: Iterable[Turn], timeout: float | None = None
+    spec: Spec, site: Site, turns: Iterable[Turn], platforms: Path, timeout: float | None = None
 ) -> list[tuple[Turn, Request]]:
     seating = Seating(site.machine)
     made: dict[tuple[Point, bool], Request] = {}
@@ -73,10 +95,19 @@ def requests_for(
     for turn in turns:
         point = turn.point
         if (point, turn.profiled) not in made:
-            seats = seating.seats(point.cores, point.settings.placement)
+            seats = seating.seats_of(point)
             seconds = estimate(spec, site.machine, turn, seats.nodes)
             limit = timeout or spec.timeout or time_limit(point, seats.nodes, seconds)
             command = _command(spec, site, turn, seats)
-            made[point, turn.profiled] = Request(point, turn.profiled, spec.seed, seats, command, seconds, limit)
+            made[point, turn.profiled] = Request(
+                point,
+                turn.profiled,
+                spec.seed,
+                seats,
+                command,
+                seconds,
+                limit,
+                platforms if is_simulated(point.engine) else None,
+            )
         queue.append((turn, made[point, turn.profiled]))
     return queue

@@ -8,6 +8,7 @@ from montbench.spec.engines import SCHEMES, alg_of, runtime_of
 _PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
 _TUNED_KERNEL = 0.7  # of the portable kernel's time
 _UNOPTIMISED = 5.0
+_SIMULATED_MESSAGE_SECONDS = 10e-6
 _HOP_SECONDS = {False: 0.5e-6, True: 15e-6}  # within a node, and between nodes
 
 
@@ -36,7 +37,23 @@ def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
         messages = (
             4 * p + s / (point.settings.batch or 16) + (2 * s / point.settings.block if point.settings.block else 0)
         )
-    return work * word_product / (p if alg.startswith("p") else 1) + messages * _HOP_SECONDS[nodes > 1]
+    if runtime_of(point.engine) == "smpi":  # one core does all the ranks' work, and simulates every message
+        return work * word_product + p * messages * _SIMULATED_MESSAGE_SECONDS
+    hop = _HOP_SECONDS[nodes > 1]
+    return (
+        3 * p * (point.settings.delay_ns or 0) * 1e-9
+        + work * word_product / (p if alg.startswith("p") else 1)
+        + messages * hop
+    )
+
+
+def _start_seconds(point: Point, nodes: int) -> float:
+    starts_ranks = runtime_of(point.engine) in ("mpi", "smpi")
+    return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * starts_ranks
+
+
+def probe_seconds(point: Point, nodes: int) -> float:
+    return _start_seconds(point, nodes) + 0.1
 
 
 def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
@@ -49,9 +66,9 @@ def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, port
         products = point.exponent_length * _PRODUCTS_PER_BIT[point.settings.exp or "window"]
         operation = products * product + conversion * (20 if point.settings.exp == "sdr" else 2)
         untimed = conversion + 2 * product
-    trials = 0 if operation > max(0.1, 2 * min_time) else 1.2
-    start = 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * (runtime_of(point.engine) == "mpi")
-    return start + untimed + (samples + trials) * max(operation, 1.15 * min_time)
+    trials = 0 if not min_time or operation > max(0.1, 2 * min_time) else 1.2
+    waits = 40 * (point.settings.delay_ns or 0) * 1e-9
+    return _start_seconds(point, nodes) + waits + untimed + (samples + trials) * max(operation, 1.15 * min_time)
 
 
 def time_limit(point: Point, nodes: int, estimate: float) -> float:

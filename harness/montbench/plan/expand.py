@@ -7,11 +7,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from montbench.errors import UsageError
-from montbench.machine.build import Variant
+from montbench.machine.build import Variant, has_simgrid
 from montbench.machine.model import Machine
 from montbench.plan.point import Point, point_for, settings_of
 from montbench.plan.seats import Seating
-from montbench.spec.engines import BINARY_OF_RUNTIME, runtime_of
+from montbench.prediction.parameters import probe_point
+from montbench.prediction.platforms import MAX_SIMULATED_RANKS
+from montbench.spec.engines import BINARY_OF_RUNTIME, in_world_of, is_simulated, runtime_of
 from montbench.spec.model import SWEPT_KEYS, Experiment, Spec
 from montbench_plots.text import counted
 
@@ -19,8 +21,10 @@ MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
 MAX_THREADS = 1024
 PROFILE_LAUNCHES = 3
+PROBE_LAUNCHES = 3
+MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
 
-Source = Literal["measured", "extrapolated"]
+Source = Literal["measured", "extrapolated", "simulated"]
 _REMEDY = {
     "mpi_pshs": "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI",
     "peers": "GMP and OpenSSL are not both installed with their headers",
@@ -41,16 +45,24 @@ class Entry(BaseModel, frozen=True):
 class Plan(BaseModel, populate_by_name=True):
     schema_number: Literal[1] = Field(default=1, alias="schema")
     entries: list[Entry]
+    probes: list[Point] = []
+    probe_launches: int = 0
 
 
 def builds_of(spec: Spec) -> list[Variant]:
     """The usual build comes first. It is always needed, to describe the machine."""
-    swept = [Variant(word, opt) for e in spec.experiment for word in e.word for opt in e.opt]
+    swept = [
+        Variant(word, opt, simulated)
+        for e in spec.experiment
+        for word in e.word
+        for opt in e.opt
+        for simulated in {False, any(map(is_simulated, e.engines)) and has_simgrid()}
+    ]
     return list(dict.fromkeys([Variant(), *swept]))
 
 
-def wants_mpi(spec: Spec) -> bool:
-    return any(runtime_of(engine) == "mpi" for e in spec.experiment for engine in (*e.engines, e.baseline))
+def uses_runtime(spec: Spec, *runtimes: str) -> bool:
+    return any(runtime_of(engine) in runtimes for e in spec.experiment for engine in (*e.engines, e.baseline))
 
 
 def default_cores(available: int) -> list[int]:
@@ -74,6 +86,7 @@ class _Planner:
     def __init__(self, spec: Spec, machine: Machine) -> None:
         self.spec = spec
         self.seating = Seating(machine)
+        self.has_simgrid = "simgrid" in machine.libraries
         self.built = set(machine.builds[Variant().name].sha256)
         self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
 
@@ -85,10 +98,12 @@ class _Planner:
 
     def skip_reason(self, point: Point) -> str:
         runtime = runtime_of(point.engine)
-        if BINARY_OF_RUNTIME[runtime] not in self.built:
+        if runtime != "smpi" and BINARY_OF_RUNTIME[runtime] not in self.built:
             return _REMEDY[BINARY_OF_RUNTIME[runtime]]
         if point.settings.kernel and point.settings.kernel not in self.kernels:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
+        if runtime == "smpi":
+            return self.simulation_skip_reason(point)
         if point.cores > self.seating.total:
             return f"needs {point.cores} cores, and only {self.seating.total} may be used here"
         nodes = self.seating.seats(point.cores, point.settings.placement).nodes
@@ -100,6 +115,25 @@ class _Planner:
             return f"the limit is {MAX_THREADS} threads"
         return ""
 
+    def simulation_skip_reason(self, point: Point) -> str:
+        if not self.has_simgrid:
+            return "SimGrid is not installed. To install it: sudo apt-get install libsimgrid-dev"
+        if point.cores > MAX_SIMULATED_RANKS:
+            return f"the limit is {MAX_SIMULATED_RANKS} simulated ranks"
+        if point.settings.platform == "local" and (self.seating.per_node < 2 or "mpi_pshs" not in self.built):
+            return "the local platform is calibrated from two real MPI ranks, which cannot run here"
+        return ""
+
+    def probes_for(self, point: Point) -> list[Point]:
+        """Every run learns the pace of one core and of two threads, and of each team that it measures."""
+        runtime = runtime_of(point.engine)
+        teams = [("omp", 1), ("omp", min(2, self.seating.per_node))]
+        if runtime == "smpi":
+            teams += [("mpi", 2)] if point.settings.platform == "local" else []
+        elif point.cores > 1:
+            teams.append((runtime, point.cores))
+        return [probe_point(runtime, cores, point.settings) for runtime, cores in teams]
+
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
         skip = self.skip_reason(point)
         launches = 0 if skip else experiment.launches or self.spec.launches
@@ -108,7 +142,13 @@ class _Planner:
         lengths = tuple(sorted(experiment.extrapolate_from))
         fitted = bool(lengths) and point.exponent_length > lengths[1]
         if not fitted or experiment.check_extrapolation:
-            yield Entry(point=point, launches=launches, profile_launches=profiles, skip=skip)
+            yield Entry(
+                point=point,
+                source="simulated" if is_simulated(point.engine) else "measured",
+                launches=launches,
+                profile_launches=profiles,
+                skip=skip,
+            )
         if not fitted:
             return
         yield Entry(point=point, source="extrapolated", fitted_from=lengths, skip=skip)
@@ -122,7 +162,8 @@ class _Planner:
 
     def entries(self, experiment: Experiment) -> Iterator[Entry]:
         counts = self.core_counts(experiment)
-        teams = [(experiment.baseline, 1), *((engine, cores) for engine in experiment.engines for cores in counts)]
+        teams = [(in_world_of(experiment.baseline, engine), 1) for engine in experiment.engines]
+        teams += [(engine, cores) for engine in experiment.engines for cores in counts]
         points = dict.fromkeys(
             point_for(experiment, engine, settings, bits, cores)
             for bits in sorted(experiment.bits)
@@ -141,4 +182,7 @@ def make_plan(spec: Spec, machine: Machine) -> Plan:
         for entry in planner.entries(experiment):
             if not entry.only_feeds_fit or (entry.point, entry.source) not in entries:
                 entries[entry.point, entry.source] = entry
-    return Plan(entries=list(entries.values()))
+    probes = dict.fromkeys(probe for e in entries.values() if e.launches for probe in planner.probes_for(e.point))
+    modelled = any(experiment.model for experiment in spec.experiment) or uses_runtime(spec, "smpi")
+    probe_launches = MODEL_PROBE_LAUNCHES if modelled else min(PROBE_LAUNCHES, spec.launches)
+    return Plan(entries=list(entries.values()), probes=list(probes), probe_launches=probe_launches)

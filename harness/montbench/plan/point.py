@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from montbench.machine.build import Variant
-from montbench.spec.engines import is_parallel, settings_ignored_by
+from montbench.spec.engines import is_parallel, runtime_of, settings_ignored_by
 from montbench.spec.model import SWEPT_KEYS, Environment, Experiment
 from montbench_plots.text import counted
 
@@ -20,6 +20,8 @@ class Settings(BaseModel, frozen=True):
     kernel: str | None = None
     block: int | None = None
     batch: int | None = None
+    delay_ns: int | None = None
+    platform: str | None = None
     word: int = 64
     opt: str = "-O3"
     placement: str | None = None
@@ -27,7 +29,7 @@ class Settings(BaseModel, frozen=True):
 
     @property
     def build(self) -> Variant:
-        return Variant(self.word, self.opt)
+        return Variant(self.word, self.opt, simulated=self.platform is not None)
 
     def describe(self, keys: list[str]) -> str:
         parts = [f"{key}={getattr(self, key)}" for key in keys if key != "env" and getattr(self, key) is not None]
@@ -48,10 +50,17 @@ class Point(BaseModel, frozen=True):
     def exponent_length(self) -> int:
         return self.settings.exp_bits or self.bits
 
+    @property
+    def is_probe(self) -> bool:
+        """It measures the machine's parameters, and belongs to no experiment."""
+        return self.op == "parameters"
+
     def with_exponent(self, bits: int) -> "Point":
         return self.model_copy(update={"settings": self.settings.model_copy(update={"exp_bits": bits})})
 
     def __str__(self) -> str:
+        if self.is_probe:
+            return f"machine parameters: {runtime_of(self.engine)}, {counted(self.cores, 'core')}"
         return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {counted(self.cores, 'core')}"
 
 

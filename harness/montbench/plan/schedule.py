@@ -33,3 +33,15 @@ def still_missing(turns: list[Turn], stored: Iterable[Launch]) -> list[Turn]:
         if launch.status in ("failed", "wrong"):
             abandoned.add((launch.point, launch.profiled))
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
+
+
+def with_probes(plan: Plan, turns: list[Turn], stored_probes: Iterable[Launch]) -> list[Turn]:
+    """Spreads the missing probes evenly among the turns. A simulated platform needs some before it starts."""
+    probes = [Turn(point, number, False) for number in range(plan.probe_launches) for point in plan.probes]
+    probes = still_missing(probes, stored_probes)
+    early = 5 if any(entry.source == "simulated" for entry in plan.entries) else 1
+    rounds = max(1, plan.probe_launches - early + 1)
+    before: dict[int, list[Turn]] = {}
+    for probe in probes:
+        before.setdefault(max(0, probe.round - early + 1) * len(turns) // rounds, []).append(probe)
+    return [each for i, turn in enumerate(turns) for each in (*before.get(i, []), turn)]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from montbench.machine.model import Cpu, Machine
+from montbench.plan.point import Point
+from montbench.spec.engines import is_simulated
 
 
 class Seats(NamedTuple):
@@ -44,6 +46,10 @@ class Seating:
         per_node = -(-cores // self.nodes) if spread else min(cores, self.per_node)
         order = self._spread if spread else self._compact
         return Seats(-(-cores // per_node), tuple(cpu.number for cpu in order[:per_node]))
+
+    def seats_of(self, point: Point) -> Seats:
+        """Simulated ranks all live in one unbound process."""
+        return Seats(1, ()) if is_simulated(point.engine) else self.seats(point.cores, point.settings.placement)
 
     def boundaries(self) -> dict[int, str]:
         """The counts of compactly placed workers that exactly fill a socket of the first node, or a node."""

@@ -5,7 +5,7 @@ SCHEMES = ("pfios", "pshs")
 THREADS_ONLY = ("pfios-naive", "pfios-2011", "auto")
 PEERS = ("gmp", "openssl")
 
-BINARY_OF_RUNTIME = {"seq": "omp_pfios", "omp": "omp_pfios", "mpi": "mpi_pshs", "peer": "peers"}
+BINARY_OF_RUNTIME = {"seq": "omp_pfios", "omp": "omp_pfios", "mpi": "mpi_pshs", "smpi": "mpi_pshs", "peer": "peers"}
 
 
 def _names(runtime: str, algorithms: tuple[str, ...]) -> tuple[str, ...]:
@@ -13,9 +13,19 @@ def _names(runtime: str, algorithms: tuple[str, ...]) -> tuple[str, ...]:
 
 
 USUAL_ENGINES = (
-    _names("omp", SCHEMES + THREADS_ONLY) + _names("mpi", SCHEMES) + _names("seq", SEQUENTIAL) + _names("peer", PEERS)
+    _names("omp", SCHEMES + THREADS_ONLY)
+    + _names("mpi", SCHEMES)
+    + _names("seq", SEQUENTIAL)
+    + _names("peer", PEERS)
+    + _names("smpi", SCHEMES)
 )
-ENGINES = USUAL_ENGINES + _names("seq", SCHEMES + THREADS_ONLY) + _names("omp", SEQUENTIAL) + _names("mpi", SEQUENTIAL)
+ENGINES = (
+    USUAL_ENGINES
+    + _names("seq", SCHEMES + THREADS_ONLY)
+    + _names("omp", SEQUENTIAL)
+    + _names("mpi", SEQUENTIAL)
+    + _names("smpi", SEQUENTIAL)
+)
 
 
 def runtime_of(engine: str) -> str:
@@ -27,7 +37,17 @@ def alg_of(engine: str) -> str:
 
 
 def is_parallel(engine: str) -> bool:
-    return runtime_of(engine) not in ("seq", "peer")
+    return alg_of(engine) in SCHEMES if is_simulated(engine) else runtime_of(engine) not in ("seq", "peer")
+
+
+def is_simulated(engine: str) -> bool:
+    return runtime_of(engine) == "smpi"
+
+
+def in_world_of(engine: str, other: str) -> str:
+    """The engine that stands for `engine` beside `other`: a simulated time is only compared with simulated ones."""
+    twin = f"smpi:{alg_of(engine)}"
+    return twin if is_simulated(other) and twin in ENGINES else engine
 
 
 def has_own_exponentiation(engine: str) -> bool:
@@ -36,9 +56,9 @@ def has_own_exponentiation(engine: str) -> bool:
 
 def settings_ignored_by(engine: str) -> set[str]:
     """Sweeping these would only measure the same thing again. They are all that a baseline ever ignores."""
-    ignored = set() if is_parallel(engine) else {"placement"}
+    ignored = {"placement" if is_simulated(engine) else "platform"} | (set() if is_parallel(engine) else {"placement"})
     if alg_of(engine) != "pshs":
         ignored.add("block")
     if alg_of(engine) not in SCHEMES:
-        ignored.add("batch")
+        ignored |= {"batch", "delay_ns"}
     return ignored

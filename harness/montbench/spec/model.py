@@ -6,14 +6,14 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from montbench.spec.engines import ENGINES, USUAL_ENGINES, has_own_exponentiation
+from montbench.spec.engines import ENGINES, THREADS_ONLY, USUAL_ENGINES, alg_of, has_own_exponentiation, is_simulated
 from montbench.wording import unknown
 
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
 KERNELS = ("portable", "adx", "avx2", "ifma")
-SWEPT_KEYS = ("exp", "exp_bits", "kernel", "block", "batch", "word", "opt", "placement", "env")
+SWEPT_KEYS = ("exp", "exp_bits", "kernel", "block", "batch", "delay_ns", "word", "opt", "placement", "platform", "env")
 
 T = TypeVar("T")
 Environment = tuple[tuple[str, str], ...]
@@ -120,6 +120,8 @@ class Experiment(Table):
     kernel: Many[Kernel] = ()
     block: Many[Length] = ()
     batch: Many[Length] = ()
+    delay_ns: Many[Annotated[int, _whole(0, 10**9)]] = ()
+    platform: Many[Annotated[str, _one_of("platform", ("local", "ethernet", "infiniband"))]] = ("local",)
     word: Many[Annotated[int, BeforeValidator(_word_size)]] = (64,)
     opt: Many[Level] = ("-O3",)
     placement: Many[Annotated[str, _one_of("placement", ("compact", "spread"))]] = ("compact",)
@@ -128,6 +130,7 @@ class Experiment(Table):
     extrapolate_from: Many[Length] = ()
     check_extrapolation: Switch = False
     profile: Switch = False
+    model: Switch = False
     launches: Repeats | None = None
     samples: Repeats | None = None
     min_time: SampleSeconds | None = None
@@ -145,6 +148,13 @@ class Experiment(Table):
             raise ValueError(
                 'extrapolate_from needs exp = "bin" or "sdr" and no peer: a window has no fixed cost a bit'
             )
+        undelayable = [name for name in self.engines if alg_of(name) in THREADS_ONLY or is_simulated(name)]
+        if any(self.delay_ns) and undelayable:
+            raise ValueError(f"delay_ns works on the real links of pfios and pshs, and not on {undelayable[0]}")
+        if self.extrapolate_from and any(map(is_simulated, (*self.engines, self.baseline))):
+            raise ValueError("a simulated time cannot also be extrapolated")
+        if is_simulated(self.baseline) and not all(map(is_simulated, self.engines)):
+            raise ValueError("a measured time cannot have a simulated baseline")
         for target in self.target:
             absent = [
                 *(set(target.engines + target.against) - {*self.engines, self.baseline}),
@@ -163,7 +173,7 @@ class Experiment(Table):
 
 class Spec(Table):
     schema_number: Literal[1] = Field(default=1, alias="schema")
-    study: Annotated[str, _one_of("study", ("dissertation", "self-check"))] | None = None
+    study: Annotated[str, _one_of("study", ("dissertation", "self-check", "latency"))] | None = None
     launches: Repeats = 5
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02

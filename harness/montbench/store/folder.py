@@ -34,6 +34,7 @@ class StoredRun:
     plan: Plan
     launches: list[Launch]
     damaged_lines: list[int]
+    probes: list[Launch]
 
 
 def _check_schema(text: bytes, path: Path) -> None:
@@ -91,6 +92,8 @@ class RunFolder:
         self.path = path.absolute()
         self.spec_path = self.path / "spec.toml"
         self.launches_path = self.path / "launches.jsonl"
+        self.probes_path = self.path / "parameters.jsonl"
+        self.platforms_path = self.path / "platforms"
 
     @property
     def has_started(self) -> bool:
@@ -168,17 +171,21 @@ class RunFolder:
         self.write_model("machine.json", machine)
         self.write_model("plan.json", plan)
 
-    def read_launches(self) -> tuple[list[Launch], list[int]]:
+    def read_probes(self) -> list[Launch]:
+        return self.read_launches(self.probes_path)[0]
+
+    def read_launches(self, path: Path | None = None) -> tuple[list[Launch], list[int]]:
         """The launches, each turn once, and the numbers of lines that are damaged. A torn last line is neither."""
         launches: dict[object, Launch] = {}
         damaged = []
-        with contextlib.suppress(FileNotFoundError), self.launches_path.open("rb") as lines:
+        path = path or self.launches_path
+        with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
             for number, line in enumerate(lines, start=1):
                 try:
                     launch = Launch.model_validate_json(line)
                     launches.setdefault((launch.point, launch.round, launch.profiled), launch)
                 except ValidationError:
-                    _check_schema(line, self.launches_path)
+                    _check_schema(line, path)
                     if line.strip() and line.endswith(b"\n"):
                         damaged.append(number)
         return list(launches.values()), damaged
@@ -189,4 +196,4 @@ class RunFolder:
         if not self.has_started:
             raise UsageError(f"the run in {self.path} has not started yet")
         machine, plan = self.read_model("machine.json", Machine), self.read_model("plan.json", Plan)
-        return StoredRun(load_spec(self.spec_path).spec, machine, plan, *self.read_launches())
+        return StoredRun(load_spec(self.spec_path).spec, machine, plan, *self.read_launches(), self.read_probes())

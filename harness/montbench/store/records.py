@@ -3,7 +3,7 @@
 import statistics
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from montbench.plan.point import Point
 
@@ -48,6 +48,28 @@ class BenchRecord(Timing):
     result: Annotated[str, Field(pattern=r"^(0x)?[0-9a-fA-F]{1,16}$")]
 
 
+class Parameters(BaseModel):
+    """docs/prediction.md defines them."""
+
+    kernel: str
+    ctu_ns: PositiveFloat
+    single_ctu_ns: float
+    row_ns: float
+    add_ns: float
+    ttu_ns: float
+    message_ns: float
+    barrier_ns: float
+    gather_ns: float
+    g_ns: float
+    l_ns: float
+    runtime_barrier_ns: float
+    region_ns: float
+
+
+class ProbeRecord(Parameters):
+    workers: list[Worker]
+
+
 class Launch(BaseModel):
     schema_number: Literal[1] = Field(alias="schema")
     point: Point
@@ -58,9 +80,10 @@ class Launch(BaseModel):
     warning: str = ""
     wall_seconds: float = 0
     record: Timing | None = None
+    parameters: Parameters | None = None
 
     @model_validator(mode="after")
     def _has_its_record(self) -> "Launch":
-        if self.status in ("ok", "oversubscribed") and not self.record:
+        if self.status in ("ok", "oversubscribed") and not (self.parameters if self.point.is_probe else self.record):
             raise ValueError("a successful launch has a record")
         return self

@@ -100,8 +100,10 @@ def _work_text(rows: pd.DataFrame, original: Original, published: bool) -> str:
 
 def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame, title: str) -> Figure:
     ours = drawable(planned, original.x, original.metric)
+    if original.metric is TIME and (ours.source == "modelled").any():
+        ours = ours[is_parallel(ours) | (ours.source != "modelled")]
     sheet = Sheet(2 if original.table else 1, least_width=9 if original.table else 7)
-    sources = " and ".join(sorted(set(ours.source), reverse=True)) or "measured"
+    sources = " and ".join(sorted(set(ours.source))) or "measured"
     sides = [(ours, f"This run ({sources})\n{run.words['machine'][:60]}", False)]
     if original.table:
         sides.append((then, f"2011, Table {original.table} (published)\n{PUBLISHED_MACHINE}", True))
@@ -130,3 +132,21 @@ def dissertation_drawings(run: Run) -> Iterator[Drawing]:
         then = drawable(then, original.x, original.metric)
         data = pd.concat([drawable(planned, original.x, original.metric), then], ignore_index=True)
         yield Drawing(original.name, title, data, functools.partial(_draw, run, original, planned, then, title))
+        if predicted := _predicted(run, original, planned, then):
+            yield predicted
+
+
+def _predicted(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame) -> Drawing | None:
+    """The core counts that this machine lacks, from the model, in a figure of their own."""
+    rows = run.rows(original.experiment, with_model=True)
+    rows = rows[rows.engine.isin(original.engines)]
+    if original.cores:
+        rows = rows[~is_parallel(rows) | (rows.cores == original.cores)]
+    missing = set(rows.cores[rows.source == "modelled"]) - {1, *good(planned).cores}
+    if not missing:
+        return None
+    title = f"Figure {int(original.name[3:5])}, predicted: {original.subject}"
+    data = pd.concat([drawable(rows, original.x, original.metric), then], ignore_index=True)
+    return Drawing(
+        f"{original.name}-predicted", title, data, functools.partial(_draw, run, original, rows, then, title)
+    )

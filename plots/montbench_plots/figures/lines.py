@@ -13,7 +13,13 @@ from montbench_plots.figures.style import GUIDE, look_of
 from montbench_plots.run import is_parallel
 from montbench_plots.text import time_unit
 
-X_LABELS = {"cores": "cores", "bits": "operand size (bits)", "block": "q (columns a block)", "batch": "words a message"}
+X_LABELS = {
+    "cores": "cores",
+    "bits": "operand size (bits)",
+    "block": "q (columns a block)",
+    "batch": "words a message",
+    "delay_ns": "extra latency (ns)",
+}
 WORK = {"mul": "one product", "exp": "one exponentiation"}
 _DASHES = ("-", "--", ":", "-.")
 _WIDEST_LINEAR_RANGE = 12
@@ -65,7 +71,10 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
         return
     series = series.sort_values(x)
     line = series.drop_duplicates(x)
-    axes.plot(line[x], line.y, **style)
+    (drawn,) = axes.plot(line[x], line.y, **style)
+    if (series.source == "modelled").all():
+        sheet.legend[label] = drawn
+        return
     axes.vlines(series[x], series.lo, series.hi, color=look.colour, linewidth=0.9, alpha=0.7)
     for source, points in series.groupby("source"):
         face = look.colour if source in ("measured", "published") else "white"
@@ -90,13 +99,22 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         axes.set_ylabel(f"time ({unit})")
     shown = rows.assign(y=rows[column] / scale, lo=rows[f"{column}_lo"] / scale, hi=rows[f"{column}_hi"] / scale)
     variants = list(dict.fromkeys(shown.variant))
-    for (engine, variant), series in shown.groupby(["engine", "variant"], sort=False):
+    for (engine, variant, modelled), series in shown.groupby(
+        ["engine", "variant", shown.source == "modelled"], sort=False
+    ):
         told_apart = shown.variant[shown.engine == engine].nunique() > 1
         dashes = _DASHES[variants.index(variant) % len(_DASHES)] if told_apart else "-"
-        label = f"{engine}, {variant}" if told_apart else str(engine)
         beside_teams = is_parallel(shown).any() and not is_parallel(series).any()
-        _draw_series(sheet, axes, series, x, f"{label}, 1 core" if beside_teams else label, dashes)
-    for source in sorted(set(rows.source) - {"measured", "published"}):
+        label = ", ".join(
+            [
+                str(engine),
+                *[str(variant)] * told_apart,
+                *["1 core"] * bool(beside_teams),
+                *["modelled"] * bool(modelled),
+            ]
+        )
+        _draw_series(sheet, axes, series, x, label, ":" if modelled else dashes)
+    for source in sorted(set(rows.source) - {"measured", "published", "modelled"}):
         hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow
 
@@ -115,14 +133,16 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         style: dict[str, Any] = {"color": GUIDE, "linestyle": "--", "linewidth": 1}
         drawn = axes.plot(ideal.index, ideal, **style)[0] if ideal.nunique() > 1 else axes.axhline(ideal.max(), **style)
         sheet.legend["ideal"] = drawn
-        most = max(most, ideal.max())
+        most = max(most, ideal.max(), scale_like.cores.max() if x == "cores" and metric is not EFFICIENCY else 0)
     if metric is SPEEDUP:
         sheet.legend["baseline"] = axes.axhline(1, color="black", linewidth=0.7)
         least, most = min(least, 1), max(most, 1)
 
     xs = scale_like[x].dropna()
     log_x = (
-        xs.max() / xs.min() > (16 if x == "cores" else 3) and xs.drop_duplicates().sort_values().diff().nunique() > 1
+        xs.min() > 0
+        and xs.max() / xs.min() > (16 if x == "cores" else 3)
+        and xs.drop_duplicates().sort_values().diff().nunique() > 1
     )
     wide = least > 0 and most / least > _WIDEST_LINEAR_RANGE
     can_be_log = metric is TIME or (
@@ -134,13 +154,17 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
 
 def footnote(machine: str, rows: pd.DataFrame, planned: pd.DataFrame) -> str:
     """Names the machine, and says what the bars are and what is missing."""
-    counts = sorted(set(rows.launches.dropna().astype(int)))
+    counts = sorted(set(rows.launches.dropna().astype(int)) - {0})
     parts = [f"{machine}."]
     if counts and counts[-1] == 1:
         parts.append("One launch a point, so there are no intervals.")
     elif counts:
         launches = " to ".join(map(str, sorted({counts[0], counts[-1]})))
         parts.append(f"Medians of {launches} launches, with 95% intervals.")
+    if (rows.source == "modelled").any():
+        errors = rows.model_error[is_parallel(rows)].dropna().abs()
+        error = f"Its median error on the points here is {errors.median():.0%}." if len(errors) else ""
+        parts.append(f"Dotted lines are the model, which nothing confirms beyond the measured points. {error}")
     if absent := [f"{count} {status}" for status, count in planned.status.value_counts().items() if status != "ok"]:
         parts.append(f"Points not shown: {', '.join(absent)}.")
     return " ".join(parts)

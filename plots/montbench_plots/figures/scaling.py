@@ -25,7 +25,7 @@ from montbench_plots.run import Run, is_parallel
 from montbench_plots.text import counted, file_name
 
 MOST_PANELS = 9
-_SETTINGS_AS_AXES = ("block", "batch")
+_SETTINGS_AS_AXES = ("block", "batch", "delay_ns")
 
 Panel = tuple[str, pd.DataFrame]
 
@@ -64,7 +64,7 @@ def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
     return panels
 
 
-def _without_setting(rows: pd.DataFrame, setting: str) -> pd.DataFrame:
+def without_setting(rows: pd.DataFrame, setting: str) -> pd.DataFrame:
     kept = [
         shlex.join(part for part in shlex.split(name) if not part.startswith(f"{setting}=")) for name in rows.variant
     ]
@@ -74,7 +74,7 @@ def _without_setting(rows: pd.DataFrame, setting: str) -> pd.DataFrame:
 def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -> Figure:
     rows = drawable(planned, x, metric)
     if x in _SETTINGS_AS_AXES:
-        rows = _without_setting(rows, x)
+        rows = without_setting(rows, x)
     every = _panels(rows, x) or [("", rows)]
     panels = evenly(every, MOST_PANELS)
     sheet = Sheet(len(panels))
@@ -82,7 +82,7 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
         own_scale = (metric is TIME and x != "bits") or (x == "bits" and metric is SPEEDUP)
         draw_lines(sheet, axes, part, x, metric, part if own_scale else rows)
         axes.set_title(name if len(name) < 44 else name.replace(", ", "\n", 1)[:88])
-        if x == "cores" and not part.empty and not (part.placement == "spread").any():
+        if x == "cores" and (part.placement == "compact").any():
             mark_boundaries(axes, run.words["boundaries"], rows.cores.max())
     note = footnote(run.words["machine"], rows, planned)
     if len(every) > len(panels):
@@ -120,10 +120,26 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         wanted += [(metric, "bits", "-by-size") for metric in main]
     if 1 in counts:
         wanted += [(metric, "cores", "") for metric in (SELF_SPEEDUP, SERIAL_FRACTION)[: len(counts) - 1]]
-    wanted += [(TIME, setting, f"-by-{setting}") for setting in _SETTINGS_AS_AXES if planned[setting].nunique() > 1]
+    wanted += [
+        (TIME, setting, f"-by-{setting.removesuffix('_ns')}")
+        for setting in _SETTINGS_AS_AXES
+        if planned[setting].nunique() > 1
+    ]
 
     for metric, x, suffix in wanted:
         stem, heading = headings[metric]
         title = f"{experiment}: {heading} ({_work(planned)})"
         draw = functools.partial(_draw, run, planned, x, metric, title)
         yield Drawing(f"{file_name(experiment)}-{stem}{suffix}", title, drawable(planned, x, metric), draw, experiment)
+
+    with_model = run.rows(experiment, with_model=True)
+    if len(with_model) > len(planned):
+        swept = [
+            axis
+            for axis in (*_SETTINGS_AS_AXES, "cores", "bits")
+            if with_model[axis][is_parallel(with_model)].nunique() > 1
+        ]
+        x = swept[0] if swept else "cores"
+        title = f"{experiment}: measured and modelled time ({_work(planned)})"
+        draw = functools.partial(_draw, run, with_model, x, TIME, title)
+        yield Drawing(f"{file_name(experiment)}-model", title, drawable(with_model, x, TIME), draw, experiment)

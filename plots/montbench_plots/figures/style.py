@@ -31,15 +31,15 @@ _BY_ENGINE = {
     "omp:pfios": Look("#0072B2", "o"),
     "mpi:pshs": Look("#D55E00", "s"),
     "omp:pshs": Look("#009E73", "^"),
-    "mpi:pfios": Look("#CC79A7", "D"),
+    "mpi:pfios": Look("#CC79A7", "p"),
     "omp:pfios-2011": Look("#56B4E9", "o"),
     "omp:pfios-naive": Look("#E69F00", "v"),
     "omp:auto": Look("#117733", "*"),
-    "seq:fios-mod": Look("#000000", "P"),
-    "seq:fios": Look("#882255", "X"),
+    "seq:fios-mod": Look("#000000", "D"),
+    "seq:fios": Look("#882255", "d"),
     "seq:cios": Look("#44AA99", "<"),
     "seq:sos": Look("#332288", ">"),
-    "peer:gmp": Look("#999933", "p"),
+    "peer:gmp": Look("#999933", "8"),
     "peer:openssl": Look("#AA4499", "h"),
 }
 _SPARE_COLOURS = ("#CC6677", "#6699CC", "#661100", "#DDCC77")
@@ -55,6 +55,9 @@ ACTIVITY_COLOURS = {
 
 
 def look_of(engine: str) -> Look:
+    """A simulated engine looks like its real twin. Its points are hollow."""
+    if engine.startswith("smpi:"):
+        return _BY_ENGINE.get(engine[1:]) or look_of(engine.replace("smpi", "seq"))
     runtime, _, alg = engine.partition(":")
     spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
     return _BY_ENGINE.get(engine, spare)

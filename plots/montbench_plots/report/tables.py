@@ -50,6 +50,10 @@ def _fraction(column: str) -> Callable[[Row], str]:
     return cell
 
 
+def _real(column: str, scale: float = 1) -> Callable[[Row], str]:
+    return lambda row: three_digits(value * scale) if (value := getattr(row, column)) > 0 else ""
+
+
 def _share(column: str) -> Callable[[Row], str]:
     return lambda row: f"{getattr(row, column):.1%}"
 
@@ -71,12 +75,13 @@ _RESULT: Columns = {
     **_WHO,
     **_WHERE,
     **_SOURCE,
-    "Launches": _count("launches"),
+    "Launches": lambda row: f"{row.launches or ''}",
     "Time": _time,
     "Speedup": lambda row: "" if row.verdict == "baseline" else _factor("speedup")(row),
     **_VERDICT,
     "Efficiency": lambda row: "" if row.cores == 1 else _fraction("efficiency")(row),
     "Karp–Flatt": _fraction("karp_flatt"),
+    "Model's error": lambda row: "" if pd.isna(row.model_error) else f"{row.model_error:+.0%}",
 }
 _DERIVED: dict[str, tuple[str, Columns]] = {
     "claims": (
@@ -111,6 +116,28 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         "The time of mpi:pshs over that of omp:pfios, and the three parts that multiply to it",
         {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE}
         | {name.title(): _factor(name) for name in ("gap", "algorithm", "runtime", "interaction")},
+    ),
+    "parameters": (
+        "Machine parameters, in ns. BSP's r is in million word products a second, and its g and l in word products",
+        {"Runtime": _text("runtime"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
+        | {"Level": _text("opt"), "CTU": _real("ctu_ns"), "TTU": _real("ttu_ns"), "Barrier": _real("barrier_ns")}
+        | {
+            "OpenMP barrier": _real("runtime_barrier_ns"),
+            "r": _real("bsp_r", 1e-6),
+            "g": _real("bsp_g"),
+            "l": _real("bsp_l"),
+        },
+    ),
+    "simulation": (
+        "Simulated times as a multiple of the measured and the modelled. Nothing measured confirms a row without the first",
+        {
+            **_EXPERIMENT,
+            **_WHO,
+            **_WHERE,
+            "Platform": _text("platform"),
+            "Time": lambda row: readable_seconds(row.seconds),
+        }
+        | {"Over measured": _factor("over_measured"), "Over modelled": _real("over_modelled")},
     ),
     "profiles": (
         "Where each worker's time goes, from separate launches",

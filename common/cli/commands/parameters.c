@@ -1,0 +1,104 @@
+/* The parameters command: what the cost model needs to know of a machine. Every worker measures at once,
+ * and the slowest counts, as it does in a product. docs/prediction.md defines each. */
+#include "cli/commands/commands.h"
+
+enum {
+    LONG_ROW = 256,
+    SHORT_ROW = 16,
+    MESSAGES = 32, /* in a round, so that the gather that ends it weighs little */
+    BATCH = 8,
+    LONG_MESSAGE = 1024,
+    TRIAL_NS = 3000000,
+};
+
+typedef struct {
+    team *workers;
+    const kernel *rows;
+    word *t, *x, *gathered;
+} rig;
+
+typedef void exercise(const rig *on, size_t size);
+
+static double ns_each(const rig *on, exercise *run, size_t size) {
+    for (uint64_t count = 4;; count *= 3) {
+        team_barrier(on->workers);
+        uint64_t start = clock_ns();
+        for (uint64_t i = 0; i < count; i++) run(on, size);
+        uint64_t ns = team_greatest(on->workers, clock_ns() - start);
+        if (ns >= TRIAL_NS) return (double)ns / (double)count;
+    }
+}
+
+static void two_products(const rig *on, size_t length) {
+    on->rows->row2(on->t, on->x, on->t[0] | 1, on->x + 1, WORD_MAX, length);
+}
+static void one_product(const rig *on, size_t length) { on->rows->row1(on->t, on->x, on->t[0] | 1, length); }
+static void addition(const rig *on, size_t length) { words_add(on->t, on->t, on->x, length); }
+static void gather(const rig *on, size_t length) { team_gather(on->workers, on->gathered, on->t, length); }
+
+static void barriers(const rig *on, size_t count) {
+    while (count--) team_barrier(on->workers);
+}
+
+static void laps(const rig *on, size_t count) {
+    while (count--) {
+        if (team_leads(on->workers)) team_send(on->workers, TO_NEXT, on->t, 1);
+        team_receive(on->workers, TO_NEXT, on->t, 1);
+        if (!team_leads(on->workers)) team_send(on->workers, TO_NEXT, on->t, 1);
+    }
+    gather(on, 1);
+}
+
+/* Each message is received several rows after it was sent, so only the work of passing it shows. */
+static void stream(const rig *on, size_t lag) {
+    for (size_t i = 0; i < MESSAGES + lag; i++) {
+        if (i < MESSAGES) {
+            team_send(on->workers, TO_NEXT, on->t, BATCH);
+            one_product(on, LONG_ROW);
+        }
+        if (i >= lag) team_receive(on->workers, TO_NEXT, on->t, BATCH);
+    }
+    gather(on, 1);
+}
+
+/* A BSP superstep that is an h-relation and nothing else. */
+static void superstep(const rig *on, size_t h) {
+    team_send(on->workers, TO_NEXT, on->t, h);
+    team_receive(on->workers, TO_NEXT, on->t, h);
+    gather(on, 1);
+}
+
+static double at_least_zero(double x) { return x > 0 ? x : 0; }
+
+static void measure(const rig *on, machine_parameters *found) {
+    double long_row = ns_each(on, two_products, LONG_ROW);
+    double short_row = ns_each(on, two_products, SHORT_ROW);
+    double single_row = ns_each(on, one_product, LONG_ROW);
+    found->row_ns = at_least_zero(short_row - (long_row - short_row) * SHORT_ROW / (LONG_ROW - SHORT_ROW));
+    found->row_ns = found->row_ns < long_row / 8 ? found->row_ns : long_row / 8; /* a pause in the short trial */
+    found->ctu_ns = (long_row - found->row_ns) / (2 * LONG_ROW);
+    found->single_ctu_ns = at_least_zero(single_row - found->row_ns) / LONG_ROW;
+    found->add_ns = ns_each(on, addition, LONG_ROW) / LONG_ROW;
+    if (on->workers->size == 1) return;
+
+    found->barrier_ns = ns_each(on, barriers, 1);
+    found->gather_ns = ns_each(on, gather, 1);
+    found->ttu_ns = at_least_zero(ns_each(on, laps, MESSAGES) - found->gather_ns) / MESSAGES / on->workers->size;
+    found->message_ns = at_least_zero((ns_each(on, stream, 4) - found->gather_ns) / MESSAGES - single_row);
+    found->l_ns = ns_each(on, superstep, 1);
+    found->g_ns = at_least_zero(ns_each(on, superstep, LONG_MESSAGE) - found->l_ns) / (LONG_MESSAGE - 1);
+}
+
+status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found) {
+    pool memory = {0};
+    rig on = {workers, kernel_select(chosen->ceiling), pool_words(&memory, LONG_MESSAGE),
+              pool_words(&memory, LONG_ROW + 1), pool_words(&memory, (size_t)workers->size)};
+    bool ready = team_agree(workers, !memory.failed) && team_reserve(workers, LONG_MESSAGE, 1);
+    if (ready) {
+        memset(on.x, 0xa5, (LONG_ROW + 1) * sizeof(word));
+        *found = (machine_parameters){.kernel = isa_names[on.rows->set]};
+        measure(&on, found);
+    }
+    pool_free(&memory);
+    return ready ? STATUS_OK : team_leads(workers) ? out_of_memory(self) : STATUS_FAILED;
+}

@@ -1,0 +1,100 @@
+#include "team/delay.h"
+
+#include "number/words.h"
+#include "team/waiter.h"
+
+static uint64_t shared_time(const team *self) { return clock_ns() - self->delay->clock_offset; }
+
+/* The leader reads its clock between two of this worker's readings. On one host that brackets an offset of 0. */
+static uint64_t offset_from_leader(team *workers) {
+    int64_t least = INT64_MIN;
+    int64_t most = INT64_MAX;
+    for (int trial = 0; trial < 16; trial++) {
+        uint64_t before = clock_ns();
+        team_barrier(workers);
+        uint64_t leaders = clock_ns();
+        team_broadcast(workers, &leaders, sizeof leaders);
+        int64_t early = (int64_t)(before - leaders);
+        int64_t late = (int64_t)(clock_ns() - leaders);
+        least = early > least ? early : least;
+        most = late < most ? late : most;
+    }
+    return least <= 0 && most >= 0 ? 0 : (uint64_t)(least + (most - least) / 2);
+}
+
+void delay_start(delay *extra, team *workers, uint64_t ns) {
+    *extra = (delay){.ns = ns};
+    if (!ns || workers->size == 1) return;
+    extra->clock_offset = offset_from_leader(workers);
+    workers->delay = extra;
+    workers->channel_words = workers->gather_words = 0; /* so that the next reservation has room for stamps */
+}
+
+void delay_stop(delay *extra, team *workers) {
+    workers->delay = NULL;
+    pool_free(&extra->memory);
+}
+
+bool delay_reserve(team *self, size_t channel_words, size_t gather_words) {
+    delay *extra = self->delay;
+    pool_free(&extra->memory);
+    extra->parcel = pool_words(&extra->memory, max_size(channel_words, gather_words));
+    extra->parcels = pool_words(&extra->memory, (size_t)self->size * gather_words);
+    return !extra->memory.failed;
+}
+
+static const word *stamped(const team *self, const word *data, size_t length) {
+    uint64_t now = shared_time(self);
+    words_copy(self->delay->parcel, data, length);
+    memcpy(self->delay->parcel + length, &now, sizeof now);
+    return self->delay->parcel;
+}
+
+/* If it was sent after we asked for it, we have seen its real arrival. Otherwise its sending stands in for that. */
+static uint64_t arrival_of(const word *stamp, uint64_t asked, uint64_t now) {
+    uint64_t sent = 0;
+    memcpy(&sent, stamp, sizeof sent);
+    return sent >= asked ? now : sent;
+}
+
+static void hold_until(team *self, uint64_t due, activity charged) {
+    waiter wait = waiter_for(self->account, charged);
+    while (shared_time(self) < due) {
+        if (self->link->progress) self->link->progress(self);
+        waiter_pause(&wait);
+    }
+    waiter_done(&wait);
+}
+
+static uint64_t collective_ns(const team *self) {
+    return self->delay->ns * (self->link->relays ? bit_length((uint64_t)self->size - 1) : 1);
+}
+
+void delay_send(team *self, channel way, const word *data, size_t length) {
+    self->link->send(self, way, stamped(self, data, length), length + STAMP_WORDS);
+}
+
+void delay_receive(team *self, channel way, word *data, size_t length) {
+    word *parcel = self->delay->parcel;
+    uint64_t asked = shared_time(self);
+    self->link->receive(self, way, parcel, length + STAMP_WORDS);
+    words_copy(data, parcel, length);
+    uint64_t hops = way == FROM_LEADER && self->link->relays ? (uint64_t)self->rank : 1;
+    hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * self->delay->ns, WAITING);
+}
+
+void delay_gather(team *self, word *all, const word *mine, size_t length) {
+    uint64_t asked = shared_time(self);
+    self->link->gather(self, self->delay->parcels, stamped(self, mine, length), length + STAMP_WORDS);
+    uint64_t now = shared_time(self);
+    uint64_t last = 0;
+    for (size_t t = 0; t < (size_t)self->size; t++) {
+        const word *parcel = self->delay->parcels + t * (length + STAMP_WORDS);
+        words_copy(all + t * length, parcel, length);
+        uint64_t arrival = arrival_of(parcel + length, asked, now);
+        if (t != (size_t)self->rank && arrival > last) last = arrival;
+    }
+    hold_until(self, last + collective_ns(self), IMBALANCE);
+}
+
+void delay_collective(team *self) { hold_until(self, shared_time(self) + collective_ns(self), WAITING); }

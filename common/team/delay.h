@@ -1,0 +1,27 @@
+/* Extra latency on every transfer, on either runtime. The sender only stamps its message with the time.
+ * The receiver holds it back until it is due, so a receiver that is busy meanwhile loses nothing. */
+#pragma once
+
+#include "base/pool.h"
+#include "team/team.h"
+
+enum { STAMP_WORDS = sizeof(uint64_t) / sizeof(word) };
+
+typedef struct delay {
+    uint64_t ns;
+    uint64_t clock_offset;  /* this worker's clock minus the leader's */
+    word *parcel, *parcels; /* one message with its stamp, and everyone's in a gather */
+    pool memory;
+} delay;
+
+/* All workers call these together. */
+void delay_start(delay *extra, team *workers, uint64_t ns);
+void delay_stop(delay *extra, team *workers);
+
+/* For team.c, in place of the link's own. */
+bool delay_reserve(team *self, size_t channel_words, size_t gather_words);
+void delay_send(team *self, channel way, const word *data, size_t length);
+void delay_receive(team *self, channel way, word *data, size_t length);
+void delay_gather(team *self, word *all, const word *mine, size_t length);
+/* After a barrier or a broadcast. */
+void delay_collective(team *self);

@@ -1,0 +1,71 @@
+"""montbench predict"""
+
+import argparse
+
+from montbench.analysis.predictions import JUDGED_FROM_BITS, Predictor
+from montbench.analysis.results import Results
+from montbench.commands.tables import show_table
+from montbench.console import out
+from montbench.errors import UsageError
+from montbench.plan.point import Point, Settings
+from montbench.prediction.model import MAX_MODELLED_CORES
+from montbench.spec.engines import runtime_of
+from montbench.store.folder import RunFolder
+from montbench_plots.text import counted, readable_seconds, three_digits
+
+_BASELINE = "seq:fios-mod"
+_ENGINES = ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")
+
+
+def _cells(predictor: Predictor, point: Point, baseline: float) -> dict[str, str] | None:
+    seconds, nearest = predictor.seconds(point), predictor.measured.nearest(point)
+    if not seconds or not nearest:
+        return None
+    best = predictor.best_cores(point)
+    return {
+        "engine": point.engine,
+        "cores": str(point.cores),
+        "source": "modelled",
+        "time": readable_seconds(seconds),
+        "speedup": f"{three_digits(baseline / seconds)}×",
+        "best cores": f"{best[0]} ({three_digits(baseline / best[1])}×)" if best else "",
+        "parameters from": counted(nearest[0], "worker"),
+    }
+
+
+def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) -> None:
+    op = "exp" if arguments.exp_bits else arguments.op
+    settings = build.model_copy(update={"exp_bits": arguments.exp_bits, "delay_ns": arguments.delay_ns})
+    base = Point(experiment="", engine=_BASELINE, op=op, bits=arguments.bits, cores=1, settings=settings)
+    baseline = predictor.seconds(base)
+    if not baseline:
+        return
+    points = [base.model_copy(update={"engine": engine, "cores": arguments.cores}) for engine in _ENGINES]
+    rows = [_cells(predictor, point, baseline) for point in points]
+    work = "one product" if op == "mul" else f"one exponentiation with a {base.exponent_length:,}-bit exponent"
+    how = build.describe(["word", "opt", "kernel"])
+    show_table(
+        f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",
+        filter(None, rows),
+    )
+    if absent := sorted({runtime_of(point.engine) for point, row in zip(points, rows, strict=True) if not row}):
+        out.print(f"This run has no parameters for two or more workers on: {', '.join(absent)}.")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if arguments.cores > MAX_MODELLED_CORES:
+        raise UsageError(f"--cores: the model goes up to {MAX_MODELLED_CORES:,}")
+    run = RunFolder(arguments.folder).read()
+    predictor = Predictor(Results(run))
+    builds = dict.fromkeys(point.settings for point in predictor.measured.medians)
+    if not builds:
+        raise UsageError(f"{arguments.folder} holds no machine parameters: its probes have not run, or failed")
+    for build in builds:
+        _show(predictor, arguments, build)
+    out.print(f"\nMachine: {run.machine.label}.")
+    if error := predictor.median_error(list(run.spec.experiment)):
+        out.print(
+            f"Against this run's {counted(error[1], 'point')} from {JUDGED_FROM_BITS:,} bits up, the median error is {error[0]:.0%}."
+        )
+    out.print("Nothing measured confirms a prediction past those workers: it assumes that transfers stay as fast.")
+    return 0

@@ -1,0 +1,61 @@
+"""A machine's parameters: what the probes measured, and what is assumed beyond their worker counts."""
+
+import math
+import statistics
+from collections.abc import Iterable
+
+from montbench.plan.point import Point, Settings
+from montbench.spec.engines import runtime_of
+from montbench.store.records import Launch, Parameters
+
+_GROW_WITH_LOG_P = ("barrier_ns", "gather_ns", "runtime_barrier_ns", "region_ns")
+
+
+def probe_point(runtime: str, cores: int, settings: Settings) -> Point:
+    """Ranks, simulated or not, have one set of parameters, and everything else has that of threads."""
+    runtime = "mpi" if runtime in ("mpi", "smpi") else "omp"
+    kept = Settings(kernel=settings.kernel, word=settings.word, opt=settings.opt)
+    return Point(experiment="", engine=f"{runtime}:pshs", op="parameters", bits=0, cores=cores, settings=kept)
+
+
+def hops(cores: int) -> int:
+    return max(1, math.ceil(math.log2(cores)))
+
+
+class Measured:
+    def __init__(self, probes: Iterable[Launch]) -> None:
+        found: dict[Point, list[Parameters]] = {}
+        for launch in probes:
+            if launch.status == "ok" and launch.parameters:
+                found.setdefault(launch.point, []).append(launch.parameters)
+        self.launches = {point: len(each) for point, each in found.items()}
+        self.medians = {point: _median(each) for point, each in found.items()}
+
+    def nearest(self, point: Point) -> tuple[int, Parameters] | None:
+        """Those of the closest measured worker count, and that count. A team needs a team's."""
+        wanted = probe_point(runtime_of(point.engine), point.cores, point.settings)
+        engines = {wanted.engine} if point.cores > 1 else {"omp:pshs", "mpi:pshs"}
+        alike = [
+            known
+            for known in self.medians
+            if known.engine in engines and known.settings == wanted.settings and (known.cores > 1 or point.cores == 1)
+        ]
+        if not alike:
+            return None
+        closest = min(
+            alike, key=lambda known: (abs(math.log(known.cores / point.cores)), known.engine != wanted.engine)
+        )
+        return closest.cores, self.medians[closest]
+
+    def of(self, point: Point) -> Parameters | None:
+        """Beyond the measured counts, a transfer is assumed to cost the same, and a barrier to grow with log p."""
+        if not (found := self.nearest(point)):
+            return None
+        cores, known = found
+        growth = hops(point.cores) / hops(cores)
+        return known.model_copy(update={name: getattr(known, name) * growth for name in _GROW_WITH_LOG_P})
+
+
+def _median(each: list[Parameters]) -> Parameters:
+    names = [name for name in Parameters.model_fields if name.endswith("_ns")]
+    return each[0].model_copy(update={name: statistics.median(getattr(one, name) for one in each) for name in names})

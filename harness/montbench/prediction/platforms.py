@@ -1,0 +1,85 @@
+"""The clusters that SimGrid simulates. Each has one rank a node, this machine's cores, and a switch that is no bottleneck."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from montbench.errors import MontbenchError
+from montbench.machine.build import Binaries
+from montbench.plan.point import Point
+from montbench.prediction.parameters import Measured, hops
+from montbench.store.records import Parameters
+
+MAX_SIMULATED_RANKS = 1024
+
+
+@dataclass(frozen=True)
+class Network:
+    latency_ns: float
+    """From the start of a send until the receiver has the message."""
+    bytes_a_ns: float
+    busy_ns: float
+    source: str
+
+
+BUNDLED = {
+    "ethernet": Network(
+        48_000, 0.125, 0, "Gigabit Ethernet: two links of 24 us and 125 MB/s, as in SimGrid's description of Griffon"
+    ),
+    "infiniband": Network(
+        1_060, 1.925, 0, "InfiniBand: the sample osu_latency output in QLogic's OFED host guide, IB6054601-00 H"
+    ),
+}
+
+
+def network_of(point: Point, measured: Measured) -> Network | None:
+    """None for the local platform if no two ranks could be probed."""
+    if point.settings.platform in BUNDLED:
+        return BUNDLED[point.settings.platform]
+    if not (known := measured.of(point.model_copy(update={"cores": 2}))):
+        return None
+    bandwidth = point.settings.word / 8 / max(known.g_ns, 0.01)
+    return Network(known.ttu_ns, bandwidth, known.message_ns / 2, "Calibrated from two MPI ranks on this machine")
+
+
+def as_simulated(point: Point, measured: Measured) -> Parameters | None:
+    """The model's parameters for the same platform."""
+    network, known = network_of(point, measured), measured.of(point.model_copy(update={"cores": 1}))
+    if not network or not known:
+        return None
+    link = {
+        "ttu_ns": network.latency_ns,
+        "message_ns": 2 * network.busy_ns,
+        "gather_ns": network.latency_ns * hops(point.cores),
+    }
+    return known.model_copy(update=link | {"g_ns": point.settings.word / 8 / network.bytes_a_ns})
+
+
+def _names(point: Point) -> tuple[str, str]:
+    build = point.settings.build.name
+    return f"{point.settings.platform}-{build}.xml", f"mpi_pshs-{build}"
+
+
+def smpirun_command(point: Point) -> list[str]:
+    """To be run in the folder that `prepare` fills: smpirun cannot take paths with spaces."""
+    platform, binary = _names(point)
+    return ["smpirun", "-np", str(point.cores), "-platform", platform, "-hostfile", "hosts", f"./{binary}"]
+
+
+def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) -> None:
+    """A platform is written once, so that all launches of a run share it."""
+    platform, binary = _names(point)
+    folder.mkdir(exist_ok=True)
+    (folder / "hosts").write_text("".join(f"node-{i}\n" for i in range(MAX_SIMULATED_RANKS)))
+    (folder / binary).unlink(missing_ok=True)
+    (folder / binary).symlink_to(binaries.path("mpi_pshs", point.settings.build))
+    if (folder / platform).exists():
+        return
+    if not (network := network_of(point, measured)):
+        raise MontbenchError("the local platform cannot be calibrated, since no probe of two MPI ranks succeeded")
+    template = jinja2.Environment(loader=jinja2.PackageLoader("montbench.prediction", "")).get_template(
+        "platform.xml.j2"
+    )
+    link_ns = max(1.0, network.latency_ns - 2 * network.busy_ns) / 2
+    (folder / platform).write_text(template.render(network=network, link_ns=link_ns, nodes=MAX_SIMULATED_RANKS))

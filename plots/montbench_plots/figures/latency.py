@@ -1,0 +1,52 @@
+"""Chen and Schaumont's latency table, under the same study on this machine."""
+
+import functools
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from montbench_plots.figures.axes import evenly, set_x, set_y
+from montbench_plots.figures.lines import TIME, draw_lines, drawable, footnote
+from montbench_plots.figures.scaling import without_setting
+from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.run import Run
+from montbench_plots.text import counted
+
+_CREDIT = "Below: Z. Chen and P. Schaumont, pSHS, Table III; MicroBlaze cores in an FPGA, with 32-bit words."
+_BY_CORES = {2: ("#332288", "o"), 4: ("#44AA99", "^"), 8: ("#882255", "v")}
+
+
+def _draw_published(sheet: Sheet, axes: Axes, rows: pd.DataFrame) -> None:
+    for cores, (colour, marker) in _BY_CORES.items():
+        series = rows[rows.cores == cores]
+        line = axes.plot(series.latency_cycles, series.cycles / 1000, color=colour, marker=marker)[0]
+        sheet.legend[f"published pSHS, {cores} cores"] = line
+        if series.modelled_cycles.notna().any():
+            modelled = axes.plot(series.latency_cycles, series.modelled_cycles / 1000, color=colour, linestyle=":")[0]
+            sheet.legend["the same on 2 cores, modelled"] = modelled
+    axes.set(title=f"Published: {rows.bits.iloc[0]:,} bits", xlabel="latency (cycles)", ylabel="time (1,000 cycles)")
+    set_x(axes, rows.latency_cycles, log=False)
+    set_y(axes, 0, rows.cycles.max() / 1000, log=False)
+
+
+def _draw(run: Run, planned: pd.DataFrame, published: pd.DataFrame, title: str) -> Figure:
+    ours = without_setting(drawable(planned, "delay_ns", TIME), "delay_ns")
+    sizes = evenly(sorted(set(planned.bits)), 3)
+    sheet = Sheet(len(sizes) + 3)
+    for axes, bits in zip(sheet.panels, sizes, strict=False):
+        part = ours[ours.bits == bits]
+        draw_lines(sheet, axes, part, "delay_ns", TIME, part)
+        axes.set_title(f"Measured: {bits:,} bits, {counted(planned.cores.max(), 'core')}")
+    for axes, (_, rows) in zip(sheet.panels[len(sizes) :], published.groupby("bits"), strict=True):
+        _draw_published(sheet, axes, rows)
+    return sheet.finish(title, f"Above: {footnote(run.words['machine'], ours, planned)} {_CREDIT}")
+
+
+def latency_drawings(run: Run) -> Iterator[Drawing]:
+    if "latency" in run.experiments:
+        planned, published = run.rows("latency"), run.table("chen-schaumont")
+        title = "Time of one product against transfer latency, here and as published"
+        data = pd.concat([drawable(planned, "delay_ns", TIME), published.assign(source="published")], ignore_index=True)
+        yield Drawing("chen-schaumont", title, data, functools.partial(_draw, run, planned, published, title))

@@ -1,0 +1,72 @@
+import json
+import random
+
+import pytest
+
+from montbench.plan.expand import make_plan
+from montbench.spec.load import find_spec
+from support.builds import build
+from support.cases import cases_of_size, check
+from support.harness import launches_of, montbench, read_csv, write_spec
+from support.needs import need_program, need_two_cores
+from support.synthetic import machine
+
+SCHEMES = [(runtime, alg) for runtime in ("omp", "mpi") for alg in ("pfios", "pshs")]
+
+
+@pytest.mark.parametrize("name", ["sanitized-64", "sanitized-32"])
+@pytest.mark.parametrize(("runtime", "alg"), SCHEMES)
+def test_a_delay_changes_no_answer(name, runtime, alg, tmp_path):
+    cases = [case for bits in (64, 700, 3000) for case in cases_of_size(random.Random(bits), bits, exp_bits=4)]
+    check(build(name), runtime, 3, cases, tmp_path, "--alg", alg, "--delay-ns", 3000, "--batch", 1)
+
+
+@pytest.mark.parametrize(("runtime", "alg"), SCHEMES)
+def test_a_delay_holds_the_receiver_and_not_the_sender(runtime, alg):
+    """A product needs four transfers in a row at least. A sender held for each of its 128 messages would need 128."""
+    delay = 10_000_000
+    record = build("64").record(runtime, 2, "--alg", alg, "--bits", 16384, "--batch", 1, "--delay-ns", delay)
+    assert 3.9 * delay < min(record["samples_ns"]) / record["iterations"] < 100 * delay
+
+
+def test_engines_without_a_link_refuse_a_delay():
+    done = build("64").run("omp", 2, "bench", "--alg", "pfios-2011", "--delay-ns", 5)
+    assert (done.returncode, "cannot slow pfios-2011" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("runtime", ["omp", "mpi"])
+def test_parameters(runtime):
+    done = build("sanitized-64").run(runtime, 3, "parameters")
+    assert done.returncode == 0, done.stderr
+    found = json.loads(done.stdout)
+    assert len(found["workers"]) == 3
+    assert all(found[name] > 0 for name in ("ctu_ns", "ttu_ns", "barrier_ns", "l_ns"))
+    assert (found["region_ns"] > 0) == (runtime == "omp")
+
+
+def test_the_real_code_runs_under_simgrid(tmp_path):
+    need_program("smpirun")
+    need_two_cores()
+    engines = ["smpi:pshs", "smpi:pfios", "mpi:pshs"]
+    spec = write_spec(tmp_path, bits=[8192], cores=[2, 17], engines=engines, platform=["local", "ethernet"])
+    run = tmp_path / "my run"
+    done = montbench("run", spec, "--out", run, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = {(row["engine"], row["cores"], row["platform"]): row for row in read_csv(run / "summary.csv")}
+    assert all((row["source"] == "simulated") == key[0].startswith("smpi") for key, row in rows.items())
+
+    wide = rows["smpi:pshs", "17", "ethernet"]
+    assert float(wide["seconds"]) > 17 * 48e-6  # a carry passes every rank
+    baseline = float(rows["smpi:fios-mod", "1", "ethernet"]["seconds"])
+    assert float(wide["speedup"]) == pytest.approx(baseline / float(wide["seconds"]))
+    assert {len(launch["record"]["workers"]) for launch in launches_of(run)} >= {1, 2, 17}
+    checked = {(row["engine"], row["cores"]) for row in read_csv(run / "tables/simulation.csv") if row["over_measured"]}
+    assert checked >= {("smpi:pshs", "2"), ("smpi:fios-mod", "1")}
+    assert "nothing measured confirms" in (run / "report.html").read_text()
+    assert montbench("predict", run, "--bits", 8192, "--cores", 64, cwd=tmp_path).returncode == 0
+
+
+def test_without_simgrid_its_points_are_skipped():
+    plan = make_plan(find_spec("scale-out").spec, machine())
+    assert all("libsimgrid-dev" in entry.skip for entry in plan.entries if entry.source == "simulated")
+    assert any(entry.launches for entry in plan.entries)

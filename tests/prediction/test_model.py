@@ -1,0 +1,93 @@
+"""The cost model against Chen and Schaumont's measurements, and against cases that can be worked by hand."""
+
+import itertools
+
+import pytest
+
+from montbench.analysis.claims import claim_rows
+from montbench.analysis.outputs import analyse, write_analysis
+from montbench.analysis.predictions import chen_schaumont_cycles, chen_schaumont_rows
+from montbench.analysis.results import Results
+from montbench.prediction.model import Link, Rows, pfios_time, pshs_time
+from montbench.spec.load import find_spec
+from montbench_plots.publish import drawings_of
+from montbench_plots.run import Run
+from support.harness import montbench
+from support.synthetic import machine, make_run, results_of
+from support.year_2011 import seconds_in_2011
+
+
+def test_their_two_core_2048_bit_rows():
+    rows = [row for row in chen_schaumont_rows() if (row["bits"], row["cores"]) == (2048, 2)]
+    assert len(rows) == 7
+    assert all(row["modelled_cycles"] == pytest.approx(row["cycles"], rel=0.015) for row in rows)
+
+
+def test_their_512_bit_knee():
+    """They measured 5 cycles for each cycle of latency up to 300, and 25 from 500 on."""
+
+    def slope(latency):
+        return chen_schaumont_cycles(512, 2, latency + 1, 13953) - chen_schaumont_cycles(512, 2, latency, 13953)
+
+    assert [round(slope(latency)) for latency in (32, 100, 500, 1100)] == [5, 5, 25, 25]
+    low, high = (chen_schaumont_cycles(512, 2, latency, 13953) for latency in (100, 500))
+    knee = (low - 5 * 100 - (high - 25 * 500)) / 20
+    assert knee == pytest.approx((9144 - 5 * 100 - (14563 - 25 * 500)) / 20, rel=0.15)
+
+
+@pytest.mark.parametrize(("p", "q"), [(1, 120), (2, 60), (3, 40), (8, 15), (4, 10)])
+def test_with_a_free_link_pshs_divides_its_products_evenly(p, q):
+    assert pshs_time(120, p, q, 1, Rows(ctu=1), Link(0)) == pytest.approx(2 * 120**2 / p, rel=0.02)
+
+
+def test_pfios_by_hand():
+    # Two phases of 50 rows of 100. In each, the second worker trails by 9 rows and a transfer, and the first
+    # then waits for one more transfer.
+    assert pfios_time(100, 2, 10, Rows(ctu=1), Link(7)) == 2 * (5000 + 900 + 7 + 7)
+
+
+def test_pshs_hides_some_latency_and_then_stops():
+    times = [pshs_time(400, 2, 200, 1, Rows(ctu=1), Link(d, gather=d)) for d in (0, 1000, 200_000, 201_000)]
+    slopes = [round((b - a) / 1000) for a, b in itertools.pairwise(times)]
+    assert (slopes[0], slopes[2]) == (2, 4)
+
+
+SPEC = """[[experiment]]
+name = "x"
+bits = 65536
+cores = [1, 2, 64]
+engines = ["omp:pfios", "mpi:pshs"]
+model = true
+"""
+
+
+def perfect(point):
+    return 2 * (point.bits / 64) ** 2 * 1e-9 / point.cores
+
+
+def test_modelled_rows_stay_apart_and_carry_their_error(tmp_path):
+    analysis = analyse(results_of(tmp_path, SPEC, machine(), lambda point: 1.25 * perfect(point)))
+    rows = {(row["engine"], row["cores"], row["source"]): row for row in analysis.summary}
+    assert rows["mpi:pshs", 64, "measured"]["status"] == "skipped"
+    assert 8 < rows["mpi:pshs", 64, "modelled"]["speedup"] < 64
+    assert rows["omp:pfios", 1, "modelled"]["model_error"] == pytest.approx(-0.2, abs=0.02)
+    assert "nothing measured confirms" in analysis.findings["x"][-1]
+
+
+def test_predict(tmp_path):
+    make_run(tmp_path, SPEC, machine(), perfect)
+    done = montbench("predict", tmp_path, "--bits", 65536, "--cores", 16, cwd=tmp_path)
+    assert (done.returncode, done.stdout.count(" modelled "), "median error is" in done.stdout) == (0, 4, True)
+    (tmp_path / "parameters.jsonl").unlink()
+    done = montbench("predict", tmp_path, "--bits", 65536, "--cores", 16, cwd=tmp_path)
+    assert (done.returncode, "no machine parameters" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("cores", [2, 8])
+def test_the_dissertations_missing_cores_get_figures_and_no_verdict(tmp_path, cores):
+    folder = make_run(tmp_path, find_spec("dissertation").text, machine(cores), seconds_in_2011)
+    write_analysis(folder)
+    figures = {drawing.name: drawing.data for drawing in drawings_of(Run.read(tmp_path))}
+    predicted = {name for name, data in figures.items() if "source" in data and (data.source == "modelled").any()}
+    assert predicted == ({f"fig{n}-predicted" for n in (*range(11, 16), *range(17, 24))} if cores == 2 else set())
+    assert not any("modelled" in row["source"] for row in claim_rows(Results(folder.read())))
