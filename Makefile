@@ -2,10 +2,8 @@
 # make run        compare OpenMP pFIOS with MPI pSHS here (SPEC=name runs another sweep)
 # make test       the tests; make lint: the linters and mypy
 # make binaries   the C part alone. Takes BUILD=dir, WORD=32|64, OPT=-O0, CC, MPICC, HWLOC=no and CHECKED=1
-# make install    into PREFIX
+# make install    the binaries, libmont, mont.h and mont.pc, into PREFIX (default /usr/local)
 SPEC ?= default
-BUILD ?= build
-PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 TEST_PROCESSES ?= 2
 
@@ -40,8 +38,7 @@ lint: all .venv/.installed-lint
 	@PATH="$$PWD/.venv/bin:$$PATH" sh .ci/lint
 
 install: binaries
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install $(BUILD)/bin/* '$(DESTDIR)$(PREFIX)/bin'
+	@$(MAKE) -f setup/library.mk install
 
 clean:
 	rm -rf build

@@ -112,6 +112,10 @@ static void rank_gather(team *self, word *all, const word *mine, size_t length) 
 }
 
 static void rank_broadcast(team *self, void *data, size_t bytes) {
+    if (self->blocks) {
+        MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+        return;
+    }
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
     await(self, &request, WAITING);
@@ -119,6 +123,10 @@ static void rank_broadcast(team *self, void *data, size_t bytes) {
 
 static uint64_t rank_greatest(team *self, uint64_t mine) {
     uint64_t greatest = 0;
+    if (self->blocks) { /* SimGrid's non-blocking version sends p^2 messages */
+        MPI_Allreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
+        return greatest;
+    }
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD, &request);
     await(self, &request, WAITING);

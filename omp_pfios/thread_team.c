@@ -186,3 +186,5 @@ bool thread_team_run_part(int threads, int members, team_body *body, void *argum
     pool_free(&memory);
     return true;
 }
+
+int thread_team_cpus(void) { return omp_get_num_procs(); }

@@ -10,3 +10,6 @@ bool thread_team_run(int threads, team_body *body, void *argument);
 /* The same with a team of only the first `members` threads. The region keeps its full size, or OpenMP
  * would retire the other threads and lose their binding. */
 bool thread_team_run_part(int threads, int members, team_body *body, void *argument);
+
+/* How many CPUs OpenMP has for its threads. */
+int thread_team_cpus(void);

@@ -25,9 +25,6 @@ static bool gmp_prepare(context *ctx) {
     return true;
 }
 
-static void gmp_import(context *ctx, element *r, number x) { number_store(r, ctx->element_words, x); }
-static void gmp_export(context *ctx, word *r, const element *a) { words_copy(r, a, ctx->n.length); }
-
 static void gmp_multiply(context *ctx, element *r, const element *a, const element *b) {
     gmp_context *self = (gmp_context *)ctx;
     mp_size_t limbs = (mp_size_t)self->limbs;
@@ -58,7 +55,7 @@ const engine gmp_engine = {.name = "gmp",
                            .summary = "GMP: mpz_powm, and mpn_mul_n with mpn_tdiv_qr for a product",
                            .context_bytes = sizeof(gmp_context),
                            .prepare = gmp_prepare,
-                           .import = gmp_import,
-                           .export = gmp_export,
+                           .import = plain_import,
+                           .export = plain_export,
                            .multiply = gmp_multiply,
                            .power = gmp_power};

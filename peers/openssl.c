@@ -1,9 +1,7 @@
 /* An element holds a pointer to a BIGNUM in Montgomery form, made on first use and owned by the BN_CTX. */
-#include <openssl/bn.h>
-
+#include "cli/rsa/bignum.h"
+#include "cli/rsa/blocks.h"
 #include "peers.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are handed over as little-endian bytes");
 
 typedef struct {
     context base;
@@ -19,13 +17,8 @@ typedef struct {
 /* OpenSSL fails here only when memory runs out, which the context's pool reports. */
 static void expect(context *ctx, bool succeeded) { ctx->memory.failed |= !succeeded; }
 
-static BIGNUM *to_bignum(BIGNUM *r, number x) {
-    return r ? BN_lebin2bn((const unsigned char *)x.words, (int)(x.length * sizeof(word)), r) : NULL;
-}
-
-static bool from_bignum(const context *ctx, word *r, const BIGNUM *x) {
-    return BN_bn2lebinpad(x, (unsigned char *)r, (int)(ctx->n.length * sizeof(word))) >= 0;
-}
+static BIGNUM *to_bignum(BIGNUM *r, number x) { return r ? bignum_of(r, x) : NULL; }
+static bool from_bignum(const context *ctx, word *r, const BIGNUM *x) { return bignum_to_words(r, ctx->n.length, x); }
 
 static BIGNUM *value_of(const element *a) {
     handle held;
@@ -84,6 +77,22 @@ static bool openssl_power(context *ctx, word *r, number base, number exponent) {
            from_bignum(ctx, r, self->plain);
 }
 
+/* OpenSSL's real RSA, which pays for blinding and constant time. */
+static void *open_key(const rsa_key *key, bool without_crt) { return libcrypto_key(key, !without_crt); }
+static void close_key(void *key) { RSA_free(key); }
+
+static bool apply_key(void *key, bool private_key, word *r, size_t length, number x) {
+    unsigned char block[RSA_MOST_BITS / 8];
+    int bytes = RSA_size(key);
+    block_from_number(block, (size_t)bytes, x);
+    if ((private_key ? RSA_private_decrypt : RSA_public_encrypt)(bytes, block, block, key, RSA_NO_PADDING) != bytes)
+        return false;
+    block_to_number(r, length, block, (size_t)bytes);
+    return true;
+}
+
+static const rsa_provider openssl_rsa = {open_key, apply_key, close_key};
+
 const engine openssl_engine = {.name = "openssl",
                                .summary = "OpenSSL: BN_mod_exp_mont, and BN_mod_mul_montgomery for a product",
                                .context_bytes = sizeof(openssl_context),
@@ -92,4 +101,5 @@ const engine openssl_engine = {.name = "openssl",
                                .export = openssl_export,
                                .multiply = openssl_multiply,
                                .power = openssl_power,
+                               .rsa = &openssl_rsa,
                                .release = openssl_release};

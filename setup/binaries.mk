@@ -1,11 +1,6 @@
 # The C build. Run from the top folder. It installs nothing: a binary whose library is missing is left out.
 BUILD ?= build
-WORD ?= 64
 OPT ?= -O3
-
-ifeq ($(filter 32 64,$(WORD)),)
-$(error WORD must be 32 or 64, not '$(WORD)')
-endif
 
 # Compilers named on the command line are remembered, so that the harness builds with them too.
 TOOLCHAIN ?= $(BUILD)/toolchain.mk
@@ -13,6 +8,13 @@ chosen := $(foreach name,CC MPICC,$(if $(findstring command,$(origin $(name))),$
 -include $(TOOLCHAIN)
 ifeq ($(origin CC),default)
 CC := $(if $(shell command -v cc),cc,$(CURDIR)/.deps/bin/cc)
+endif
+
+ifndef WORD
+WORD := $(if $(shell $(CC) -dM -E - </dev/null | grep __SIZEOF_INT128__),64,32)
+endif
+ifeq ($(filter 32 64,$(WORD)),)
+$(error WORD must be 32 or 64, not '$(WORD)')
 endif
 
 export CC MPICC CPPFLAGS LDFLAGS
@@ -29,7 +31,8 @@ version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__i
 # The transform is exact only if products and sums are rounded just where its code says.
 code_flags := $(strip -std=gnu11 -g $(CFLAGS) $(OPT) -ffp-contract=off -DWORD_BITS=$(WORD) $(if $(CHECKED),,-DNDEBUG))
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
-flags := $(code_flags) $(warnings) $(CPPFLAGS) -D_GNU_SOURCE -Icommon -I$(BUILD)/obj $(if $(hwloc),-DHAVE_HWLOC)
+flags := $(code_flags) $(warnings) $(CPPFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Icommon -I$(BUILD)/obj
+flags += -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
 
 objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
 common := $(call objects_in,common)
@@ -58,7 +61,7 @@ $(BUILD)/obj/%.S.o: compiler = $(or $(ASSEMBLER),$(CC))
 $(BUILD)/obj/mpi_pshs/%.o: compiler = $(mpicc)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
-$(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc))
+$(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc) $(crypto))
 # Vector code is confined to these files, and is called only on a CPU that has its instructions.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 %_avx2.c.o: extra = -mavx2 -mfma
@@ -70,12 +73,12 @@ link_peers = $(CC)
 libraries_omp_pfios = -ldl
 # conda's wrapper leaves it to us to say where its libraries are.
 libraries_mpi_pshs = $$(prefix=$$(dirname "$$(cat $(BUILD)/mpicc.path)")/..; test -d "$$prefix/conda-meta" && echo "-Wl,-rpath,$$prefix/lib")
-libraries_peers = $(gmp) $(crypto)
+libraries_peers = $(gmp)
 
 $(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers):
 	@mkdir -p $(@D)
 	@echo "linking $@"
-	@$(link_$(@F)) $(code_flags) $^ -o $@ $(LDFLAGS) $(libraries_$(@F)) $(hwloc)
+	@$(link_$(@F)) $(code_flags) $^ -o $@ $(LDFLAGS) $(libraries_$(@F)) $(hwloc) $(crypto)
 
 $(BUILD)/obj/%.o: % $(BUILD)/obj/build_info.h
 	@mkdir -p $(@D)

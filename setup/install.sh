@@ -54,6 +54,9 @@ by_sudo() {
 as_root() { [ "$(id -u)" = 0 ] && by_apt; }
 
 part=$1
+# This machine's packages are of no use to a cross compiler.
+target=$(${CC:-cc} -dumpmachine 2>/dev/null) && own=$(cc -dumpmachine 2>/dev/null) &&
+    [ "$part" = c ] && [ "${target%%-*}" != "${own%%-*}" ] && exit 0
 survey
 for way in as_root by_conda by_sudo; do
     [ -n "$apt" ] || break

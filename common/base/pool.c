@@ -30,11 +30,13 @@ void *pool_bytes(pool *memory, size_t bytes) {
     return data;
 }
 
-void pool_free(pool *memory) {
-    while (memory->newest) {
+void pool_free(pool *memory) { pool_rewind(memory, (pool){0}); }
+
+void pool_rewind(pool *memory, pool mark) {
+    while (memory->newest != mark.newest) {
         struct pool_block *block = memory->newest;
         memory->newest = block->older;
         free(block);
     }
-    memory->failed = false;
+    memory->failed = mark.failed;
 }

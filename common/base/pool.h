@@ -13,5 +13,8 @@ void *pool_bytes(pool *memory, size_t bytes);
 
 static inline word *pool_words(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(word)); }
 
+/* Frees what was taken since `mark`, an earlier copy of the pool. */
+void pool_rewind(pool *memory, pool mark);
+
 /* Leaves the pool empty and ready for use. */
 void pool_free(pool *memory);

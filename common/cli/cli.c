@@ -1,5 +1,5 @@
 /* A command runs in three stages: place the workers, work, and report. The work stage enters the team
- * once, and only for an SPMD engine. Any other engine is called by the leader alone. */
+ * once, and only if every worker has a part. Otherwise the leader calls the engine. */
 #include "cli/cli.h"
 
 #include <errno.h>
@@ -21,6 +21,10 @@ typedef struct {
     team_body *stage;
 } session;
 
+static bool measures(const options *chosen) {
+    return chosen->command == COMMAND_BENCH || chosen->command == COMMAND_PARAMETERS;
+}
+
 /* Makes the leader's status every process's. */
 static void settle(session *run, team *workers, status outcome) {
     team_broadcast(workers, &outcome, sizeof outcome);
@@ -29,9 +33,21 @@ static void settle(session *run, team *workers, status outcome) {
 
 static void place_stage(team *workers, void *argument) {
     session *run = argument;
-    bool binds = run->chosen.command != COMMAND_EVAL || run->chosen.cpu_count;
+    bool binds = measures(&run->chosen) || run->chosen.cpu_count;
     settle(run, workers, binds ? place_workers(run->program, &run->chosen, workers, &run->here) : STATUS_OK);
     if (team_leads(workers)) run->workers = workers->size;
+}
+
+static status run_command(const session *run, const recipe *how, team *workers, measurement *taken) {
+    const options *chosen = &run->chosen;
+    if (chosen->command == COMMAND_EVAL) return run_eval(run->program, chosen, how);
+    if (chosen->command == COMMAND_BENCH) return run_bench(run->program, chosen, how, workers, taken);
+#ifdef HAVE_CRYPTO
+    return (chosen->command == COMMAND_KEYGEN ? run_rsa_keygen : run_rsa_transform)(run->program, chosen, how, workers);
+#else
+    if (!team_leads(workers)) return STATUS_BAD_INPUT;
+    return complain(run->program, STATUS_BAD_INPUT, "rsa needs libcrypto for its key files, and this build has none");
+#endif
 }
 
 static void work_stage(team *workers, void *argument) {
@@ -40,20 +56,21 @@ static void work_stage(team *workers, void *argument) {
 #ifndef NDEBUG
     if (getenv("MONTBENCH_JITTER")) workers->jitter = chosen->seed + (uint64_t)workers->rank + 1;
 #endif
+    team solo = team_solo();
+    bool alone = workers_go_alone(chosen);
     recipe how = {.engine = chosen->engine,
                   .exp = chosen->exp,
                   .ceiling = chosen->ceiling,
                   .block = (size_t)chosen->block,
                   .batch = (size_t)chosen->batch,
-                  .team = workers,
-                  .threads = run->workers,
+                  .team = alone ? &solo : workers,
+                  .threads = alone ? 1 : run->workers,
                   .method = chosen->method,
                   .cores = run->cores};
     measurement taken = {0};
     delay extra;
     delay_start(&extra, workers, chosen->delay_ns);
-    status outcome = chosen->command == COMMAND_EVAL ? run_eval(run->program, chosen, &how)
-                                                     : run_bench(run->program, chosen, &how, &taken);
+    status outcome = run_command(run, &how, workers, &taken);
     delay_stop(&extra, workers);
     if (team_leads(workers)) {
         run->outcome = outcome;
@@ -75,7 +92,7 @@ static void report_stage(team *workers, void *argument) {
     bool leads = team_leads(workers);
     status outcome = leads ? run->outcome : STATUS_OK;
     team_broadcast(workers, &outcome, sizeof outcome);
-    if (run->chosen.command != COMMAND_EVAL && !outcome) {
+    if (measures(&run->chosen) && !outcome) {
         pool memory = {0};
         const worker_place *places = place_gather(workers, &run->here, &memory);
         if (leads && !places)
@@ -122,7 +139,7 @@ static status count_workers(session *run) {
                         MAX_WORKERS);
 
     bool counts_cores = !run->workers || (chosen->engine->choose && run->workers > 1);
-    bool needs_topology = counts_cores || chosen->command != COMMAND_EVAL || chosen->cpu_count;
+    bool needs_topology = counts_cores || measures(chosen) || chosen->command == COMMAND_MACHINE || chosen->cpu_count;
     if (needs_topology && !topology_load(&run->here))
         return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
     int cores = counts_cores ? usable_core_count(&run->here) : 0;
@@ -145,7 +162,7 @@ static status run_on_team(session *run) {
         machine_parameters *found = &run->parameters;
         if (run->program->time_runtime)
             run->program->time_runtime(run->workers, &found->runtime_barrier_ns, &found->region_ns);
-    } else if (run->chosen.engine->style == SPMD) {
+    } else if (run->chosen.engine->style == SPMD || workers_go_alone(&run->chosen)) {
         run->outcome = enter(run, work_stage);
     } else if (!run->program->silent) {
         work_stage(&solo, run);

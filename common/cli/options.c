@@ -10,11 +10,20 @@
 #include "cli/text/nearest.h"
 #include "exp/exp.h"
 
-const char *const command_names[COMMAND_COUNT] = {"list", "eval", "bench", "machine", "parameters"};
-const char *const operation_names[OP_COUNT] = {"mul", "exp"};
+const char *const command_names[COMMAND_COUNT] = {"list",   "eval",    "bench",   "machine", "parameters", "rsa",
+                                                  "keygen", "encrypt", "decrypt", "sign",    "verify"};
+const char *const operation_names[OP_COUNT] = {"mul", "exp", "prime", "rsa-public", "rsa-private"};
+const char *const split_names[SPLIT_COUNT] = {"product", "halves", "blocks"};
 
 enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SAMPLE_SECONDS = 3600 };
-enum { EVAL = 1 << COMMAND_EVAL, BENCH = 1 << COMMAND_BENCH, COMPUTING_COMMANDS = EVAL | BENCH };
+enum {
+    EVAL = 1 << COMMAND_EVAL,
+    BENCH = 1 << COMMAND_BENCH,
+    KEYGEN = 1 << COMMAND_KEYGEN,
+    VERIFY = 1 << COMMAND_VERIFY
+};
+enum { TRANSFORMS = 1 << COMMAND_ENCRYPT | 1 << COMMAND_DECRYPT | 1 << COMMAND_SIGN | VERIFY };
+enum { COMPUTING_COMMANDS = EVAL | BENCH | KEYGEN | TRANSFORMS, WRITERS = (KEYGEN | TRANSFORMS) & ~VERIFY };
 enum { TEAM_COMMANDS = COMPUTING_COMMANDS | 1 << COMMAND_PARAMETERS, MAX_DELAY_NS = 1000000000 };
 
 typedef struct flag flag;
@@ -77,6 +86,13 @@ static status read_method(const argument *given) {
     size_t index = 0;
     status outcome = choose(given->program, "--method", given->value, names, METHOD_COUNT, &index);
     given->chosen->method = (method)index;
+    return outcome;
+}
+
+static status read_split(const argument *given) {
+    size_t index = 0;
+    status outcome = choose(given->program, "--split", given->value, split_names, SPLIT_COUNT, &index);
+    given->chosen->split = (rsa_split)index;
     return outcome;
 }
 
@@ -161,8 +177,19 @@ static const flag flags[] = {
     {"--blocking", TEAM_COMMANDS, set_switch, FIELD(blocking), 0, 0},
     {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
     {"--input", EVAL, read_path, FIELD(input), 0, 0},
+    {"--key", TRANSFORMS, read_path, FIELD(key), 0, 0},
+    {"--in", TRANSFORMS, read_path, FIELD(input), 0, 0},
+    {"--out", WRITERS, read_path, FIELD(output), 0, 0},
+    {"--signature", VERIFY, read_path, FIELD(signature), 0, 0},
+    {"--public-out", KEYGEN, read_path, FIELD(public_output), 0, 0},
+    {"--pkcs1", KEYGEN, set_switch, FIELD(pkcs1), 0, 0},
+    {"--no-crt", BENCH | TRANSFORMS, set_switch, FIELD(no_crt), 0, 0},
+    {"--split", BENCH | TRANSFORMS, read_split, 0, 0, 0},
+    {"--no-table", BENCH, set_switch, FIELD(no_table), 0, 0},
+    {"--p-skip", BENCH, read_count, FIELD(prime_skips[0]), 0, INT32_MAX},
+    {"--q-skip", BENCH, read_count, FIELD(prime_skips[1]), 0, INT32_MAX},
     {"--op", BENCH, read_op, 0, 0, 0},
-    {"--bits", BENCH, read_count, FIELD(bits), 2, MAX_BITS},
+    {"--bits", BENCH | KEYGEN, read_count, FIELD(bits), 2, MAX_BITS},
     {"--exp-bits", BENCH, read_count, FIELD(exp_bits), 1, MAX_BITS},
     {"--seed", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
     {"--samples", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
@@ -209,6 +236,27 @@ static status read_flags(options *chosen, const program *self, char **rest) {
     return STATUS_OK;
 }
 
+static const char *missing_file(const options *chosen) {
+    unsigned doing = 1U << chosen->command;
+    if (doing & TRANSFORMS && !chosen->key) return "--key is missing";
+    if (doing & TRANSFORMS && !chosen->input) return "--in is missing";
+    if (doing & WRITERS && !chosen->output) return "--out is missing";
+    return doing & VERIFY && !chosen->signature ? "--signature is missing" : NULL;
+}
+
+static const char *conflict_in(const options *chosen) {
+    bool makes_key = chosen->command == COMMAND_KEYGEN || is_rsa_operation(chosen->op);
+    if (makes_key && (chosen->bits < RSA_LEAST_BITS || chosen->bits > RSA_MOST_BITS))
+        return "an RSA key has --bits from 512 to 32768";
+    if (chosen->op == OP_PRIME && chosen->bits < 3) return "--op prime needs --bits of 3 or more";
+    if (chosen->split != SPLIT_PRODUCT && chosen->command == COMMAND_BENCH && !makes_key)
+        return "--split applies to RSA alone";
+    if (chosen->print_case && chosen->op > OP_EXP) return "--print-case applies to --op mul and exp alone";
+    if (chosen->delay_ns && chosen->engine->style == FORKING)
+        return "--delay-ns cannot slow this engine, whose threads share memory directly";
+    return missing_file(chosen);
+}
+
 status options_parse(options *chosen, const program *self, int argc, char **argv) {
     *chosen = (options){.ceiling = ISA_COUNT - 1, .bits = 2048, .seed = 1, .samples = 5, .min_time = 0.05};
     for (int i = 1; i < argc; i++) {
@@ -220,13 +268,18 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
         return complain(self, STATUS_BAD_INPUT, "a command must come first, such as eval or bench. See --help");
 
     size_t index = 0;
-    if (choose(self, "command", argv[1], command_names, COMMAND_COUNT, &index)) return STATUS_BAD_INPUT;
+    char **rest = argv + 1;
+    if (choose(self, "command", *rest++, command_names, COMMAND_KEYGEN, &index)) return STATUS_BAD_INPUT;
+    if (index == COMMAND_RSA) {
+        if (choose(self, "rsa command", *rest ? *rest : "", command_names + COMMAND_KEYGEN,
+                   COMMAND_COUNT - COMMAND_KEYGEN, &index))
+            return STATUS_BAD_INPUT;
+        index += COMMAND_KEYGEN;
+        rest++;
+    }
     chosen->command = (command)index;
-    if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, argv + 2))
-        return STATUS_BAD_INPUT;
+    if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, rest)) return STATUS_BAD_INPUT;
     if (!chosen->exp_bits) chosen->exp_bits = chosen->bits;
-    if (chosen->delay_ns && chosen->engine->style == FORKING)
-        return complain(self, STATUS_BAD_INPUT, "--delay-ns cannot slow %s, whose threads share memory directly",
-                        chosen->engine->name);
-    return STATUS_OK;
+    const char *problem = conflict_in(chosen);
+    return problem ? complain(self, STATUS_BAD_INPUT, "%s", problem) : STATUS_OK;
 }

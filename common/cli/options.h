@@ -1,10 +1,25 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "rsa/rsa.h"
 
-typedef enum { COMMAND_LIST, COMMAND_EVAL, COMMAND_BENCH, COMMAND_MACHINE, COMMAND_PARAMETERS, COMMAND_COUNT } command;
-typedef enum { OP_MUL, OP_EXP, OP_COUNT } operation;
+typedef enum {
+    COMMAND_LIST,
+    COMMAND_EVAL,
+    COMMAND_BENCH,
+    COMMAND_MACHINE,
+    COMMAND_PARAMETERS,
+    COMMAND_RSA, /* which one of the rest follows */
+    COMMAND_KEYGEN,
+    COMMAND_ENCRYPT,
+    COMMAND_DECRYPT,
+    COMMAND_SIGN,
+    COMMAND_VERIFY,
+    COMMAND_COUNT
+} command;
+typedef enum { OP_MUL, OP_EXP, OP_PRIME, OP_RSA_PUBLIC, OP_RSA_PRIVATE, OP_COUNT } operation;
 
+extern const char *const split_names[SPLIT_COUNT];
 extern const char *const command_names[COMMAND_COUNT];
 extern const char *const operation_names[OP_COUNT];
 
@@ -24,13 +39,27 @@ typedef struct options {
     size_t cpu_count;
     int cpus[MAX_WORKERS];
 
-    const char *input;
+    const char *input, *output, *public_output, *key, *signature;
+    rsa_split split;
+    bool no_crt, no_table, pkcs1;
+    uint64_t prime_skips[2];
 
     operation op;
     uint64_t bits, exp_bits, seed, samples;
     double min_time;
     bool print_case, profile;
 } options;
+
+static inline bool is_rsa_operation(operation op) { return op == OP_RSA_PUBLIC || op == OP_RSA_PRIVATE; }
+
+static inline bool uses_private_key(const options *chosen) {
+    return chosen->command == COMMAND_DECRYPT || chosen->command == COMMAND_SIGN || chosen->op == OP_RSA_PRIVATE;
+}
+
+/* Whether each worker has work of its own, and runs the engine alone. */
+static inline bool workers_go_alone(const options *chosen) {
+    return chosen->command == COMMAND_KEYGEN || chosen->op == OP_PRIME || chosen->split != SPLIT_PRODUCT;
+}
 
 /* Complains and returns STATUS_BAD_INPUT on the first bad argument. */
 status options_parse(options *chosen, const program *self, int argc, char **argv);

@@ -36,6 +36,7 @@ typedef struct engine {
     void (*square)(context *ctx, element *r, const element *a);
     /* An exponentiation of its own, with base below N. False if memory runs out. */
     bool (*power)(context *ctx, word *r, number base, number exponent);
+    const struct rsa_provider *rsa; /* an RSA of its own */
     /* Frees what is not in the pool. Called even if prepare failed. */
     void (*release)(context *ctx);
     /* Runs a job of many products, with whatever the engine wants standing by meanwhile. */
@@ -115,6 +116,10 @@ static inline void context_host(context *ctx, void (*job)(void *), void *argumen
     else
         job(argument);
 }
+
+/* The import and export of an engine whose elements are plain residues. */
+static inline void plain_import(context *ctx, element *r, number x) { number_store(r, ctx->element_words, x); }
+static inline void plain_export(context *ctx, word *r, const element *a) { words_copy(r, a, ctx->n.length); }
 
 /* Not for an engine with its own `power`, whose elements may be handles. */
 static inline void context_copy(const context *ctx, element *r, const element *a) {

@@ -5,11 +5,16 @@ typedef struct {
     const recipe *how;
     void (*job)(void *);
     void *argument;
+    int members;
 } hosting;
 
 static void lead_or_help(team *self, void *argument) {
     const hosting *shift = argument;
     standing_team *crew = shift->crew;
+    if (self->size != shift->members) { /* OpenMP granted fewer, as it does inside another region */
+        if (team_leads(self)) shift->job(shift->argument);
+        return;
+    }
     self->account = shift->how->accounts ? &shift->how->accounts[self->rank] : NULL;
     self->jitter = shift->how->team->jitter * (uint64_t)(self->rank + 1);
     if (team_leads(self)) {
@@ -26,8 +31,8 @@ static void lead_or_help(team *self, void *argument) {
 }
 
 void standing_team_host(standing_team *crew, context *ctx, void (*job)(void *), void *argument) {
-    hosting shift = {crew, &ctx->how, job, argument};
     int members = ctx->report.workers_used;
+    hosting shift = {crew, &ctx->how, job, argument, members};
     if (members == 1 || !ctx->how.fork(ctx->how.threads, members, lead_or_help, &shift)) job(argument);
 }
 

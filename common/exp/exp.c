@@ -24,7 +24,7 @@ static void multiply(void *argument) {
     task->done = context_ready(ctx);
 }
 
-static bool power_in_context(context *ctx, word *r, number base, number exponent) {
+bool context_power(context *ctx, word *r, number base, number exponent) {
     if (!exponent.length) {
         words_zero(r, ctx->n.length);
         r[0] = !number_is_one(ctx->n);
@@ -41,22 +41,28 @@ static bool power_in_context(context *ctx, word *r, number base, number exponent
 
 static void power(void *argument) {
     calculation *task = argument;
-    task->done = power_in_context(task->ctx, task->r, task->x, task->y);
+    task->done = context_power(task->ctx, task->r, task->x, task->y);
 }
 
-static bool calculate(const recipe *how, number n, void (*job)(void *), calculation task, engine_report *report) {
-    task.ctx = context_open(how, n);
-    if (!task.ctx) return false;
-    context_host(task.ctx, job, &task);
-    if (report) *report = task.ctx->report;
-    context_close(task.ctx);
+bool context_calculate(context *ctx, bool is_power, word *r, number x, number y) {
+    pool mark = ctx->memory;
+    calculation task = {ctx, r, x, y, false};
+    context_host(ctx, is_power ? power : multiply, &task);
+    pool_rewind(&ctx->memory, mark);
     return task.done;
 }
 
 bool modular_multiply(const recipe *how, word *r, number a, number b, number n) {
-    return calculate(how, n, multiply, (calculation){.r = r, .x = a, .y = b}, NULL);
+    context *ctx = context_open(how, n);
+    bool done = ctx && context_calculate(ctx, false, r, a, b);
+    context_close(ctx);
+    return done;
 }
 
 bool modular_power(const recipe *how, word *r, number base, number exponent, number n, engine_report *report) {
-    return calculate(how, n, power, (calculation){.r = r, .x = base, .y = exponent}, report);
+    context *ctx = context_open(how, n);
+    bool done = ctx && context_calculate(ctx, true, r, base, exponent);
+    if (ctx && report) *report = ctx->report;
+    context_close(ctx);
+    return done;
 }

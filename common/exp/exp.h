@@ -10,6 +10,11 @@ extern const char *const exp_method_names[EXP_METHOD_COUNT];
 bool modular_multiply(const recipe *how, word *r, number a, number b, number n);
 bool modular_power(const recipe *how, word *r, number base, number exponent, number n, engine_report *report);
 
+/* Either of those in a context that is open already, which it leaves as it found it. */
+bool context_calculate(context *ctx, bool is_power, word *r, number x, number y);
+/* For a job that is being hosted already. */
+bool context_power(context *ctx, word *r, number base, number exponent);
+
 /* The methods behind modular_power. The base is below N, and the exponent is not zero. */
 bool power_by_window(context *ctx, word *r, number base, number exponent);
 bool power_by_bits(context *ctx, word *r, number base, number exponent);

@@ -8,7 +8,7 @@ bool power_by_signed_digits(context *ctx, word *r, number base, number exponent)
     running_product dividend = {.value = context_element(ctx)};
     running_product divisor = {.value = context_element(ctx)};
     word *inverse = pool_words(&ctx->memory, length);
-    word *scratch = pool_words(&ctx->memory, number_invert_scratch(length));
+    word *scratch = pool_words(&ctx->memory, number_euclid_scratch(length));
     if (!context_ready(ctx)) return false;
 
     context_import(ctx, square, base);

@@ -58,4 +58,9 @@ word number_mod_word(number u, word d);
 
 /* r[0..n.length) = 1/a mod n, for a < n. n may be even. False if there is no inverse. r may overlap a. */
 bool number_invert(const kernel *rows, word *r, number a, number n, word *scratch);
-size_t number_invert_scratch(size_t n_length);
+
+/* r[0..max(a.length, b.length)) = the greatest common divisor. r may overlap either. */
+void number_gcd(const kernel *rows, word *r, number a, number b, word *scratch);
+
+/* For both, given the longer number's length. It is enough for a division of such numbers too. */
+size_t number_euclid_scratch(size_t n_length);

@@ -31,6 +31,12 @@ static inline void words_place_field(word *r, size_t length, size_t at, uint64_t
     }
 }
 
+/* r mod= 2^bits, where that is shorter than r. */
+static inline void words_keep_bits(word *r, size_t length, size_t bits) {
+    r[bits / WORD_BITS] &= ((word)1 << bits % WORD_BITS) - 1;
+    words_zero(r + bits / WORD_BITS + 1, length - bits / WORD_BITS - 1);
+}
+
 /* r = -a mod 2^(w * length) */
 void words_negate(word *r, const word *a, size_t length);
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.dissertation import dissertation_drawings
+from montbench_plots.figures.instructions import instruction_drawing
 from montbench_plots.figures.latency import latency_drawings
+from montbench_plots.figures.rsa import rsa_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.report.latex import write_latex
@@ -36,8 +38,11 @@ def drawings_of(run: Run) -> list[Drawing]:
     covered = {name for drawing in drawings for name in drawing.data.get("experiment", [])}
     drawings += latency_drawings(run) if run.words["study"] == "latency" else []
     for experiment in run.experiments:
-        if experiment not in covered:
+        if run.rows(experiment).instructions.notna().any():
+            drawings.append(instruction_drawing(run, experiment))
+        elif experiment not in covered:
             drawings += scaling_drawings(run, experiment)
+        drawings += rsa_drawings(run, experiment)
         drawings += breakdown_drawings(run, experiment)
     return drawings
 

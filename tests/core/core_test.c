@@ -91,7 +91,7 @@ static void test_invert(const kernel *rows) {
     if (mpz_cmp_ui(n.z, 2) < 0) return;
     mpz_mod(a.z, a.z, n.z);
     refresh(&a);
-    word *scratch = malloc(number_invert_scratch(n.view.length) * sizeof(word));
+    word *scratch = malloc(number_euclid_scratch(n.view.length) * sizeof(word));
     bool exists = number_invert(rows, a.words, a.view, n.view, scratch);
     free(scratch);
     CHECK(exists == (mpz_invert(wanted.z, a.z, n.z) != 0));

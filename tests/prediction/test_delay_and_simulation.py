@@ -31,7 +31,7 @@ def test_a_delay_holds_the_receiver_and_not_the_sender(runtime, alg):
 
 def test_engines_without_a_link_refuse_a_delay():
     done = build("64").run("omp", 2, "bench", "--alg", "pfios-2011", "--delay-ns", 5)
-    assert (done.returncode, "cannot slow pfios-2011" in done.stderr) == (2, True)
+    assert (done.returncode, "cannot slow this engine" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])

@@ -24,10 +24,12 @@ static uint64_t time_once(timer *self, profile *accounts, size_t count) {
         accounts[i].current = i ? IMBALANCE : COMPUTING;
     }
     how->accounts = self->workers->account = accounts;
-    self->short_of_memory |= !workload_run(&self->job, self->taken->iterations);
+    bool done = workload_run(&self->job, self->taken->iterations);
     how->accounts = self->workers->account = NULL;
     for (size_t i = 0; i < count; i++) profile_switch(&accounts[i], COMPUTING);
-    return team_greatest(self->workers, clock_ns() - start);
+    uint64_t slowest = team_greatest(self->workers, clock_ns() - start);
+    self->short_of_memory |= !team_agree(self->workers, done);
+    return slowest;
 }
 
 /* Finds how many iterations fill a sample, which also warms up. Returns the last trial's time. */
@@ -45,7 +47,7 @@ static uint64_t calibrate(timer *self, double wanted_ns) {
 static void check_result(timer *self, bool first) {
     uint64_t result = workload_result(&self->job);
     if (first) self->taken->result = team_greatest(self->workers, result);
-    self->inconsistent |= !team_agree(self->workers, result == self->taken->result);
+    self->inconsistent |= !team_agree(self->workers, result == self->taken->result && !self->job.failed_its_check);
 }
 
 static void take_samples(timer *self, const options *chosen) {
@@ -74,16 +76,16 @@ static void take_samples(timer *self, const options *chosen) {
         self->short_of_memory |= !team_gather_bytes(self->workers, taken->accounts, own, own_count * sizeof *own);
 }
 
-status run_bench(const program *self, const options *chosen, const recipe *how, measurement *taken) {
-    timer clock = {.workers = how->team, .taken = taken};
-    clock.short_of_memory = !workload_open(&clock.job, chosen, how, &taken->memory);
+status run_bench(const program *self, const options *chosen, const recipe *how, team *workers, measurement *taken) {
+    timer clock = {.workers = workers, .taken = taken};
+    clock.short_of_memory = !workload_open(&clock.job, chosen, how, workers, &taken->memory);
     if (!clock.short_of_memory) take_samples(&clock, chosen);
     taken->report = clock.job.report;
     workload_close(&clock.job);
 
     if (!clock.short_of_memory && !clock.inconsistent) return STATUS_OK;
-    if (!team_leads(how->team)) return STATUS_FAILED;
+    if (!team_leads(workers)) return STATUS_FAILED;
     if (clock.short_of_memory) return out_of_memory(self);
     return complain(self, STATUS_FAILED,
-                    "wrong answer: samples or workers gave different results for the same operands");
+                    "wrong answer: samples or workers gave different results, or RSA failed its own check");
 }

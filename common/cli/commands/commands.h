@@ -3,6 +3,7 @@
 
 #include "cli/machine/placement.h"
 #include "cli/options.h"
+#include "rsa/rsa.h"
 
 enum { RECORD_SCHEMA = 1 };
 
@@ -23,7 +24,7 @@ typedef struct measurement {
 } measurement;
 
 /* The caller frees taken->memory, whatever the status. */
-status run_bench(const program *self, const options *chosen, const recipe *how, measurement *taken);
+status run_bench(const program *self, const options *chosen, const recipe *how, team *workers, measurement *taken);
 void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers);
 status print_case(const program *self, const options *chosen);
 
@@ -37,5 +38,16 @@ typedef struct machine_parameters {
 
 status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found);
 void print_parameters(const machine_parameters *found, const worker_place *places, int workers);
+
+status run_rsa_keygen(const program *self, const options *chosen, const recipe *alone, team *workers);
+status run_rsa_transform(const program *self, const options *chosen, const recipe *how, team *workers);
+void warn_of_short_key(const program *self, size_t bits);
+
+static inline rsa_job rsa_job_for(const options *chosen, const rsa_key *key, const recipe *how, team *workers) {
+    return (rsa_job){.key = key,
+                     .how = how,
+                     .without_crt = chosen->no_crt,
+                     .halves = chosen->split == SPLIT_HALVES ? workers : NULL};
+}
 
 status run_machine(const program *self, team *workers, const topology *here);

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/commands/question.h"
+#include "cli/machine/system.h"
 #include "cli/text/hex.h"
 #include "exp/exp.h"
 
@@ -21,17 +22,49 @@ static question share_question(team *workers, parser *lines) {
     return asked;
 }
 
+static void print_number(const word *r, size_t length) {
+    hex_print(stdout, number_of(r, length));
+    putchar('\n');
+}
+
+/* The inverse and the divisor use no engine, so the leader works alone. r may be x's own words. */
+static bool answer_by_euclid(const recipe *how, question_kind kind, word *r, number x, number y) {
+    const kernel *rows = kernel_select(how->ceiling);
+    size_t length = max_size(x.length, y.length);
+    pool memory = {0};
+    word *scratch = pool_words(&memory, number_euclid_scratch(length));
+    if (!scratch) return false;
+    if (kind == ASK_GCD) {
+        number_gcd(rows, r, x, y, scratch);
+        print_number(r, length);
+    } else {
+        number_divide(rows, NULL, r, x, y, scratch);
+        if (number_invert(rows, r, number_of(r, y.length), y, scratch))
+            print_number(r, y.length);
+        else
+            puts("none");
+    }
+    pool_free(&memory);
+    return true;
+}
+
 static bool answer(const recipe *how, question asked, word *const *operands) {
     number x = {operands[0], asked.lengths[0]};
     number y = {operands[1], asked.lengths[1]};
     number n = {operands[2], asked.lengths[2]};
     word *r = operands[0];
+    bool leads = team_leads(how->team);
+    if (asked.kind == ASK_INV || asked.kind == ASK_GCD)
+        return team_agree(how->team, !leads || answer_by_euclid(how, asked.kind, r, x, y));
+    if (asked.kind == ASK_ISPRIME) {
+        bool is_prime = false;
+        if (!prime_test(how, x, system_random, &is_prime)) return false;
+        if (leads) puts(is_prime ? "1" : "0");
+        return true;
+    }
     if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n, NULL)))
         return false;
-    if (team_leads(how->team)) {
-        hex_print(stdout, number_of(r, n.length));
-        putchar('\n');
-    }
+    if (leads) print_number(r, n.length);
     return true;
 }
 

@@ -1,13 +1,14 @@
 #include "cli/commands/operands.h"
 
 #include "base/random.h"
+#include "rsa/rsa.h"
 
-enum { ROLE_N, ROLE_X, ROLE_Y, SMALL_FACTOR_LIMIT = 1000 };
+enum { ROLE_N, ROLE_X, ROLE_Y, ODD_PRIMES_BELOW_1000 = 167 };
 
 /* `bits` bits, all random but the highest, which is `top`. */
 static word *draw(pool *memory, const options *chosen, unsigned role, size_t bits, word top) {
     size_t length = ceil_div(bits, WORD_BITS);
-    word *r = pool_words(memory, length);
+    word *r = pool_words(memory, length + 1);
     if (!r) return NULL;
     uint64_t state = chosen->seed;
     state = seeded_random(&state) + 4 * chosen->bits + role;
@@ -22,19 +23,15 @@ static word *draw(pool *memory, const options *chosen, unsigned role, size_t bit
     return r;
 }
 
-static bool is_odd_prime(word odd) {
-    for (word d = 3; d * d <= odd; d += 2)
-        if (odd % d == 0) return false;
-    return true;
-}
-
 /* A random base shares a factor with a random N one time in five. That never happens in RSA, and would
  * make sdr start again by another method, so step past such bases. */
 static void avoid_small_common_factors(word *base, number n) {
-    word factors[SMALL_FACTOR_LIMIT / 2];
+    small_primes table;
+    small_primes_make(&table, ODD_PRIMES_BELOW_1000);
+    word factors[ODD_PRIMES_BELOW_1000];
     size_t count = 0;
-    for (word d = 3; d < SMALL_FACTOR_LIMIT; d += 2)
-        if (is_odd_prime(d) && !number_mod_word(n, d)) factors[count++] = d;
+    for (size_t i = 0; i < ODD_PRIMES_BELOW_1000; i++)
+        if (!number_mod_word(n, table.at[i])) factors[count++] = table.at[i];
     size_t cleared = 0;
     while (cleared < count) {
         if (number_mod_word(number_of(base, n.length), factors[cleared++])) continue;
@@ -57,13 +54,22 @@ operands operands_make(const options *chosen, pool *memory) {
     return (operands){number_of(x, length), number_of(y, ceil_div(y_bits, WORD_BITS)), number_of(n, length)};
 }
 
+word *operands_prime_start(const options *chosen, unsigned which, pool *memory) {
+    size_t bits = rsa_prime_bits((size_t)chosen->bits, which);
+    size_t length = bits / WORD_BITS + 1;
+    word *start = draw(memory, chosen, which ? ROLE_Y : ROLE_N, bits, 1);
+    if (!start) return NULL;
+    words_place_field(start, length, bits - 2, 1);
+    words_add_carry(start, length, (word)chosen->prime_skips[which]);
+    return start;
+}
+
 uint64_t digest_of(number x) {
-    const uint64_t prime = ((uint64_t)1 << 61) - 1;
     uint64_t digest = 0;
     for (size_t at = x.length * WORD_BITS; at;) {
         at -= 32;
-        uint64_t rotated = (digest << 32 & prime) | digest >> 29; /* times 2^32, since 2^61 is 1 */
-        digest = (rotated + (uint32_t)(x.words[at / WORD_BITS] >> at % WORD_BITS)) % prime;
+        uint64_t rotated = (digest << 32 & DIGEST_MODULUS) | digest >> 29; /* times 2^32, since 2^61 is 1 */
+        digest = (rotated + (uint32_t)(x.words[at / WORD_BITS] >> at % WORD_BITS)) % DIGEST_MODULUS;
     }
     return digest;
 }

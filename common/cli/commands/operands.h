@@ -11,5 +11,8 @@ typedef struct operands {
 /* Empty if memory runs out. */
 operands operands_make(const options *chosen, pool *memory);
 
-/* x mod 2^61 - 1 */
+/* Where the search for an RSA key's first or second prime starts, with a spare word. */
+word *operands_prime_start(const options *chosen, unsigned which, pool *memory);
+
+#define DIGEST_MODULUS (((uint64_t)1 << 61) - 1)
 uint64_t digest_of(number x);

@@ -8,8 +8,8 @@
 
 enum { MAX_DIGITS = MAX_BITS / 4, NO_BREAK_SPACE = 0xa0, LONGEST_NAME = 24 };
 
-static const char *const names[ASK_NOTHING] = {"mul", "exp"};
-static const char *const operand_names[ASK_NOTHING] = {"ABN", "BEN"};
+static const char *const names[ASK_NOTHING] = {"mul", "exp", "inv", "gcd", "isprime"};
+static const char *const operand_names[ASK_NOTHING] = {"ABN", "BEN", "AN", "AB", "N"};
 
 void parser_start(parser *self, FILE *file, pool *memory) {
     *self = (parser){.source.file = file, .next = '\n', .digits = pool_bytes(memory, MAX_DIGITS)};
@@ -88,6 +88,8 @@ static bool read_line(parser *self, question *asked) {
     }
     skip_blanks_and_comment(self);
     if (!at_line_end(self)) return refuse(self, "%s takes %zu numbers, and this line has more", name, count);
+    if (asked->kind == ASK_INV && !asked->lengths[1]) return refuse(self, "N is zero");
+    if (asked->kind != ASK_MUL && asked->kind != ASK_EXP) return true;
     if (!asked->lengths[2]) return refuse(self, "N is zero, and %s needs an odd modulus", name);
     if (self->operands[2][0] % 2 == 0) return refuse(self, "N is even, and %s needs an odd modulus", name);
     return true;

@@ -7,7 +7,7 @@
 
 enum { MAX_OPERANDS = 3 };
 
-typedef enum { ASK_MUL, ASK_EXP, ASK_NOTHING, ASK_BADLY } question_kind;
+typedef enum { ASK_MUL, ASK_EXP, ASK_INV, ASK_GCD, ASK_ISPRIME, ASK_NOTHING, ASK_BADLY } question_kind;
 
 /* Holds no pointers, so that it can be broadcast. The operands are in the parser. */
 typedef struct question {

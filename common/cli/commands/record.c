@@ -48,6 +48,11 @@ void print_record(const options *chosen, const measurement *taken, const worker_
         json_count(&out, "exp_bits", chosen->exp_bits);
         json_text(&out, "exp", chosen->engine->power ? "own" : exp_method_names[chosen->exp]);
     }
+    if (is_rsa_operation(chosen->op)) {
+        json_text(&out, "split", split_names[chosen->split]);
+        json_flag(&out, "crt", uses_private_key(chosen) && !chosen->no_crt);
+        json_count(&out, "blocks", chosen->split == SPLIT_BLOCKS ? (uint64_t)workers : 1);
+    }
     json_count(&out, "seed", chosen->seed);
     json_count(&out, "word_bits", WORD_BITS);
     json_text(&out, "kernel", taken->report.kernel);

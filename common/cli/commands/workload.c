@@ -1,5 +1,6 @@
 #include "cli/commands/workload.h"
 
+#include "cli/commands/commands.h"
 #include "exp/exp.h"
 
 static bool open_chain(workload *job) {
@@ -15,13 +16,49 @@ static bool open_chain(workload *job) {
     return context_ready(ctx);
 }
 
-bool workload_open(workload *job, const options *chosen, const recipe *how, pool *memory) {
-    *job = (workload){.op = chosen->op, .how = *how, .given = operands_make(chosen, memory)};
-    job->answer = pool_words(memory, job->given.n.length);
-    if (!team_agree(how->team, !memory->failed)) return false;
-    if (job->op == OP_MUL) return open_chain(job);
-    const word short_exponent = 2; /* one whole exponentiation may be too long to spend on warming up */
-    return modular_power(how, job->answer, job->given.x, number_of(&short_exponent, 1), job->given.n, NULL);
+/* One whole exponentiation may be too long to spend on warming up. */
+static bool warm_up(workload *job, number n) {
+    const word two = 2;
+    return team_agree(job->workers,
+                      modular_power(&job->how, job->answer, job->given.x, number_of(&two, 1), n, &job->report));
+}
+
+static prime_search search_of(const workload *job, const recipe *alone) {
+    return (prime_search){.alone = alone, .workers = job->workers, .without_table = job->chosen->no_table};
+}
+
+static bool open_rsa(workload *job, pool *memory) {
+    const options *chosen = job->chosen;
+    team solo = team_solo();
+    recipe alone = {.engine = common_engines[0], .ceiling = job->how.ceiling, .team = &solo};
+    word *const starts[2] = {operands_prime_start(chosen, 0, memory), operands_prime_start(chosen, 1, memory)};
+    word *block = pool_words(memory, job->answer_length);
+    if (!team_agree(job->workers, !memory->failed)) return false;
+    if (!rsa_key_from(&job->key, search_of(job, &alone), starts, (size_t)chosen->bits, memory) || !job->key.n.length)
+        return false;
+
+    number_store(block, job->answer_length, job->given.x);
+    if (chosen->split == SPLIT_BLOCKS) words_add_carry(block, job->answer_length, (unsigned)job->workers->rank);
+    job->given.x = number_of(block, job->answer_length);
+    job->rsa = rsa_job_for(chosen, &job->key, &job->how, job->workers);
+    bool by_halves = uses_private_key(chosen) && !chosen->no_crt;
+    if (!team_agree(job->workers, rsa_open(&job->rsa)) || !warm_up(job, by_halves ? job->key.p : job->key.n))
+        return false;
+    if (chosen->split == SPLIT_BLOCKS) job->report.workers_used = job->workers->size;
+    if (chosen->split == SPLIT_HALVES && by_halves && job->workers->size > 1) job->report.workers_used = 2;
+    return true;
+}
+
+bool workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory) {
+    *job = (workload){.chosen = chosen, .how = *how, .workers = workers, .given = operands_make(chosen, memory)};
+    job->answer_length = job->given.n.length + (chosen->op == OP_PRIME);
+    job->answer = pool_words(memory, job->answer_length);
+    if (!team_agree(workers, !memory->failed)) return false;
+    if (chosen->op == OP_MUL) return open_chain(job);
+    if (is_rsa_operation(chosen->op)) return open_rsa(job, memory);
+    bool ready = warm_up(job, job->given.n);
+    if (chosen->op == OP_PRIME) job->report.workers_used = workers->size;
+    return ready;
 }
 
 static void run_chain(void *argument) {
@@ -29,21 +66,41 @@ static void run_chain(void *argument) {
     for (uint64_t i = 0; i < job->chain_length; i++) context_multiply(job->ctx, job->x, i ? job->x : job->a, job->b);
 }
 
-bool workload_run(workload *job, uint64_t iterations) {
-    if (job->op == OP_MUL) {
+static bool run_once(workload *job) {
+    if (job->chosen->op == OP_EXP)
+        return modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n, NULL);
+    if (job->chosen->op == OP_PRIME) {
+        prime_search search = search_of(job, &job->how);
+        number_store(job->answer, job->answer_length, job->given.n);
+        return prime_next(&search, job->answer, job->answer_length);
+    }
+    rsa_outcome outcome = rsa_apply(&job->rsa, uses_private_key(job->chosen), job->answer, job->given.x);
+    job->failed_its_check |= outcome == RSA_WRONG;
+    return outcome != RSA_NO_MEMORY;
+}
+
+__attribute__((noinline)) bool workload_run(workload *job, uint64_t iterations) {
+    if (job->chosen->op == OP_MUL) {
         job->chain_length = iterations;
         context_host(job->ctx, run_chain, job);
         return true;
     }
     for (uint64_t i = 0; i < iterations; i++)
-        if (!modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n, &job->report))
-            return false;
+        if (!run_once(job)) return false;
     return true;
 }
 
 uint64_t workload_result(workload *job) {
-    if (job->op == OP_MUL) context_export(job->ctx, job->answer, job->x);
-    return digest_of(number_of(job->answer, job->given.n.length));
+    if (job->chosen->op == OP_MUL) context_export(job->ctx, job->answer, job->x);
+    uint64_t own = digest_of(number_of(job->answer, job->answer_length));
+    if (!is_rsa_operation(job->chosen->op) || job->chosen->split != SPLIT_BLOCKS) return own;
+    uint64_t sum = 0;
+    for (int t = 0; t < job->workers->size; t++)
+        sum = (sum + team_greatest(job->workers, t == job->workers->rank ? own : 0)) % DIGEST_MODULUS;
+    return sum;
 }
 
-void workload_close(workload *job) { context_close(job->ctx); }
+void workload_close(workload *job) {
+    context_close(job->ctx);
+    rsa_close(&job->rsa);
+}

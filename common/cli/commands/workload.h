@@ -2,23 +2,31 @@
 #pragma once
 
 #include "cli/commands/operands.h"
+#include "rsa/rsa.h"
 
 typedef struct workload {
-    operation op;
+    const options *chosen;
     recipe how;
+    team *workers; /* the whole team, of which `how` may have one worker alone */
     operands given;
     word *answer;
+    size_t answer_length;
     engine_report report;
-    context *ctx; /* for mul, with its elements: */
+
+    context *ctx; /* for mul */
     element *a, *b, *x;
     uint64_t chain_length;
+
+    rsa_key key;
+    rsa_job rsa;
+    bool failed_its_check;
 } workload;
 
 /* Sets up and warms up. Each of these returns false, on every worker, if memory runs out. */
-bool workload_open(workload *job, const options *chosen, const recipe *how, pool *memory);
-/* The timed part. */
+bool workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory);
+/* The timed part. The harness has callgrind count the instructions under this name. */
 bool workload_run(workload *job, uint64_t iterations);
 
-/* The digest of the last run's answer. */
+/* The digest of the last run's answer, or the sum of the digests if each worker has its own block. */
 uint64_t workload_result(workload *job);
 void workload_close(workload *job);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool system_read_line(char *text, size_t size, const char *format, ...) {
     char path[PATH_MAX];
@@ -79,6 +80,21 @@ uint64_t system_peak_memory_kb(void) {
     char text[32];
     system_read_field(text, sizeof text, "/proc/self/status", "VmHWM");
     return strtoull(text, NULL, 10);
+}
+
+bool system_random(void *buffer, size_t bytes) {
+    FILE *source = fopen("/dev/urandom", "rb");
+    if (!source) return false;
+    setvbuf(source, NULL, _IONBF, 0);
+    bool filled = fread(buffer, 1, bytes, source) == bytes;
+    fclose(source);
+    return filled;
+}
+
+bool system_same_file(const char *first, const char *second) {
+    struct stat a;
+    struct stat b;
+    return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 typedef cpu_set_t wide_cpu_set[MAX_CPUS / CPU_SETSIZE];

@@ -15,6 +15,9 @@ double system_cpu_quota(const char *root);
 void system_governor(char *text, size_t size, int cpu);
 uint64_t system_peak_memory_kb(void);
 
+bool system_random(void *buffer, size_t bytes);
+bool system_same_file(const char *first, const char *second);
+
 /* Of the calling thread. */
 void system_affinity(cpu_mask *mask);
 bool system_bind(int cpu);

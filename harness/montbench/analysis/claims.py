@@ -13,11 +13,11 @@ from montbench.analysis.results import Result, Results, Row
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.plan.point import point_for, settings_of
 from montbench.resources import PUBLISHED
-from montbench.spec.engines import SEQUENTIAL
 from montbench_plots.text import counted, factor_with_interval
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = "holds", "does not hold", "inconclusive", "not testable here"
 PFIOS, NAIVE, PSHS, BASELINE = "omp:pfios-2011", "omp:pfios-naive", "mpi:pshs", "seq:fios-mod"
+SEQUENTIAL = ("sos", "cios", "fios", "fios-mod")
 PUBLISHED_CORES = 8
 ABOUT = 1.2  # "about x" is from x / 1.2 to 1.2 x
 LINEAR = 0.85  # of the ideal speedup

@@ -24,7 +24,7 @@ def _work(result: Result) -> object:
 
 
 def comparable(results: Results) -> list[Result]:
-    return [result for result in results if result.status == "ok" and not result.entry.only_feeds_fit]
+    return [result for result in results if result.status == "ok" and result.times and not result.entry.only_feeds_fit]
 
 
 def _speedup_change(a: Results, first: Result, b: Results, second: Result, confidence: float) -> Estimate | None:

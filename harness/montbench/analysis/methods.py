@@ -24,7 +24,7 @@ def caveats(results: Results) -> list[str]:
     if statuses:
         left_out = listed([f"{count:,} {status}" for status, count in sorted(statuses.items())])
         notes.append(f"Points left out of the figures: {left_out}.")
-    good = [result for result in results if result.status == "ok"]
+    good = [result for result in results if result.status == "ok" and result.times]
     if few := sum(len(result.times) < FEWEST_LAUNCHES for result in good):
         notes.append(f"Points with under {FEWEST_LAUNCHES} launches, too few for a verdict: {few:,}.")
     spreads = sorted(max(result.times) / min(result.times) for result in good if len(result.times) > 1)
@@ -39,6 +39,8 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"Profile launches that did not succeed, and are not drawn: {failed:,}.")
     if failed := sum(probe.status != "ok" for probe in run.probes):
         notes.append(f"Probes of the machine's parameters that did not succeed, and are not used: {failed:,}.")
+    if any(result.point.engine == "peer:openssl" and result.point.op == "rsa-private" for result in good):
+        notes.append("OpenSSL's private operation pays for blinding and constant time. The other engines do not.")
     if run.damaged_lines:
         lines = ", ".join(map(str, run.damaged_lines[:10]))
         notes.append(f"launches.jsonl has {counted(len(run.damaged_lines), 'damaged line')}, left out: {lines}.")
@@ -47,7 +49,7 @@ def caveats(results: Results) -> list[str]:
 
 def methods(results: Results) -> str:
     spec, machine = results.run.spec, results.run.machine
-    good = [result for result in results if result.status == "ok"]
+    good = [result for result in results if result.status == "ok" and result.times]
     used = sorted({result.point.settings.build for result in good}, reverse=True)
     compiler = next(iter(machine.builds.values())).compiler
     libraries = [version if name != "gmp" else f"GMP {version}" for name, version in machine.libraries.items()]
@@ -73,6 +75,8 @@ def methods(results: Results) -> str:
             " Times labelled extrapolated come from a fixed cost and a cost a bit, fitted in each round to two "
             "shorter exponents."
         )
+    if any(experiment.count_instructions for experiment in spec.experiment):
+        text += " Instructions were counted by callgrind for one checked operation, and repeat exactly."
     if any(result.entry.source == "simulated" for result in good):
         text += (
             " Times labelled simulated come from the same MPI code under SimGrid's SMPI, with computation timed on "

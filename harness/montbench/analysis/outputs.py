@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from montbench.analysis.claims import claim_rows
 from montbench.analysis.contests import contest_rows, crossover_rows
 from montbench.analysis.factors import factor_rows
+from montbench.analysis.instructions import instruction_findings, published_stages
 from montbench.analysis.methods import caveats, methods
 from montbench.analysis.predictions import (
     Predictor,
@@ -20,11 +21,13 @@ from montbench.analysis.predictions import (
 )
 from montbench.analysis.profiles import profile_rows
 from montbench.analysis.results import Results, Row
+from montbench.analysis.rsa import rsa_findings
 from montbench.analysis.self_check import self_check_findings
 from montbench.analysis.sentences import findings
 from montbench.analysis.summary import COLUMNS, summary_row
 from montbench.analysis.targets import target_rows
 from montbench.resources import PUBLISHED
+from montbench.spec.model import Experiment
 from montbench.store.folder import RunFolder
 from montbench_plots.text import guard_cell
 
@@ -46,6 +49,14 @@ def as_csv(rows: Sequence[Row], columns: Sequence[str] = ()) -> str:
     return text.getvalue()
 
 
+def _findings(results: Results, experiment: Experiment) -> list[str]:
+    if experiment.count_instructions:
+        return instruction_findings(results, experiment)
+    if experiment.op.startswith("rsa") and (advice := rsa_findings(results, experiment)):
+        return advice
+    return (self_check_findings if results.run.spec.study == "self-check" else findings)(results, experiment)
+
+
 def analyse(results: Results) -> Analysis:
     spec = results.run.spec
     makers = {"contests": contest_rows, "crossovers": crossover_rows, "factors": factor_rows, "targets": target_rows}
@@ -56,13 +67,13 @@ def analyse(results: Results) -> Analysis:
     tables["parameters"] = list(parameter_rows(predictor))
     tables["simulation"] = list(simulation_rows(predictor))
     tables["chen-schaumont"] = list(chen_schaumont_rows()) if spec.study == "latency" else []
+    tables["stages"] = list(published_stages()) if spec.study == "instructions" else []
     modelled = [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
-    in_words = self_check_findings if spec.study == "self-check" else findings
     return Analysis(
         [summary_row(results, result) for result in results] + modelled,
         tables,
         {
-            experiment.name: in_words(results, experiment) + prediction_findings(predictor, experiment)
+            experiment.name: _findings(results, experiment) + prediction_findings(predictor, experiment)
             for experiment in spec.experiment
         },
         caveats(results),

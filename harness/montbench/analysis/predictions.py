@@ -29,7 +29,11 @@ class Predictor:
         if point not in self._known:
             simulated = runtime_of(point.engine) == "smpi"
             known = as_simulated(point, self.measured) if simulated else self.measured.of(point)
-            covered = alg_of(point.engine) in model.MODELLED and point.cores <= model.MAX_MODELLED_CORES
+            covered = (
+                point.op in ("mul", "exp")
+                and alg_of(point.engine) in model.MODELLED
+                and point.cores <= model.MAX_MODELLED_CORES
+            )
             self._known[point] = model.seconds(point, known) if known and covered else None
         return self._known[point]
 
@@ -46,7 +50,7 @@ class Predictor:
     def errors(self, experiment: Experiment) -> Iterator[tuple[Result, float]]:
         """The model's time over the measured one, less 1."""
         for result in self.results:
-            real = result.entry.source == "measured" and result.status == "ok"
+            real = result.entry.source == "measured" and result.status == "ok" and result.times
             if real and result.point.experiment == experiment.name and (seconds := self.seconds(result.point)):
                 yield result, seconds / statistics.median(result.times) - 1
 
@@ -64,7 +68,7 @@ class Predictor:
 def parameter_rows(predictor: Predictor) -> Iterator[Row]:
     """BSP's r is in word products a second. Its g and l are in the time of one, as BSP has them."""
     for point, known in sorted(predictor.measured.medians.items(), key=lambda item: (item[0].engine, item[0].cores)):
-        row: Row = {"runtime": runtime_of(point.engine), "cores": point.cores, "word": point.settings.word}
+        row: Row = {"team": runtime_of(point.engine), "cores": point.cores, "word": point.settings.word}
         row |= {"opt": point.settings.opt, "launches": predictor.measured.launches[point], **known.model_dump()}
         yield row | {
             "bsp_r": 1e9 / known.ctu_ns,

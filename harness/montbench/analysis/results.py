@@ -37,7 +37,11 @@ def _measured(entry: Entry, launches: list[Launch]) -> Result:
     bad = next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None)
     if bad and bad.status != "oversubscribed":
         return Result(entry, bad.status, bad.reason, launches=launches)
-    times = {launch.round: launch.record.seconds for launch in launches if launch.record}
+    times = {
+        launch.round: launch.record.seconds / entry.point.blocks_at_once
+        for launch in launches
+        if launch.record and not launch.instructions
+    }
     if bad:
         return Result(entry, bad.status, bad.reason, times, launches)
     return Result(entry, "ok", next((launch.warning for launch in launches if launch.warning), ""), times, launches)
@@ -90,7 +94,7 @@ class Results:
         result = self._all.get((point, source or ("simulated" if is_simulated(point.engine) else "measured")))
         if not result and not source:
             result = self._all.get((point, "extrapolated"))
-        return result if result and result.status == "ok" else None
+        return result if result and result.status == "ok" and result.times else None
 
     def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
         return self.good(point_for(experiment, engine, settings, bits, cores))
@@ -106,7 +110,7 @@ class Results:
     def speedup(self, result: Result, engine: str = "") -> Estimate | None:
         """Over one core of `engine`, or of the baseline."""
         other = self.beside(result, engine or self.run.spec.named(result.point.experiment).baseline)
-        return ratio(other.times, result.times) if other and result.status == "ok" else None
+        return ratio(other.times, result.times) if other and result.status == "ok" and result.times else None
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         """Those that have a good result from a parallel engine, or else one core."""

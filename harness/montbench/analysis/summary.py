@@ -1,14 +1,15 @@
 """The rows of summary.csv."""
 
 from montbench.analysis.results import Result, Results, Row
-from montbench.analysis.stats import Estimate, median
+from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.spec.engines import is_parallel
 
 HEADER = (
     "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
     "speedup,speedup_lo,speedup_hi,efficiency,efficiency_lo,efficiency_hi,verdict,baseline,"
     "self_speedup,self_speedup_lo,self_speedup_hi,karp_flatt,karp_flatt_lo,karp_flatt_hi,"
-    "role,exp,exp_bits,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
+    "latency,latency_lo,latency_hi,throughput,throughput_lo,throughput_hi,instructions,"
+    "role,exp,exp_bits,split,crt,table,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
     "nodes,workers_used,peak_memory_kb,model_error,reason"
 )
 COLUMNS = HEADER.split(",")
@@ -51,8 +52,13 @@ def summary_row(results: Results, result: Result) -> Row:
         "exp_bits": point.exponent_length if point.op == "exp" else None,
         "reason": result.reason,
     }
+    if result.status == "ok" and result.launches and result.launches[0].instructions:
+        row["instructions"] = result.launches[0].instructions
     if not result.times:
         return row
+    if point.op.startswith("rsa"):
+        row |= median(result.times).times(point.blocks_at_once).columns("latency")
+        row |= product_of_medians([(result.times, -1)]).columns("throughput")
     records = [launch.record for launch in result.launches if launch.record]
     row |= {
         "kernel": records[0].kernel,

@@ -19,7 +19,7 @@ from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site, survey
 from montbench.plan.command import requests_for
-from montbench.plan.expand import Plan, builds_of, check_size, make_plan, uses_runtime
+from montbench.plan.expand import Plan, builds_of, check_size, make_plan, tools_of, uses_runtime
 from montbench.plan.schedule import schedule, still_missing, with_probes
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.load import SpecFile, find_spec
@@ -79,7 +79,7 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner) -> S
         binaries,
         needed,
         wants_mpi=uses_runtime(given.spec, "mpi", "smpi"),
-        wants_simgrid=uses_runtime(given.spec, "smpi"),
+        tools=tools_of(given.spec),
         launcher=launcher,
         nodes=arguments.nodes,
     )

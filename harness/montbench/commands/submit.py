@@ -13,7 +13,7 @@ from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import survey
 from montbench.plan.command import estimate
-from montbench.plan.expand import Plan, builds_of, check_size, make_plan, uses_runtime
+from montbench.plan.expand import Plan, builds_of, check_size, make_plan, tools_of, uses_runtime
 from montbench.plan.schedule import schedule, still_missing
 from montbench.plan.seats import Seating
 from montbench.slurm import job as batch
@@ -32,9 +32,7 @@ def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, fo
     nodes = stored_node_count(folder, asked) if folder.has_started else asked or 1
     where = partition(options.partition)
     with Runner() as runner:
-        login = survey(
-            runner, binaries, builds_of(spec)[:1], wants_mpi=False, wants_simgrid=uses_runtime(spec, "smpi"), nodes=1
-        ).machine
+        login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
     machine = batch.imagined_nodes(login, where, nodes)
     plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, machine)
     turns = still_missing(schedule(plan, spec.seed), folder.read_launches()[0])

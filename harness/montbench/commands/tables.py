@@ -15,7 +15,7 @@ from montbench_plots.text import counted, factor_with_interval, readable_seconds
 
 _MOST_ROWS = 48
 _MOST_PROBLEMS = 12
-_NUMERIC = ("bits", "cores", "time", "efficiency", "A", "B", "target")
+_NUMERIC = ("bits", "cores", "time", "instructions", "A", "B", "target")
 
 
 def show_table(title: str, rows: Iterable[dict[str, str]]) -> None:
@@ -44,6 +44,7 @@ def _result_cells(row: dict[str, Any]) -> dict[str, str]:
     return name_cells(row) | {
         "time": readable_seconds(row.get("seconds")),
         "speedup [95%]": "" if is_baseline else _interval(row, "speedup"),
+        "instructions": f"{row['instructions']:,}" if row.get("instructions") else "",
         "verdict": row.get("verdict", "") if row["status"] == "ok" else row["status"],
         "source": "" if row["source"] == "measured" else row["source"],
     }
@@ -51,7 +52,7 @@ def _result_cells(row: dict[str, Any]) -> dict[str, str]:
 
 def _show_experiment(name: str, rows: Sequence[dict[str, Any]]) -> None:
     shown = [row for row in rows if row["status"] != "skipped" and row["role"] == "result"]
-    title = f"{name} (speedup over {rows[0]['baseline']})"
+    title = f"{name} (speedup over {rows[0]['baseline']})" if any(row.get("speedup") for row in shown) else name
     if len(shown) > _MOST_ROWS:
         largest = max(row["bits"] for row in shown)
         total, shown = len(shown), [row for row in shown if row["bits"] == largest][:_MOST_ROWS]

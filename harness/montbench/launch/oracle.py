@@ -5,8 +5,11 @@ import struct
 
 import gmpy2
 
+from montbench.plan.point import Point
+
 _DIGEST_MODULUS = (1 << 61) - 1
 _MASK = (1 << 64) - 1
+_RSA_EXPONENT = 65537
 _GOLDEN = 0x9E3779B97F4A7C15
 _SMALL_PRIMES = gmpy2.primorial(1000)
 
@@ -42,11 +45,36 @@ def operands(op: str, bits: int, exp_bits: int, seed: int) -> tuple[int, int, in
 
 
 @functools.cache
-def _digest(op: str, bits: int, exp_bits: int, seed: int, chain: int) -> int:
-    x, y, n = operands(op, bits, exp_bits, seed)
-    answer = x * gmpy2.powmod(y, chain, n) % n if op == "mul" else gmpy2.powmod(x, y, n)
+def rsa_primes(bits: int, seed: int) -> list[tuple[int, int]]:
+    """Each prime of the benchmark's key, and how far it is from where its search starts."""
+    state = _splitmix64(seed, 1)[0] + 4 * bits
+    primes = []
+    for role, length in ((0, (bits + 1) // 2), (2, bits // 2)):
+        start = _draw(state + role, length, top=1) | 1 << length - 2
+        prime = gmpy2.next_prime(start - 1)
+        while prime % _RSA_EXPONENT == 1:
+            prime = gmpy2.next_prime(prime)
+        primes.append((int(prime), int(prime - start)))
+    return primes
+
+
+@functools.cache
+def _digest(op: str, bits: int, exp_bits: int, seed: int, count: int) -> int:
+    """`count` is the length of a chain of products, or the number of an RSA block."""
+    x, y, n = operands("exp" if op == "exp" else "mul", bits, exp_bits, seed)
+    if op == "mul":
+        answer = x * gmpy2.powmod(y, count, n) % n
+    elif op == "exp":
+        answer = gmpy2.powmod(x, y, n)
+    elif op == "prime":
+        answer = gmpy2.next_prime(n - 1)
+    else:
+        (p, _), (q, _) = rsa_primes(bits, seed)
+        exponent = _RSA_EXPONENT if op == "rsa-public" else gmpy2.invert(_RSA_EXPONENT, (p - 1) * (q - 1))
+        answer = gmpy2.powmod(x + count, exponent, p * q)
     return int(answer % _DIGEST_MODULUS)
 
 
-def expected_result(op: str, bits: int, exp_bits: int, seed: int, iterations: int) -> int:
-    return _digest(op, bits, exp_bits, seed, iterations if op == "mul" else 1)
+def expected_result(point: Point, seed: int, iterations: int) -> int:
+    counts = [iterations] if point.op == "mul" else range(point.blocks_at_once)
+    return sum(_digest(point.op, point.bits, point.exponent_length, seed, count) for count in counts) % _DIGEST_MODULUS

@@ -25,6 +25,7 @@ class Outcome:
     """The lines of standard output that hold a JSON object. Launchers and sites add others."""
     problem: str = ""
     """How the command failed, to follow its name in a sentence."""
+    errors: str = ""
     lingered: bool = False
     seconds: float = 0
 
@@ -81,7 +82,7 @@ class Runner:
                     reaper.reap(self._token)
                     with contextlib.suppress(OSError):  # whatever cleared its environment
                         os.killpg(process.pid, signal.SIGKILL)
-        outcome = Outcome(_records_in(output), seconds=time.monotonic() - began)
+        outcome = Outcome(_records_in(output), errors=errors.decode(errors="replace"), seconds=time.monotonic() - began)
         if code is None and outcome.records:
             outcome.lingered = True
         elif code is None:

@@ -10,7 +10,7 @@ from montbench.console import warn
 from montbench.errors import MontbenchError
 from montbench.launch.process import Outcome, Runner
 from montbench.launch.progress import SweepProgress
-from montbench.launch.verify import Verdict, judge
+from montbench.launch.verify import Verdict, instructions_in, judge
 from montbench.machine.launcher import mpi_environment
 from montbench.machine.site import Site
 from montbench.plan.command import Request
@@ -36,6 +36,7 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
         "schema": 1,
         "point": request.point.model_dump(mode="json", exclude_none=True),
         "round": turn.round,
+        **({"instructions": instructions_in(outcome)} if request.counts_instructions else {}),
         "profiled": request.profiled,
         "status": verdict.status,
         "reason": verdict.reason,

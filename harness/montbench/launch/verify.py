@@ -1,5 +1,6 @@
 """Judges a launch by what its workers report, not by what it was asked to do."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -18,6 +19,11 @@ from montbench_plots.text import counted
 class Verdict(NamedTuple):
     status: Status
     reason: str = ""
+
+
+def instructions_in(outcome: Outcome) -> int | None:
+    found = re.search(r"Collected : (\d+)", outcome.errors)
+    return int(found[1]) if found else None
 
 
 def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
@@ -40,6 +46,8 @@ def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
 
     if len(record.workers) != cores:
         return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
+    if request.counts_instructions and not instructions_in(outcome):
+        return Verdict("failed", "callgrind counted no instructions")
     if isinstance(record, BenchRecord) and (verdict := _judge_answer(request, record)):
         return verdict
     return _judge_places(request, record.workers, machine) if request.seats.cpus else Verdict("ok")
@@ -48,8 +56,7 @@ def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
 def _judge_answer(request: Request, record: BenchRecord) -> Verdict | None:
     if mismatch := _other_work(request, record):
         return Verdict("failed", mismatch)
-    point = request.point
-    expected = expected_result(point.op, point.bits, point.exponent_length, request.seed, record.iterations)
+    expected = expected_result(request.point, request.seed, record.iterations)
     if int(record.result, 16) != expected:
         return Verdict("wrong", f"wrong answer: the result is {record.result}, and gmpy2 gives {expected:x}")
     return None

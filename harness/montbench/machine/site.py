@@ -2,8 +2,9 @@
 
 import os
 import re
+import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
@@ -22,6 +23,7 @@ _RELEVANT = re.compile(
     r"|SLURM_(CLUSTER_NAME|JOB_PARTITION|JOB_NODELIST|JOB_CPUS_PER_NODE|CPU_BIND\w*|MPI_TYPE)"
 )
 _PRIVATE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+_TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--version")}
 BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 
 
@@ -72,7 +74,7 @@ def survey(
     variants: Iterable[Variant],
     *,
     wants_mpi: bool,
-    wants_simgrid: bool = False,
+    tools: Collection[str] = (),
     launcher: Launcher | None = None,
     nodes: int | None = None,
 ) -> Site:
@@ -94,9 +96,10 @@ def survey(
     libraries = dict(here.libraries)
     for other in (local.description, _try_describe(runner, binaries, "peers", Variant())):
         libraries |= other.libraries if other else {}
-    if wants_simgrid and has_simgrid():
-        version = subprocess.run(["smpirun", "-version"], capture_output=True, text=True, errors="replace").stdout
-        libraries["simgrid"] = version.partition("\n")[0] or "SimGrid"
+    for name, command in _TOOLS.items():
+        if name in tools and shutil.which(command[0]) and (name != "simgrid" or has_simgrid()):
+            version = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+            libraries[name] = version.partition("\n")[0] or name
     builds = {}
     for variant in variants:
         built = here if variant == Variant() else _try_describe(runner, binaries, "omp_pfios", variant)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from montbench.errors import MontbenchError
+from montbench.launch.oracle import rsa_primes
 from montbench.machine.model import Machine
 from montbench.machine.site import Site
 from montbench.plan.cost import launch_seconds, probe_seconds, time_limit
@@ -16,7 +17,9 @@ from montbench.prediction.platforms import smpirun_command
 from montbench.spec.engines import BINARY_OF_RUNTIME, alg_of, is_simulated, runtime_of
 from montbench.spec.model import Spec
 
-_FLAG_SETTINGS = ("exp", "exp_bits", "kernel", "block", "batch", "delay_ns")
+_CALLGRIND = ("valgrind", "--tool=callgrind", "--toggle-collect=workload_run*", "--callgrind-out-file=/dev/null")
+_CALLGRIND_SLOWDOWN = 60
+_FLAG_SETTINGS = ("exp", "exp_bits", "split", "kernel", "block", "batch", "delay_ns")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,10 @@ class Request:
     """Where to run it, if that matters."""
 
     @property
+    def counts_instructions(self) -> bool:
+        return self.command[0] == _CALLGRIND[0]
+
+    @property
     def shell_line(self) -> str:
         assignments = [f"{name}={shlex.quote(value)}" for name, value in self.point.settings.env]
         line = " ".join([*assignments, shlex.join(self.command)])
@@ -42,6 +49,8 @@ class Request:
 
 def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
     experiment = spec.named(point.experiment)
+    if experiment.count_instructions:  # exactly one operation
+        return 1, 0
     return experiment.samples or spec.samples, spec.min_time if experiment.min_time is None else experiment.min_time
 
 
@@ -49,7 +58,10 @@ def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     if turn.point.is_probe:
         return probe_seconds(turn.point, nodes)
     samples, min_time = _sampling(spec, turn.point)
-    return launch_seconds(turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns)
+    seconds = launch_seconds(
+        turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns
+    )
+    return seconds * (_CALLGRIND_SLOWDOWN if spec.named(turn.point.experiment).count_instructions else 1)
 
 
 def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
@@ -63,9 +75,12 @@ def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
     if not point.is_probe:
         samples, min_time = _sampling(spec, point)
         flags |= {"seed": spec.seed, "samples": samples, "min_time": min_time}
+    if point.op.startswith("rsa"):  # the harness has found the primes already, so no launch need search
+        (_, flags["p_skip"]), (_, flags["q_skip"]) = rsa_primes(point.bits, spec.seed)
     words = [word for key, value in flags.items() for word in (f"--{key.replace('_', '-')}", str(value))]
     # Polling would cost the simulator an event for every poll.
     switches = ["--profile"] * turn.profiled + ["--blocking"] * (runtime == "smpi")
+    switches += [f"--no-{key}" for key in ("crt", "table") if getattr(point.settings, key) is False]
     return ["parameters" if point.is_probe else "bench", *words, *switches]
 
 
@@ -77,6 +92,8 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
         str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)),
         *_arguments(spec, turn, seats),
     ]
+    if not point.is_probe and spec.named(point.experiment).count_instructions:
+        return [*_CALLGRIND, *command]
     if runtime != "mpi":
         return command
     found = site.launcher_for(seats.nodes)

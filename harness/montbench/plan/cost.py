@@ -28,6 +28,8 @@ def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
         return min(work, 60 * s * math.log2(s + 1)) * word_product
     if alg == "fios" and point.settings.kernel == "portable":
         work *= 3
+    if alg.startswith("radix2"):
+        work *= 100
     if alg == "pshs" and point.settings.block:
         work += 40 * s * s // point.settings.block
     messages = 0.0
@@ -57,6 +59,8 @@ def probe_seconds(point: Point, nodes: int) -> float:
 
 
 def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
+    if point.op not in ("mul", "exp"):
+        return _as_exponentiations(point, nodes, samples, min_time, portable_ns)
     word_product = _word_product_seconds(point, portable_ns)
     product = _product_seconds(point, word_product, nodes)
     conversion = min(product * point.cores / 2, (point.bits / point.settings.word) ** 2 * word_product)
@@ -69,6 +73,20 @@ def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, port
     trials = 0 if not min_time or operation > max(0.1, 2 * min_time) else 1.2
     waits = 40 * (point.settings.delay_ns or 0) * 1e-9
     return _start_seconds(point, nodes) + waits + untimed + (samples + trials) * max(operation, 1.15 * min_time)
+
+
+def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
+    """With a key's two primality tests, which the first sample's allowance covers."""
+    settings, bits = point.settings, point.bits
+    if point.op == "prime":  # tests until one passes, with room for bad luck
+        size, exponent = bits, bits * bits // (8 if settings.table else 1)
+    elif point.op == "rsa-public":
+        size, exponent = bits, bits // 4
+    else:
+        size, exponent = (bits // 2, 2 * bits) if settings.crt else (bits, bits)
+    cores = point.cores if settings.split == "product" else 1
+    alike = point.model_copy(update={"op": "exp", "bits": size, "cores": cores}).with_exponent(max(1, exponent))
+    return launch_seconds(alike, nodes, samples, min_time, portable_ns)
 
 
 def time_limit(point: Point, nodes: int, estimate: float) -> float:

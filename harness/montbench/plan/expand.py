@@ -65,6 +65,12 @@ def uses_runtime(spec: Spec, *runtimes: str) -> bool:
     return any(runtime_of(engine) in runtimes for e in spec.experiment for engine in (*e.engines, e.baseline))
 
 
+def tools_of(spec: Spec) -> list[str]:
+    """The optional programs that the spec needs."""
+    counts = any(experiment.count_instructions for experiment in spec.experiment)
+    return ["simgrid"] * uses_runtime(spec, "smpi") + ["valgrind"] * counts
+
+
 def default_cores(available: int) -> list[int]:
     return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores <= available]
 
@@ -87,6 +93,7 @@ class _Planner:
         self.spec = spec
         self.seating = Seating(machine)
         self.has_simgrid = "simgrid" in machine.libraries
+        self.has_valgrind = "valgrind" in machine.libraries
         self.built = set(machine.builds[Variant().name].sha256)
         self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
 
@@ -136,7 +143,13 @@ class _Planner:
 
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
         skip = self.skip_reason(point)
-        launches = 0 if skip else experiment.launches or self.spec.launches
+        launches = experiment.launches or self.spec.launches
+        if experiment.count_instructions:  # the count is the same every time
+            launches = 1
+            skip = skip or (
+                "" if self.has_valgrind else "valgrind is not installed. To install it: sudo apt-get install valgrind"
+            )
+        launches = 0 if skip else launches
         profiled = experiment.profile and runtime_of(point.engine) in ("omp", "mpi")
         profiles = min(launches, PROFILE_LAUNCHES) if profiled else 0
         lengths = tuple(sorted(experiment.extrapolate_from))
@@ -182,7 +195,12 @@ def make_plan(spec: Spec, machine: Machine) -> Plan:
         for entry in planner.entries(experiment):
             if not entry.only_feeds_fit or (entry.point, entry.source) not in entries:
                 entries[entry.point, entry.source] = entry
-    probes = dict.fromkeys(probe for e in entries.values() if e.launches for probe in planner.probes_for(e.point))
+    probes = dict.fromkeys(
+        probe
+        for e in entries.values()
+        if e.launches and not spec.named(e.point.experiment).count_instructions
+        for probe in planner.probes_for(e.point)
+    )
     modelled = any(experiment.model for experiment in spec.experiment) or uses_runtime(spec, "smpi")
     probe_launches = MODEL_PROBE_LAUNCHES if modelled else min(PROBE_LAUNCHES, spec.launches)
     return Plan(entries=list(entries.values()), probes=list(probes), probe_launches=probe_launches)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from montbench.machine.build import Variant
 from montbench.spec.engines import is_parallel, runtime_of, settings_ignored_by
-from montbench.spec.model import SWEPT_KEYS, Environment, Experiment
+from montbench.spec.model import OPS, OPS_OF_KEY, SWEPT_KEYS, Environment, Experiment
 from montbench_plots.text import counted
 
 
@@ -17,6 +17,9 @@ class Settings(BaseModel, frozen=True):
 
     exp: str | None = None
     exp_bits: int | None = None
+    split: str | None = None
+    crt: bool | None = None
+    table: bool | None = None
     kernel: str | None = None
     block: int | None = None
     batch: int | None = None
@@ -33,6 +36,7 @@ class Settings(BaseModel, frozen=True):
 
     def describe(self, keys: list[str]) -> str:
         parts = [f"{key}={getattr(self, key)}" for key in keys if key != "env" and getattr(self, key) is not None]
+        parts = [part.replace("=True", "=true").replace("=False", "=false") for part in parts]
         if "env" in keys:
             parts += [f"{name}={shlex.quote(value)}" for name, value in self.env] or ["env=none"]
         return " ".join(parts)
@@ -55,6 +59,10 @@ class Point(BaseModel, frozen=True):
         """It measures the machine's parameters, and belongs to no experiment."""
         return self.op == "parameters"
 
+    @property
+    def blocks_at_once(self) -> int:
+        return self.cores if self.settings.split == "blocks" else 1
+
     def with_exponent(self, bits: int) -> "Point":
         return self.model_copy(update={"settings": self.settings.model_copy(update={"exp_bits": bits})})
 
@@ -66,7 +74,7 @@ class Point(BaseModel, frozen=True):
 
 def settings_of(experiment: Experiment) -> Iterator[Settings]:
     """Every combination that the experiment sweeps."""
-    keys = [key for key in SWEPT_KEYS if getattr(experiment, key) and (key != "exp" or experiment.op != "mul")]
+    keys = [key for key in SWEPT_KEYS if getattr(experiment, key) and experiment.op in OPS_OF_KEY.get(key, OPS)]
     for values in itertools.product(*(getattr(experiment, key) for key in keys)):
         yield Settings(**dict(zip(keys, values, strict=True)))
 

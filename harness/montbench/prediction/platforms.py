@@ -64,7 +64,17 @@ def _names(point: Point) -> tuple[str, str]:
 def smpirun_command(point: Point) -> list[str]:
     """To be run in the folder that `prepare` fills: smpirun cannot take paths with spaces."""
     platform, binary = _names(point)
-    return ["smpirun", "-np", str(point.cores), "-platform", platform, "-hostfile", "hosts", f"./{binary}"]
+    return [
+        "smpirun",
+        "-np",
+        str(point.cores),
+        "-platform",
+        platform,
+        "-hostfile",
+        "hosts",
+        "--cfg=network/model:CM02",
+        f"./{binary}",
+    ]
 
 
 def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) -> None:

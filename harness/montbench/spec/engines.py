@@ -1,6 +1,6 @@
 """Engine names, RUNTIME:ALG, and what follows from one."""
 
-SEQUENTIAL = ("sos", "cios", "fios", "fios-mod")
+SEQUENTIAL = ("sos", "cios", "fios", "fios-mod", "classic", "radix2", "radix2-branchless")
 SCHEMES = ("pfios", "pshs")
 THREADS_ONLY = ("pfios-naive", "pfios-2011", "auto")
 PEERS = ("gmp", "openssl")
@@ -56,7 +56,9 @@ def has_own_exponentiation(engine: str) -> bool:
 
 def settings_ignored_by(engine: str) -> set[str]:
     """Sweeping these would only measure the same thing again. They are all that a baseline ever ignores."""
-    ignored = {"placement" if is_simulated(engine) else "platform"} | (set() if is_parallel(engine) else {"placement"})
+    ignored = {"placement" if is_simulated(engine) else "platform"} | (
+        set() if is_parallel(engine) else {"placement", "split"}
+    )
     if alg_of(engine) != "pshs":
         ignored.add("block")
     if alg_of(engine) not in SCHEMES:

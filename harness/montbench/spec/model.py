@@ -6,14 +6,47 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from montbench.spec.engines import ENGINES, THREADS_ONLY, USUAL_ENGINES, alg_of, has_own_exponentiation, is_simulated
+from montbench.spec.engines import (
+    ENGINES,
+    THREADS_ONLY,
+    USUAL_ENGINES,
+    alg_of,
+    has_own_exponentiation,
+    is_simulated,
+    runtime_of,
+)
 from montbench.wording import unknown
 
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
+OPS = ("mul", "exp", "rsa-public", "rsa-private", "prime")
+OPS_OF_KEY = {
+    "exp": OPS[1:],
+    "exp_bits": ("exp",),
+    "extrapolate_from": ("exp",),
+    "split": ("rsa-public", "rsa-private"),
+    "crt": ("rsa-private",),
+    "table": ("prime",),
+    "model": ("mul", "exp"),
+}
 KERNELS = ("portable", "adx", "avx2", "ifma")
-SWEPT_KEYS = ("exp", "exp_bits", "kernel", "block", "batch", "delay_ns", "word", "opt", "placement", "platform", "env")
+SWEPT_KEYS = (
+    "exp",
+    "exp_bits",
+    "split",
+    "crt",
+    "table",
+    "kernel",
+    "block",
+    "batch",
+    "delay_ns",
+    "word",
+    "opt",
+    "placement",
+    "platform",
+    "env",
+)
 
 T = TypeVar("T")
 Environment = tuple[tuple[str, str], ...]
@@ -108,7 +141,7 @@ class Target(Table):
 
 class Experiment(Table):
     name: Annotated[str, AfterValidator(_name)]
-    op: Annotated[str, _one_of("op", ("mul", "exp"))] = "mul"
+    op: Annotated[str, _one_of("op", OPS)] = "mul"
     bits: Many[Bits]
     cores: Many[Cores] = ()
     or_most_cores: Switch = False
@@ -118,6 +151,9 @@ class Experiment(Table):
     exp: Many[Annotated[str, _one_of("method", ("window", "bin", "sdr"))]] = ("window",)
     exp_bits: Many[Length] = ()
     kernel: Many[Kernel] = ()
+    split: Many[Annotated[str, _one_of("split", ("product", "halves", "blocks"))]] = ("product",)
+    crt: Many[Switch] = (True,)
+    table: Many[Switch] = (True,)
     block: Many[Length] = ()
     batch: Many[Length] = ()
     delay_ns: Many[Annotated[int, _whole(0, 10**9)]] = ()
@@ -131,6 +167,7 @@ class Experiment(Table):
     check_extrapolation: Switch = False
     profile: Switch = False
     model: Switch = False
+    count_instructions: Switch = False
     launches: Repeats | None = None
     samples: Repeats | None = None
     min_time: SampleSeconds | None = None
@@ -138,9 +175,18 @@ class Experiment(Table):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> "Experiment":
-        misplaced = self.model_fields_set & {"exp", "exp_bits", "extrapolate_from"}
-        if misplaced and self.op != "exp":
-            raise ValueError(f'{min(misplaced)} needs op = "exp"')
+        for key in sorted(self.model_fields_set & OPS_OF_KEY.keys()):
+            if self.op not in OPS_OF_KEY[key]:
+                raise ValueError(f'{key} needs op = "{OPS_OF_KEY[key][0]}"')
+        least, most = (512, 32_768) if self.op.startswith("rsa") else (3 if self.op == "prime" else 2, MAX_BITS)
+        if not least <= min(self.bits) <= max(self.bits) <= most:
+            raise ValueError(f"{self.op} takes bits from {least} to {most:,}")
+        if self.count_instructions and any(
+            runtime_of(name) not in ("seq", "peer") for name in (*self.engines, self.baseline)
+        ):
+            raise ValueError(
+                "instructions are counted for seq and peer engines only: a waiting worker's count means nothing"
+            )
         if len(self.extrapolate_from) not in (0, 2) or (self.check_extrapolation and not self.extrapolate_from):
             raise ValueError("extrapolate_from needs two different exponent lengths, such as [16, 256]")
         chooses_windows = "window" in self.exp or any(map(has_own_exponentiation, (*self.engines, self.baseline)))
@@ -173,7 +219,7 @@ class Experiment(Table):
 
 class Spec(Table):
     schema_number: Literal[1] = Field(default=1, alias="schema")
-    study: Annotated[str, _one_of("study", ("dissertation", "self-check", "latency"))] | None = None
+    study: Annotated[str, _one_of("study", ("dissertation", "self-check", "latency", "instructions"))] | None = None
     launches: Repeats = 5
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02

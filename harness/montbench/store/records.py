@@ -79,6 +79,7 @@ class Launch(BaseModel):
     reason: str = ""
     warning: str = ""
     wall_seconds: float = 0
+    instructions: int | None = None
     record: Timing | None = None
     parameters: Parameters | None = None
 

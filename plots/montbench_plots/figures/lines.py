@@ -20,7 +20,13 @@ X_LABELS = {
     "batch": "words a message",
     "delay_ns": "extra latency (ns)",
 }
-WORK = {"mul": "one product", "exp": "one exponentiation"}
+WORK = {
+    "mul": "one product",
+    "exp": "one exponentiation",
+    "rsa-public": "one public RSA block",
+    "rsa-private": "one private RSA block",
+    "prime": "one search for a prime",
+}
 _DASHES = ("-", "--", ":", "-.")
 _WIDEST_LINEAR_RANGE = 12
 
@@ -29,11 +35,14 @@ _WIDEST_LINEAR_RANGE = 12
 class Metric:
     column: str
     label: str
+    is_time: bool = False
     about_scaling: bool = False
     """It says nothing of an engine that has one core."""
 
 
-TIME = Metric("seconds", "time")
+TIME = Metric("seconds", "time", is_time=True)
+LATENCY = Metric("latency", "latency", is_time=True)
+THROUGHPUT = Metric("throughput", "blocks a second")
 SPEEDUP = Metric("speedup", "speedup (×)")
 EFFICIENCY = Metric("efficiency", "efficiency (speedup ÷ cores)", about_scaling=True)
 SELF_SPEEDUP = Metric("self_speedup", "speedup over its own one core (×)", about_scaling=True)
@@ -44,7 +53,7 @@ def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
     """The rows that a figure of this metric shows."""
     rows = rows[(rows.status == "ok") & rows[metric.column].notna()]
     parallel = is_parallel(rows)
-    if metric is TIME or not parallel.any():
+    if metric.is_time or metric is THROUGHPUT or not parallel.any():
         return rows
     if metric.about_scaling or x == "cores":
         return rows[parallel]
@@ -94,9 +103,9 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         return
     column = metric.column
     scale = 1.0
-    if metric is TIME:
+    if metric.is_time:
         scale, unit = time_unit(min(scale_like[column].min() * 200, scale_like[column].max() / 2))
-        axes.set_ylabel(f"time ({unit})")
+        axes.set_ylabel(f"{metric.label} ({unit})")
     shown = rows.assign(y=rows[column] / scale, lo=rows[f"{column}_lo"] / scale, hi=rows[f"{column}_hi"] / scale)
     variants = list(dict.fromkeys(shown.variant))
     for (engine, variant, modelled), series in shown.groupby(
@@ -145,8 +154,10 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         and xs.drop_duplicates().sort_values().diff().nunique() > 1
     )
     wide = least > 0 and most / least > _WIDEST_LINEAR_RANGE
-    can_be_log = metric is TIME or (
-        metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > 2.5 * rows.cores.max())
+    can_be_log = (
+        metric.is_time
+        or metric is THROUGHPUT
+        or (metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > 2.5 * rows.cores.max()))
     )
     set_x(axes, xs, log_x)
     set_y(axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), wide and can_be_log)

@@ -39,6 +39,9 @@ _BY_ENGINE = {
     "seq:fios": Look("#882255", "d"),
     "seq:cios": Look("#44AA99", "<"),
     "seq:sos": Look("#332288", ">"),
+    "seq:classic": Look("#661100", "v"),
+    "seq:radix2": Look("#CC6677", "s"),
+    "seq:radix2-branchless": Look("#6699CC", "^"),
     "peer:gmp": Look("#999933", "8"),
     "peer:openssl": Look("#AA4499", "h"),
 }

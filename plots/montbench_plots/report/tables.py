@@ -59,6 +59,8 @@ def _share(column: str) -> Callable[[Row], str]:
 
 
 def _time(row: Row) -> str:
+    if pd.isna(row.seconds):
+        return ""
     scale, _ = time_unit(row.seconds)
     ends = (
         "" if pd.isna(row.seconds_lo) else ", ".join(three_digits(t / scale) for t in (row.seconds_lo, row.seconds_hi))
@@ -77,6 +79,8 @@ _RESULT: Columns = {
     **_SOURCE,
     "Launches": lambda row: f"{row.launches or ''}",
     "Time": _time,
+    "Latency": lambda row: readable_seconds(row.latency),
+    "Instructions": _count("instructions"),
     "Speedup": lambda row: "" if row.verdict == "baseline" else _factor("speedup")(row),
     **_VERDICT,
     "Efficiency": lambda row: "" if row.cores == 1 else _fraction("efficiency")(row),
@@ -119,7 +123,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "parameters": (
         "Machine parameters, in ns. BSP's r is in million word products a second, and its g and l in word products",
-        {"Runtime": _text("runtime"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
+        {"Runtime": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
         | {"Level": _text("opt"), "CTU": _real("ctu_ns"), "TTU": _real("ttu_ns"), "Barrier": _real("barrier_ns")}
         | {
             "OpenMP barrier": _real("runtime_barrier_ns"),

@@ -1,5 +1,5 @@
-/* The modular inverse by Lehmer's extended Euclid: runs of small quotients are found from the leading
- * bits alone, and applied to the long numbers together. */
+/* The greatest common divisor and the modular inverse by Lehmer's extended Euclid: runs of small quotients are found
+ * from the leading bits alone, and applied to the long numbers together. */
 #include <assert.h>
 
 #include "number/number.h"
@@ -98,12 +98,12 @@ static void divide_step(euclid *state) {
 
 static size_t buffer_length(size_t n_length) { return n_length + 2; }
 
-size_t number_invert_scratch(size_t n_length) {
+size_t number_euclid_scratch(size_t n_length) {
     return 6 * buffer_length(n_length) + number_divide_scratch(n_length, n_length);
 }
 
-bool number_invert(const kernel *rows, word *r, number a, number n, word *scratch) {
-    assert(number_compare(a, n) < 0);
+/* Leaves the divisor in r[0], for a <= n. */
+static euclid run_to_the_end(const kernel *rows, number a, number n, word *scratch) {
     size_t step = buffer_length(n.length);
     euclid state = {.rows = rows,
                     .r = {scratch, scratch + step},
@@ -127,6 +127,18 @@ bool number_invert(const kernel *rows, word *r, number a, number n, word *scratc
         state.r_length = number_of(state.r[0], state.r_length).length;
         state.t_length = number_of(state.t[1], state.t_length).length;
     }
+    return state;
+}
+
+void number_gcd(const kernel *rows, word *r, number a, number b, word *scratch) {
+    bool ordered = number_compare(a, b) <= 0;
+    euclid state = run_to_the_end(rows, ordered ? a : b, ordered ? b : a, scratch);
+    number_store(r, max_size(a.length, b.length), number_of(state.r[0], state.r_length));
+}
+
+bool number_invert(const kernel *rows, word *r, number a, number n, word *scratch) {
+    assert(number_compare(a, n) < 0);
+    euclid state = run_to_the_end(rows, a, n, scratch);
     if (!number_is_one(number_of(state.r[0], state.r_length))) return false;
 
     number magnitude = number_of(state.t[0], state.t_length);

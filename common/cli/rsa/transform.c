@@ -1,0 +1,196 @@
+/* encrypt, decrypt, sign and verify. The leader reads a batch of blocks, the team works on it, and the leader
+ * writes it. A batch is one block, or one for each worker, so memory does not grow with the file. */
+#ifdef HAVE_CRYPTO
+#include <errno.h>
+
+#include "cli/commands/commands.h"
+#include "cli/machine/system.h"
+#include "cli/rsa/output.h"
+#include "cli/rsa/pem.h"
+
+enum { MOST_BYTES = RSA_MOST_BITS / 8 };
+
+/* The leader's. */
+typedef struct {
+    const program *program;
+    const options *chosen;
+    rsa_key key;
+    size_t bytes;
+    FILE *in;
+    output out;
+    unsigned long long blocks_read, blocks_written;
+    unsigned char signed_block[MOST_BYTES];
+} files;
+
+typedef struct {
+    status outcome;
+    size_t count; /* 0 at the end */
+} batch;
+
+static status cannot(const files *at, status outcome, const char *verb, const char *path) {
+    return complain(at->program, outcome, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+static status open_files(files *at, stored_key *stored) {
+    const options *chosen = at->chosen;
+    FILE *file = fopen(chosen->key, "rb");
+    if (!file) return cannot(at, STATUS_BAD_INPUT, "open", chosen->key);
+    const char *problem = pem_read(stored, file);
+    fclose(file);
+    if (!problem && uses_private_key(chosen) && !key_view(stored).d.length)
+        problem = "it is a public key, and this needs the private one";
+    if (problem) return complain(at->program, STATUS_BAD_INPUT, "cannot use %s: %s", chosen->key, problem);
+
+    at->in = fopen(chosen->input, "rb");
+    if (!at->in) return cannot(at, STATUS_BAD_INPUT, "open", chosen->input);
+    if (chosen->command == COMMAND_VERIFY) return STATUS_OK;
+    if (system_same_file(chosen->output, chosen->key))
+        return complain(at->program, STATUS_BAD_INPUT, "--out names the key, which would be lost");
+    return output_open(&at->out, chosen->output, false) ? STATUS_OK
+                                                        : cannot(at, STATUS_BAD_INPUT, "write", chosen->output);
+}
+
+static status bad_signature(const files *at) {
+    return complain(at->program, STATUS_FAILED, "the signature is not valid");
+}
+
+static batch read_signed(files *at, unsigned char *block) {
+    unsigned char digest[DIGEST_BYTES];
+    if (at->blocks_read) return (batch){0};
+    if (!sha256_of(digest, at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
+    block_for_signing(at->signed_block, at->bytes, digest);
+    memcpy(block, at->signed_block, at->bytes);
+    if (at->chosen->command == COMMAND_SIGN) return (batch){STATUS_OK, 1};
+
+    FILE *file = fopen(at->chosen->signature, "rb");
+    if (!file) return (batch){cannot(at, STATUS_BAD_INPUT, "open", at->chosen->signature), 0};
+    bool right_length = fread(block, 1, at->bytes, file) == at->bytes && getc(file) == EOF;
+    fclose(file);
+    return (batch){right_length ? STATUS_OK : bad_signature(at), 1};
+}
+
+/* An empty file is one block with an empty message, so an empty ciphertext is always a damaged one. */
+static batch read_block(files *at, unsigned char *block) {
+    command doing = at->chosen->command;
+    if (doing == COMMAND_SIGN || doing == COMMAND_VERIFY) return read_signed(at, block);
+    unsigned char message[MOST_BYTES];
+    size_t count = doing == COMMAND_ENCRYPT ? fread(message, 1, at->bytes - PADDING_BYTES, at->in)
+                                            : fread(block, 1, at->bytes, at->in);
+    if (ferror(at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
+    if (!count && at->blocks_read) return (batch){0};
+    if (doing == COMMAND_ENCRYPT)
+        return (batch){block_pad(block, at->bytes, message, count, system_random)
+                           ? STATUS_OK
+                           : cannot(at, STATUS_FAILED, "read", "random bytes"),
+                       1};
+    if (count == at->bytes) return (batch){STATUS_OK, 1};
+    return (batch){complain(at->program, STATUS_BAD_INPUT,
+                            "%s is cut off, or is for a key of another size: block %llu has %zu bytes, not %zu",
+                            at->chosen->input, at->blocks_read + 1, count, at->bytes),
+                   0};
+}
+
+static status undecryptable(const files *at, unsigned long long block) {
+    return complain(at->program, STATUS_BAD_INPUT,
+                    "block %llu of %s has bad padding: this is the wrong key, or the file is damaged", block,
+                    at->chosen->input);
+}
+
+static batch read_batch(files *at, word *numbers, size_t most) {
+    size_t s = at->key.n.length;
+    unsigned char block[MOST_BYTES];
+    size_t count = 0;
+    for (; count < most; count++) {
+        batch one = read_block(at, block);
+        if (one.outcome || !one.count) return (batch){one.outcome, count};
+        at->blocks_read++;
+        if (number_compare(block_to_number(numbers + count * s, s, block, at->bytes), at->key.n) >= 0)
+            return (batch){
+                at->chosen->command == COMMAND_VERIFY ? bad_signature(at) : undecryptable(at, at->blocks_read), 0};
+    }
+    return (batch){STATUS_OK, count};
+}
+
+static status write_batch(files *at, const word *numbers, size_t count) {
+    size_t s = at->key.n.length;
+    unsigned char block[MOST_BYTES];
+    for (size_t i = 0; i < count; i++) {
+        block_from_number(block, at->bytes, number_of(numbers + i * s, s));
+        at->blocks_written++;
+        if (at->chosen->command == COMMAND_VERIFY)
+            return memcmp(block, at->signed_block, at->bytes) ? bad_signature(at) : STATUS_OK;
+        size_t start = at->chosen->command == COMMAND_DECRYPT ? block_unpad(block, at->bytes) : 0;
+        if (at->chosen->command == COMMAND_DECRYPT && !start) return undecryptable(at, at->blocks_written);
+        if (fwrite(block + start, 1, at->bytes - start, at->out.file) != at->bytes - start)
+            return cannot(at, STATUS_FAILED, "write", at->chosen->output);
+    }
+    return STATUS_OK;
+}
+
+/* With a block for each worker, the results are gathered. Otherwise every worker has the one result. */
+static status work_on_batch(const files *at, const rsa_job *job, team *workers, word *numbers, size_t count,
+                            word *own) {
+    size_t s = at->key.n.length;
+    bool dealt = at->chosen->split == SPLIT_BLOCKS;
+    size_t mine = dealt ? (size_t)workers->rank : 0;
+    rsa_outcome outcome =
+        mine < count ? rsa_apply(job, uses_private_key(at->chosen), own, number_of(numbers + mine * s, s)) : RSA_DONE;
+    outcome = (rsa_outcome)team_greatest(workers, outcome);
+    if (outcome && !team_leads(workers)) return STATUS_FAILED;
+    if (outcome == RSA_NO_MEMORY) return out_of_memory(at->program);
+    if (outcome)
+        return complain(
+            at->program, STATUS_FAILED,
+            "the result failed its check and is withheld: the key is inconsistent, or the arithmetic is wrong");
+    if (dealt)
+        team_gather(workers, numbers, own, s);
+    else
+        words_copy(numbers, own, s);
+    return STATUS_OK;
+}
+
+static status run_batches(files *at, const rsa_job *job, team *workers, pool *memory) {
+    size_t s = at->key.n.length;
+    size_t most = at->chosen->split == SPLIT_BLOCKS ? (size_t)workers->size : 1;
+    word *numbers = pool_words(memory, most * s);
+    word *own = pool_words(memory, s);
+    bool leads = team_leads(workers);
+    if (!team_agree(workers, !memory->failed) || !team_reserve(workers, 0, s))
+        return leads ? out_of_memory(at->program) : STATUS_FAILED;
+    for (batch next = {0};;) {
+        if (leads && !next.outcome) next = read_batch(at, numbers, most);
+        team_broadcast(workers, &next, sizeof next);
+        if (next.outcome || !next.count) return next.outcome;
+        team_broadcast(workers, numbers, next.count * s * sizeof(word));
+        next.outcome = work_on_batch(at, job, workers, numbers, next.count, own);
+        if (leads && !next.outcome) next.outcome = write_batch(at, numbers, next.count);
+    }
+}
+
+status run_rsa_transform(const program *self, const options *chosen, const recipe *how, team *workers) {
+    pool memory = {0};
+    bool leads = team_leads(workers);
+    files at = {.program = self, .chosen = chosen};
+    stored_key *stored = pool_bytes(&memory, sizeof *stored);
+    status outcome = team_agree(workers, stored != NULL) ? STATUS_OK : STATUS_FAILED;
+    if (leads) outcome = outcome ? out_of_memory(self) : open_files(&at, stored);
+    team_broadcast(workers, &outcome, sizeof outcome);
+    if (!outcome) {
+        team_broadcast(workers, stored, sizeof *stored);
+        at.key = key_view(stored);
+        at.bytes = ceil_div(number_bits(at.key.n), 8);
+        if (leads) warn_of_short_key(self, number_bits(at.key.n));
+        rsa_job job = rsa_job_for(chosen, &at.key, how, workers);
+        memory.failed |= !rsa_open(&job);
+        outcome = run_batches(&at, &job, workers, &memory);
+        rsa_close(&job);
+    }
+    if (leads && !outcome && chosen->command == COMMAND_VERIFY) puts("the signature is valid");
+    if (at.out.file && !outcome && !output_commit(&at.out))
+        outcome = cannot(&at, STATUS_FAILED, "write", chosen->output);
+    output_close(&at.out);
+    if (at.in) fclose(at.in);
+    pool_free(&memory);
+    return outcome;
+}
+#endif

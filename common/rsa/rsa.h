@@ -1,0 +1,51 @@
+/* Textbook RSA on any engine. It is for measurement: nothing here is constant-time, or wipes its memory. */
+#pragma once
+
+#include "prime/prime.h"
+
+enum { RSA_LEAST_BITS = 512, RSA_MOST_BITS = 32768, RSA_EXPONENT = 65537 };
+
+/* A public key has only n and e. A private one without usable factors has no p. */
+typedef struct rsa_key {
+    number n, e, d, p, q, dp, dq, q_inverse;
+} rsa_key;
+
+/* What a team does with its workers. */
+typedef enum {
+    SPLIT_PRODUCT, /* the engine splits each product */
+    SPLIT_HALVES,  /* two workers take the two halves of the Chinese remainder method */
+    SPLIT_BLOCKS,  /* each worker takes blocks of its own */
+    SPLIT_COUNT
+} rsa_split;
+
+typedef struct rsa_job {
+    const rsa_key *key;
+    const recipe *how;
+    bool without_crt;
+    team *halves; /* if not NULL, its first two workers take a half each, and `how` is for a team of one */
+    void *own;    /* the key in the form of an engine that brings its own RSA */
+} rsa_job;
+
+typedef enum { RSA_DONE, RSA_NO_MEMORY, RSA_WRONG } rsa_outcome;
+
+/* What such an engine provides. */
+typedef struct rsa_provider {
+    void *(*open)(const rsa_key *key, bool without_crt);
+    bool (*apply)(void *own, bool private_key, word *r, size_t length, number x);
+    void (*close)(void *own);
+} rsa_provider;
+
+/* False if memory runs out. */
+bool rsa_open(rsa_job *job);
+void rsa_close(rsa_job *job);
+
+/* r[0..n.length) = x^e or x^d mod n, for x below n. A private result is checked with the public key first. */
+rsa_outcome rsa_apply(const rsa_job *job, bool private_key, word *r, number x);
+
+/* p has the larger half of the bits. Both starts have their top two bits set, so n has exactly the sum. */
+static inline size_t rsa_prime_bits(size_t bits, size_t which) { return (bits + 1 - which) / 2; }
+
+/* A key from the first suitable primes at or after two starts, which have a spare word each and are overwritten.
+ * key->n is empty if the primes are unfit, as when one overflows its length. False if memory runs out. */
+bool rsa_key_from(rsa_key *key, prime_search search, word *const starts[2], size_t bits, pool *memory);
+bool rsa_generate(rsa_key *key, prime_search search, size_t bits, pool *memory);

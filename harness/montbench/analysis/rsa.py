@@ -1,0 +1,68 @@
+"""What to do with p cores for RSA: the best use for latency and for throughput at each key size, and what CRT saves."""
+
+import statistics
+from collections.abc import Iterator
+
+from montbench.analysis.results import Result, Results
+from montbench.analysis.stats import Estimate, ratio
+from montbench.spec.engines import is_parallel
+from montbench.spec.model import Experiment
+from montbench_plots.text import counted, factor_with_interval
+
+_USES = {"product": "splitting each product", "halves": "running the halves side by side", "blocks": "a block a worker"}
+
+
+def _factor(estimate: Estimate) -> str:
+    return factor_with_interval(estimate.value, estimate.lo, estimate.hi)
+
+
+def _best(results: Results, field: list[Result], baseline: Result, for_latency: bool) -> str:
+    def times(result: Result) -> list[float]:
+        return [seconds * (result.point.blocks_at_once if for_latency else 1) for seconds in result.times]
+
+    def name(result: Result) -> str:
+        point = result.point
+        variant = point.settings.describe(
+            [key for key in results.run.spec.named(point.experiment).swept_keys if key != "split"]
+        )
+        return f"{_USES[str(point.settings.split)]} ({', '.join(filter(None, [point.engine, variant]))})"
+
+    first, second, *_ = sorted(field, key=lambda result: statistics.median(times(result)))
+    gain = f"{name(first)}, at {_factor(ratio(baseline.times, times(first)))} the speed of {baseline.point.engine}"
+    decided = ratio(times(second), times(first)).side_of() == "above"
+    return gain if decided else f"{gain}, though its lead over {name(second)} is inconclusive"
+
+
+def _advice(results: Results, good: list[Result], experiment: Experiment) -> Iterator[str]:
+    cores = results.core_counts(experiment)[-1]
+    for bits in sorted(experiment.bits):
+        field = [r for r in good if (r.point.bits, r.point.cores) == (bits, cores) and is_parallel(r.point.engine)]
+        field = [r for r in field if r.point.settings.crt is not False] or field
+        if len(field) > 1 and (baseline := results.beside(field[0], experiment.baseline)):
+            yield (
+                f"At {bits:,} bits on {counted(cores, 'core')}, the least latency comes from "
+                f"{_best(results, field, baseline, True)}. The most throughput comes from {_best(results, field, baseline, False)}."
+            )
+
+
+def _crt_gains(results: Results, good: list[Result]) -> Iterator[str]:
+    gains: dict[str, list[str]] = {}
+    for result in good:
+        point = result.point
+        without = results.good(point.model_copy(update={"settings": point.settings.model_copy(update={"crt": False})}))
+        if point.settings.crt and point.cores == 1 and without:
+            gains.setdefault(point.engine, []).append(
+                f"{_factor(ratio(without.times, result.times))} at {point.bits:,} bits"
+            )
+    for engine, said in gains.items():
+        yield f"CRT speeds {engine} up by {', '.join(said)}."
+
+
+def rsa_findings(results: Results, experiment: Experiment) -> list[str]:
+    """Empty unless the experiment sweeps the split or CRT."""
+    good = [
+        r
+        for r in results
+        if r.point.experiment == experiment.name and r.status == "ok" and r.entry.source == "measured"
+    ]
+    return [*(_advice(results, good, experiment) if len(experiment.split) > 1 else ()), *_crt_gains(results, good)]
