@@ -1,4 +1,4 @@
-/* The link as two-sided MPI messages. Every call is non-blocking, so nothing relies on the library's
+/* The link as two-sided MPI messages. Every send is non-blocking, so nothing relies on the library's
  * buffering, and a waiting rank can yield its core. A channel is a tag: messages between two ranks
  * with one tag never overtake each other. */
 #include "rank_team.h"
@@ -65,6 +65,7 @@ static bool rank_reserve(team *self, size_t channel_words, size_t gather_words) 
 
 static void rank_progress(team *self) {
     rank *me = (rank *)self;
+    if (self->blocks) return; /* that never polls */
     while (me->sends_completed < me->sends_started && completed(&me->sends[me->sends_completed])) me->sends_completed++;
 }
 
@@ -80,10 +81,14 @@ static void rank_send(team *self, channel way, const word *data, size_t length) 
 }
 
 static void rank_receive(team *self, channel way, word *data, size_t length) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Irecv(data, (int)length, MPI_WORD, neighbour(self, way == TO_PREVIOUS ? 1 : -1), (int)way, MPI_COMM_WORLD,
-              &request);
-    await(self, &request, WAITING);
+    int source = neighbour(self, way == TO_PREVIOUS ? 1 : -1);
+    if (self->blocks && !self->account) { /* a simulator charges for every call */
+        MPI_Recv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    } else {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Irecv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, &request);
+        await(self, &request, WAITING);
+    }
     if (way == FROM_LEADER && self->rank + 1 < self->size) rank_send(self, way, data, length);
 }
 

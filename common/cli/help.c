@@ -21,7 +21,7 @@ static const char usage[] =
     "  --block Q       pshs: columns in a task block (default: words / workers)\n"
     "  --batch K       pfios, pshs: words of m in a message (default: tuned; 1 is the published scheme)\n"
     "  --delay-ns D    pfios, pshs: make every transfer between workers arrive D ns later\n"
-    "  --blocking      MPI: wait in MPI_Wait instead of polling. For simulators, and ranks with a core each\n"
+    "  --blocking      MPI: wait in blocking calls instead of polling. For simulators, and ranks with a core each\n"
     "  --method NAME   auto: best (default), or force words, digits52 or ntt, on every thread that it can use\n"
     "\n"
     "Flags of eval:\n"

@@ -7,7 +7,7 @@ import pytest
 from support.builds import build
 from support.cases import boundary_cases, cases_of_size, check, edge_cases
 
-SEQUENTIAL = ["sos", "cios", "fios", "fios-mod"]
+SEQUENTIAL = ["sos", "cios", "fios", "fios-mod", "classic", "radix2", "radix2-branchless"]
 PARALLEL = [(runtime, alg) for runtime in ("omp", "mpi") for alg in ("pfios", "pshs")]
 WORD_SIZES = pytest.mark.parametrize("name", ["64", "32"])
 

@@ -47,6 +47,7 @@ def test_files_as_people_save_them(binaries, saved):
     [
         ("mul 1 2 4", "N is even"),
         ("exp 1 2 0", "N is zero"),
+        ("inv 1 0", "N is zero"),
         ("mul 1 2", "N is missing"),
         ("mul 1 2 3 4", "has more"),
         ("mul 1 2g 3", "B holds 'g'"),

@@ -33,6 +33,7 @@ ENVIRONMENT = {
 class Build:
     name: str
     folder: Path
+    emulator: str = ""
 
     @property
     def word_bits(self):
@@ -50,7 +51,12 @@ class Build:
             return [launchers_beside(self.folder)[0], "-n", str(workers), binary, *arguments]
         if runtime == "peer":
             return [self.binary("peers"), *arguments]
-        return [self.binary("omp_pfios"), *arguments, *(["--threads", str(workers)] if workers else [])]
+        return [
+            *self.emulator.split(),
+            self.binary("omp_pfios"),
+            *arguments,
+            *(["--threads", str(workers)] if workers else []),
+        ]
 
     def run(self, runtime, workers, *arguments, stdin=b"", env=None, prefix=(), timeout=120):
         # MPI libraries keep memory until exit.

@@ -16,6 +16,7 @@ from montbench.spec.model import Experiment
 from montbench_plots.text import counted, factor_with_interval
 
 JUDGED_FROM_BITS = 8192
+_FAR_ABOVE_MODEL = 1.5
 
 
 class Predictor:
@@ -149,6 +150,11 @@ def prediction_findings(predictor: Predictor, experiment: Experiment) -> list[st
                 f"Over {counted(len(gaps), 'point')}, the simulation differs from the {other} by a median of "
                 f"{statistics.median(gaps):.0%}, and by at most {max(gaps):.0%}."
             )
+    if any(isinstance(value := row["over_modelled"], float) and value > _FAR_ABOVE_MODEL for row in rows):
+        sentences.append(
+            "The simulator times each stretch between two MPI calls on cold caches, with its own clock's cost. "
+            "With many short messages that makes it too slow, while the model leaves all such costs out."
+        )
     if experiment.model and (error := predictor.median_error([experiment])):
         sentences.append(
             f"The model's median error is {error[0]:.0%}, over {counted(error[1], 'measured point')} from "

@@ -8,7 +8,7 @@ from montbench.spec.engines import SCHEMES, alg_of, runtime_of
 _PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
 _TUNED_KERNEL = 0.7  # of the portable kernel's time
 _UNOPTIMISED = 5.0
-_SIMULATED_MESSAGE_SECONDS = 10e-6
+_SIMULATED_MESSAGE_SECONDS = 50e-6
 _HOP_SECONDS = {False: 0.5e-6, True: 15e-6}  # within a node, and between nodes
 
 

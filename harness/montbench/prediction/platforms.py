@@ -64,17 +64,10 @@ def _names(point: Point) -> tuple[str, str]:
 def smpirun_command(point: Point) -> list[str]:
     """To be run in the folder that `prepare` fills: smpirun cannot take paths with spaces."""
     platform, binary = _names(point)
-    return [
-        "smpirun",
-        "-np",
-        str(point.cores),
-        "-platform",
-        platform,
-        "-hostfile",
-        "hosts",
-        "--cfg=network/model:CM02",
-        f"./{binary}",
-    ]
+    # smpirun overrides both of these in a platform file. The ranks have no globals to keep apart, and one
+    # shared copy of the code stays in the caches as a real rank's would.
+    settings = ["--cfg=network/model:CM02", "--cfg=smpi/privatization:no"]
+    return ["smpirun", "-np", str(point.cores), "-platform", platform, "-hostfile", "hosts", *settings, f"./{binary}"]
 
 
 def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) -> None:
