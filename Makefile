@@ -1,13 +1,14 @@
 # make            the binaries and .venv/bin/montbench, installing what is missing
 # make run        compare OpenMP pFIOS with MPI pSHS here (SPEC=name runs another sweep)
 # make test       the tests; make lint: the linters and mypy
+# make fuzz       the three libFuzzer targets, for SECONDS=600 each. Needs clang
 # make binaries   the C part alone. Takes BUILD=dir, WORD=32|64, OPT=-O0, CC, MPICC, HWLOC=no and CHECKED=1
 # make install    the binaries, libmont, mont.h and mont.pc, into PREFIX (default /usr/local)
 SPEC ?= default
 JOBS ?= $(shell nproc)
 TEST_PROCESSES ?= 2
 
-.PHONY: all binaries run test lint install clean
+.PHONY: all binaries run test lint fuzz install clean
 MAKEFLAGS += --no-print-directory
 
 all: binaries .venv/.installed
@@ -36,6 +37,9 @@ test: all .venv/.installed-test
 
 lint: all .venv/.installed-lint
 	@PATH="$$PWD/.venv/bin:$$PATH" sh .ci/lint
+
+fuzz: binaries
+	@$(MAKE) -j3 -f tests/fuzz/fuzz.mk fuzz
 
 install: binaries
 	@$(MAKE) -f setup/library.mk install

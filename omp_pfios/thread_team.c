@@ -19,9 +19,9 @@ typedef struct {
 typedef struct {
     counter sent[CHANNEL_COUNT]; /* words, over all rounds */
     counter rounds;
-    uint64_t offered; /* to team_greatest */
     _Alignas(CACHE_SPAN) word *stream[CHANNEL_COUNT];
     word *contribution[2]; /* rounds alternate, since a worker can be one gather ahead of its readers */
+    uint64_t offered;      /* to team_greatest */
 } outbox;
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "peers.h"
 
-enum { WORDS_PER_LIMB = sizeof(mp_limb_t) / sizeof(word) };
+enum { WORDS_PER_LIMB = GMP_LIMB_BITS / WORD_BITS };
 _Static_assert(WORDS_PER_LIMB >= 1 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words must pack into limbs");
 
 typedef struct {

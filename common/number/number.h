@@ -1,6 +1,8 @@
 /* Natural numbers: a read-only view of words, and the arithmetic that needs no modulus context. */
 #pragma once
 
+#include <assert.h>
+
 #include "kernel/kernel.h"
 #include "number/words.h"
 
@@ -11,6 +13,7 @@ typedef struct number {
 } number;
 
 static inline number number_of(const word *words, size_t length) {
+    assert(words || !length);
     while (length && !words[length - 1]) length--;
     return (number){words, length};
 }

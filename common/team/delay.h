@@ -5,7 +5,7 @@
 #include "base/pool.h"
 #include "team/team.h"
 
-enum { STAMP_WORDS = sizeof(uint64_t) / sizeof(word) };
+enum { STAMP_WORDS = 64 / WORD_BITS };
 
 typedef struct delay {
     uint64_t ns;

@@ -9,7 +9,8 @@ import pandas as pd
 
 from montbench_plots.text import unguard_cell
 
-_NAMES = "experiment engine variant op source status verdict baseline role exp kernel method opt placement platform team split crt table stage"
+_NAMES = "experiment engine variant op source status verdict baseline role exp kernel method opt placement"
+_NAMES += " platform team split crt table stage"
 _TEXT_COLUMNS = frozenset([*_NAMES.split(), "reason", "runner_up", "against", "claim", "here", "in_2011", "rule"])
 
 

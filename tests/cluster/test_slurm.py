@@ -68,7 +68,7 @@ def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
 
 
 def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
-    spec = write_spec(tmp_path, launches=20, engines=["mpi:pshs"], min_time=0.6)
+    spec = write_spec(tmp_path, launches=24, engines=["mpi:pshs"], min_time=0.6)
     run = tmp_path / "run"
 
     def after_more_launches():
@@ -101,7 +101,7 @@ def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
 
     submit(cluster, spec, run, "--wait")
     assert launches_of(run)[: len(first)] == first
-    assert len(turns_of(run)) == len(set(turns_of(run))) == 40
+    assert len(turns_of(run)) == len(set(turns_of(run))) == 48
     assert {launch["status"] for launch in launches_of(run)} == {"ok"}
 
 

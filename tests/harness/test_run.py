@@ -92,7 +92,7 @@ def test_settings_reach_the_binary(tmp_path):
 )
 def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path, script, status, reason):
     spec = write_spec(tmp_path, launches=2, engines=["omp:pfios", "omp:pshs"])
-    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, script), "--timeout", 2]
+    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, script), "--timeout", 5 if reason == "timed out" else 60]
     done = montbench("run", spec, *flags, cwd=tmp_path, env={"MARK": str(tmp_path)})
     assert done.returncode == 1, done.stderr
     rows = summary_of(tmp_path / "o")

@@ -71,7 +71,8 @@ def test_the_dissertations_figures(tmp_path, cores):
 
 
 def test_a_swept_block_size_gets_an_axis(tmp_path):
-    spec = '[[experiment]]\nname = "q"\nbits = 8192\ncores = 2\nengines = ["omp:pshs", "omp:pfios"]\nblock = [1, 4, 16, 64]'
+    spec = '[[experiment]]\nname = "q"\nbits = 8192\ncores = 2\nengines = ["omp:pshs", "omp:pfios"]\n'
+    spec += "block = [1, 4, 16, 64]"
     figures = drawings(tmp_path, spec, machine(), lambda point: amdahl(point) * (1 + 4 / (point.settings.block or 99)))
     assert "q (columns a block)" in readable_texts(figures["q-time-by-block"])
     assert "block=64" in readable_texts(figures["q-speedup"])

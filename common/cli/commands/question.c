@@ -1,5 +1,6 @@
 #include "cli/commands/question.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdarg.h>
 
@@ -78,6 +79,7 @@ static bool read_number(parser *self, char name, word *r, size_t *length) {
 
 static bool read_line(parser *self, question *asked) {
     if (!read_kind(self, &asked->kind)) return false;
+    assert(asked->kind < ASK_NOTHING);
     const char *name = names[asked->kind];
     const char *operands = operand_names[asked->kind];
     size_t count = strlen(operands);

@@ -64,7 +64,7 @@ static neighbourhood neighbours_of(const team *workers, const worker_place *plac
 }
 
 static void bind_by_default(const topology *here, const cpu_mask *mask, neighbourhood local) {
-    int cpus[MAX_CPUS];
+    int cpus[MAX_CPUS] = {0};
     if (!local.same_affinity || one_cpu_a_core(here, mask, cpus) < local.count) return;
     /* A lone worker stays where the scheduler put it, or separate runs would all pile onto the first core. */
     int current = sched_getcpu();

@@ -20,7 +20,7 @@ static BIO *text_of(FILE *file) {
     characters source = {.file = file};
     char last = '\n';
     for (int c = 0, count = 0; text && count < MAX_FILE_CHARACTERS && (c = characters_next(&source)) != EOF; count++) {
-        if (last == '\n' && (c == ' ' || c == '\t' || c == '\n')) continue;
+        if (last == '\n' && (c == ' ' || c == '\t')) continue;
         last = (char)(c < 0x80 ? c : '?');
         BIO_write(text, &last, 1);
     }

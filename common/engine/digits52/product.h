@@ -10,7 +10,7 @@
 
 /* `vectors` is a constant wherever speed matters, and then every loop over it unrolls. */
 #ifdef LANES_AVX512
-#define EACH_VECTOR(v) _Pragma("GCC unroll 20") for (size_t v = 0; v < vectors; v++)
+#define EACH_VECTOR(v) _Pragma("GCC unroll 20") for (size_t v = 0; (v) < vectors; (v)++)
 #else
 #define EACH_VECTOR(v) for (size_t v = 0; (v) < vectors; (v)++)
 #endif

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from montbench.analysis.profiles import profiles_of, shares
 from montbench.analysis.results import Result, Results, Row
 from montbench.analysis.stats import Estimate, median, product_of_medians
-from montbench.plan.point import point_for, settings_of
+from montbench.plan.point import settings_of
 from montbench.resources import PUBLISHED
 from montbench_plots.text import counted, factor_with_interval
 
@@ -101,9 +101,7 @@ class _Judge:
         if not (experiment := self.experiments.get(name)):
             return None
         settings = next((each for each in settings_of(experiment) if not exp or each.exp == exp), None)
-        return settings and self.results.good(
-            point_for(experiment, engine, settings, bits or max(experiment.bits), cores)
-        )
+        return self.results.at(experiment, engine, settings, bits or max(experiment.bits), cores) if settings else None
 
     def faster(self, name: str, engine: str, cores: int, than: str, its_cores: int = 1, bits: int = 0) -> Terms:
         return [(self.at(name, than, its_cores, bits), 1), (self.at(name, engine, cores, bits), -1)]

@@ -41,7 +41,8 @@ def _advice(results: Results, good: list[Result], experiment: Experiment) -> Ite
         if len(field) > 1 and (baseline := results.beside(field[0], experiment.baseline)):
             yield (
                 f"At {bits:,} bits on {counted(cores, 'core')}, the least latency comes from "
-                f"{_best(results, field, baseline, True)}. The most throughput comes from {_best(results, field, baseline, False)}."
+                f"{_best(results, field, baseline, True)}. "
+                f"The most throughput comes from {_best(results, field, baseline, False)}."
             )
 
 

@@ -65,7 +65,8 @@ def main(arguments: argparse.Namespace) -> int:
     out.print(f"\nMachine: {run.machine.label}.")
     if error := predictor.median_error(list(run.spec.experiment)):
         out.print(
-            f"Against this run's {counted(error[1], 'point')} from {JUDGED_FROM_BITS:,} bits up, the median error is {error[0]:.0%}."
+            f"Against this run's {counted(error[1], 'point')} from {JUDGED_FROM_BITS:,} bits up, "
+            f"the median error is {error[0]:.0%}."
         )
     out.print("Nothing measured confirms a prediction past those workers: it assumes that transfers stay as fast.")
     return 0

@@ -103,7 +103,7 @@ def candidates(build_folder: Path, spans_nodes: bool, in_allocation: bool) -> li
 def search(runner: Runner, launchers: list[Launcher], binary: Path, nodes: int) -> Search:
     """Tries each launcher with one rank on each node, or with two on one."""
     ranks = max(nodes, 2)
-    failures = []
+    failures: list[str] = []
     for launcher in launchers:
         command = [*launcher.command(ranks, nodes, ranks // nodes), str(binary), "machine"]
         outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)

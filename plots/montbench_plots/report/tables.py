@@ -89,7 +89,7 @@ _RESULT: Columns = {
 }
 _DERIVED: dict[str, tuple[str, Columns]] = {
     "claims": (
-        "The dissertation's claims. A claim holds if its whole interval meets the rule, and does not if none of it does",
+        "The dissertation's claims. A claim holds if its whole interval meets the rule, and fails if none of it does",
         {
             "Claim": _text("claim"),
             **_VERDICT,
@@ -133,7 +133,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         },
     ),
     "simulation": (
-        "Simulated times as a multiple of the measured and the modelled. Nothing measured confirms a row without the first",
+        "Simulated times over the measured and the modelled. Nothing measured confirms a row without the first",
         {
             **_EXPERIMENT,
             **_WHO,
