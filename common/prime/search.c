@@ -21,7 +21,7 @@ static void strike(searcher *self, word p, word unwanted) {
 static void sieve(searcher *self) {
     memset(self->struck, 0, sizeof self->struck);
     number x = number_of(self->x, self->length);
-    for (size_t i = 0; i < self->table_count && (x.length > 1 || self->table.at[i] < x.words[0]); i++)
+    for (size_t i = 0; i < self->table_count && (x.length != 1 || self->table.at[i] < x.words[0]); i++)
         strike(self, self->table.at[i], 0);
     if (self->search->exponent) strike(self, self->search->exponent, 1);
 }
