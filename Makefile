@@ -1,6 +1,7 @@
 # make            the binaries and .venv/bin/montbench, installing what is missing
 # make run        compare OpenMP pFIOS with MPI pSHS here (SPEC=name runs another sweep)
 # make test       the tests; make lint: the linters and mypy
+# make stress     100,000 products on every parallel engine under random delays, and 50 kills of the harness
 # make fuzz       the three libFuzzer targets, for SECONDS=600 each. Needs clang
 # make binaries   the C part alone. Takes BUILD=dir, WORD=32|64, OPT=-O0, CC, MPICC, HWLOC=no and CHECKED=1
 # make install    the binaries, libmont, mont.h and mont.pc, into PREFIX (default /usr/local)
@@ -8,7 +9,7 @@ SPEC ?= default
 JOBS ?= $(shell nproc)
 TEST_PROCESSES ?= 2
 
-.PHONY: all binaries run test lint fuzz install clean
+.PHONY: all binaries run test lint stress fuzz install clean
 MAKEFLAGS += --no-print-directory
 
 all: binaries .venv/.installed
@@ -33,10 +34,14 @@ run: all
 	@.venv/bin/montbench run '$(SPEC)'
 
 test: all .venv/.installed-test
-	.venv/bin/python -m pytest --numprocesses=$(TEST_PROCESSES) --dist=loadgroup $(PYTEST_FLAGS)
+	.venv/bin/python -m pytest -m crowded $(PYTEST_FLAGS)
+	.venv/bin/python -m pytest -m "not crowded" --numprocesses=$(TEST_PROCESSES) --dist=loadgroup $(PYTEST_FLAGS)
 
 lint: all .venv/.installed-lint
 	@PATH="$$PWD/.venv/bin:$$PATH" sh .ci/lint
+
+stress: all .venv/.installed-test
+	MONTBENCH_STRESS=1 .venv/bin/python -m pytest tests/stress $(PYTEST_FLAGS)
 
 fuzz: binaries
 	@$(MAKE) -j3 -f tests/fuzz/fuzz.mk fuzz

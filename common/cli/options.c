@@ -67,34 +67,20 @@ static status select_engine(const program *self, options *chosen, const char *na
 
 static status read_engine(const argument *given) { return select_engine(given->program, given->chosen, given->value); }
 
-static status read_exp(const argument *given) {
-    size_t index = 0;
-    status outcome = choose(given->program, "--exp", given->value, exp_method_names, EXP_METHOD_COUNT, &index);
-    given->chosen->exp = (exp_method)index;
-    return outcome;
-}
+/* Defines the reader of a flag that takes one of `names`, and stores its place among them. */
+#define CHOICE_READER(field, type, names)                                                                              \
+    static status read_##field(const argument *given) {                                                                \
+        size_t index = 0;                                                                                              \
+        status outcome = choose(given->program, given->flag->name, given->value, names, COUNT_OF(names), &index);      \
+        given->chosen->field = (type)index;                                                                            \
+        return outcome;                                                                                                \
+    }
 
-static status read_op(const argument *given) {
-    size_t index = 0;
-    status outcome = choose(given->program, "--op", given->value, operation_names, OP_COUNT, &index);
-    given->chosen->op = (operation)index;
-    return outcome;
-}
-
-static status read_method(const argument *given) {
-    static const char *const names[METHOD_COUNT] = {"best", "words", "digits52", "ntt"};
-    size_t index = 0;
-    status outcome = choose(given->program, "--method", given->value, names, METHOD_COUNT, &index);
-    given->chosen->method = (method)index;
-    return outcome;
-}
-
-static status read_split(const argument *given) {
-    size_t index = 0;
-    status outcome = choose(given->program, "--split", given->value, split_names, SPLIT_COUNT, &index);
-    given->chosen->split = (rsa_split)index;
-    return outcome;
-}
+static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "ntt"};
+CHOICE_READER(exp, exp_method, exp_method_names)
+CHOICE_READER(op, operation, operation_names)
+CHOICE_READER(method, method, method_names)
+CHOICE_READER(split, rsa_split, split_names)
 
 static status read_kernel(const argument *given) {
     size_t index = 0;

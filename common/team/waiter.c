@@ -5,8 +5,13 @@
 enum {
     SPIN_POLLS = 256,     /* a few microseconds */
     YIELD_NS = 100000000, /* past this, waking late from a nap adds about 0.1% to the wait */
-    NAP_NS = 50000,
+    NAP_NS = 10000,
     LONG_NAP_NS = 1000000, /* from ten times YIELD_NS on */
+
+    SLOW_YIELD_NS = 1000000,
+    SLOW_YIELD_SCORE = 16, /* against -1 for a quick one, so a worker with a core to itself stays near 0 */
+    CROWDED_SCORE = 6 * SLOW_YIELD_SCORE,
+    CROWDED_NS = 300000000,
 };
 
 static void relax_cpu(void) {
@@ -17,6 +22,24 @@ static void relax_cpu(void) {
 #endif
 }
 
+/* Yielding to a busy stranger gives away a whole time slice, whereas a sleeper is woken ahead of it. So once
+ * yields are often slow, this declines to yield for a while. */
+static bool try_yield(uint64_t now) {
+    static _Thread_local unsigned score;
+    static _Thread_local uint64_t crowded_until;
+    if (now < crowded_until) return false;
+    sched_yield();
+    if (clock_ns() - now > SLOW_YIELD_NS)
+        score += SLOW_YIELD_SCORE;
+    else if (score)
+        score--;
+    if (score >= CROWDED_SCORE) {
+        score = 0;
+        crowded_until = now + CROWDED_NS;
+    }
+    return true;
+}
+
 void waiter_pause(waiter *wait) {
     if (!wait->polls) wait->resumed = profile_switch(wait->account, wait->charged);
     if (wait->polls < SPIN_POLLS) {
@@ -24,9 +47,8 @@ void waiter_pause(waiter *wait) {
         relax_cpu();
         return;
     }
-    uint64_t waited = clock_ns() - wait->began;
-    if (waited < YIELD_NS)
-        sched_yield();
-    else
+    uint64_t now = clock_ns();
+    uint64_t waited = now - wait->began;
+    if (waited >= YIELD_NS || !try_yield(now))
         nanosleep(&(struct timespec){.tv_nsec = waited / 10 < YIELD_NS ? NAP_NS : LONG_NAP_NS}, NULL);
 }

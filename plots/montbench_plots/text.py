@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 
 _UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
 _FORMULA = r"'*[=+\-@]"
@@ -55,4 +56,5 @@ def unguard_cell(text: str) -> str:
 
 def file_name(text: str) -> str:
     """Percent-encodes what a file system or a command would take for more than a name."""
-    return re.sub(r'^[.\-]|[/\\%:*?"<>|]', lambda match: f"%{ord(match[0]):02X}", text)
+    unsafe = r'^[.\-]|[/\\%:*?"<>|]' + ("" if sys.getfilesystemencoding() == "utf-8" else "|[^ -~]")
+    return re.sub(unsafe, lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), text)

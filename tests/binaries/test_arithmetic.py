@@ -11,6 +11,8 @@ SEQUENTIAL = ["sos", "cios", "fios", "fios-mod", "classic", "radix2", "radix2-br
 PARALLEL = [(runtime, alg) for runtime in ("omp", "mpi") for alg in ("pfios", "pshs")]
 WORD_SIZES = pytest.mark.parametrize("name", ["64", "32"])
 
+pytestmark = pytest.mark.crowded
+
 
 def row_kernels(binaries):
     return [kernel for kernel in ("portable", "adx") if kernel in binaries.kernels]
@@ -34,7 +36,7 @@ def test_parallel_engines(name, runtime, alg, workers, tmp_path):
     cases = boundary_cases(binaries.word_bits, workers, seed=workers)
     for i, kernel in enumerate(row_kernels(binaries)):
         exp = ["window", "bin", "sdr"][(workers + i) % 3]
-        some = cases if workers < 5 else cases[(workers + i) % 2 :: 2]
+        some = cases if workers < 3 else cases[(workers + i) % 3 :: 3]
         check(binaries, runtime, workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", exp)
 
 

@@ -12,6 +12,8 @@ from support.needs import need_two_cores
 KERNELS = ["portable", "adx", "avx2", "ifma"]
 LENGTHS = sorted(factor << k for factor in (2, 3) for k in range(3, 12))
 
+pytestmark = pytest.mark.crowded
+
 
 def build_with(name, kernel):
     binaries = build(name)

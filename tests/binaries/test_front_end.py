@@ -195,7 +195,7 @@ def cpus_of(record):
     return [worker["cpus"] for worker in record["workers"]]
 
 
-@pytest.mark.parametrize("name", ["64", "no-hwloc"])
+@pytest.mark.parametrize("name", ["64", "checked"])  # the second has no hwloc
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_workers_are_bound_apart(name, runtime):
     need_two_cores()

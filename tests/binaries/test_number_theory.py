@@ -20,6 +20,8 @@ DECEPTIVE = [
     3317044064679887385961981,
 ]
 
+pytestmark = pytest.mark.crowded
+
 
 def answers(name, runtime, workers, cases, tmp_path, *flags):
     (tmp_path / "cases").write_text(as_text(cases))

@@ -7,6 +7,8 @@ import pytest
 from support.builds import build
 from support.cases import cases_of_size, check, edge_cases
 
+pytestmark = pytest.mark.crowded
+
 
 def mixed_cases(seed):
     rng = random.Random(seed)

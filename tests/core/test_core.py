@@ -5,6 +5,8 @@ import pytest
 
 from support.builds import ROOT, build, make
 
+pytestmark = pytest.mark.crowded
+
 
 @functools.cache
 def core_test(name):

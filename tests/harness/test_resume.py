@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from montbench.machine.launcher import launchers_beside
+from support.builds import build
 from support.harness import (
     MONTBENCH,
     launches_of,
@@ -56,7 +58,8 @@ def test_stop_and_resume(tmp_path, number):
 
 def test_no_rank_outlives_a_killed_harness(tmp_path):
     spec = write_spec(tmp_path, engines=["mpi:pshs"], baseline="mpi:pshs", min_time=500)
-    with start(spec, "--launcher", """sh -c 'trap "" TERM; mpiexec -n {ranks} "$@"; true' sh""") as process:
+    stubborn = f"""sh -c 'trap "" TERM; "$@"; true' sh '{launchers_beside(build("64").folder)[0]}' -n {{ranks}}"""
+    with start(spec, "--launcher", stubborn) as process:
         wait_until(lambda: (tmp_path / "o" / "plan.json").exists() and len(processes_with(f"MARK={spec}")) >= 5)
         second = montbench("run", spec, "--out", "o", cwd=tmp_path)
         process.kill()

@@ -96,6 +96,11 @@ def test_bundled_specs_are_valid(name):
     assert find_spec(name).name == name
 
 
+def test_a_name_may_hold_a_joined_emoji():
+    name = "\N{WOMAN}\N{ZERO WIDTH JOINER}\N{MICROSCOPE}"
+    assert parse_spec(CLEAN.replace("Zoë", name)).experiment[1].name == name
+
+
 def test_a_misspelt_bundled_name():
     with pytest.raises(UsageError, match="Did you mean 'dissertation'"):
         find_spec("disertation")

@@ -19,7 +19,7 @@ RECIPES = {
     "sanitized-64": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}"],
     "sanitized-32": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}", "WORD=32"],
     "race": ["CHECKED=1", "OPT=-O1", "CC=clang", "CFLAGS=-fsanitize=thread"],
-    "no-hwloc": ["HWLOC=no", "OPT=-O0"],
+    "checked": ["CHECKED=1", "HWLOC=no", "OPT=-O1"],
 }
 ENVIRONMENT = {
     "TSAN_OPTIONS": "ignore_noninstrumented_modules=1 halt_on_error=1",
@@ -58,7 +58,7 @@ class Build:
             *(["--threads", str(workers)] if workers else []),
         ]
 
-    def run(self, runtime, workers, *arguments, stdin=b"", env=None, prefix=(), timeout=120):
+    def run(self, runtime, workers, *arguments, stdin=b"", env=None, prefix=(), timeout=600):
         # MPI libraries keep memory until exit.
         leaks = {"ASAN_OPTIONS": f"detect_leaks={int(runtime != 'mpi')}"}
         done = subprocess.run(

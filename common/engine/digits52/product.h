@@ -9,7 +9,7 @@
 #include "engine/digits52/lanes.h"
 
 /* `vectors` is a constant wherever speed matters, and then every loop over it unrolls. */
-#ifdef LANES_AVX512
+#if defined(LANES_AVX512) && defined(NDEBUG) /* with sanitizers, unrolling takes the compiler half a minute */
 #define EACH_VECTOR(v) _Pragma("GCC unroll 20") for (size_t v = 0; (v) < vectors; (v)++)
 #else
 #define EACH_VECTOR(v) for (size_t v = 0; (v) < vectors; (v)++)

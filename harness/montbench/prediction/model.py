@@ -125,7 +125,8 @@ def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Link) -> float
         end = np.maximum(start, start[0] + trailing) + work
         handed_down = np.append(end[1:] + link.latency + c * link.per_word, 0)
         start = np.maximum(end + link.busy, handed_down) + c * rows.add
-    return float(start.max()) + link.gather + c * ((p - 1) * link.per_word + 2 * p * rows.add)
+    # In a chain, worker 0 goes on once it has the others' chunks. They get its own while they trail it anyway.
+    return float(max(start[0], start[1:].max() + link.gather)) + c * ((p - 1) * link.per_word + 2 * p * rows.add)
 
 
 def _forking_time(alg: str, length: int, p: int, rows: Rows, known: Parameters) -> float:

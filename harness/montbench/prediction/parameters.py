@@ -9,6 +9,8 @@ from montbench.spec.engines import runtime_of
 from montbench.store.records import Launch, Parameters
 
 _GROW_WITH_LOG_P = ("barrier_ns", "gather_ns", "runtime_barrier_ns", "region_ns")
+_OF_LINK = ("ttu_ns", "message_ns", "g_ns", "l_ns", *_GROW_WITH_LOG_P)
+_OF_CORES = ("ctu_ns", "single_ctu_ns", "row_ns", "add_ns")
 
 
 def probe_point(runtime: str, cores: int, settings: Settings) -> Point:
@@ -29,7 +31,16 @@ class Measured:
             if launch.status == "ok" and launch.parameters:
                 found.setdefault(launch.point, []).append(launch.parameters)
         self.launches = {point: len(each) for point, each in found.items()}
-        self.medians = {point: _median(each) for point, each in found.items()}
+        self.medians: dict[Point, Parameters] = {}
+        for point, each in found.items():
+            # The same cores compute alike under either runtime, so both runtimes' probes tell their pace.
+            alike = [
+                one
+                for other in found
+                if (other.cores, other.settings) == (point.cores, point.settings)
+                for one in found[other]
+            ]
+            self.medians[point] = each[0].model_copy(update=_medians(each, _OF_LINK) | _medians(alike, _OF_CORES))
 
     def nearest(self, point: Point) -> tuple[int, Parameters] | None:
         """Those of the closest measured worker count, and that count. A team needs a team's."""
@@ -56,6 +67,5 @@ class Measured:
         return known.model_copy(update={name: getattr(known, name) * growth for name in _GROW_WITH_LOG_P})
 
 
-def _median(each: list[Parameters]) -> Parameters:
-    names = [name for name in Parameters.model_fields if name.endswith("_ns")]
-    return each[0].model_copy(update={name: statistics.median(getattr(one, name) for one in each) for name in names})
+def _medians(each: list[Parameters], names: Iterable[str]) -> dict[str, float]:
+    return {name: statistics.median(getattr(one, name) for one in each) for name in names}

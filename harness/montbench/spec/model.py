@@ -81,7 +81,11 @@ def _word_size(value: object) -> object:
 
 
 def _name(value: str) -> str:
-    if not value.strip() or not value.isprintable() or len(value.encode()) > MAX_NAME_BYTES:
+    if (
+        not value.strip()
+        or not value.replace("\N{ZERO WIDTH JOINER}", "").isprintable()
+        or len(value.encode()) > MAX_NAME_BYTES
+    ):
         raise ValueError(f"a name is one line of printable text, of at most {MAX_NAME_BYTES} bytes")
     return value
 

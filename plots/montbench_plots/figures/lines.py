@@ -61,6 +61,8 @@ def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
 
 
 def _ideal(rows: pd.DataFrame, x: str, metric: Metric) -> "pd.Series[float] | None":
+    if metric is not SELF_SPEEDUP and "baseline" in rows and rows.baseline.str.startswith("peer:", na=False).any():
+        return None  # a peer does other work, so p times its speed is no limit
     if metric is EFFICIENCY:
         return pd.Series(1.0, index=rows[x].unique())
     if metric in (SPEEDUP, SELF_SPEEDUP) and rows.cores.max() > 1:
@@ -153,7 +155,7 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         and xs.max() / xs.min() > (16 if x == "cores" else 3)
         and xs.drop_duplicates().sort_values().diff().nunique() > 1
     )
-    wide = least > 0 and most / least > _WIDEST_LINEAR_RANGE
+    wide = x != "delay_ns" and least > 0 and most / least > _WIDEST_LINEAR_RANGE
     can_be_log = (
         metric.is_time
         or metric is THROUGHPUT
