@@ -24,7 +24,7 @@ from montbench_plots.figures.sheet import Drawing, Sheet
 from montbench_plots.run import Run, is_parallel
 from montbench_plots.text import counted, file_name
 
-MOST_PANELS = 9
+MOST_PANELS = 6
 _SETTINGS_AS_AXES = ("block", "batch", "delay_ns")
 
 Panel = tuple[str, pd.DataFrame]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 RC: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
+    "axes.titley": 1.0,  # a fixed place saves measuring every panel
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
