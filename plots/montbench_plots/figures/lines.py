@@ -114,7 +114,13 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         ["engine", "variant", shown.source == "modelled"], sort=False
     ):
         told_apart = shown.variant[shown.engine == engine].nunique() > 1
-        dashes = _DASHES[variants.index(variant) % len(_DASHES)] if told_apart else "-"
+        dashes = (
+            _DASHES[variants.index(variant) % len(_DASHES)]
+            if told_apart
+            else "--"
+            if str(engine).startswith("smpi")
+            else "-"
+        )
         beside_teams = is_parallel(shown).any() and not is_parallel(series).any()
         label = ", ".join(
             [
