@@ -34,6 +34,7 @@ def test_engines_without_a_link_refuse_a_delay():
     assert (done.returncode, "cannot slow this engine" in done.stderr) == (2, True)
 
 
+@pytest.mark.crowded
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_parameters(runtime):
     done = build("sanitized-64").run(runtime, 3, "parameters")

@@ -8,7 +8,7 @@ enum {
     MESSAGES = 32, /* in a round, so that the gather that ends it weighs little */
     BATCH = 8,
     LONG_MESSAGE = 1024,
-    TRIAL_NS = 3000000,
+    TRIAL_NS = 1500000,
 };
 
 typedef struct {
@@ -19,13 +19,19 @@ typedef struct {
 
 typedef void exercise(const rig *on, size_t size);
 
+static uint64_t trial_ns(const rig *on, exercise *run, size_t size, uint64_t count) {
+    team_barrier(on->workers);
+    uint64_t start = clock_ns();
+    for (uint64_t i = 0; i < count; i++) run(on, size);
+    return team_greatest(on->workers, clock_ns() - start);
+}
+
+/* One pause can make a short trial look long enough, so it takes two in a row, and the quicker counts. */
 static double ns_each(const rig *on, exercise *run, size_t size) {
     for (uint64_t count = 4;; count *= 3) {
-        team_barrier(on->workers);
-        uint64_t start = clock_ns();
-        for (uint64_t i = 0; i < count; i++) run(on, size);
-        uint64_t ns = team_greatest(on->workers, clock_ns() - start);
-        if (ns >= TRIAL_NS) return (double)ns / (double)count;
+        uint64_t first = trial_ns(on, run, size, count);
+        uint64_t second = first < TRIAL_NS ? 0 : trial_ns(on, run, size, count);
+        if (second >= TRIAL_NS) return (double)(first < second ? first : second) / (double)count;
     }
 }
 
