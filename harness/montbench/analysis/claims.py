@@ -13,7 +13,7 @@ from montbench.analysis.results import Result, Results, Row
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.plan.point import settings_of
 from montbench.resources import PUBLISHED
-from montbench_plots.text import counted, factor_with_interval
+from montbench_plots.text import counted
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = "holds", "does not hold", "inconclusive", "not testable here"
 PFIOS, NAIVE, PSHS, BASELINE = "omp:pfios-2011", "omp:pfios-naive", "mpi:pshs", "seq:fios-mod"
@@ -55,7 +55,7 @@ def _judge(terms: Terms, least: float | None = None, most: float | None = None) 
     if not terms or len(found) < len(terms):
         return Judgement(UNTESTABLE)
     estimate = product_of_medians([(result.times, power) for result, power in found])
-    evidence = factor_with_interval(estimate.value, estimate.lo, estimate.hi)
+    evidence = str(estimate)
     return Judgement(_verdict(estimate, least, most), evidence, [result for result, _ in found])
 
 

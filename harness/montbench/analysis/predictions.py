@@ -13,7 +13,7 @@ from montbench.prediction.platforms import as_simulated
 from montbench.resources import PUBLISHED
 from montbench.spec.engines import alg_of, is_parallel, runtime_of
 from montbench.spec.model import Experiment
-from montbench_plots.text import counted, factor_with_interval
+from montbench_plots.text import counted
 
 JUDGED_FROM_BITS = 8192
 _FAR_ABOVE_MODEL = 1.5
@@ -137,7 +137,7 @@ def _where_scaling_stops(predictor: Predictor, experiment: Experiment) -> Iterat
             yield (
                 f"Simulated on the {platform} platform at {bits:,} bits, {engine} "
                 f"{'is still gaining at' if last else 'is fastest on'} {counted(best.point.cores, 'rank')}, "
-                f"with a speedup of {factor_with_interval(gain.value, gain.lo, gain.hi)}."
+                f"with a speedup of {gain}."
             )
 
 

@@ -4,16 +4,12 @@ import statistics
 from collections.abc import Iterator
 
 from montbench.analysis.results import Result, Results
-from montbench.analysis.stats import Estimate, ratio
+from montbench.analysis.stats import ratio
 from montbench.spec.engines import is_parallel
 from montbench.spec.model import Experiment
-from montbench_plots.text import counted, factor_with_interval
+from montbench_plots.text import counted
 
 _USES = {"product": "splitting each product", "halves": "running the halves side by side", "blocks": "a block a worker"}
-
-
-def _factor(estimate: Estimate) -> str:
-    return factor_with_interval(estimate.value, estimate.lo, estimate.hi)
 
 
 def _best(results: Results, field: list[Result], baseline: Result, for_latency: bool) -> str:
@@ -28,7 +24,7 @@ def _best(results: Results, field: list[Result], baseline: Result, for_latency: 
         return f"{_USES[str(point.settings.split)]} ({', '.join(filter(None, [point.engine, variant]))})"
 
     first, second, *_ = sorted(field, key=lambda result: statistics.median(times(result)))
-    gain = f"{name(first)}, at {_factor(ratio(baseline.times, times(first)))} the speed of {baseline.point.engine}"
+    gain = f"{name(first)}, at {ratio(baseline.times, times(first))} the speed of {baseline.point.engine}"
     decided = ratio(times(second), times(first)).side_of() == "above"
     return gain if decided else f"{gain}, though its lead over {name(second)} is inconclusive"
 
@@ -52,9 +48,7 @@ def _crt_gains(results: Results, good: list[Result]) -> Iterator[str]:
         point = result.point
         without = results.good(point.model_copy(update={"settings": point.settings.model_copy(update={"crt": False})}))
         if point.settings.crt and point.cores == 1 and without:
-            gains.setdefault(point.engine, []).append(
-                f"{_factor(ratio(without.times, result.times))} at {point.bits:,} bits"
-            )
+            gains.setdefault(point.engine, []).append(f"{ratio(without.times, result.times)} at {point.bits:,} bits")
     for engine, said in gains.items():
         yield f"CRT speeds {engine} up by {', '.join(said)}."
 

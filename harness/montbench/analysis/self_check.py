@@ -5,7 +5,7 @@ import itertools
 from montbench.analysis.results import Result, Results
 from montbench.analysis.stats import ratio
 from montbench.spec.model import Experiment
-from montbench_plots.text import counted, factor_with_interval
+from montbench_plots.text import counted
 
 
 def _variants_by_point(results: Results, experiment: Experiment) -> list[list[Result]]:
@@ -29,7 +29,7 @@ def self_check_findings(results: Results, experiment: Experiment) -> list[str]:
         ]
     return [
         f"A planted slowdown of {second.point.exponent_length / first.point.exponent_length:.2f}× was measured as "
-        f"{factor_with_interval(found.value, found.lo, found.hi)}: "
+        f"{found}: "
         f"{'found' if found.side_of() == 'above' else 'not found, so this machine needs more launches'}."
         for (first, second), found in zip(pairs, ratios, strict=True)
     ]

@@ -6,18 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
 from montbench.analysis.factors import factors
 from montbench.analysis.results import Result, Results
-from montbench.analysis.stats import Estimate, product_of_medians
+from montbench.analysis.stats import product_of_medians
 from montbench.plan.point import Settings, settings_of
 from montbench.spec.engines import is_parallel, is_simulated
 from montbench.spec.model import Experiment
 from montbench.wording import listed
-from montbench_plots.text import counted, factor_with_interval, three_digits
+from montbench_plots.text import counted, three_digits
 
 _MOST_VARIANTS = 4
-
-
-def _factor(estimate: Estimate) -> str:
-    return factor_with_interval(estimate.value, estimate.lo, estimate.hi)
 
 
 def _span(values: Sequence[int], unit: str) -> str:
@@ -38,7 +34,7 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
         if not winner:
             clauses.append(f"the race is inconclusive {where(run)}")
         elif len(run) == 1:
-            clauses.append(f"{winner} wins {where(run)}, by {_factor(run[0].margin)}")
+            clauses.append(f"{winner} wins {where(run)}, by {run[0].margin}")
         else:
             margins = [c.margin.value for c in run]
             clauses.append(
@@ -76,17 +72,16 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
     _, faster = crossover(results, series)
     if faster and len(series) > 1:
         where = "at every size" if faster == series[0].point.bits else f"from {faster:,} bits"
-        return _flagged(f"{who} beats {baseline} {where}, by {_factor(speedup)} at {last.point.bits:,} bits", series)
-    verdict = {"above": "faster", "below": "slower", "inconclusive": "inconclusive"}[speedup.side_of()]
+        return _flagged(f"{who} beats {baseline} {where}, by {speedup} at {last.point.bits:,} bits", series)
     return _flagged(
-        f"{who} runs at {_factor(speedup)} the speed of {baseline} at {last.point.bits:,} bits: {verdict}", [last]
+        f"{who} runs at {speedup} the speed of {baseline} at {last.point.bits:,} bits: {speedup.verdict}", [last]
     )
 
 
 def _gap(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
     for bits in sorted({min(experiment.bits), max(experiment.bits)}):
         if parts := factors(results, experiment, settings, bits, cores):
-            said = {name: _factor(p) + ", inconclusive" * (p.side_of() == "inconclusive") for name, p in parts.items()}
+            said = {name: str(p) + ", inconclusive" * (p.side_of() == "inconclusive") for name, p in parts.items()}
             start = results.at(experiment, "omp:pfios", settings, bits, cores)
             yield _flagged(
                 f"At {bits:,} bits on {counted(cores, 'core')}, mpi:pshs takes this multiple of omp:pfios's time: "
@@ -110,7 +105,7 @@ def _fit_check(results: Results, experiment: Experiment) -> Iterator[str]:
         terms = [term for fitted, real in pairs for term in ((fitted.times, weight), (real.times, -weight))]
         yield (
             f"Over {counted(len(pairs), 'point')}, the time extrapolated from short exponents is "
-            f"{_factor(product_of_medians(terms))} the time measured at full length."
+            f"{product_of_medians(terms)} the time measured at full length."
         )
 
 

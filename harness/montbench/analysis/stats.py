@@ -16,6 +16,8 @@ from typing import Literal, NamedTuple
 
 from scipy.special import bdtr, ndtri, stdtrit
 
+from montbench_plots.text import factor_with_interval
+
 CONFIDENCE = 0.95
 FEWEST_LAUNCHES = 3  # for a verdict
 
@@ -35,6 +37,15 @@ class Estimate(NamedTuple):
         if self.lo is None or self.hi is None or self.launches < FEWEST_LAUNCHES or self.lo <= bound <= self.hi:
             return "inconclusive"
         return "above" if self.lo > bound else "below"
+
+    @property
+    def verdict(self) -> str:
+        """For a speedup."""
+        return {"above": "faster", "below": "slower", "inconclusive": "inconclusive"}[self.side_of()]
+
+    def __str__(self) -> str:
+        """As a ratio with its interval."""
+        return factor_with_interval(self.value, self.lo, self.hi)
 
     def times(self, factor: float) -> "Estimate":
         lo, hi = (None if end is None else end * factor for end in (self.lo, self.hi))

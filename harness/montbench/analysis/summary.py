@@ -14,8 +14,6 @@ HEADER = (
 )
 COLUMNS = HEADER.split(",")
 
-_VERDICTS = {"above": "faster", "below": "slower", "inconclusive": "inconclusive"}
-
 
 def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
     """The serial fraction that would give this speedup under Amdahl's law."""
@@ -32,7 +30,7 @@ def _ratios(results: Results, result: Result, baseline: str) -> Row:
     row: Row = {}
     if speedup := results.speedup(result):
         row |= speedup.columns("speedup") | speedup.times(1 / point.cores).columns("efficiency")
-        row["verdict"] = "baseline" if results.beside(result, baseline) is result else _VERDICTS[speedup.side_of()]
+        row["verdict"] = "baseline" if results.beside(result, baseline) is result else speedup.verdict
     if is_parallel(point.engine) and (own := results.speedup(result, point.engine)):
         row |= own.columns("self_speedup")
         if point.cores > 1:

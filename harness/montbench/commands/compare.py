@@ -11,7 +11,7 @@ from montbench.commands.tables import name_cells, show_table
 from montbench.console import out
 from montbench.errors import UsageError
 from montbench.store.folder import RunFolder
-from montbench_plots.text import counted, factor_with_interval, readable_seconds
+from montbench_plots.text import counted, readable_seconds
 
 _TIME_MARKS = {"above": "B slower", "below": "B faster", "inconclusive": ""}
 _SPEEDUP_MARKS = {"above": "B gains more", "below": "B gains less", "inconclusive": ""}
@@ -23,7 +23,7 @@ def _marks(pair: Pair) -> list[str]:
 
 
 def _factor(estimate: Estimate | None) -> str:
-    return factor_with_interval(estimate.value, estimate.lo, estimate.hi) if estimate else ""
+    return str(estimate) if estimate else ""
 
 
 def _cells(results: Results, pair: Pair) -> dict[str, str]:
