@@ -17,6 +17,16 @@ static bool enter(int workers, team_body *body, void *argument) {
     return true;
 }
 
+/* Always a blocking call: ranks may not yet agree on --blocking, and the two kinds of collective do not match. */
+static status worst_status(status own, bool *is_mine) {
+    int mine[2] = {(int)own, 0};
+    int worst[2] = {0};
+    MPI_Comm_rank(MPI_COMM_WORLD, &mine[1]);
+    MPI_Allreduce(mine, worst, 1, MPI_2INT, MPI_MAXLOC, MPI_COMM_WORLD);
+    *is_mine = worst[1] == mine[1];
+    return (status)worst[0];
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     int rank = 0;
@@ -32,10 +42,11 @@ int main(int argc, char **argv) {
         .enter = enter,
         .fixed_workers = ranks,
         .silent = rank != 0,
+        .worst_status = worst_status,
         .describe = describe,
     };
     /* Output is flushed by now, so it survives a library that hangs while it finalises. */
-    status outcome = cli_main(&self, argc, argv);
+    status outcome = cli_main(self, argc, argv);
     MPI_Finalize();
     return (int)outcome;
 }

@@ -4,6 +4,7 @@
 #include "rank_team.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <mpi.h>
 
 #include "base/pool.h"
@@ -57,6 +58,7 @@ static void await(const team *self, MPI_Request *request, activity charged) {
 static bool rank_reserve(team *self, size_t channel_words, size_t gather_words) {
     rank *me = (rank *)self;
     pool_free(&me->memory);
+    if ((uint64_t)self->size * gather_words > INT_MAX) return false; /* MPI counts in int */
     me->outgoing = pool_words(&me->memory, CHANNEL_COUNT * channel_words);
     me->sends = pool_bytes(&me->memory, CHANNEL_COUNT * channel_words * sizeof(MPI_Request));
     me->rotated = pool_words(&me->memory, (size_t)self->size * gather_words);

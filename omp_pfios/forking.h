@@ -4,11 +4,22 @@
 #include <omp.h>
 
 #include "engine/engine.h"
+#include "team/jitter.h"
 
 extern const engine *const openmp_engines[];
 
 static inline profile *account_of(const context *ctx, int thread) {
     return ctx->how.accounts ? &ctx->how.accounts[thread] : NULL;
+}
+
+/* These engines have no link to pause in. Only the checked build pays for this. */
+static inline void maybe_jitter(const context *ctx) {
+#ifndef NDEBUG
+    static _Thread_local uint64_t state;
+    if (!state) state = ctx->how.team->jitter * (uint64_t)(omp_get_thread_num() + 1);
+    if (state) jitter_pause(&state);
+#endif
+    (void)ctx;
 }
 
 /* Just before a region. The other threads sleep in OpenMP then, so their accounts are the leader's to touch. */

@@ -37,12 +37,25 @@ static bool is_set(const char *variable) {
     return value && *value;
 }
 
+/* With places, OpenMP has bound this thread already, and only it knows what the process may use. A place may be
+ * a hardware thread or a whole socket, so their number says nothing. */
+static bool cpus_of_places(cpu_mask *mask) {
+    int cpus[MAX_CPUS];
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int count = omp_get_place_num_procs(place);
+        if (count > MAX_CPUS) return false;
+        omp_get_place_proc_ids(place, cpus);
+        for (int i = 0; i < count; i++)
+            if (cpus[i] >= 0 && cpus[i] < MAX_CPUS) mask_add(mask, cpus[i]);
+    }
+    return omp_get_num_places() > 0;
+}
+
 int main(int argc, char **argv) {
     omp_set_dynamic(0); /* which also keeps thread t the same thread in every region */
     bool user_binds =
         is_set("OMP_PROC_BIND") || is_set("OMP_PLACES") || is_set("GOMP_CPU_AFFINITY") || is_set("KMP_AFFINITY");
-    /* With places, OpenMP has bound this thread already, and only it knows what the process may use. */
-    int places = omp_get_num_places();
+    cpu_mask places = {0};
     const program self = {
         .name = "omp_pfios",
         .about = "Montgomery multiplication of big numbers, split over OpenMP threads",
@@ -50,10 +63,11 @@ int main(int argc, char **argv) {
         .default_engine = "pfios",
         .engine_tables = {common_engines, openmp_engines},
         .enter = thread_team_run,
-        .default_workers = is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : user_binds * places,
+        .default_workers = is_set("OMP_NUM_THREADS") ? omp_get_max_threads() : 0,
         .user_binds = user_binds,
+        .places = user_binds && cpus_of_places(&places) ? &places : NULL,
         .describe = describe,
         .time_runtime = time_runtime,
     };
-    return (int)cli_main(&self, argc, argv);
+    return (int)cli_main(self, argc, argv);
 }

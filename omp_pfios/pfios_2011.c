@@ -62,6 +62,7 @@ static void run_rows(const pfios_2011 *self, const element *a, const element *b)
     for (size_t first = 0; first < mod->s; first += c) {
         profile_switch(account, COMPUTING);
         for (size_t row = 0, i = first; row < c; row++, i++) {
+            maybe_jitter(&mod->base);
             if (leads) {
                 self->low_words[i] = t[row];
                 atomic_store_explicit(self->rows_published, i + 1, memory_order_release);

@@ -21,11 +21,13 @@ static void run_rows(const modulus *mod, const element *a, const element *b) {
     word *t = mod->t;
     for (size_t i = 0; i < s; i++) {
         profile_switch(account, COMPUTING);
+        maybe_jitter(&mod->base);
         word m = modulus_m(mod, t[i], a[0], b[i]);
         charged_barrier(account, WAITING); /* every thread has read t[i], and added its last carry */
         dword carry = mod->base.rows->row2(t + i + start, a + start, b[i], mod->n + start, m, c);
         charged_barrier(account, WAITING);
         profile_switch(account, MERGING);
+        maybe_jitter(&mod->base);
         size_t above = i + start + c;
 #pragma omp critical(pfios_naive_carry)
         words_add_carry(t + above, 2 * s + 1 - above, carry);

@@ -28,5 +28,5 @@ int main(int argc, char **argv) {
         .fixed_workers = 1,
         .describe = describe,
     };
-    return (int)cli_main(&self, argc, argv);
+    return (int)cli_main(self, argc, argv);
 }

@@ -50,6 +50,10 @@ typedef struct options {
     bool print_case, profile;
 } options;
 
+static inline bool is_measurement(const options *chosen) {
+    return chosen->command == COMMAND_BENCH || chosen->command == COMMAND_PARAMETERS;
+}
+
 static inline bool is_rsa_operation(operation op) { return op == OP_RSA_PUBLIC || op == OP_RSA_PRIVATE; }
 
 static inline bool uses_private_key(const options *chosen) {

@@ -3,13 +3,15 @@
 #include "cli/cli.h"
 
 status complain(const program *self, status outcome, const char *format, ...) {
-    if (self->silent) return outcome;
-    char message[1024];
+    char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "%s: %s\n", self->name, message); /* one write, so that a launcher cannot split the line */
+    if (self->silent)
+        memcpy(self->unsaid, message, sizeof message);
+    else
+        fprintf(stderr, "%s: %s\n", self->name, message); /* one write, so that a launcher cannot split the line */
     return outcome;
 }
 

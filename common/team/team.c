@@ -4,19 +4,12 @@
 #include <assert.h>
 
 #include "base/pool.h"
-#include "base/random.h"
 #include "number/words.h"
 #include "team/delay.h"
-
-static void maybe_pause(team *self) {
-    uint64_t draw = seeded_random(&self->jitter);
-    if (draw % 16) return;
-    uint64_t until = clock_ns() + (draw >> 32) % 20000;
-    while (clock_ns() < until) {}
-}
+#include "team/jitter.h"
 
 static activity enter_link(team *self) {
-    if (self->jitter) maybe_pause(self);
+    if (self->jitter) jitter_pause(&self->jitter);
     return profile_switch(self->account, COMMUNICATING);
 }
 

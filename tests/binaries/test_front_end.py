@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import platform
 import select
 import subprocess
 
@@ -10,7 +11,7 @@ import pytest
 from montbench.launch.oracle import operands
 from montbench.spec import engines
 from support.builds import build
-from support.needs import need_two_cores
+from support.needs import need_program, need_two_cores
 
 CLEAN = "mul a b 65\nexp 2 10 3e9\n"
 ANSWERS = "9\n1d7\n"
@@ -131,6 +132,16 @@ def test_a_kernel_that_the_cpu_lacks_is_refused(binaries):
         assert done.returncode == (0 if kernel in binaries.kernels else 2)
 
 
+def test_a_kernel_that_one_rank_lacks_stops_them_all(binaries):
+    if platform.machine() != "x86_64" or "adx" not in binaries.kernels:
+        pytest.skip("this CPU lacks ADX")
+    older_cpu = [need_program("qemu-x86_64"), "-cpu", "Nehalem"]
+    flags = ["bench", "--kernel", "adx"]
+    done = binaries.run("mpi", 1, *flags, ":", "-n", 1, *older_cpu, binaries.binary("mpi_pshs"), *flags, timeout=60)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"mpi_pshs on {platform.node()}: --kernel adx: this CPU lacks" in done.stderr
+
+
 def test_help_is_printed_once(binaries):
     done = binaries.run("mpi", 2, "--help")
     assert (done.returncode, done.stdout.count("Usage: mpiexec -n 2 mpi_pshs")) == (0, 1)
@@ -214,6 +225,12 @@ def test_the_users_own_binding_is_respected(binaries):
     assert cpus_of(binaries.record("omp", 0, env={"OMP_PLACES": f"{{{high}}},{{{low}}}"})) == [[high], [low]]
     assert cpus_of(binaries.record("omp", 2, env={"OMP_PROC_BIND": "false"})) == [allowed, allowed]
     assert cpus_of(binaries.record("omp", 2, "--cpus", "any")) == [allowed, allowed]
+
+
+@pytest.mark.parametrize("places", ["threads", "cores", "sockets"])
+def test_the_default_is_a_thread_a_core_whatever_the_places(binaries, places):
+    cores = len(binaries.record("omp", 0)["workers"])
+    assert len(binaries.record("omp", 0, env={"OMP_PLACES": places})["workers"]) == cores
 
 
 def test_the_record_shows_the_threads_that_really_started(binaries):

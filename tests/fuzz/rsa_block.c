@@ -1,6 +1,7 @@
 /* The block decoder against RFC 8017's wording of the rule, and the key reader on the same bytes. */
 #include <assert.h>
 
+#include "cli/rsa/blocks.h"
 #include "cli/rsa/pem.h"
 #include "fuzz.h"
 

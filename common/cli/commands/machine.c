@@ -65,6 +65,7 @@ static void add_host(json *out, const host *seen) {
     if (seen->quota > 0) json_real(out, "cpu_quota", seen->quota);
     json_real(out, "word_product_ns", seen->word_product_ns);
     json_flag(out, "synthetic", seen->layout.synthetic);
+    json_flag(out, "kinds_unranked", seen->layout.kinds_unranked);
     json_open(out, "kernels", '[');
     for (isa set = 0; set < ISA_COUNT; set++)
         if (seen->has_isa[set]) json_text(out, NULL, isa_names[set]);

@@ -1,13 +1,10 @@
 #include "cli/machine/placement.h"
 
 #include <sched.h>
-#include <unistd.h>
-
-#include "cli/machine/system.h"
 
 void place_observe(worker_place *place, const topology *here) {
     *place = (worker_place){.peak_memory_kb = system_peak_memory_kb()};
-    gethostname(place->host, sizeof place->host - 1);
+    system_host_name(place->host);
     topology_affinity(here, &place->cpus);
 }
 
@@ -35,11 +32,11 @@ static int one_cpu_a_core(const topology *here, const cpu_mask *mask, int *cpus)
     return count;
 }
 
-int usable_core_count(const topology *here) {
-    cpu_mask mask;
-    topology_affinity(here, &mask);
+int usable_core_count(const topology *here, const cpu_mask *within) {
+    cpu_mask own;
+    topology_affinity(here, &own);
     int cpus[MAX_CPUS];
-    int count = one_cpu_a_core(here, &mask, cpus);
+    int count = one_cpu_a_core(here, within ? within : &own, cpus);
     double quota = system_cpu_quota("");
     if (quota > 0 && quota < count) count = (int)quota;
     return count ? count : 1;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool system_read_line(char *text, size_t size, const char *format, ...) {
     char path[PATH_MAX];
@@ -70,6 +71,11 @@ double system_cpu_quota(const char *root) {
     }
     fclose(file);
     return tightest;
+}
+
+void system_host_name(char name[HOST_NAME_BYTES]) {
+    memset(name, 0, HOST_NAME_BYTES);
+    gethostname(name, HOST_NAME_BYTES - 1);
 }
 
 void system_governor(char *text, size_t size, int cpu) {

@@ -12,6 +12,9 @@ void system_read_field(char *text, size_t size, const char *path, const char *na
 /* CPUs' worth of time that this process's cgroups allow, or 0 for no limit. Paths start at `root`. */
 double system_cpu_quota(const char *root);
 
+enum { HOST_NAME_BYTES = 128 };
+void system_host_name(char name[HOST_NAME_BYTES]);
+
 void system_governor(char *text, size_t size, int cpu);
 uint64_t system_peak_memory_kb(void);
 

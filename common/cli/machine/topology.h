@@ -19,7 +19,8 @@ typedef struct cpu_info {
 
 typedef struct topology {
     char model[96], identity[64];
-    bool synthetic; /* described by HWLOC_SYNTHETIC or HWLOC_XMLFILE, and not the machine that we run on */
+    bool synthetic;      /* described by HWLOC_SYNTHETIC or HWLOC_XMLFILE, and not the machine that we run on */
+    bool kinds_unranked; /* the cores differ, and `kind` does not say which are faster after all */
     int count;
     cpu_info cpus[MAX_CPUS]; /* neighbours side by side */
     void *handle;

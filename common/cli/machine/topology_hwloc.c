@@ -12,16 +12,22 @@ static uint16_t index_of_ancestor(hwloc_topology_t tree, hwloc_obj_type_t type, 
     return (uint16_t)(ancestor ? ancestor->logical_index : otherwise);
 }
 
-static uint16_t kind_of(hwloc_topology_t tree, hwloc_obj_t thread) {
 #if HWLOC_API_VERSION >= 0x00020400
+static uint16_t kind_of(hwloc_topology_t tree, hwloc_obj_t thread) {
     int kind = hwloc_cpukinds_get_by_cpuset(tree, thread->cpuset, 0);
-    if (kind > 0) return (uint16_t)kind;
-#else
-    (void)tree;
-    (void)thread;
-#endif
-    return 0;
+    return (uint16_t)(kind > 0 ? kind : 0);
 }
+
+/* hwloc orders the kinds by speed only if it knows the speed of all. */
+static bool kinds_unranked(hwloc_topology_t tree) {
+    int efficiency = 0;
+    if (hwloc_cpukinds_get_nr(tree, 0) > 1) hwloc_cpukinds_get_info(tree, 0, NULL, &efficiency, NULL, NULL, 0);
+    return efficiency < 0;
+}
+#else
+#define kind_of(tree, thread) 0
+#define kinds_unranked(tree) false
+#endif
 
 static const char *info_of(hwloc_topology_t tree, const char *name) {
     hwloc_obj_t socket = hwloc_get_obj_by_type(tree, HWLOC_OBJ_PACKAGE, 0);
@@ -30,11 +36,14 @@ static const char *info_of(hwloc_topology_t tree, const char *name) {
 }
 
 bool topology_load(topology *here) {
+    /* An MPI library may bring another major version, whose objects are laid out differently. */
+    if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16) return false;
     hwloc_topology_t tree = NULL;
     if (hwloc_topology_init(&tree)) return false;
     here->handle = tree;
     if (hwloc_topology_load(tree)) return false;
     here->synthetic = !hwloc_topology_is_thissystem(tree);
+    here->kinds_unranked = kinds_unranked(tree);
     snprintf(here->model, sizeof here->model, "%s", info_of(tree, "CPUModel"));
     if (*info_of(tree, "CPUFamilyNumber"))
         snprintf(here->identity, sizeof here->identity, "family %s model %s", info_of(tree, "CPUFamilyNumber"),

@@ -1,9 +1,8 @@
-/* Key files and SHA-256, by libcrypto, which does none of the arithmetic. */
+/* Key files, by libcrypto, which does none of the arithmetic. */
 #pragma once
 
 #include <stdio.h>
 
-#include "cli/rsa/blocks.h"
 #include "rsa/rsa.h"
 
 enum { KEY_PARTS = 8, KEY_WORDS = RSA_MOST_BITS / WORD_BITS };
@@ -18,7 +17,5 @@ rsa_key key_view(const stored_key *stored);
 /* PKCS#1 or PKCS#8, public or private. Returns NULL, or what is wrong with the file. */
 const char *pem_read(stored_key *stored, FILE *file);
 
-typedef enum { FORMAT_PKCS8, FORMAT_PKCS1, FORMAT_COUNT } key_format;
+typedef enum { FORMAT_PKCS8, FORMAT_PKCS1 } key_format;
 bool pem_write(FILE *file, const rsa_key *key, key_format format, bool with_secrets);
-
-bool sha256_of(unsigned char digest[DIGEST_BYTES], FILE *file);

@@ -7,6 +7,7 @@
 #include "cli/machine/system.h"
 #include "cli/rsa/output.h"
 #include "cli/rsa/pem.h"
+#include "cli/rsa/sha256.h"
 
 enum { MOST_BYTES = RSA_MOST_BITS / 8 };
 

@@ -1,0 +1,208 @@
+/* Flags are matched whole: an abbreviation that works today could turn ambiguous in a later release. */
+#include "cli/flags.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli/text/nearest.h"
+#include "exp/exp.h"
+
+enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SAMPLE_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
+
+typedef struct flag flag;
+typedef struct {
+    const program *program;
+    options *chosen;
+    const flag *flag;
+    const char *value;
+} argument;
+
+struct flag {
+    const char *name;
+    unsigned commands;
+    status (*read)(const argument *given);
+    size_t field; /* offset in options, for the readers that serve several flags */
+    uint64_t least, most;
+};
+
+status choose_name(const program *self, const char *what, const char *value, const char *const *names, size_t count,
+                   size_t *index) {
+    char known[512] = "";
+    for (*index = 0; *index < count; ++*index) {
+        if (!strcmp(value, names[*index])) return STATUS_OK;
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", names[*index]);
+    }
+    return complain(self, STATUS_BAD_INPUT, "unknown %s '%.60s'. Did you mean '%s'? The choices are %s", what, value,
+                    nearest_name(value, names, count), known);
+}
+
+status select_engine(const program *self, options *chosen, const char *name) {
+    const char *names[MAX_ENGINES] = {0};
+    size_t count = 0;
+    for (; count < MAX_ENGINES && program_engine(self, count); count++)
+        names[count] = program_engine(self, count)->name;
+    size_t index = 0;
+    status outcome = choose_name(self, "--alg", name, names, count, &index);
+    chosen->engine = program_engine(self, index);
+    return outcome;
+}
+
+static status read_engine(const argument *given) { return select_engine(given->program, given->chosen, given->value); }
+
+/* Defines the reader of a flag that takes one of `names`, and stores its place among them. */
+#define CHOICE_READER(field, type, names)                                                                              \
+    static status read_##field(const argument *given) {                                                                \
+        size_t index = 0;                                                                                              \
+        status outcome = choose_name(given->program, given->flag->name, given->value, names, COUNT_OF(names), &index); \
+        given->chosen->field = (type)index;                                                                            \
+        return outcome;                                                                                                \
+    }
+
+static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "ntt"};
+CHOICE_READER(exp, exp_method, exp_method_names)
+CHOICE_READER(op, operation, operation_names)
+CHOICE_READER(method, method, method_names)
+CHOICE_READER(split, rsa_split, split_names)
+
+static status read_kernel(const argument *given) {
+    size_t index = 0;
+    if (choose_name(given->program, "--kernel", given->value, isa_names, ISA_COUNT, &index)) return STATUS_BAD_INPUT;
+    given->chosen->ceiling = (isa)index;
+    if (isa_available(given->chosen->ceiling)) return STATUS_OK;
+    return complain(given->program, STATUS_BAD_INPUT, "--kernel %s: this CPU lacks those instructions", given->value);
+}
+
+/* Reads decimal digits. Returns where they end, or NULL if there are none or they overflow. */
+static const char *scan_whole_number(const char *text, uint64_t *value) {
+    if (!isdigit((unsigned char)*text)) return NULL;
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return errno ? NULL : end;
+}
+
+static status read_count(const argument *given) {
+    const flag *spec = given->flag;
+    uint64_t *value = (uint64_t *)((char *)given->chosen + spec->field);
+    const char *end = scan_whole_number(given->value, value);
+    if (end && !*end && *value >= spec->least && *value <= spec->most) return STATUS_OK;
+    return complain(given->program, STATUS_BAD_INPUT,
+                    "%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%.60s'", spec->name, spec->least,
+                    spec->most, given->value);
+}
+
+static status read_min_time(const argument *given) {
+    char *end = NULL;
+    double seconds = given->chosen->min_time = strtod(given->value, &end);
+    if (end != given->value && !*end && seconds >= 0 && seconds <= MAX_SAMPLE_SECONDS) return STATUS_OK;
+    return complain(given->program, STATUS_BAD_INPUT,
+                    "--min-time needs seconds from 0 to %d, such as 0.05, not '%.60s'", MAX_SAMPLE_SECONDS,
+                    given->value);
+}
+
+static bool scan_cpu_list(options *chosen, const char *text) {
+    for (;; text++) {
+        uint64_t first = 0;
+        text = scan_whole_number(text, &first);
+        uint64_t last = first;
+        if (text && *text == '-') text = scan_whole_number(text + 1, &last);
+        if (!text || last < first || last >= MAX_CPUS || chosen->cpu_count + (last - first) >= MAX_WORKERS)
+            return false;
+        while (first <= last) chosen->cpus[chosen->cpu_count++] = (int)first++;
+        if (*text != ',') return !*text;
+    }
+}
+
+static status read_cpus(const argument *given) {
+    given->chosen->cpu_count = 0;
+    given->chosen->unbound = !strcmp(given->value, "any");
+    if (given->chosen->unbound || scan_cpu_list(given->chosen, given->value)) return STATUS_OK;
+    return complain(given->program, STATUS_BAD_INPUT,
+                    "--cpus needs 'any', or up to %d CPU numbers below %d such as 0,2,4-7, not '%.60s'", MAX_WORKERS,
+                    MAX_CPUS, given->value);
+}
+
+static status read_path(const argument *given) {
+    *(const char **)((char *)given->chosen + given->flag->field) = given->value;
+    return STATUS_OK;
+}
+
+static status set_switch(const argument *given) {
+    *(bool *)((char *)given->chosen + given->flag->field) = true;
+    return STATUS_OK;
+}
+
+#define FIELD(name) offsetof(options, name)
+static const flag flags[] = {
+    {"--alg", COMPUTING_COMMANDS, read_engine, 0, 0, 0},
+    {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
+    {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
+    {"--threads", TEAM_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
+    {"--cpus", TEAM_COMMANDS, read_cpus, 0, 0, 0},
+    {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
+    {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
+    {"--delay-ns", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0, MAX_DELAY_NS},
+    {"--blocking", TEAM_COMMANDS, set_switch, FIELD(blocking), 0, 0},
+    {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
+    {"--input", EVAL, read_path, FIELD(input), 0, 0},
+    {"--key", TRANSFORMS, read_path, FIELD(key), 0, 0},
+    {"--in", TRANSFORMS, read_path, FIELD(input), 0, 0},
+    {"--out", WRITERS, read_path, FIELD(output), 0, 0},
+    {"--signature", VERIFY, read_path, FIELD(signature), 0, 0},
+    {"--public-out", KEYGEN, read_path, FIELD(public_output), 0, 0},
+    {"--pkcs1", KEYGEN, set_switch, FIELD(pkcs1), 0, 0},
+    {"--no-crt", BENCH | TRANSFORMS, set_switch, FIELD(no_crt), 0, 0},
+    {"--split", BENCH | TRANSFORMS, read_split, 0, 0, 0},
+    {"--no-table", BENCH, set_switch, FIELD(no_table), 0, 0},
+    {"--p-skip", BENCH, read_count, FIELD(prime_skips[0]), 0, INT32_MAX},
+    {"--q-skip", BENCH, read_count, FIELD(prime_skips[1]), 0, INT32_MAX},
+    {"--op", BENCH, read_op, 0, 0, 0},
+    {"--bits", BENCH | KEYGEN, read_count, FIELD(bits), 2, MAX_BITS},
+    {"--exp-bits", BENCH, read_count, FIELD(exp_bits), 1, MAX_BITS},
+    {"--seed", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
+    {"--samples", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
+    {"--min-time", BENCH, read_min_time, 0, 0, 0},
+    {"--print-case", BENCH, set_switch, FIELD(print_case), 0, 0},
+    {"--profile", BENCH, set_switch, FIELD(profile), 0, 0},
+};
+
+/* `text` is "--name" or "--name=value". */
+static const flag *find_flag(const program *self, command current, const char *text) {
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)min_size(strcspn(text, "="), sizeof name - 1), text);
+    const char *names[COUNT_OF(flags)];
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        names[i] = flags[i].name;
+        if (strcmp(name, names[i]) != 0) continue;
+        if (flags[i].commands >> current & 1) return &flags[i];
+        complain(self, STATUS_BAD_INPUT, "%s does not apply to %s", name, command_names[current]);
+        return NULL;
+    }
+    if (name[0] == '-')
+        complain(self, STATUS_BAD_INPUT, "unknown flag '%s'. Did you mean '%s'?", name,
+                 nearest_name(name, names, COUNT_OF(flags)));
+    else
+        complain(self, STATUS_BAD_INPUT, "unexpected argument '%s'%s", name,
+                 current == COMMAND_EVAL ? ". Name a file with --input" : "");
+    return NULL;
+}
+
+status read_flags(options *chosen, const program *self, char **rest) {
+    while (*rest) {
+        const char *text = *rest++;
+        argument given = {self, chosen, find_flag(self, chosen->command, text), NULL};
+        if (!given.flag) return STATUS_BAD_INPUT;
+        const char *equals = strchr(text, '=');
+        if (given.flag->read == set_switch) {
+            if (equals) return complain(self, STATUS_BAD_INPUT, "%s takes no value", given.flag->name);
+        } else {
+            given.value = equals ? equals + 1 : *rest++;
+            if (!given.value) return complain(self, STATUS_BAD_INPUT, "%s needs a value", given.flag->name);
+        }
+        if (given.flag->read(&given)) return STATUS_BAD_INPUT;
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,33 @@
+#include "cli/machine/headcount.h"
+
+#include "cli/machine/placement.h"
+
+/* Leaves *workers 0 if nobody has named a number. */
+static status workers_asked_for(const program *self, const options *chosen, int *workers) {
+    int threads = (int)chosen->threads;
+    if (self->fixed_workers > 1 && threads > 1 && threads != self->fixed_workers)
+        return complain(self, STATUS_BAD_INPUT, "--threads is %d, but the launcher started %d ranks", threads,
+                        self->fixed_workers);
+    if (self->fixed_workers == 1 && threads > 1)
+        complain(self, STATUS_OK, "warning: ignoring --threads, since this program runs one worker a process");
+
+    *workers = self->fixed_workers ? self->fixed_workers : threads;
+    if (!*workers) *workers = chosen->command == COMMAND_MACHINE ? 1 : self->default_workers;
+    if (self->fixed_workers || *workers <= MAX_WORKERS) return STATUS_OK;
+    return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", *workers, MAX_WORKERS);
+}
+
+status count_workers(const program *self, const options *chosen, topology *here, headcount *count) {
+    status outcome = workers_asked_for(self, chosen, &count->workers);
+    if (outcome) return outcome;
+
+    bool counts_cores = !count->workers || (chosen->engine->choose && count->workers > 1);
+    bool needs_topology =
+        counts_cores || is_measurement(chosen) || chosen->command == COMMAND_MACHINE || chosen->cpu_count;
+    if (needs_topology && !topology_load(here))
+        return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
+    count->cores = counts_cores ? usable_core_count(here, self->places) : 0;
+    if (!count->workers) count->workers = count->cores < MAX_WORKERS ? count->cores : MAX_WORKERS;
+    if (chosen->cpu_count) count->cores = (int)chosen->cpu_count;
+    return STATUS_OK;
+}
