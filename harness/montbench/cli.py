@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from montbench import __version__
 from montbench.errors import MontbenchError, UsageError
-from montbench.resources import SPECS
+from montbench.resources import bundled_names
 from montbench.wording import unknown
 
 INTERRUPTED = 130
@@ -45,7 +45,7 @@ def _seconds(text: str) -> float:
 
 
 def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -> None:
-    bundled = ", ".join(sorted(path.stem for path in SPECS.glob("*.toml")))
+    bundled = ", ".join(bundled_names())
     command.add_argument("spec", metavar="SPEC", help=f"a TOML file, or a bundled spec: {bundled}")
     command.add_argument(
         "--out", type=Path, metavar="DIR", required=out_required, help="the run folder; naming one again resumes it"

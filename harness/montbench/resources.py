@@ -9,3 +9,7 @@ ROOT = _PACKAGE / "bundle" if INSTALLED else _PACKAGE.parents[1]
 C_FOLDERS = ("common", "omp_pfios", "mpi_pshs", "peers", "setup")
 SPECS = ROOT / "jobs"
 PUBLISHED = ROOT / "results" / "published"
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in SPECS.glob("*.toml"))

@@ -9,9 +9,13 @@ import pandas as pd
 
 from montbench_plots.text import unguard_cell
 
-_NAMES = "experiment engine variant op source status verdict baseline role exp kernel method opt placement"
-_NAMES += " platform team split crt table stage"
-_TEXT_COLUMNS = frozenset([*_NAMES.split(), "reason", "runner_up", "against", "claim", "here", "in_2011", "rule"])
+_TEXT_COLUMNS = frozenset(
+    (
+        *("experiment", "engine", "variant", "op", "source", "status", "reason", "verdict", "baseline", "role"),
+        *("exp", "split", "crt", "table", "kernel", "method", "opt", "placement", "platform"),
+        *("runner_up", "against", "team", "stage", "claim", "here", "in_2011", "rule"),
+    )
+)
 
 
 def read_table(path: Path, text_columns: frozenset[str] = _TEXT_COLUMNS) -> pd.DataFrame:

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from montbench.errors import UsageError
 from montbench.plan.expand import check_size
-from montbench.spec.load import bundled_names, find_spec, load_spec, parse_spec
+from montbench.resources import bundled_names
+from montbench.spec.load import find_spec, load_spec, parse_spec
 
 CLEAN = """launches = 3
 

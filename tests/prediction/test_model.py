@@ -4,14 +4,16 @@ import itertools
 
 import pytest
 
+from montbench.analysis.chen_schaumont import chen_schaumont_cycles, chen_schaumont_rows
 from montbench.analysis.claims import claim_rows
 from montbench.analysis.outputs import analyse, write_analysis
-from montbench.analysis.predictions import chen_schaumont_cycles, chen_schaumont_rows
 from montbench.analysis.results import Results
-from montbench.prediction.model import Link, Rows, pfios_time, pshs_time
+from montbench.plan.point import Point, Settings
+from montbench.prediction.model import Link, Rows, block_and_batch, pfios_time, pshs_time
 from montbench.spec.load import find_spec
 from montbench_plots.publish import drawings_of
 from montbench_plots.run import Run
+from support.builds import build
 from support.harness import montbench
 from support.synthetic import machine, make_run, results_of
 from support.year_2011 import seconds_in_2011
@@ -91,3 +93,13 @@ def test_the_dissertations_missing_cores_get_figures_and_no_verdict(tmp_path, co
     predicted = {name for name, data in figures.items() if "source" in data and (data.source == "modelled").any()}
     assert predicted == ({f"fig{n}-predicted" for n in (*range(11, 16), *range(17, 24))} if cores == 2 else set())
     assert not any("modelled" in row["source"] for row in claim_rows(Results(folder.read())))
+
+
+@pytest.mark.parametrize("engine", ["omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs"])
+@pytest.mark.parametrize(("bits", "block"), [(300, None), (9000, None), (9000, 7), (80_000, None)])
+def test_the_model_batches_as_the_binaries_do(engine, bits, block):
+    runtime, alg = engine.split(":")
+    settings = Settings(block=block if alg == "pshs" else None)
+    record = build("64").record(runtime, 2, "--alg", alg, "--bits", bits, *(["--block", block] if block else []))
+    q, batch = block_and_batch(Point(experiment="", engine=engine, op="mul", bits=bits, cores=2, settings=settings))
+    assert (record.get("block", q), record["batch"]) == (q, batch)

@@ -86,7 +86,7 @@ def _about(claim: str, figure: float, terms: Terms) -> Row:
 class _Judge:
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.experiments = {experiment.name: experiment for experiment in results.run.spec.experiment}
+        self.experiments = results.run.spec.by_name
         with (PUBLISHED / "khalifa-2011.csv").open(encoding="utf-8") as file:
             self.published = list(csv.DictReader(file))
 

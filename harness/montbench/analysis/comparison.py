@@ -28,7 +28,7 @@ def comparable(results: Results) -> list[Result]:
 
 
 def _speedup_change(a: Results, first: Result, b: Results, second: Result, confidence: float) -> Estimate | None:
-    baseline = a.run.spec.named(first.point.experiment).baseline
+    baseline = a.run.spec.by_name[first.point.experiment].baseline
     before, after = a.beside(first, baseline), b.beside(second, baseline)
     if not before or not after or before is first:
         return None

@@ -19,8 +19,8 @@ def instruction_findings(results: Results, experiment: Experiment) -> list[str]:
     for bits in sorted(experiment.bits):
         counts = {
             " with ".join(filter(None, [result.point.engine, str(results.identity(result)["variant"])])): count
-            for result in results
-            if (result.point.experiment, result.point.bits, result.status) == (experiment.name, bits, "ok")
+            for result in results.of(experiment)
+            if (result.point.bits, result.status) == (bits, "ok")
             if (count := result.launches[0].instructions)
         }
         if len(counts) > 1:

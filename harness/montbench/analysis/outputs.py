@@ -6,29 +6,25 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from montbench.analysis.chen_schaumont import chen_schaumont_rows
 from montbench.analysis.claims import claim_rows
 from montbench.analysis.contests import contest_rows, crossover_rows
 from montbench.analysis.factors import factor_rows
 from montbench.analysis.instructions import instruction_findings, published_stages
 from montbench.analysis.methods import caveats, methods
-from montbench.analysis.predictions import (
-    Predictor,
-    chen_schaumont_rows,
-    modelled_rows,
-    parameter_rows,
-    prediction_findings,
-    simulation_rows,
-)
+from montbench.analysis.modelled import Predictor, model_findings, modelled_rows, parameter_rows
 from montbench.analysis.profiles import profile_rows
 from montbench.analysis.results import Results, Row
 from montbench.analysis.rsa import rsa_findings
 from montbench.analysis.self_check import self_check_findings
 from montbench.analysis.sentences import findings
+from montbench.analysis.simulated import simulation_findings, simulation_rows
 from montbench.analysis.summary import COLUMNS, summary_row
 from montbench.analysis.targets import target_rows
 from montbench.resources import PUBLISHED
 from montbench.spec.model import Experiment
 from montbench.store.folder import RunFolder
+from montbench.store.records import BAD
 from montbench_plots.text import guard_cell
 
 
@@ -38,6 +34,7 @@ class Analysis:
     tables: dict[str, list[Row]]
     findings: dict[str, list[str]]
     caveats: list[str]
+    has_bad_launch: bool
 
 
 def as_csv(rows: Sequence[Row], columns: Sequence[str] = ()) -> str:
@@ -65,7 +62,7 @@ def analyse(results: Results) -> Analysis:
     tables["claims"] = claim_rows(results) if spec.study == "dissertation" else []
     predictor = Predictor(results)
     tables["parameters"] = list(parameter_rows(predictor))
-    tables["simulation"] = list(simulation_rows(predictor))
+    tables["simulation"] = [row for e in spec.experiment for row in simulation_rows(predictor, e)]
     tables["chen-schaumont"] = list(chen_schaumont_rows()) if spec.study == "latency" else []
     tables["stages"] = list(published_stages()) if spec.study == "instructions" else []
     modelled = [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
@@ -73,10 +70,11 @@ def analyse(results: Results) -> Analysis:
         [summary_row(results, result) for result in results] + modelled,
         tables,
         {
-            experiment.name: _findings(results, experiment) + prediction_findings(predictor, experiment)
-            for experiment in spec.experiment
+            e.name: [*_findings(results, e), *simulation_findings(predictor, e), *model_findings(predictor, e)]
+            for e in spec.experiment
         },
         caveats(results),
+        any(launch.status in BAD for launch in results.run.launches),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from montbench.analysis.stats import Estimate, ratio
-from montbench.plan.expand import Entry, Source
+from montbench.plan.model import Entry, Source
 from montbench.plan.point import Point, Settings, point_for
 from montbench.plan.seats import Seating
 from montbench.spec.engines import in_world_of, is_parallel, is_simulated
@@ -77,6 +77,7 @@ class Results:
             if entry.source != "extrapolated"
         }
         self._all: dict[tuple[Point, Source], Result] = {}
+        self._by_experiment: dict[str, list[Result]] = {}
         for entry in run.plan.entries:
             if entry.source != "extrapolated":
                 result = measured[entry.point]
@@ -85,9 +86,13 @@ class Results:
             else:
                 result = _extrapolated(entry, *(measured[entry.point.with_exponent(n)] for n in entry.fitted_from))
             self._all[entry.point, entry.source] = result
+            self._by_experiment.setdefault(entry.point.experiment, []).append(result)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self._all.values())
+
+    def of(self, experiment: Experiment) -> list[Result]:
+        return self._by_experiment.get(experiment.name, [])
 
     def good(self, point: Point, source: Source | None = None) -> Result | None:
         """A result that may enter a comparison. Without a source, the measured one if the plan has it."""
@@ -103,24 +108,24 @@ class Results:
         """The same work on one core of an engine, from the same source."""
         point = result.point
         other = point_for(
-            self.run.spec.named(point.experiment), in_world_of(engine, point.engine), point.settings, point.bits, 1
+            self.run.spec.by_name[point.experiment], in_world_of(engine, point.engine), point.settings, point.bits, 1
         )
         return self.good(other, result.entry.source)
 
     def speedup(self, result: Result, engine: str = "") -> Estimate | None:
         """Over one core of `engine`, or of the baseline."""
-        other = self.beside(result, engine or self.run.spec.named(result.point.experiment).baseline)
+        other = self.beside(result, engine or self.run.spec.by_name[result.point.experiment].baseline)
         return ratio(other.times, result.times) if other and result.status == "ok" and result.times else None
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         """Those that have a good result from a parallel engine, or else one core."""
-        points = (result.point for result in self if result.status == "ok")
-        return sorted({p.cores for p in points if p.experiment == experiment.name and is_parallel(p.engine)}) or [1]
+        points = (result.point for result in self.of(experiment) if result.status == "ok")
+        return sorted({p.cores for p in points if is_parallel(p.engine)}) or [1]
 
     def identity(self, result: Result) -> Row:
         """The columns that name a row."""
         point = result.point
-        keys = self.run.spec.named(point.experiment).swept_keys
+        keys = self.run.spec.by_name[point.experiment].swept_keys
         if result.entry.only_feeds_fit and "exp_bits" not in keys:
             keys = ["exp_bits", *keys]
         return {

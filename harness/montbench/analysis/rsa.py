@@ -19,7 +19,7 @@ def _best(results: Results, field: list[Result], baseline: Result, for_latency: 
     def name(result: Result) -> str:
         point = result.point
         variant = point.settings.describe(
-            [key for key in results.run.spec.named(point.experiment).swept_keys if key != "split"]
+            [key for key in results.run.spec.by_name[point.experiment].swept_keys if key != "split"]
         )
         return f"{_USES[str(point.settings.split)]} ({', '.join(filter(None, [point.engine, variant]))})"
 
@@ -55,9 +55,5 @@ def _crt_gains(results: Results, good: list[Result]) -> Iterator[str]:
 
 def rsa_findings(results: Results, experiment: Experiment) -> list[str]:
     """Empty unless the experiment sweeps the split or CRT."""
-    good = [
-        r
-        for r in results
-        if r.point.experiment == experiment.name and r.status == "ok" and r.entry.source == "measured"
-    ]
+    good = [r for r in results.of(experiment) if r.status == "ok" and r.entry.source == "measured"]
     return [*(_advice(results, good, experiment) if len(experiment.split) > 1 else ()), *_crt_gains(results, good)]

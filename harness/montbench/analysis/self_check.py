@@ -10,8 +10,8 @@ from montbench_plots.text import counted
 
 def _variants_by_point(results: Results, experiment: Experiment) -> list[list[Result]]:
     groups: dict[object, list[Result]] = {}
-    for result in results:
-        if result.point.experiment == experiment.name and result.status == "ok":
+    for result in results.of(experiment):
+        if result.status == "ok":
             groups.setdefault((result.point.engine, result.point.bits, result.point.cores), []).append(result)
     return list(groups.values())
 

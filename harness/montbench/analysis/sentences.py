@@ -94,10 +94,8 @@ def _gap(results: Results, experiment: Experiment, settings: Settings, cores: in
 def _fit_check(results: Results, experiment: Experiment) -> Iterator[str]:
     pairs = [
         (result, measured)
-        for result in results
-        if result.point.experiment == experiment.name
-        and result.entry.source == "extrapolated"
-        and result.status == "ok"
+        for result in results.of(experiment)
+        if result.entry.source == "extrapolated" and result.status == "ok"
         if (measured := results.good(result.point, "measured"))
     ]
     if pairs:

@@ -40,7 +40,7 @@ def _ratios(results: Results, result: Result, baseline: str) -> Row:
 
 def summary_row(results: Results, result: Result) -> Row:
     point = result.point
-    baseline = results.run.spec.named(point.experiment).baseline
+    baseline = results.run.spec.by_name[point.experiment].baseline
     row = results.identity(result) | point.settings.model_dump(exclude={"env"})
     row |= {
         "status": result.status,

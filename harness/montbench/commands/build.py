@@ -3,7 +3,7 @@
 import argparse
 
 from montbench.machine.build import build
-from montbench.plan.expand import builds_of
+from montbench.plan.needs import builds_of
 from montbench.spec.load import find_spec
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from montbench.analysis.predictions import JUDGED_FROM_BITS, Predictor
+from montbench.analysis.modelled import JUDGED_FROM_BITS, Predictor
 from montbench.analysis.results import Results
 from montbench.commands.tables import show_table
 from montbench.console import out

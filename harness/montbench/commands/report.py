@@ -22,7 +22,7 @@ def publish(folder: RunFolder) -> int:
     for path in figures:
         out.print(f"  {path}")
     out.print(f"Summary: {folder.path / 'summary.csv'}\nReport:  {folder.path / 'report.html'}")
-    return int(any(launch.status in ("failed", "wrong") for launch in folder.read_launches()[0]))
+    return int(analysis.has_bad_launch)
 
 
 def main(arguments: argparse.Namespace) -> int:

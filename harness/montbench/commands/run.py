@@ -19,7 +19,9 @@ from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site, survey
 from montbench.plan.command import requests_for
-from montbench.plan.expand import Plan, builds_of, check_size, make_plan, tools_of, uses_runtime
+from montbench.plan.expand import check_size, make_plan
+from montbench.plan.model import Plan
+from montbench.plan.needs import builds_of, tools_of, uses_runtime
 from montbench.plan.schedule import schedule, still_missing, with_probes
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.load import SpecFile, find_spec
@@ -91,7 +93,7 @@ def _dry_run(arguments: argparse.Namespace, given: SpecFile, site: Site, folder:
     turns = schedule(plan, given.spec.seed)
     if folder.has_started:
         adopt_spec(folder, given)
-        turns = still_missing(turns, folder.read_launches()[0])
+        turns = still_missing(turns, folder.read_launches())
     queue = requests_for(
         given.spec, site, with_probes(plan, turns, folder.read_probes()), folder.platforms_path, arguments.timeout
     )
@@ -119,7 +121,7 @@ def _measure(arguments: argparse.Namespace, given: SpecFile, site: Site, runner:
         check_machine(folder, site.machine)
         plan = folder.read_model("plan.json", Plan)
     turns = schedule(plan, given.spec.seed)
-    missing = still_missing(turns, folder.read_launches()[0])
+    missing = still_missing(turns, folder.read_launches())
     queue = requests_for(
         given.spec, site, with_probes(plan, missing, folder.read_probes()), folder.platforms_path, arguments.timeout
     )

@@ -11,6 +11,7 @@ from montbench.plan.schedule import schedule, still_missing
 from montbench.slurm.job import jobs_of
 from montbench.slurm.query import JobState, job_state
 from montbench.store.folder import RunFolder
+from montbench.store.records import BAD
 from montbench.wording import duration
 
 
@@ -27,7 +28,7 @@ def progress_of(folder: RunFolder) -> Progress:
     missing = still_missing(schedule(run.plan, run.spec.seed), run.launches)
     took = {(launch.point, launch.profiled): launch.wall_seconds for launch in run.launches}
     left = sum(took.get((t.point, t.profiled)) or estimate(run.spec, run.machine, t, nodes=1) for t in missing)
-    bad = sum(launch.status in ("failed", "wrong") for launch in run.launches)
+    bad = sum(launch.status in BAD for launch in run.launches)
     return Progress(len(run.launches), len(missing), bad, left)
 
 

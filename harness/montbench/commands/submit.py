@@ -13,7 +13,9 @@ from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import survey
 from montbench.plan.command import estimate
-from montbench.plan.expand import Plan, builds_of, check_size, make_plan, tools_of, uses_runtime
+from montbench.plan.expand import check_size, make_plan
+from montbench.plan.model import Plan
+from montbench.plan.needs import builds_of, tools_of, uses_runtime
 from montbench.plan.schedule import schedule, still_missing
 from montbench.plan.seats import Seating
 from montbench.slurm import job as batch
@@ -35,7 +37,7 @@ def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, fo
         login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
     machine = batch.imagined_nodes(login, where, nodes)
     plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, machine)
-    turns = still_missing(schedule(plan, spec.seed), folder.read_launches()[0])
+    turns = still_missing(schedule(plan, spec.seed), folder.read_launches())
 
     seating = Seating(machine)
     spans = [seating.seats_of(turn.point).nodes for turn in turns]

@@ -18,7 +18,9 @@ from montbench.plan.schedule import Turn
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
 from montbench.slurm.allocation import job_is_ending
-from montbench.store.folder import LaunchLog, RunFolder
+from montbench.store.folder import RunFolder
+from montbench.store.log import LaunchLog
+from montbench.store.records import BAD
 
 _SIGNAL_GRACE_SECONDS = 0.25
 
@@ -46,7 +48,7 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
         "wall_seconds": round(outcome.seconds, 4),
         "load": round(os.getloadavg()[0], 2),
         "job_id": os.environ.get("SLURM_JOB_ID"),
-        "rejected_record" if verdict.status in ("failed", "wrong") else kept_as: _record_of(outcome),
+        "rejected_record" if verdict.status in BAD else kept_as: _record_of(outcome),
     }
 
 
@@ -87,7 +89,7 @@ def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Si
             (probes if request.point.is_probe else launches).append(_line(request, turn, outcome, verdict))
             progress.finished(request, outcome.seconds)
 
-            if verdict.status in ("failed", "wrong"):
+            if verdict.status in BAD:
                 abandoned.add(fate)
                 warn(f"{request.point}: {verdict.reason}")
             elif outcome.lingered and not warned_of_hang:

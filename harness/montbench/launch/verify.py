@@ -11,7 +11,7 @@ from montbench.launch.process import Outcome
 from montbench.machine.model import Machine
 from montbench.plan.command import Request
 from montbench.spec.engines import alg_of
-from montbench.spec.model import KERNELS
+from montbench.spec.values import KERNELS
 from montbench.store.records import BenchRecord, ProbeRecord, Status, Worker
 from montbench_plots.text import counted
 

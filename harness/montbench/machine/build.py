@@ -14,7 +14,8 @@ from typing import NamedTuple
 from montbench import __version__
 from montbench.console import err
 from montbench.errors import MontbenchError
-from montbench.resources import C_FOLDERS, INSTALLED, ROOT
+from montbench.machine import cache
+from montbench.resources import INSTALLED, ROOT
 
 BINARY_NAMES = ("omp_pfios", "mpi_pshs", "peers")
 
@@ -81,7 +82,7 @@ def build(variants: Iterable[Variant]) -> Binaries:
     if "SLURM_JOB_ID" in os.environ or not shutil.which("make"):
         with contextlib.suppress(MontbenchError):
             return _last_build(variants)
-    top = _cached_sources() if INSTALLED else ROOT
+    top = cache.cached_sources() if INSTALLED else ROOT
     if not os.access(top, os.W_OK):
         return _last_build(variants)
     (top / "build").mkdir(exist_ok=True)
@@ -91,7 +92,7 @@ def build(variants: Iterable[Variant]) -> Binaries:
         for variant in variants:
             _make(top, variant)
     if INSTALLED:
-        _last_pointer().write_text(top.name)
+        cache.remember(top)
     return Binaries(top / "build")
 
 
@@ -120,49 +121,5 @@ def _make(top: Path, variant: Variant) -> None:
         raise MontbenchError(f"the binaries did not build. 'montbench doctor' may say why:\n{done.stderr[-2000:]}")
 
 
-def _source_files() -> list[Path]:
-    return sorted(path for folder in C_FOLDERS for path in (ROOT / folder).rglob("*") if path.is_file())
-
-
-def _source_digest() -> str:
-    digest = hashlib.sha256(__version__.encode())
-    for path in _source_files():
-        digest.update(bytes(path.relative_to(ROOT)) + path.read_bytes())
-    return digest.hexdigest()[:12]
-
-
-def _cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "montbench"
-
-
-def _last_pointer() -> Path:
-    return _cache() / f"{_source_digest()}.last"
-
-
 def _last_build(variants: list[Variant]) -> Binaries:
-    if INSTALLED:
-        pointer = _last_pointer()
-        return prebuilt(_cache() / (pointer.read_text() if pointer.exists() else "none") / "build", variants)
-    return prebuilt(ROOT / "build", variants)
-
-
-def _cached_sources() -> Path:
-    """A copy of the sources, in a folder named after them, the compiler, the MPI and the flags."""
-    toolchain = subprocess.run(
-        "${CC:-cc} --version; ${CC:-cc} -dumpmachine; command -v ${MPICC:-mpicc}; ${MPICC:-mpicc} -show; "
-        'echo "$CFLAGS|$CPPFLAGS|$LDFLAGS|$HWLOC"',
-        shell=True,
-        capture_output=True,
-    ).stdout
-    top = _cache() / f"{_source_digest()}-{hashlib.sha256(toolchain).hexdigest()[:12]}"
-    if not top.exists():
-        draft = top.with_suffix(f".{os.getpid()}")
-        for path in _source_files():
-            copy = draft / path.relative_to(ROOT)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
-        try:
-            draft.rename(top)
-        except OSError:  # another run got there first
-            shutil.rmtree(draft)
-    return top
+    return prebuilt((cache.remembered() if INSTALLED else ROOT) / "build", variants)

@@ -48,7 +48,7 @@ class Request:
 
 
 def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
-    experiment = spec.named(point.experiment)
+    experiment = spec.by_name[point.experiment]
     if experiment.count_instructions:  # exactly one operation
         return 1, 0
     return experiment.samples or spec.samples, spec.min_time if experiment.min_time is None else experiment.min_time
@@ -61,7 +61,7 @@ def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     seconds = launch_seconds(
         turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns
     )
-    return seconds * (_CALLGRIND_SLOWDOWN if spec.named(turn.point.experiment).count_instructions else 1)
+    return seconds * (_CALLGRIND_SLOWDOWN if spec.by_name[turn.point.experiment].count_instructions else 1)
 
 
 def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
@@ -92,7 +92,7 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
         str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)),
         *_arguments(spec, turn, seats),
     ]
-    if not point.is_probe and spec.named(point.experiment).count_instructions:
+    if not point.is_probe and spec.by_name[point.experiment].count_instructions:
         return [*_CALLGRIND, *command]
     if runtime != "mpi":
         return command

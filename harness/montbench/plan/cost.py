@@ -3,7 +3,7 @@
 import math
 
 from montbench.plan.point import Point
-from montbench.spec.engines import SCHEMES, alg_of, runtime_of
+from montbench.spec.engines import SCHEMES, alg_of, on_ranks, runtime_of
 
 _PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
 _TUNED_KERNEL = 0.7  # of the portable kernel's time
@@ -50,8 +50,7 @@ def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
 
 
 def _start_seconds(point: Point, nodes: int) -> float:
-    starts_ranks = runtime_of(point.engine) in ("mpi", "smpi")
-    return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * starts_ranks
+    return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * on_ranks(point.engine)
 
 
 def probe_seconds(point: Point, nodes: int) -> float:

@@ -1,14 +1,13 @@
-"""From a spec to the rows of its summary, each with its launches or the reason that it has none."""
+"""From a spec and a machine to a plan."""
 
 import math
 from collections.abc import Iterator
-from typing import Literal
-
-from pydantic import BaseModel, Field
 
 from montbench.errors import UsageError
-from montbench.machine.build import Variant, has_simgrid
+from montbench.machine.build import Variant
 from montbench.machine.model import Machine
+from montbench.plan.model import Entry, Plan
+from montbench.plan.needs import uses_runtime
 from montbench.plan.point import Point, point_for, settings_of
 from montbench.plan.seats import Seating
 from montbench.prediction.parameters import probe_point
@@ -24,51 +23,10 @@ PROFILE_LAUNCHES = 3
 PROBE_LAUNCHES = 3
 MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
 
-Source = Literal["measured", "extrapolated", "simulated"]
 _REMEDY = {
     "mpi_pshs": "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI",
     "peers": "GMP and OpenSSL are not both installed with their headers",
 }
-
-
-class Entry(BaseModel, frozen=True):
-    point: Point
-    source: Source = "measured"
-    launches: int = 0
-    profile_launches: int = 0
-    skip: str = ""
-    fitted_from: tuple[int, ...] = ()
-    """For an extrapolated entry, the two exponent lengths that are measured in its place."""
-    only_feeds_fit: bool = False
-
-
-class Plan(BaseModel, populate_by_name=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
-    entries: list[Entry]
-    probes: list[Point] = []
-    probe_launches: int = 0
-
-
-def builds_of(spec: Spec) -> list[Variant]:
-    """The usual build comes first. It is always needed, to describe the machine."""
-    swept = [
-        Variant(word, opt, simulated)
-        for e in spec.experiment
-        for word in e.word
-        for opt in e.opt
-        for simulated in {False, any(map(is_simulated, e.engines)) and has_simgrid()}
-    ]
-    return list(dict.fromkeys([Variant(), *swept]))
-
-
-def uses_runtime(spec: Spec, *runtimes: str) -> bool:
-    return any(runtime_of(engine) in runtimes for e in spec.experiment for engine in (*e.engines, e.baseline))
-
-
-def tools_of(spec: Spec) -> list[str]:
-    """The optional programs that the spec needs."""
-    counts = any(experiment.count_instructions for experiment in spec.experiment)
-    return ["simgrid"] * uses_runtime(spec, "smpi") + ["valgrind"] * counts
 
 
 def default_cores(available: int) -> list[int]:
@@ -198,7 +156,7 @@ def make_plan(spec: Spec, machine: Machine) -> Plan:
     probes = dict.fromkeys(
         probe
         for e in entries.values()
-        if e.launches and not spec.named(e.point.experiment).count_instructions
+        if e.launches and not spec.by_name[e.point.experiment].count_instructions
         for probe in planner.probes_for(e.point)
     )
     modelled = any(experiment.model for experiment in spec.experiment) or uses_runtime(spec, "smpi")

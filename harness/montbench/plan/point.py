@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from montbench.machine.build import Variant
 from montbench.spec.engines import is_parallel, runtime_of, settings_ignored_by
-from montbench.spec.model import OPS, OPS_OF_KEY, SWEPT_KEYS, Environment, Experiment
+from montbench.spec.model import OPS, OPS_OF_KEY, SWEPT_KEYS, Experiment
+from montbench.spec.values import Environment
 from montbench_plots.text import counted
 
 

@@ -4,9 +4,9 @@ import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from montbench.plan.expand import Plan
+from montbench.plan.model import Plan
 from montbench.plan.point import Point
-from montbench.store.records import Launch
+from montbench.store.records import BAD, Launch
 
 
 class Turn(NamedTuple):
@@ -30,7 +30,7 @@ def still_missing(turns: list[Turn], stored: Iterable[Launch]) -> list[Turn]:
     done, abandoned = set(), set()
     for launch in stored:
         done.add(Turn(launch.point, launch.round, launch.profiled))
-        if launch.status in ("failed", "wrong"):
+        if launch.status in BAD:
             abandoned.add((launch.point, launch.profiled))
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
 

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from montbench.plan.point import Point
 from montbench.prediction.parameters import hops
-from montbench.spec.engines import alg_of, runtime_of
+from montbench.spec.engines import alg_of, on_ranks
 from montbench.store.records import Parameters
 
 MODELLED = ("pfios", "pshs", "pfios-2011", "pfios-naive", "fios-mod")
 MAX_MODELLED_CORES = 1024
-_PFIOS_BATCH = {False: 8, True: 23}  # the binaries' defaults, on threads and on ranks
+_PFIOS_BATCH = {False: 8, True: 23}  # on threads and on ranks
 _LARGEST_PSHS_BATCH = 256
 
 Times = NDArray[np.float64]
@@ -113,7 +113,6 @@ def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Link) -> float
     row = rows.overhead + 2 * c * rows.ctu
     if p == 1:
         return c * (row + 2 * rows.add)
-    batch = min(batch, c)
     messages = math.ceil(c / batch)
     worker = np.arange(p)
     handled = np.where(link.relays & (worker > 0) & (worker < p - 1), 2, 1)
@@ -141,17 +140,28 @@ def _forking_time(alg: str, length: int, p: int, rows: Rows, known: Parameters) 
     )
 
 
+def block_and_batch(point: Point) -> tuple[int, int]:
+    """Words in a block or chunk, and in a message, as the binaries choose them."""
+    settings = point.settings
+    length = math.ceil(point.bits / settings.word)
+    q = min(settings.block or math.ceil(length / point.cores), length)
+    if alg_of(point.engine) == "pshs":
+        tuned = min(2 * math.ceil(q / 4), _LARGEST_PSHS_BATCH)
+    else:
+        tuned = _PFIOS_BATCH[on_ranks(point.engine)]
+    return q, min(q, settings.batch or tuned)
+
+
 def product_time(point: Point, known: Parameters) -> float:
     alg, p, settings = alg_of(point.engine), point.cores, point.settings
     length = math.ceil(point.bits / settings.word)
     rows = Rows(known.ctu_ns, known.row_ns, known.add_ns)
-    on_ranks = runtime_of(point.engine) in ("mpi", "smpi")
+    relays = on_ranks(point.engine)
     delay = settings.delay_ns or 0
-    gather = known.gather_ns + delay * (hops(p) if on_ranks else 1)
-    link = Link(known.ttu_ns + delay, known.g_ns, known.message_ns / 2, gather, relays=on_ranks)
+    gather = known.gather_ns + delay * (hops(p) if relays else 1)
+    link = Link(known.ttu_ns + delay, known.g_ns, known.message_ns / 2, gather, relays)
+    q, batch = block_and_batch(point)
     if alg == "pshs":
-        q = min(settings.block or math.ceil(length / p), length)
-        batch = min(q, settings.batch or min(2 * math.ceil(q / 4), _LARGEST_PSHS_BATCH))
         in_pairs = known.kernel != "portable"
         # A row in a block also finds its bounds and adds its carry, which costs about as much again as its call.
         rows = Rows(
@@ -159,7 +169,7 @@ def product_time(point: Point, known: Parameters) -> float:
         )
         return pshs_time(length, p, q, batch, rows, link)
     if alg in ("pfios", "fios-mod"):
-        return pfios_time(length, p if alg == "pfios" else 1, settings.batch or _PFIOS_BATCH[on_ranks], rows, link)
+        return pfios_time(length, p if alg == "pfios" else 1, batch, rows, link)
     return _forking_time(alg, length, p, rows, known)
 
 

@@ -40,6 +40,10 @@ def is_parallel(engine: str) -> bool:
     return alg_of(engine) in SCHEMES if is_simulated(engine) else runtime_of(engine) not in ("seq", "peer")
 
 
+def on_ranks(engine: str) -> bool:
+    return runtime_of(engine) in ("mpi", "smpi")
+
+
 def is_simulated(engine: str) -> bool:
     return runtime_of(engine) == "smpi"
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from montbench.errors import UsageError
-from montbench.resources import SPECS
+from montbench.resources import SPECS, bundled_names
 from montbench.spec.model import Experiment, Spec, Table, Target
 from montbench.wording import nearest, unknown
 
@@ -29,10 +29,6 @@ class SpecFile:
     name: str
     text: str
     spec: Spec
-
-
-def bundled_names() -> list[str]:
-    return sorted(path.stem for path in SPECS.glob("*.toml"))
 
 
 def find_spec(name_or_path: str) -> SpecFile:

@@ -1,14 +1,12 @@
-"""A run folder. Launches are appended and synced one by one, and every other file is replaced whole."""
+"""A run folder. Apart from the logs of launches, every file is replaced whole."""
 
 import contextlib
 import errno
 import fcntl
-import json
 import os
-import re
 import socket
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TypeVar
@@ -18,9 +16,10 @@ from pydantic import BaseModel, ValidationError
 from montbench.console import warn
 from montbench.errors import MontbenchError, UsageError
 from montbench.machine.model import Machine
-from montbench.plan.expand import Plan
+from montbench.plan.model import Plan
 from montbench.spec.load import load_spec
 from montbench.spec.model import Spec
+from montbench.store.log import check_schema, read_log
 from montbench.store.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -34,12 +33,8 @@ class StoredRun:
     plan: Plan
     launches: list[Launch]
     damaged_lines: list[int]
+    retried: int
     probes: list[Launch]
-
-
-def _check_schema(text: bytes, path: Path) -> None:
-    if (found := re.search(rb'"schema":\s*(\d+)', text[:200])) and int(found[1]) > 1:
-        raise UsageError(f"{path} has schema {int(found[1])}, from a later montbench. Upgrade to read it")
 
 
 def _take(lock: IO[str]) -> None:
@@ -49,42 +44,6 @@ def _take(lock: IO[str]) -> None:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         time.sleep(0.05)
     return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
-class LaunchLog:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file = path.open("a+b", buffering=0)
-        self._mend_last_line()
-
-    def _mend_last_line(self) -> None:
-        """A crash or a full disk may have cut the last line short."""
-        whole, last = 0, b""
-        with self._path.open("rb") as lines:
-            for last in lines:
-                whole += len(last) * last.endswith(b"\n")
-        if last and not last.endswith(b"\n"):
-            try:
-                Launch.model_validate_json(last)
-            except ValidationError:
-                self._file.truncate(whole)
-            else:
-                self._file.write(b"\n")
-
-    def append(self, line: Mapping[str, object]) -> None:
-        data = json.dumps(line).encode() + b"\n"
-        try:
-            while data:
-                data = data[self._file.write(data) :]
-            os.fsync(self._file.fileno())
-        except OSError as error:
-            raise MontbenchError(
-                f"cannot write {self._path}: {error.strerror}. Every earlier launch is kept. "
-                "Make room, and run again with the same --out"
-            ) from None
-
-    def close(self) -> None:
-        self._file.close()
 
 
 class RunFolder:
@@ -160,7 +119,7 @@ class RunFolder:
         path = self.path / name
         try:
             text = path.read_bytes()
-            _check_schema(text, path)
+            check_schema(text, path)
             return kind.model_validate_json(text)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
@@ -171,24 +130,11 @@ class RunFolder:
         self.write_model("machine.json", machine)
         self.write_model("plan.json", plan)
 
-    def read_probes(self) -> list[Launch]:
-        return self.read_launches(self.probes_path)[0]
+    def read_launches(self) -> list[Launch]:
+        return read_log(self.launches_path).launches
 
-    def read_launches(self, path: Path | None = None) -> tuple[list[Launch], list[int]]:
-        """The launches, each turn once, and the numbers of lines that are damaged. A torn last line is neither."""
-        launches: dict[object, Launch] = {}
-        damaged = []
-        path = path or self.launches_path
-        with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
-            for number, line in enumerate(lines, start=1):
-                try:
-                    launch = Launch.model_validate_json(line)
-                    launches.setdefault((launch.point, launch.round, launch.profiled), launch)
-                except ValidationError:
-                    _check_schema(line, path)
-                    if line.strip() and line.endswith(b"\n"):
-                        damaged.append(number)
-        return list(launches.values()), damaged
+    def read_probes(self) -> list[Launch]:
+        return read_log(self.probes_path).launches
 
     def read(self) -> StoredRun:
         if not self.spec_path.exists():
@@ -196,4 +142,5 @@ class RunFolder:
         if not self.has_started:
             raise UsageError(f"the run in {self.path} has not started yet")
         machine, plan = self.read_model("machine.json", Machine), self.read_model("plan.json", Plan)
-        return StoredRun(load_spec(self.spec_path).spec, machine, plan, *self.read_launches(), self.read_probes())
+        spec, log = load_spec(self.spec_path).spec, read_log(self.launches_path)
+        return StoredRun(spec, machine, plan, log.launches, log.damaged_lines, log.retried, self.read_probes())

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveIn
 from montbench.plan.point import Point
 
 Status = Literal["ok", "skipped", "failed", "wrong", "oversubscribed"]
+BAD: tuple[Status, ...] = ("failed", "wrong")
 Samples = Annotated[list[PositiveInt], Field(min_length=1)]
 
 

@@ -1,0 +1,27 @@
+"""The builds and programs that a spec needs."""
+
+from montbench.machine.build import Variant, has_simgrid
+from montbench.spec.engines import is_simulated, runtime_of
+from montbench.spec.model import Spec
+
+
+def builds_of(spec: Spec) -> list[Variant]:
+    """The usual build comes first. It is always needed, to describe the machine."""
+    swept = [
+        Variant(word, opt, simulated)
+        for e in spec.experiment
+        for word in e.word
+        for opt in e.opt
+        for simulated in {False, any(map(is_simulated, e.engines)) and has_simgrid()}
+    ]
+    return list(dict.fromkeys([Variant(), *swept]))
+
+
+def uses_runtime(spec: Spec, *runtimes: str) -> bool:
+    return any(runtime_of(engine) in runtimes for e in spec.experiment for engine in (*e.engines, e.baseline))
+
+
+def tools_of(spec: Spec) -> list[str]:
+    """The optional programs that the spec needs."""
+    counts = any(experiment.count_instructions for experiment in spec.experiment)
+    return ["simgrid"] * uses_runtime(spec, "smpi") + ["valgrind"] * counts

@@ -1,0 +1,85 @@
+"""launches.jsonl and parameters.jsonl: one line a launch, appended and synced before the next starts."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from montbench.errors import MontbenchError, UsageError
+from montbench.store.records import Launch
+
+
+def check_schema(text: bytes, path: Path) -> None:
+    if (found := re.search(rb'"schema":\s*(\d+)', text[:200])) and int(found[1]) > 1:
+        raise UsageError(f"{path} has schema {int(found[1])}, from a later montbench. Upgrade to read it")
+
+
+@dataclass(frozen=True)
+class Logged:
+    launches: list[Launch]
+    """Each turn once."""
+    damaged_lines: list[int]
+    """A torn last line is not among them."""
+    retried: int
+
+
+def read_log(path: Path) -> Logged:
+    """A later line takes the place of a launch that failed, and of no other."""
+    launches: dict[object, Launch] = {}
+    damaged, retried = [], 0
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                launch = Launch.model_validate_json(line)
+            except ValidationError:
+                check_schema(line, path)
+                if line.strip() and line.endswith(b"\n"):
+                    damaged.append(number)
+                continue
+            turn = launch.point, launch.round, launch.profiled
+            earlier = launches.setdefault(turn, launch)
+            if earlier is not launch and earlier.status == "failed":
+                launches[turn] = launch
+                retried += 1
+    return Logged(list(launches.values()), damaged, retried)
+
+
+class LaunchLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("a+b", buffering=0)
+        self._mend_last_line()
+
+    def _mend_last_line(self) -> None:
+        """A crash or a full disk may have cut the last line short."""
+        whole, last = 0, b""
+        with self._path.open("rb") as lines:
+            for last in lines:
+                whole += len(last) * last.endswith(b"\n")
+        if last and not last.endswith(b"\n"):
+            try:
+                Launch.model_validate_json(last)
+            except ValidationError:
+                self._file.truncate(whole)
+            else:
+                self._file.write(b"\n")
+
+    def append(self, line: Mapping[str, object]) -> None:
+        data = json.dumps(line).encode() + b"\n"
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise MontbenchError(
+                f"cannot write {self._path}: {error.strerror}. Every earlier launch is kept. "
+                "Make room, and run again with the same --out"
+            ) from None
+
+    def close(self) -> None:
+        self._file.close()
