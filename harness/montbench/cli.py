@@ -57,6 +57,7 @@ def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -
     )
     command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
     command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
+    command.add_argument("--retry", action="store_true", help="on resuming, also launch the points that failed")
 
 
 def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:

@@ -4,13 +4,14 @@ import json
 import os
 import pwd
 import re
+import shlex
 import shutil
 
 import pytest
 
 from support.builds import ROOT
 from support.cluster import running_cluster
-from support.harness import launches_of, read_csv, summary_of, turns_of, wait_until, write_spec
+from support.harness import MONTBENCH, launches_of, read_csv, summary_of, tampered, turns_of, wait_until, write_spec
 from support.needs import need, need_two_cores
 
 pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
@@ -78,7 +79,7 @@ def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
 
     job, _ = submit(cluster, spec, run)
     first = after_more_launches()
-    assert f"Job {job}: RUNNING" in cluster.montbench("status", run).stdout
+    assert f"Job {job}: RUNNING" in cluster.montbench("status", run, env={"SQUEUE_PARTITION": "short"}).stdout
     twice = cluster.montbench("submit", spec, "--out", run)
     assert (twice.returncode, f"job {job} is still RUNNING" in twice.stderr) == (2, True)
 
@@ -109,6 +110,10 @@ def test_a_dry_run_fits_the_partitions_limit(cluster, tmp_path):
     done = cluster.montbench("submit", "dissertation", "--out", tmp_path / "o", "--dry-run", "--", "-p", "short")
     assert all(line in done.stdout for line in ("#SBATCH --exclusive", "#SBATCH --time=00:01:00", "core-hours"))
     assert not cluster.jobs() and not (tmp_path / "o").exists()
+
+    site = {"SBATCH_PARTITION": "short", "SINFO_PARTITION": "main"}
+    done = cluster.montbench("submit", "dissertation", "--out", tmp_path / "o", "--dry-run", env=site)
+    assert "#SBATCH --time=00:01:00" in done.stdout
 
 
 def test_a_rejected_submission(cluster, tmp_path):
@@ -142,6 +147,47 @@ def test_open_mpi_across_nodes(cluster, open_mpi, tmp_path):
     cluster.wait_until_idle()
     assert "Left out" not in (log := (tmp_path / "log").read_text()) and "Report:" in log
     assert hosts_by_point(tmp_path / "run")["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+
+
+def test_a_specs_variables_reach_ranks_whose_launcher_passes_none(cluster, tmp_path):
+    spec = write_spec(tmp_path, cores=[4], engines=["mpi:pshs"])
+    spec.write_text(spec.read_text() + 'env = { GREETING = "it\'s $HOME" }\n')
+    prebuilt = tampered(tmp_path, f'echo "$GREETING" >>{tmp_path}/seen; exec $real "$@"', "mpi_pshs", "pshs")
+    launcher = "srun --mpi=pmi2 -N {nodes} -n {ranks} --cpu-bind=none env -u GREETING"
+    command = [*MONTBENCH, "run", spec, "--out", "run", "--prebuilt", prebuilt, "--launcher", launcher]
+    cluster.run("sbatch", "-N2", "--exclusive", "--wrap", shlex.join(map(str, command)), cwd=tmp_path)
+    cluster.wait_until_idle()
+    assert (tmp_path / "seen").read_text() == "it's $HOME\n" * 4
+
+
+def test_inside_an_interactive_step_that_exports_nothing(cluster, tmp_path):
+    """The shell of `srun --pty` holds the job's CPUs, and its --export passes down to later steps."""
+    spec = write_spec(tmp_path, cores=[4], engines=["mpi:pshs"])
+    shell = f'test "$SLURM_PROCID" != 0 || PATH=$1 SLURM_CONF=$2 exec {shlex.join(MONTBENCH)} run {spec} --out run'
+    step = ["srun", "--nodes=2", "--exclusive", "--wait=0", "--export=NONE", "/bin/sh", "-c", shell, "sh"]
+    done = cluster.run(*step, os.environ["PATH"], cluster.configuration, cwd=tmp_path, timeout=100)
+    assert done.returncode == 0, done.stderr
+    assert hosts_by_point(tmp_path / "run")["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+
+
+def test_layouts_that_would_mislead(cluster, tmp_path):
+    spec = write_spec(tmp_path, cores=[4], engines=["mpi:pshs"])
+    launcher = "srun --mpi=pmi2 -N {nodes} -n {ranks} --distribution=cyclic --cpu-bind=none"
+    run = shlex.join([*MONTBENCH, "run", str(spec)])
+    cluster.run(
+        "sbatch",
+        "-N2",
+        "--exclusive",
+        "-o/dev/null",
+        "--wrap",
+        f"{run} --out run --launcher '{launcher}'",
+        cwd=tmp_path,
+    )
+    cluster.run("sbatch", "-N2", "-n2", "--output=log", "--wrap", f"{run} --out part; {run} --nodes 3", cwd=tmp_path)
+    cluster.wait_until_idle()
+    assert "dealt the ranks round the nodes" in summary_of(tmp_path / "run")["mpi:pshs", 4]["reason"]
+    assert "does not hold whole nodes" in (tmp_path / "part" / "report.html").read_text()
+    assert "--nodes is 3, and this job has 2 nodes" in (tmp_path / "log").read_text()
 
 
 def test_the_login_node_is_noticed(cluster):

@@ -1,5 +1,6 @@
 """Planning, for this machine's opposite as well: two sockets, SMT and 128 cores."""
 
+import json
 import re
 from collections import Counter
 
@@ -16,6 +17,7 @@ from support.needs import need
 from support.synthetic import machine
 
 BIG_NODE = {"HWLOC_SYNTHETIC": "pack:2 numa:2 core:32 pu:2"}
+ONE_NODE = 'nodeset="0x1" complete_nodeset="0x1"'
 
 
 def plan_of(where, **keys):
@@ -23,8 +25,12 @@ def plan_of(where, **keys):
     return make_plan(parse_spec(f"[[experiment]]\n{text}"), where)
 
 
-def dry_run(tmp_path, **experiment):
+def need_hwloc():
     need('"hwloc' in build("64").run("omp", 0, "machine").stdout, "the binaries were built without hwloc")
+
+
+def dry_run(tmp_path, **experiment):
+    need_hwloc()
     done = montbench("run", write_spec(tmp_path, **experiment), "--dry-run", "--out", "o", cwd=tmp_path, env=BIG_NODE)
     assert done.returncode == 0, done.stderr
     assert not (tmp_path / "o").exists()
@@ -65,7 +71,8 @@ def test_openmp_stays_on_one_node():
 
 def test_seats_across_nodes():
     seating = Seating(machine(4, sockets=2, nodes=3))
-    assert seating.seats(6, "compact") == (2, (0, 1, 2, 3))
+    assert seating.seats(6, "compact") == (2, (0, 1, 2))
+    assert seating.seats(8, "compact") == (2, (0, 1, 2, 3))
     assert seating.seats(6, "spread") == (3, (0, 2))
     assert seating.boundaries() == {2: "socket", 4: "node", 8: "node"}
 
@@ -75,7 +82,30 @@ def test_the_quota_the_mask_and_kinds_of_core():
     cpus = [Cpu(number=i, core=i, kind=int(i >= 2), usable=i != 3) for i in range(5)]
     mixed = machine(cpus=cpus)
     assert Seating(mixed).seats(4, "compact").cpus == (2, 4, 0, 1)
-    assert "differ in kind" in mixed.caveats()[0]
+    assert "The 2 fastest are used first" in mixed.caveats()[0]
+    assert "cannot rank them" in machine(cpus=cpus, kinds_unranked=True).caveats()[0]
+
+
+@pytest.mark.parametrize("ranking", ["frequency", "none"])
+def test_kinds_of_core_as_hwloc_gives_them(tmp_path, ranking):
+    need_hwloc()
+    objects = "".join(
+        f'<object type="PU" os_index="{i}" cpuset="{mask}" complete_cpuset="{mask}" {ONE_NODE}/>'
+        for i, mask in enumerate(("0x1", "0x2"))
+    )
+    kinds = "".join(
+        f'<cpukind cpuset="{mask}"><info name="FrequencyMaxMHz" value="{mhz}"/></cpukind>'
+        for mask, mhz in (("0x1", 5000), ("0x2", 3000))
+    )
+    both = f'cpuset="0x3" complete_cpuset="0x3" {ONE_NODE}'
+    (tmp_path / "hybrid.xml").write_text(
+        f'<topology version="2.0"><object type="Machine" os_index="0" {both} allowed_cpuset="0x3" '
+        f'allowed_nodeset="0x1"><object type="NUMANode" os_index="0" {both}/>{objects}</object>{kinds}</topology>'
+    )
+    environment = {"HWLOC_XMLFILE": str(tmp_path / "hybrid.xml"), "HWLOC_CPUKINDS_RANKING": ranking}
+    host = json.loads(build("64").run("omp", 0, "machine", env=environment).stdout)["hosts"][0]
+    assert host["kinds_unranked"] == (ranking == "none")
+    assert [cpu["kind"] for cpu in host["cpus"]] == ([0, 1] if ranking == "none" else [1, 0])
 
 
 @pytest.mark.parametrize(

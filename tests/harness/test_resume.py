@@ -15,6 +15,7 @@ from support.harness import (
     launches_of,
     montbench,
     processes_with,
+    read_csv,
     summary_of,
     tampered,
     turns_of,
@@ -117,6 +118,26 @@ def test_a_damaged_line_is_reported_and_measured_again(finished, tmp_path):
     assert (done.returncode, "1 damaged line" in done.stdout) == (0, True)
     assert "Running 1 launch " in done.stderr
     assert {row["launches"] for row in summary_of(finished).values()} == {"2"}
+
+
+def test_a_failure_can_be_retried_and_a_wrong_answer_cannot(tmp_path):
+    spec = write_spec(tmp_path, launches=3, bits=[256, 512])
+    script = 'test -e mended && exec $real "$@"; case "$*" in *"--bits 256"*) exit 1 ;; esac; $real "$@" --seed 9'
+    command = ["run", spec, "--out", "o", "--prebuilt", tampered(tmp_path, script)]
+
+    def statuses():
+        rows = read_csv(tmp_path / "o" / "summary.csv")
+        return [(row["status"], row["launches"]) for row in rows if row["engine"] == "omp:pfios"]
+
+    assert montbench(*command, cwd=tmp_path).returncode == 1
+    assert statuses() == [("failed", "1"), ("wrong", "1")]
+    first = launches_of(tmp_path / "o")
+    (tmp_path / "mended").touch()
+    assert "# 0 launches" in montbench(*command, "--dry-run", cwd=tmp_path).stdout
+    done = montbench(*command, "--retry", cwd=tmp_path)
+    assert (done.returncode, "1 launch failed and ran again" in done.stdout) == (1, True)
+    assert statuses() == [("ok", "3"), ("wrong", "1")]
+    assert launches_of(tmp_path / "o")[:-3] == first
 
 
 def test_a_later_schema_is_refused(finished, tmp_path):

@@ -1,11 +1,14 @@
 """montbench run, from end to end, with honest binaries and with dishonest ones."""
 
 import json
+import shlex
 import subprocess
 import sys
 
 import pytest
 
+from montbench.machine.launcher import launchers_beside
+from support.builds import build
 from support.harness import launches_of, montbench, processes_with, read_csv, summary_of, tampered, write_spec
 from support.needs import need_two_cores
 
@@ -114,6 +117,31 @@ def test_a_launcher_that_starts_separate_jobs(tmp_path):
 
     doctor = montbench("doctor", "--launcher", launcher, cwd=tmp_path)
     assert (doctor.returncode, "does not belong to this MPI" in doctor.stdout) == (1, True)
+
+
+def edited_launcher(edit):
+    """The real launcher, with its ranks' reports passed through sed."""
+    return shlex.join(
+        ["sh", "-c", f"\"$@\" | sed '{edit}'", "sh", launchers_beside(build("64").folder)[0], "-n", "{ranks}"]
+    )
+
+
+def test_ranks_on_another_host_than_the_baseline(tmp_path):
+    spec = write_spec(tmp_path, engines=["mpi:pshs"])
+    twin = edited_launcher('s/"host": "/&other-/g')
+    done = montbench("run", spec, "--out", "o", "--launcher", twin, cwd=tmp_path)
+    assert (done.returncode, "a ratio compares two hosts" in (tmp_path / "o/report.html").read_text()) == (0, True)
+
+    stranger = edited_launcher('s/"cpu_model": "/&Other 1/g')
+    done = montbench("run", spec, "--out", "p", "--launcher", stranger, cwd=tmp_path)
+    assert (done.returncode, "the baseline and OpenMP would run here" in done.stderr) == (2, True)
+
+
+def test_nodes_that_are_not_there_start_no_flood_of_ranks(tmp_path):
+    launcher = """sh -c 'echo {ranks} >>asked' sh"""
+    spec = write_spec(tmp_path, engines=["mpi:pshs"])
+    assert montbench("run", spec, "--nodes", 5000, "--launcher", launcher, "--dry-run", cwd=tmp_path).returncode == 0
+    assert set((tmp_path / "asked").read_text().split()) == {"2"}
 
 
 def test_workers_that_share_a_core_are_not_scaling(tmp_path):

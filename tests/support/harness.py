@@ -47,16 +47,16 @@ def turns_of(run):
     return sorted((json.dumps(launch["point"]), launch["round"]) for launch in launches_of(run))
 
 
-def tampered(folder, script):
-    """A copy of the build whose omp_pfios runs a shell script for pfios. "$real" is the true binary."""
+def tampered(folder, script, name="omp_pfios", alg="pfios"):
+    """A copy of the build in which one binary runs a shell script for one engine. "$real" is the true binary."""
     copy = folder / "tampered"
     source = build("64").folder
     shutil.copytree(source / "bin", copy / "bin")
     shutil.copy(source / "mpicc.path", copy)
-    binary = copy / "bin" / "omp_pfios"
+    binary = copy / "bin" / name
     binary.rename(copy / "real")
     binary.write_text(
-        f'#!/bin/sh\nreal="{copy}/real"\ncase "$*" in *"--alg pfios"*) ;; *) exec "$real" "$@" ;; esac\n{script}\n'
+        f'#!/bin/sh\nreal="{copy}/real"\ncase "$*" in *"--alg {alg}"*) ;; *) exec "$real" "$@" ;; esac\n{script}\n'
     )
     binary.chmod(0o755)
     return copy

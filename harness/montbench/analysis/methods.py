@@ -33,8 +33,13 @@ def caveats(results: Results) -> list[str]:
             f"The machine was noisy: a typical point's slowest launch took {typical:.2f}× its fastest. Noise costs a "
             "team more than the baseline, since a team waits for its slowest core."
         )
-    if hung := sum(bool(launch.warning) for launch in run.launches):
-        notes.append(f"Launches that hung after printing their record, which is checked and kept: {hung:,}.")
+    for warning, count in Counter(launch.warning for launch in run.launches if launch.warning).items():
+        notes.append(f"In {count:,} of the launches, {warning}.")
+    if run.retried:
+        notes.append(
+            f"{counted(run.retried, 'launch', 'launches')} failed and ran again under --retry. Such a point is "
+            "measured after the others, so drift does not fall on all alike."
+        )
     if failed := sum(launch.profiled and launch.status != "ok" for launch in run.launches):
         notes.append(f"Profile launches that did not succeed, and are not drawn: {failed:,}.")
     if failed := sum(probe.status != "ok" for probe in run.probes):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from types import FrameType
+from typing import NamedTuple
 
 from montbench.commands.report import publish
 from montbench.console import err, warn
@@ -18,11 +19,11 @@ from montbench.launch.sweep import sweep
 from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site, survey
-from montbench.plan.command import requests_for
+from montbench.plan.command import Request, requests_for
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.model import Plan
 from montbench.plan.needs import builds_of, tools_of, uses_runtime
-from montbench.plan.schedule import schedule, still_missing, with_probes
+from montbench.plan.schedule import Turn, schedule, still_missing, with_probes
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.load import SpecFile, find_spec
 from montbench.store.folder import RunFolder
@@ -87,22 +88,32 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner) -> S
     )
 
 
-def _dry_run(arguments: argparse.Namespace, given: SpecFile, site: Site, folder: RunFolder) -> None:
+class _Work(NamedTuple):
+    plan: Plan
+    queue: list[tuple[Turn, Request]]
+    """The missing launches, with the probes among them."""
+    missing: int
+    done: int
+
+
+def _work_left(arguments: argparse.Namespace, given: SpecFile, site: Site, folder: RunFolder) -> _Work:
+    spec = given.spec
+    plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, site.machine)
+    turns = schedule(plan, spec.seed)
+    missing = still_missing(turns, folder.read_launches(), arguments.retry)
+    probed = with_probes(plan, missing, folder.read_probes(), arguments.retry)
+    queue = requests_for(spec, site, probed, folder.platforms_path, arguments.timeout)
+    return _Work(plan, queue, len(missing), len(turns) - len(missing))
+
+
+def _dry_run(work: _Work, site: Site) -> None:
     """A shell script, with all that is not a command in comments."""
-    plan = make_plan(given.spec, site.machine)
-    turns = schedule(plan, given.spec.seed)
-    if folder.has_started:
-        adopt_spec(folder, given)
-        turns = still_missing(turns, folder.read_launches())
-    queue = requests_for(
-        given.spec, site, with_probes(plan, turns, folder.read_probes()), folder.platforms_path, arguments.timeout
-    )
-    for _, request in queue:
+    for _, request in work.queue:
         print(request.shell_line)
-    for point, reason in {entry.point: entry.skip for entry in plan.entries if entry.skip}.items():
+    for point, reason in {entry.point: entry.skip for entry in work.plan.entries if entry.skip}.items():
         print(f"# skipped: {point}: {reason}")
-    estimate = duration(sum(request.seconds for _, request in queue))
-    print(f"# {counted(len(turns), 'launch', 'launches')} on {site.machine.label}. Estimated time: about {estimate}")
+    estimate = duration(sum(request.seconds for _, request in work.queue))
+    print(f"# {counted(work.missing, 'launch', 'launches')} on {site.machine.label}. Estimated time: about {estimate}")
 
 
 def _warn_of_surroundings(site: Site, plan: Plan) -> None:
@@ -115,27 +126,28 @@ def _warn_of_surroundings(site: Site, plan: Plan) -> None:
         err.print(f"Skipping {counted(count, 'point')}: {reason}")
 
 
-def _measure(arguments: argparse.Namespace, given: SpecFile, site: Site, runner: Runner, folder: RunFolder) -> None:
-    plan = make_plan(given.spec, site.machine)
-    if folder.has_started:
-        check_machine(folder, site.machine)
-        plan = folder.read_model("plan.json", Plan)
-    turns = schedule(plan, given.spec.seed)
-    missing = still_missing(turns, folder.read_launches())
-    queue = requests_for(
-        given.spec, site, with_probes(plan, missing, folder.read_probes()), folder.platforms_path, arguments.timeout
-    )
+def _measure(work: _Work, site: Site, runner: Runner, folder: RunFolder) -> None:
     if not folder.has_started:
-        folder.start(site.machine, plan)
+        folder.start(site.machine, work.plan)
     _point_latest_at(folder)
 
-    _warn_of_surroundings(site, plan)
-    done = len(turns) - len(missing)
-    resuming = f", after the {done:,} that it has" if done else ""
-    err.print(
-        f"Running {counted(len(missing), 'launch', 'launches')} on {site.machine.label}, into {folder.path}{resuming}"
-    )
-    sweep(runner, queue, done, site, folder)
+    _warn_of_surroundings(site, work.plan)
+    launches = counted(work.missing, "launch", "launches")
+    resuming = f", after the {work.done:,} that it has" if work.done else ""
+    err.print(f"Running {launches} on {site.machine.label}, into {folder.path}{resuming}")
+    sweep(runner, work.queue, work.done, site, folder)
+
+
+def launch_flags(arguments: argparse.Namespace) -> list[str]:
+    """Those that must be given again to go on in the same way."""
+    given = {"--launcher": arguments.launcher, "--timeout": arguments.timeout}
+    return [f"{flag}={value}" for flag, value in given.items() if value is not None] + ["--retry"] * arguments.retry
+
+
+def _to_go_on(arguments: argparse.Namespace, folder: RunFolder) -> str:
+    verb = "submit" if in_allocation() else "run"
+    nodes = [f"--nodes={arguments.nodes}"] if arguments.nodes else []
+    return shlex.join(["montbench", verb, arguments.spec, "--out", str(folder.path), *nodes, *launch_flags(arguments)])
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -148,19 +160,21 @@ def main(arguments: argparse.Namespace) -> int:
         runner = stack.enter_context(Runner())
         site = _survey(arguments, given, runner)
         if arguments.dry_run:
-            _dry_run(arguments, given, site, folder)
+            if folder.has_started:
+                adopt_spec(folder, given)
+                check_machine(folder, site.machine)
+            _dry_run(_work_left(arguments, given, site, folder), site)
             return 0
         if site.machine.hosts[0].synthetic:
             raise UsageError("hwloc describes another machine (HWLOC_SYNTHETIC or HWLOC_XMLFILE). Only --dry-run works")
         stack.enter_context(folder.locked())
         adopt_spec(folder, given)
+        if folder.has_started:
+            check_machine(folder, site.machine)
         try:
-            _measure(arguments, given, site, runner, folder)
+            _measure(_work_left(arguments, given, site, folder), site, runner, folder)
         except KeyboardInterrupt:
-            again = shlex.join(
-                ["montbench", "submit" if in_allocation() else "run", arguments.spec, "--out", str(folder.path)]
-            )
-            err.print(f"Stopped. Every finished launch is kept. To go on:\n    {again}")
+            err.print(f"Stopped. Every finished launch is kept. To go on:\n    {_to_go_on(arguments, folder)}")
             if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody is waiting at a prompt
                 publish(folder)
             raise

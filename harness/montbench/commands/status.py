@@ -60,6 +60,7 @@ def show_status(folder: RunFolder) -> None:
     out.print(f"Launches: {progress.stored:,} of {total:,} done ({progress.stored * 100 // max(1, total)}%)")
     if progress.bad:
         out.print(f"Launches that failed or were wrong: {progress.bad:,}. summary.csv gives the reasons")
+        out.print("To launch those that failed again, resume with --retry")
     report = folder.path / "report.html"
     if progress.missing:
         left = f"about {duration(progress.seconds_left)} of launches left"

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import time
 
+from montbench.commands.run import launch_flags
 from montbench.commands.status import progress_of, show_status
 from montbench.console import err, out, warn
 from montbench.errors import UsageError
@@ -37,7 +38,7 @@ def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, fo
         login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
     machine = batch.imagined_nodes(login, where, nodes)
     plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, machine)
-    turns = still_missing(schedule(plan, spec.seed), folder.read_launches())
+    turns = still_missing(schedule(plan, spec.seed), folder.read_launches(), arguments.retry)
 
     seating = Seating(machine)
     spans = [seating.seats_of(turn.point).nodes for turn in turns]
@@ -50,11 +51,6 @@ def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, fo
     return batch.Booking(
         nodes, machine.cores_per_node, len(turns), seconds, where.max_minutes if where else None, limit
     )
-
-
-def _run_flags(arguments: argparse.Namespace) -> list[str]:
-    given = {"--launcher": arguments.launcher, "--timeout": arguments.timeout}
-    return [f"{flag}={value}" for flag, value in given.items() if value is not None]
 
 
 def _refuse_second_job(folder: RunFolder) -> None:
@@ -98,7 +94,7 @@ def main(arguments: argparse.Namespace) -> int:
     if uses_runtime(given.spec, "mpi") and not binaries.has("mpi_pshs"):
         raise UsageError("this spec needs MPI, and there is no working mpicc. Load the site's MPI module first")
     booking = _book(arguments, given, binaries, folder)
-    script = batch.script(folder, booking, _run_flags(arguments))
+    script = batch.script(folder, booking, launch_flags(arguments))
     command = batch.sbatch_command(folder, arguments.sbatch_options)
     if arguments.dry_run:
         print(f"{script}\n# To be submitted by:\n# {shlex.join(command)}")

@@ -23,6 +23,7 @@ from montbench.store.log import LaunchLog
 from montbench.store.records import BAD
 
 _SIGNAL_GRACE_SECONDS = 0.25
+_LINGERED = "the launch hung after printing its record, which is checked and kept"
 
 
 def _record_of(outcome: Outcome) -> object:
@@ -42,7 +43,7 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
         "profiled": request.profiled,
         "status": verdict.status,
         "reason": verdict.reason,
-        "warning": "it hung after printing its record, and was ended" if outcome.lingered else "",
+        "warning": verdict.warning or _LINGERED * outcome.lingered,
         "command": request.shell_line,
         "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "wall_seconds": round(outcome.seconds, 4),
@@ -72,7 +73,7 @@ def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Si
     """A point that fails or answers wrongly gets no time, so its later launches are passed over. A probe that
     fails takes its runtime's other probes with it."""
     abandoned: set[object] = set()
-    warned_of_hang = False
+    warnings = {""}
     with (
         closing(LaunchLog(folder.launches_path)) as launches,
         closing(LaunchLog(folder.probes_path)) as probes,
@@ -86,12 +87,13 @@ def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Si
             progress.starting(request)
             outcome = _launch(runner, request, site, folder)
             verdict = judge(request, outcome, site.machine)
-            (probes if request.point.is_probe else launches).append(_line(request, turn, outcome, verdict))
+            line = _line(request, turn, outcome, verdict)
+            (probes if request.point.is_probe else launches).append(line)
             progress.finished(request, outcome.seconds)
 
             if verdict.status in BAD:
                 abandoned.add(fate)
                 warn(f"{request.point}: {verdict.reason}")
-            elif outcome.lingered and not warned_of_hang:
-                warned_of_hang = True
-                warn(f"{request.point} hung after printing its record. Such records are kept, and the launches ended")
+            elif (warning := str(line["warning"])) not in warnings:
+                warnings.add(warning)
+                warn(f"{request.point}: {warning}. The report counts all such launches")

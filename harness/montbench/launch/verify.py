@@ -1,6 +1,8 @@
 """Judges a launch by what its workers report, not by what it was asked to do."""
 
+import itertools
 import re
+import socket
 from collections import Counter
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ from montbench_plots.text import counted
 class Verdict(NamedTuple):
     status: Status
     reason: str = ""
+    warning: str = ""
 
 
 def instructions_in(outcome: Outcome) -> int | None:
@@ -92,4 +95,8 @@ def _judge_places(request: Request, workers: list[Worker], machine: Machine) -> 
     for host, cpus in on_host.items():
         if tuple(cpus) != seats.cpus[: sum(worker.host == host for worker in workers)]:
             return Verdict("failed", f"the workers on {host} ran on CPUs {cpus}, not on {list(seats.cpus)}")
+    if len(list(itertools.groupby(worker.host for worker in workers))) > seats.nodes:
+        return Verdict("failed", "the launcher dealt the ranks round the nodes, and neighbours must share a node")
+    if socket.gethostname() not in on_host:
+        return Verdict("ok", warning="the ranks ran on another host than the baseline, so a ratio compares two hosts")
     return Verdict("ok")

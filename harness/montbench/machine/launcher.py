@@ -13,10 +13,9 @@ from pydantic import ValidationError
 from montbench.errors import UsageError
 from montbench.launch.process import Runner
 from montbench.machine.model import Description
+from montbench.slurm.allocation import step_environment
 
 PROBE_SECONDS = 60
-# We bind ranks ourselves. Under these, Slurm would confine a step to other CPUs, or refuse it.
-_STEP_VARIABLES = ("SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_NTASKS_PER_NODE")
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def parse_launcher(text: str) -> Launcher:
 
 def mpi_environment() -> dict[str, str]:
     """The environment of every launch."""
-    environment = {name: value for name, value in os.environ.items() if name not in _STEP_VARIABLES}
+    environment = step_environment()
     if os.geteuid() == 0:  # as in most containers
         environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     return environment
@@ -95,8 +94,9 @@ def candidates(build_folder: Path, spans_nodes: bool, in_allocation: bool) -> li
     own = [_mpiexec(program, spans_nodes, in_allocation) for program in launchers_beside(build_folder)]
     if not in_allocation or not shutil.which("srun"):
         return own
-    step = ("--nodes={nodes}", "--ntasks={ranks}", "--ntasks-per-node={ranks_per_node}", "--cpu-bind=none")
-    slurm = [Launcher(("srun", *pmi, *step, "--kill-on-bad-exit")) for pmi in ((), ("--mpi=pmi2",), ("--mpi=pmix",))]
+    layout = ("--nodes={nodes}", "--ntasks={ranks}", "--distribution=block,NoPack", "--cpu-bind=none")
+    pmis = ((), ("--mpi=pmi2",), ("--mpi=pmix",))
+    slurm = [Launcher(("srun", *pmi, *layout, "--kill-on-bad-exit")) for pmi in pmis]
     return slurm + own if spans_nodes else own + slurm
 
 

@@ -30,6 +30,7 @@ class Host(BaseModel):
     load: float = 0
     cpu_quota: float | None = None
     synthetic: bool = False
+    kinds_unranked: bool = False
     word_product_ns: float = 1.5
     kernels: list[str] = ["portable"]
     cpus: list[Cpu]
@@ -86,12 +87,15 @@ class Machine(BaseModel, populate_by_name=True):
     def caveats(self) -> list[str]:
         """What about this machine could mislead a reader of its timings."""
         notes = []
-        if len({cpu.kind for cpu in self.shared_cpus}) > 1:
-            fast = max(cpu.kind for cpu in self.shared_cpus)
-            count = len({cpu.core for cpu in self.shared_cpus if cpu.kind == fast})
+        if len(kinds := {cpu.kind for cpu in self.shared_cpus}) > 1:
+            count = len({cpu.core for cpu in self.shared_cpus if cpu.kind == max(kinds)})
+            order = "hwloc cannot rank them" if self.hosts[0].kinds_unranked else f"The {count} fastest are used first"
+            notes.append(f"The cores differ in kind. {order}, and a point runs at the pace of its slowest core.")
+        shared_cores = len({cpu.core for cpu in self.shared_cpus})
+        if len(self.hosts) > 1 and any(len({cpu.core for cpu in host.cpus}) > shared_cores for host in self.hosts):
             notes.append(
-                f"The cores differ in kind. The {count} fastest are used first, and a point with more workers "
-                "runs at the pace of the slower ones."
+                "The job does not hold whole nodes. Ranks take the same CPU numbers on every node, where other jobs "
+                "may be running. Ask for --exclusive."
             )
         if len({host.cpu_name for host in self.hosts}) > 1:
             notes.append("The nodes have different CPUs, so a point runs at the pace of its slowest node.")

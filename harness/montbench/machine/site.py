@@ -4,19 +4,20 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
 from pydantic import ValidationError
 
 from montbench import __version__
-from montbench.errors import MontbenchError
+from montbench.errors import MontbenchError, UsageError
 from montbench.launch.process import Runner
 from montbench.machine.build import Binaries, Variant, has_simgrid
 from montbench.machine.launcher import PROBE_SECONDS, Launcher, Search, candidates, mpi_environment, search
-from montbench.machine.model import BuildRecord, Description, Machine
+from montbench.machine.model import BuildRecord, Description, Host, Machine
 from montbench.slurm.allocation import allocated_nodes, in_allocation
+from montbench_plots.text import counted
 
 _RELEVANT = re.compile(
     r"(G?OMP|KMP|MPICH|MPIR_CVAR|OMPI_MCA|PRTE_MCA|I_MPI|HYDRA|UCX|FI|HWLOC)_\w+|LD_PRELOAD|OPENSSL_ia32cap"
@@ -60,12 +61,56 @@ def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: Varian
 
 def _find_launcher(runner: Runner, binaries: Binaries, nodes: int, given: Launcher | None) -> Search:
     binary = binaries.path("mpi_pshs", Variant())
+    launchers = [given] if given else candidates(binaries.folder, nodes > 1, in_allocation())
+    # Two nodes come first: a launcher that knows no other hosts would start every node's rank on this one.
+    found = search(runner, launchers, binary, min(nodes, 2))
+    if found.launcher and nodes > 2:
+        found = search(runner, [found.launcher], binary, nodes)
     if not given:
-        return search(runner, candidates(binaries.folder, nodes > 1, in_allocation()), binary, nodes)
+        return found
     # The user's launcher is used whatever it does, and each launch is judged by what its ranks report.
-    if nodes > 1:
-        return Search(given, search(runner, [given], binary, nodes).description)
-    return Search(given, _try_describe(runner, binaries, "mpi_pshs", Variant()))
+    return Search(given, found.description or _try_describe(runner, binaries, "mpi_pshs", Variant()))
+
+
+def _count_nodes(asked: int | None) -> int:
+    if asked and in_allocation() and asked > allocated_nodes():
+        raise UsageError(f"--nodes is {asked}, and this job has {counted(allocated_nodes(), 'node')}")
+    return asked or allocated_nodes()
+
+
+def _check_same_cpu(here: Host, found: Search) -> None:
+    if found.description and (there := found.description.hosts[0]).cpu_name != here.cpu_name:
+        raise UsageError(
+            f"'{found.launcher}' starts ranks on {there.name} ({there.cpu_name}), but the baseline and OpenMP would "
+            f"run here, on {here.cpu_name}. Start montbench on that node, as 'montbench submit' does"
+        )
+
+
+def _hosts(here: Host, spanning: Search) -> list[Host]:
+    """A rank sees only the CPUs that its launcher left it, so this node's own view of those stands for them all."""
+    hosts = spanning.description.hosts if spanning.description else [here]
+    usable = {cpu.number for cpu in here.cpus if cpu.usable}
+    for cpu in (cpu for host in hosts for cpu in host.cpus):
+        cpu.usable = cpu.number in usable
+    return hosts
+
+
+def _libraries(described: Iterable[Description | None], tools: Collection[str]) -> dict[str, str]:
+    versions = {name: text for each in described if each for name, text in each.libraries.items()}
+    for name, command in _TOOLS.items():
+        if name in tools and shutil.which(command[0]) and (name != "simgrid" or has_simgrid()):
+            version = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+            versions[name] = version.partition("\n")[0] or name
+    return {name: " ".join(text.replace("Version:", "").split()) for name, text in versions.items()}
+
+
+def _builds(runner: Runner, binaries: Binaries, variants: Iterable[Variant]) -> Iterator[tuple[str, BuildRecord]]:
+    for variant in variants:
+        hashes = binaries.hashes(variant)
+        if variant.simulated:  # it cannot run outside the simulator to describe itself
+            yield variant.name, BuildRecord(compiler="smpicc", flags=variant.opt, sha256=hashes)
+        elif built := _try_describe(runner, binaries, "omp_pfios", variant):
+            yield variant.name, BuildRecord(compiler=built.compiler, flags=built.flags, sha256=hashes)
 
 
 def survey(
@@ -79,44 +124,24 @@ def survey(
     nodes: int | None = None,
 ) -> Site:
     here = describe(runner, binaries, "omp_pfios", Variant())
-    nodes = nodes or allocated_nodes()
+    nodes = _count_nodes(nodes)
     local = spanning = Search()
     if wants_mpi and binaries.has("mpi_pshs"):
         local = _find_launcher(runner, binaries, 1, launcher)
         spanning = _find_launcher(runner, binaries, nodes, launcher) if nodes > 1 else Search()
-
-    # A rank sees only the CPUs that its launcher left it, so this node's own view stands for them all.
-    hosts = [here.hosts[0]] * nodes
-    if spanning.description:
-        usable = {cpu.number for cpu in here.hosts[0].cpus if cpu.usable}
-        hosts = spanning.description.hosts
-        for cpu in (cpu for host in hosts for cpu in host.cpus):
-            cpu.usable = cpu.number in usable
-
-    libraries = dict(here.libraries)
-    for other in (local.description, _try_describe(runner, binaries, "peers", Variant())):
-        libraries |= other.libraries if other else {}
-    for name, command in _TOOLS.items():
-        if name in tools and shutil.which(command[0]) and (name != "simgrid" or has_simgrid()):
-            version = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
-            libraries[name] = version.partition("\n")[0] or name
-    builds = {}
-    for variant in variants:
-        built = here if variant == Variant() else _try_describe(runner, binaries, "omp_pfios", variant)
-        if variant.simulated:  # it cannot run outside the simulator to describe itself
-            builds[variant.name] = BuildRecord(compiler="smpicc", flags=variant.opt, sha256=binaries.hashes(variant))
-        elif built:
-            builds[variant.name] = BuildRecord(
-                compiler=built.compiler, flags=built.flags, sha256=binaries.hashes(variant)
-            )
+    for found in (local, spanning):
+        _check_same_cpu(here.hosts[0], found)
+    hosts = _hosts(here.hosts[0], spanning)
     machine = Machine(
         montbench=__version__,
         date=datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        hosts=hosts,
-        builds=builds,
-        libraries={name: " ".join(text.replace("Version:", "").split()) for name, text in libraries.items()},
+        hosts=hosts * (nodes // len(hosts)),
+        builds=dict(_builds(runner, binaries, variants)),
+        libraries=_libraries([here, local.description, _try_describe(runner, binaries, "peers", Variant())], tools),
         launchers={key: str(s.launcher) for key, s in (("one node", local), ("several nodes", spanning)) if s.launcher},
         environment={k: v for k, v in sorted(os.environ.items()) if _RELEVANT.fullmatch(k) and not _PRIVATE.search(k)},
         job_id=os.environ.get("SLURM_JOB_ID"),
     )
+    if not machine.shared_cpus:
+        raise UsageError("no CPU number may be used on all of this job's nodes. Ask for whole ones, with --exclusive")
     return Site(machine, binaries, local, spanning)

@@ -42,8 +42,7 @@ class Request:
 
     @property
     def shell_line(self) -> str:
-        assignments = [f"{name}={shlex.quote(value)}" for name, value in self.point.settings.env]
-        line = " ".join([*assignments, shlex.join(self.command)])
+        line = " ".join([*self.point.settings.assignments, shlex.join(self.command)])
         return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
 
 
@@ -100,6 +99,8 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
     if not found.launcher:
         tried = "".join(f"\n  {failure}" for failure in found.failures)
         raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one with --launcher 'COMMAND {{ranks}}'")
+    if point.settings.env and seats.nodes > 1:  # Open MPI passes no variable to other nodes unless it is named
+        command = ["sh", "-c", f'export {" ".join(point.settings.assignments)}; exec "$0" "$@"', *command]
     return [*found.launcher.command(point.cores, seats.nodes, len(seats.cpus)), *command]
 
 

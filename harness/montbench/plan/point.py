@@ -35,11 +35,15 @@ class Settings(BaseModel, frozen=True):
     def build(self) -> Variant:
         return Variant(self.word, self.opt, simulated=self.platform is not None)
 
+    @property
+    def assignments(self) -> list[str]:
+        return [f"{name}={shlex.quote(value)}" for name, value in self.env]
+
     def describe(self, keys: list[str]) -> str:
         parts = [f"{key}={getattr(self, key)}" for key in keys if key != "env" and getattr(self, key) is not None]
         parts = [part.replace("=True", "=true").replace("=False", "=false") for part in parts]
         if "env" in keys:
-            parts += [f"{name}={shlex.quote(value)}" for name, value in self.env] or ["env=none"]
+            parts += self.assignments or ["env=none"]
         return " ".join(parts)
 
 

@@ -26,19 +26,22 @@ def schedule(plan: Plan, seed: int) -> list[Turn]:
     return [turn for key in sorted(rounds) for turn in shuffler.sample(rounds[key], len(rounds[key]))]
 
 
-def still_missing(turns: list[Turn], stored: Iterable[Launch]) -> list[Turn]:
+def still_missing(turns: list[Turn], stored: Iterable[Launch], retry: bool = False) -> list[Turn]:
+    """A wrong answer is final, and so is a failure unless it is to be retried."""
     done, abandoned = set(), set()
     for launch in stored:
+        if retry and launch.status == "failed":
+            continue
         done.add(Turn(launch.point, launch.round, launch.profiled))
         if launch.status in BAD:
             abandoned.add((launch.point, launch.profiled))
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
 
 
-def with_probes(plan: Plan, turns: list[Turn], stored_probes: Iterable[Launch]) -> list[Turn]:
+def with_probes(plan: Plan, turns: list[Turn], stored_probes: Iterable[Launch], retry: bool) -> list[Turn]:
     """Spreads the missing probes evenly among the turns. A simulated platform needs some before it starts."""
     probes = [Turn(point, number, False) for number in range(plan.probe_launches) for point in plan.probes]
-    probes = still_missing(probes, stored_probes)
+    probes = still_missing(probes, stored_probes, retry)
     early = 5 if any(entry.source == "simulated" for entry in plan.entries) else 1
     rounds = max(1, plan.probe_launches - early + 1)
     before: dict[int, list[Turn]] = {}

@@ -43,7 +43,8 @@ class Seating:
 
     def seats(self, cores: int, placement: str | None) -> Seats:
         spread = placement == "spread"
-        per_node = -(-cores // self.nodes) if spread else min(cores, self.per_node)
+        # Nodes are always filled evenly, since srun deals ranks so whatever it is asked.
+        per_node = -(-cores // (self.nodes if spread else -(-cores // self.per_node)))
         order = self._spread if spread else self._compact
         return Seats(-(-cores // per_node), tuple(cpu.number for cpu in order[:per_node]))
 

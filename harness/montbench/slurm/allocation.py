@@ -7,6 +7,20 @@ import socket
 
 from montbench.slurm.query import job_state
 
+# We place ranks ourselves. Under these, Slurm would confine a step, deal its ranks otherwise, or refuse it.
+_CONFINE_A_STEP = re.compile(
+    r"(SLURM|SRUN)_(CPUS_PER_TASK|TRES_PER_TASK|NTASKS_PER_(NODE|SOCKET|CORE)|DISTRIBUTION|EXACT|CPU_BIND\w*)"
+)
+
+
+def step_environment() -> dict[str, str]:
+    """For srun, which a launcher may call in its turn."""
+    environment = {name: value for name, value in os.environ.items() if not _CONFINE_A_STEP.fullmatch(name)}
+    if "SLURM_JOB_ID" in environment:
+        environment["SLURM_OVERLAP"] = "1"  # under `srun --pty bash`, a step would wait for that shell's CPUs
+        environment["SRUN_EXPORT_ENV"] = environment["SLURM_EXPORT_ENV"] = "ALL"  # sbatch --export passes down
+    return environment
+
 
 def in_allocation() -> bool:
     """On a compute node of a job. The shell that salloc opens has a job too, but may be on the login node."""

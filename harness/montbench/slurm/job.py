@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import re
 import shlex
 import subprocess
@@ -73,6 +74,7 @@ def known_options(sbatch_options: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for flags in (("-p", "--partition"), ("-t", "--time"), ("-N", "--nodes")):
         parser.add_argument(*flags, nargs="?")
+    parser.set_defaults(partition=os.environ.get("SBATCH_PARTITION"), time=os.environ.get("SBATCH_TIMELIMIT"))
     return parser.parse_known_args(sbatch_options)[0]
 
 
@@ -103,7 +105,8 @@ def sbatch_command(folder: RunFolder, sbatch_options: Sequence[str]) -> list[str
     log = str(folder.path).replace("%", "%%") + "/slurm-%j.out"
     if "\\" in log:
         log = str(folder.path).replace("\\", "\\\\") + "/slurm.out"
-    return ["sbatch", "--parsable", f"--output={log}", *sbatch_options, str(folder.path / SCRIPT_NAME)]
+    # The binaries need the modules that built them, and a site may make --export=NONE the default.
+    return ["sbatch", "--parsable", f"--output={log}", "--export=ALL", *sbatch_options, str(folder.path / SCRIPT_NAME)]
 
 
 def send(command: Sequence[str]) -> Job:

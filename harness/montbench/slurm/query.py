@@ -1,5 +1,6 @@
 """Questions to Slurm. A command that is missing, disabled or silent gives an empty answer."""
 
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -27,8 +28,9 @@ class Partition:
 
 def _rows(*command: str, fields: int) -> list[list[str]]:
     """The lines with that many fields. Sites print banners round them."""
+    unfiltered = {name: value for name, value in os.environ.items() if not re.match("SQUEUE_|SINFO_|SACCT_", name)}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=30)
+        done = subprocess.run(command, env=unfiltered, capture_output=True, text=True, errors="replace", timeout=30)
     except (OSError, subprocess.TimeoutExpired):
         return []
     return [row for line in done.stdout.splitlines() if len(row := line.strip().split("|")) == fields]
@@ -36,7 +38,8 @@ def _rows(*command: str, fields: int) -> list[list[str]]:
 
 def job_state(job: str, cluster: str = "") -> JobState:
     which = ["--noheader", f"--jobs={job}", *([f"--clusters={cluster}"] if cluster else [])]
-    for name, reason, elapsed, limit in _rows("squeue", *which, "--states=all", "--format=%T|%r|%M|%l", fields=4):
+    queue = ("--all", "--states=all", "--format=%T|%r|%M|%l")
+    for name, reason, elapsed, limit in _rows("squeue", *which, *queue, fields=4):
         return JobState(name, f"waiting for: {reason}" if name == "PENDING" else f"used {elapsed} of {limit}")
     accounting = ("--parsable2", "--allocations", "--format=State,Elapsed,Timelimit")
     for name, elapsed, limit in _rows("sacct", *which, *accounting, fields=3):
@@ -58,7 +61,8 @@ def minutes_of(text: str) -> int | None:
 
 def partition(name: str | None) -> Partition | None:
     """The named partition, or the default one."""
-    for listed, sockets, cores, limit in _rows("sinfo", "--noheader", "--exact", "--format=%P|%X|%Y|%l", fields=4):
+    flags = ("--all", "--noheader", "--exact", "--format=%P|%X|%Y|%l")
+    for listed, sockets, cores, limit in _rows("sinfo", *flags, fields=4):
         wanted = listed.rstrip("*") in name.split(",") if name else listed.endswith("*")
         if wanted and (sockets + cores).isdigit():
             return Partition(int(sockets) * int(cores), minutes_of(limit))
