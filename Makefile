@@ -44,7 +44,7 @@ stress: all .venv/.installed-test
 	MONTBENCH_STRESS=1 .venv/bin/python -m pytest tests/stress $(PYTEST_FLAGS)
 
 fuzz: binaries
-	@$(MAKE) -j3 -f tests/fuzz/fuzz.mk fuzz
+	@$(MAKE) -j$(JOBS) -f tests/fuzz/fuzz.mk fuzz
 
 install: binaries
 	@$(MAKE) -f setup/library.mk install

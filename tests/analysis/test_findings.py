@@ -41,7 +41,7 @@ def test_winners_and_crossovers(tmp_path):
         results_of(tmp_path, spec, machine(), lambda p: 1 / speedups[p.engine][p.bits.bit_length() - 11])
     )
     sentence = analysis.findings["x"][0]
-    assert "omp:pfios wins at 1,024 and 2,048 bits" in sentence
+    assert re.search(r"omp:pfios wins by \S+ \[.*\] at 1,024 bits and \S+ \[.*\] at 2,048 bits", sentence)
     assert "inconclusive at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
     crossovers = {
         row["engine"]: (row["slower_up_to_bits"], row["faster_from_bits"]) for row in analysis.tables["crossovers"]
@@ -105,3 +105,9 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     assert re.search(r"(9\d|100)\.\d%", biased["same"][0])
     assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.10×")
     assert fair["planted"][0].endswith(": found.")
+
+
+def test_a_variable_that_the_sweep_overrides_gets_a_caveat(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nbits = 512\nengines = "omp:pfios"\nenv = [{ OMP_PLACES = "cores" }, { A = 1 }]'
+    notes = analyse(results_of(tmp_path, spec, machine(), lambda point: 1e-3)).caveats
+    assert notes == ["The spec sets OMP_PLACES, which changes nothing: `placement` decides."]

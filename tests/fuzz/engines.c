@@ -64,6 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size <= HEADER || size > 4096) return 0;
     const uint8_t *bytes = data + HEADER;
     size_t n_bytes = 1 + (size - HEADER - 1) * data[N_SHARE] / 255;
+    /* Bit by bit, a long product would take the time of a hundred other inputs. */
+    if (!strncmp(engine_at(data[ENGINE])->name, "radix2", 6)) n_bytes = min_size(n_bytes, 128);
     size_t x_bytes = (size - HEADER) * data[X_SHARE] / 255;
     word words[3][MOST] = {0};
     word exponent = data[EXPONENT] % 32;

@@ -14,6 +14,7 @@ shared := $(filter-out %/main.c.o,$(call objects_in,omp_pfios)) $(common)
 
 .PHONY: fuzz $(targets)
 fuzz: $(targets)
+engines: | eval_parser rsa_block # its threads crawl beside busy processes
 
 $(targets): %: $(BUILD)/%
 	@mkdir -p $<.corpus

@@ -1,6 +1,7 @@
 """montbench run, from end to end, with honest binaries and with dishonest ones."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -9,8 +10,17 @@ import pytest
 
 from montbench.machine.launcher import launchers_beside
 from support.builds import build
-from support.harness import launches_of, montbench, processes_with, read_csv, summary_of, tampered, write_spec
-from support.needs import need_two_cores
+from support.harness import (
+    MONTBENCH,
+    launches_of,
+    montbench,
+    processes_with,
+    read_csv,
+    summary_of,
+    tampered,
+    write_spec,
+)
+from support.needs import need, need_program, need_two_cores
 
 CONTRACT = (
     "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
@@ -66,6 +76,25 @@ def test_the_main_job(tmp_path):
     assert montbench("report", run, cwd=tmp_path).returncode == 0
     assert (run / "summary.csv").read_text() == summary
     assert (run / "figures" / "x-time.svg").exists()
+
+
+def test_a_locale_with_decimal_commas_and_no_unicode(tmp_path):
+    defined = subprocess.run(
+        [need_program("localedef"), "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], capture_output=True
+    )
+    need(not defined.returncode, "the sources of locales are not installed")
+    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE", "PYTHONUTF8": "0"}
+    assert subprocess.check_output(["locale", "decimal_point"], env=os.environ | german) == b",\n"
+
+    name, run = "Zoë's 試験", tmp_path / "mes études"
+    command = [*MONTBENCH, "run", write_spec(tmp_path, name=name, engines=["mpi:pshs"]), "--out", run]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | german, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert summary_of(run)["mpi:pshs", 2]["experiment"] == name
+    written = (run / "summary.csv").read_bytes()
+    assert "Zoë&#39;s 試験" in (run / "report.html").read_text(encoding="utf-8")
+    assert montbench("report", run, cwd=tmp_path, env={"LC_ALL": "C"}).returncode == 0
+    assert (run / "summary.csv").read_bytes() == written
 
 
 def test_settings_reach_the_binary(tmp_path):

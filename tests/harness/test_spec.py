@@ -68,6 +68,8 @@ def test_specs_as_people_save_them(saved, tmp_path):
         ('"first"', "\u201cfirst\u201d", "Quotes must be straight"),
         ("launches = 3", "launches = = 3", "line 1"),
         ("launches = 3", "schema = 2", "Upgrade montbench"),
+        ("launches = 3", "a" + ".a" * 16 + " = 3", "line 1: the limit for a dotted key"),
+        ("[512]", "[512]\nenv = {a" + """ . "=\\"".'b'""" * 8 + " = 3}", "line 6: the limit for a dotted key"),
         (CLEAN, "", "there is no [[experiment]]"),
     ],
 )
@@ -84,6 +86,11 @@ def test_any_damage_gives_a_spec_or_a_message(start, length, inserted):
         assert parse_spec(CLEAN[:start] + inserted + CLEAN[start + length :]).experiment
     except UsageError as error:
         assert str(error).startswith("spec")
+
+
+def test_an_endless_spec_is_refused():
+    with pytest.raises(UsageError, match="larger than the limit for a spec, 64 KiB"):
+        find_spec("/dev/zero")
 
 
 def test_a_huge_sweep_is_refused_without_being_expanded():

@@ -1,9 +1,12 @@
 import json
 import random
+import subprocess
 
 import pytest
 
 from montbench.plan.expand import make_plan
+from montbench.plan.point import Point
+from montbench.prediction.platforms import smpirun_command
 from montbench.spec.load import find_spec
 from support.builds import build
 from support.cases import cases_of_size, check
@@ -64,6 +67,11 @@ def test_the_real_code_runs_under_simgrid(tmp_path):
     checked = {(row["engine"], row["cores"]) for row in read_csv(run / "tables/simulation.csv") if row["over_measured"]}
     assert checked >= {("smpi:pshs", "2"), ("smpi:fios-mod", "1")}
     assert "nothing measured confirms" in (run / "report.html").read_text()
+
+    point = Point(**next(x["point"] for x in launches_of(run) if x["point"]["settings"].get("platform") == "ethernet"))
+    probe = [*smpirun_command(point.model_copy(update={"cores": 2})), "parameters", "--blocking", "--cpus", "any"]
+    link = json.loads(subprocess.check_output(probe, cwd=run / "platforms"))
+    assert (link["ttu_ns"], link["g_ns"]) == pytest.approx((48_000, 8 / 0.125), rel=0.25)  # as the docs state it
     assert montbench("predict", run, "--bits", 8192, "--cores", 64, cwd=tmp_path).returncode == 0
 
 

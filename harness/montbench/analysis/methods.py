@@ -4,6 +4,7 @@ from collections import Counter
 
 from montbench.analysis.results import Results
 from montbench.analysis.stats import CONFIDENCE, FEWEST_LAUNCHES
+from montbench.plan.command import overridden_variables
 from montbench.plan.schedule import schedule, still_missing
 from montbench.wording import listed
 from montbench_plots.text import counted
@@ -17,7 +18,7 @@ def _range(values: set[int]) -> str:
 
 def caveats(results: Results) -> list[str]:
     run = results.run
-    notes = run.machine.caveats()
+    notes = run.machine.caveats() + overridden_variables(run.spec)
     if missing := still_missing(schedule(run.plan, run.spec.seed), run.launches):
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     statuses = Counter(result.status for result in results if result.status != "ok")

@@ -11,7 +11,7 @@ from montbench.plan.point import Settings, settings_of
 from montbench.spec.engines import is_parallel, is_simulated
 from montbench.spec.model import Experiment
 from montbench.wording import listed
-from montbench_plots.text import counted, three_digits
+from montbench_plots.text import counted
 
 _MOST_VARIANTS = 4
 
@@ -36,10 +36,8 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
         elif len(run) == 1:
             clauses.append(f"{winner} wins {where(run)}, by {run[0].margin}")
         else:
-            margins = [c.margin.value for c in run]
-            clauses.append(
-                f"{winner} wins {where(run)}, by {three_digits(min(margins))} to {three_digits(max(margins))}×"
-            )
+            ends = " and ".join(f"{c.margin} {where([c])}" for c in (run[0], run[-1]))
+            clauses.append(f"{winner} wins {where(run)}, by {ends}" if len(run) > 2 else f"{winner} wins by {ends}")
     return _flagged(f"{opening}, {'; '.join(clauses)}", [c.leader for c in contests])
 
 

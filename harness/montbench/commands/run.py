@@ -19,13 +19,14 @@ from montbench.launch.sweep import sweep
 from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site, survey
-from montbench.plan.command import Request, requests_for
+from montbench.plan.command import Request, overridden_variables, requests_for
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.model import Plan
 from montbench.plan.needs import builds_of, tools_of, uses_runtime
 from montbench.plan.schedule import Turn, schedule, still_missing, with_probes
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.load import SpecFile, find_spec
+from montbench.spec.model import Spec
 from montbench.store.folder import RunFolder
 from montbench.store.resume import adopt_spec, check_machine
 from montbench.wording import duration
@@ -89,6 +90,7 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner) -> S
 
 
 class _Work(NamedTuple):
+    spec: Spec
     plan: Plan
     queue: list[tuple[Turn, Request]]
     """The missing launches, with the probes among them."""
@@ -103,7 +105,7 @@ def _work_left(arguments: argparse.Namespace, given: SpecFile, site: Site, folde
     missing = still_missing(turns, folder.read_launches(), arguments.retry)
     probed = with_probes(plan, missing, folder.read_probes(), arguments.retry)
     queue = requests_for(spec, site, probed, folder.platforms_path, arguments.timeout)
-    return _Work(plan, queue, len(missing), len(turns) - len(missing))
+    return _Work(spec, plan, queue, len(missing), len(turns) - len(missing))
 
 
 def _dry_run(work: _Work, site: Site) -> None:
@@ -116,11 +118,10 @@ def _dry_run(work: _Work, site: Site) -> None:
     print(f"# {counted(work.missing, 'launch', 'launches')} on {site.machine.label}. Estimated time: about {estimate}")
 
 
-def _warn_of_surroundings(site: Site, plan: Plan) -> None:
-    machine = site.machine
+def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
     if looks_like_login_node():
         warn("this looks like a login node, where timings are noisy and unwelcome. Use 'montbench submit'")
-    for caveat in machine.caveats():
+    for caveat in site.machine.caveats() + overridden_variables(spec):
         warn(caveat)
     for reason, count in Counter(entry.skip for entry in plan.entries if entry.skip).most_common(10):
         err.print(f"Skipping {counted(count, 'point')}: {reason}")
@@ -131,7 +132,7 @@ def _measure(work: _Work, site: Site, runner: Runner, folder: RunFolder) -> None
         folder.start(site.machine, work.plan)
     _point_latest_at(folder)
 
-    _warn_of_surroundings(site, work.plan)
+    _warn_of_surroundings(work.spec, site, work.plan)
     launches = counted(work.missing, "launch", "launches")
     resuming = f", after the {work.done:,} that it has" if work.done else ""
     err.print(f"Running {launches} on {site.machine.label}, into {folder.path}{resuming}")

@@ -5,11 +5,13 @@ import struct
 
 import gmpy2
 
+from montbench.console import err
 from montbench.plan.point import Point
 
 _DIGEST_MODULUS = (1 << 61) - 1
 _MASK = (1 << 64) - 1
 _RSA_EXPONENT = 65537
+_QUICK_KEY_BITS = 8192
 _GOLDEN = 0x9E3779B97F4A7C15
 _SMALL_PRIMES = gmpy2.primorial(1000)
 
@@ -47,6 +49,8 @@ def operands(op: str, bits: int, exp_bits: int, seed: int) -> tuple[int, int, in
 @functools.cache
 def rsa_primes(bits: int, seed: int) -> list[tuple[int, int]]:
     """Each prime of the benchmark's key, and how far it is from where its search starts."""
+    if bits > _QUICK_KEY_BITS:
+        err.print(f"Searching for the primes of a {bits:,}-bit key, which can take minutes")
     state = _splitmix64(seed, 1)[0] + 4 * bits
     primes = []
     for role, length in ((0, (bits + 1) // 2), (2, bits // 2)):

@@ -8,7 +8,7 @@ from pathlib import Path
 from montbench.errors import MontbenchError
 from montbench.launch.oracle import rsa_primes
 from montbench.machine.model import Machine
-from montbench.machine.site import Site
+from montbench.machine.site import BINDS_THREADS, Site
 from montbench.plan.cost import launch_seconds, probe_seconds, time_limit
 from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
@@ -44,6 +44,15 @@ class Request:
     def shell_line(self) -> str:
         line = " ".join([*self.point.settings.assignments, shlex.join(self.command)])
         return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
+
+
+def overridden_variables(spec: Spec) -> list[str]:
+    """A caveat for each variable of the spec that a launch's own flags make void."""
+    named = {name for experiment in spec.experiment for table in experiment.env for name, _ in table}
+    keys = dict.fromkeys(BINDS_THREADS, "placement") | {"OMP_NUM_THREADS": "cores"}
+    return [
+        f"The spec sets {name}, which changes nothing: `{key}` decides." for name, key in keys.items() if name in named
+    ]
 
 
 def _sampling(spec: Spec, point: Point) -> tuple[int, float]:

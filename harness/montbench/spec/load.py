@@ -20,7 +20,9 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-MAX_SPEC_BYTES = 1 << 18
+MAX_SPEC_BYTES = 1 << 16
+# The TOML parser's time and memory are quadratic in the parts of a dotted key.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){16}""")
 _TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target}
 
 
@@ -57,11 +59,14 @@ def load_spec(path: Path) -> SpecFile:
 
 
 def parse_spec(text: str, source: str = "spec") -> Spec:
+    if deep := _DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise UsageError(f"{source}, line {line}: the limit for a dotted key is 16 parts")
     try:
         return Spec.model_validate(_lower_keys(tomllib.loads(text)))
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and the misspelling is the cause.
-        problem = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        problem = min(error.errors(include_url=False), key=lambda details: details["type"] != "extra_forbidden")
         line = _line_of(text, problem["loc"])
         raise UsageError(f"{source}{f', line {line}' if line else ''}: {_explain(problem)}") from None
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from montbench.errors import MontbenchError, UsageError
+from montbench.plan.point import Point
 from montbench.store.records import Launch
 
 
@@ -31,6 +32,7 @@ class Logged:
 def read_log(path: Path) -> Logged:
     """A later line takes the place of a launch that failed, and of no other."""
     launches: dict[object, Launch] = {}
+    points: dict[Point, Point] = {}
     damaged, retried = [], 0
     with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
@@ -41,6 +43,7 @@ def read_log(path: Path) -> Logged:
                 if line.strip() and line.endswith(b"\n"):
                     damaged.append(number)
                 continue
+            launch.point = points.setdefault(launch.point, launch.point)  # one copy, for all its launches
             turn = launch.point, launch.round, launch.profiled
             earlier = launches.setdefault(turn, launch)
             if earlier is not launch and earlier.status == "failed":
