@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from montbench_plots.figures.style import GUIDE
 
 T = TypeVar("T")
+_LOG_TICKS = ((8, (1, 1.5, 2, 3, 5, 7)), (500, (1, 2, 5)), (10_000, (1, 3)), (math.inf, (1,)))  # by the axis's range
 
 
 def evenly(items: Sequence[T], most: int) -> list[T]:
@@ -51,7 +52,7 @@ def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
         return
     least, most = least / 1.2, most * 1.2
-    steps = (1,) if most / least > 500 else (1, 2, 5) if most / least > 8 else (1, 1.5, 2, 3, 5, 7)
+    steps = next(steps for widest, steps in _LOG_TICKS if most / least <= widest)
     decades = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
     ticks = [tick for decade in decades for step in steps if least <= (tick := step * 10.0**decade) <= most]
     axes.set_yscale("log")

@@ -79,7 +79,7 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
     panels = evenly(every, MOST_PANELS)
     sheet = Sheet(len(panels))
     for axes, (name, part) in zip(sheet.panels, panels, strict=True):
-        own_scale = (metric is TIME and x != "bits") or (x == "bits" and metric is SPEEDUP)
+        own_scale = (metric in (TIME, SERIAL_FRACTION) and x != "bits") or (x == "bits" and metric is SPEEDUP)
         draw_lines(sheet, axes, part, x, metric, part if own_scale else rows)
         axes.set_title(name if len(name) < 44 else name.replace(", ", "\n", 1)[:88])
         if x == "cores" and (part.placement == "compact").any():
