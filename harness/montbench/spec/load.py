@@ -60,8 +60,8 @@ def load_spec(path: Path) -> SpecFile:
 
 def parse_spec(text: str, source: str = "spec") -> Spec:
     if deep := _DEEP_KEY.search(text):
-        line = text.count("\n", 0, deep.start()) + 1
-        raise UsageError(f"{source}, line {line}: the limit for a dotted key is 16 parts")
+        number = text.count("\n", 0, deep.start()) + 1
+        raise UsageError(f"{source}, line {number}: the limit for a dotted key is 16 parts")
     try:
         return Spec.model_validate(_lower_keys(tomllib.loads(text)))
     except ValidationError as error:
