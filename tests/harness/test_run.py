@@ -166,6 +166,11 @@ def test_ranks_on_another_host_than_the_baseline(tmp_path):
     assert (done.returncode, "the baseline and OpenMP would run here" in done.stderr) == (2, True)
 
 
+def test_a_debugging_build_is_not_timed(tmp_path):
+    done = montbench("run", write_spec(tmp_path), "--prebuilt", build("checked").folder, cwd=tmp_path)
+    assert (done.returncode, "must not be timed as -O3" in done.stderr) == (2, True)
+
+
 def test_nodes_that_are_not_there_start_no_flood_of_ranks(tmp_path):
     launcher = """sh -c 'echo {ranks} >>asked' sh"""
     spec = write_spec(tmp_path, engines=["mpi:pshs"])

@@ -110,6 +110,12 @@ def _builds(runner: Runner, binaries: Binaries, variants: Iterable[Variant]) -> 
         if variant.simulated:  # it cannot run outside the simulator to describe itself
             yield variant.name, BuildRecord(compiler="smpicc", flags=variant.opt, sha256=hashes)
         elif built := _try_describe(runner, binaries, "omp_pfios", variant):
+            # Binaries that are used as they stand may be left from `make binaries OPT=-O0` or `CHECKED=1`.
+            if re.findall(r"-O\w*", built.flags)[-1:] != [variant.opt] or "-DNDEBUG" not in built.flags:
+                raise UsageError(
+                    f"{binaries.path('omp_pfios', variant)} was built with '{built.flags}', and must not be timed as "
+                    f"{variant.opt}. Run 'montbench build SPEC' first"
+                )
             yield variant.name, BuildRecord(compiler=built.compiler, flags=built.flags, sha256=hashes)
 
 
