@@ -111,3 +111,14 @@ def test_a_variable_that_the_sweep_overrides_gets_a_caveat(tmp_path):
     spec = '[[experiment]]\nname = "x"\nbits = 512\nengines = "omp:pfios"\nenv = [{ OMP_PLACES = "cores" }, { A = 1 }]'
     notes = analyse(results_of(tmp_path, spec, machine(), lambda point: 1e-3)).caveats
     assert notes == ["The spec sets OMP_PLACES, which changes nothing: `placement` decides."]
+
+
+def test_openmp_is_not_said_to_lose_where_it_cannot_run(tmp_path):
+    engines = '["omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs"]'
+    spec = f'[[experiment]]\nname = "x"\nbits = [512, 1024]\ncores = [2, 4]\nengines = {engines}'
+    pace = {"omp:pfios": 1, "mpi:pshs": 2}
+    results = results_of(tmp_path, spec, machine(2, nodes=2), lambda point: pace.get(point.engine, 3) * 1e-3)
+    said = analyse(results).findings["x"]
+    assert said[0].startswith("Among omp:pfios, omp:pshs, mpi:pfios and mpi:pshs on 2 cores, omp:pfios wins")
+    assert said[1].startswith("Between mpi:pfios and mpi:pshs on 4 cores, mpi:pshs wins")
+    assert said[-1].startswith("At 1,024 bits on 2 cores, mpi:pshs takes this multiple")

@@ -60,6 +60,7 @@ def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
     assert len(left_out) == 3 and all("OpenMP cannot leave one node" in row["reason"] for row in left_out)
     machine = json.loads((run / "machine.json").read_text())
     assert ([host["name"] for host in machine["hosts"]], machine["job_id"]) == (["n1", "n2"], job)
+    assert "containers on one machine" in (run / "report.html").read_text()
     assert "node ends" in (run / "figures" / "x-speedup.svg").read_text()
 
     again = cluster.montbench("submit", spec, "--out", run)

@@ -11,6 +11,7 @@ typedef struct {
     topology layout;
     struct utsname system;
     char governor[32];
+    char boot_id[40]; /* equal on hosts that are containers under one kernel */
     double load, quota, word_product_ns;
     bool has_isa[ISA_COUNT];
 } host;
@@ -31,6 +32,7 @@ static void observe_host(host *own, const topology *here) {
     place_observe(&own->place, here);
     uname(&own->system);
     system_governor(own->governor, sizeof own->governor, here->count ? here->cpus[0].number : 0);
+    system_read_line(own->boot_id, sizeof own->boot_id, "/proc/sys/kernel/random/boot_id");
     getloadavg(&own->load, 1);
     own->quota = system_cpu_quota("");
     own->word_product_ns = time_word_product();
@@ -60,6 +62,7 @@ static void add_host(json *out, const host *seen) {
     json_text(out, "architecture", seen->system.machine);
     json_text(out, "system", seen->system.sysname);
     json_text(out, "release", seen->system.release);
+    json_text(out, "boot_id", seen->boot_id);
     json_text(out, "governor", seen->governor);
     json_real(out, "load", seen->load);
     if (seen->quota > 0) json_real(out, "cpu_quota", seen->quota);

@@ -15,6 +15,8 @@ from montbench.spec.model import Experiment
 class Contest:
     bits: int
     cores: int
+    engines: tuple[str, ...]
+    """Those that have a good time here."""
     leader: Result
     runner_up: Result
     margin: Estimate
@@ -39,7 +41,8 @@ def contest(
         return None
     leader, *others = sorted(field, key=lambda result: statistics.median(result.times))
     margins = [ratio(other.times, leader.times) for other in others]
-    return Contest(bits, cores, leader, others[0], margins[0], all(m.side_of() == "above" for m in margins))
+    raced = tuple(result.point.engine for result in field)
+    return Contest(bits, cores, raced, leader, others[0], margins[0], all(m.side_of() == "above" for m in margins))
 
 
 def contest_rows(results: Results, experiment: Experiment) -> Iterator[Row]:

@@ -41,18 +41,20 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
     return _flagged(f"{opening}, {'; '.join(clauses)}", [c.leader for c in contests])
 
 
-def _race(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
-    engines = contenders(experiment)
-    sizes = sorted(experiment.bits)
-    held = {
-        (b, c): found for b in sizes for c in counts if (found := contest(results, experiment, engines, settings, b, c))
-    }
-    if not held:
-        return
-    most = max(cores for _, cores in held)
-    largest = max(bits for bits, _ in held)
-    by_size = [held[bits, most] for bits in sizes if (bits, most) in held]
-    by_cores = [held[largest, cores] for cores in counts if (largest, cores) in held]
+def _races(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
+    """An engine is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
+    by_field: dict[tuple[str, ...], list[Contest]] = {}
+    for bits, cores in itertools.product(sorted(experiment.bits), counts):
+        if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
+            by_field.setdefault(found.engines, []).append(found)
+    for engines in sorted(by_field, key=len, reverse=True):
+        yield from _race(engines, by_field[engines])
+
+
+def _race(engines: Sequence[str], held: Sequence[Contest]) -> Iterator[str]:
+    most, largest = max(c.cores for c in held), max(c.bits for c in held)
+    by_size = [c for c in held if c.cores == most]
+    by_cores = [c for c in held if c.bits == largest]
     among = f"{'Between' if len(engines) == 2 else 'Among'} {listed(engines)}"
     if len(by_size) > 1 or len(by_cores) == 1:
         opening = f"{among} on {counted(most, 'core')}"
@@ -112,7 +114,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
     variants = list(settings_of(experiment))
     sentences = []
     for settings in variants[:_MOST_VARIANTS]:
-        own = list(_race(results, experiment, settings, counts))
+        own = list(_races(results, experiment, settings, counts))
         races_baseline = experiment.baseline in contenders(experiment)
         for engine in experiment.engines:
             candidates = (series_by_size(results, experiment, engine, settings, cores) for cores in reversed(counts))
@@ -124,7 +126,8 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
                 and (is_parallel(engine) or not races_baseline)
             ):
                 own.append(_against_baseline(results, experiment, series))
-        own += _gap(results, experiment, settings, counts[-1])
+        gaps = (list(_gap(results, experiment, settings, cores)) for cores in reversed(counts))
+        own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)
         sentences += [f"With {variant}: {sentence}" if variant else sentence for sentence in own]
     if sentences and len(variants) > _MOST_VARIANTS:

@@ -23,7 +23,7 @@ from montbench.store.log import LaunchLog
 from montbench.store.records import BAD
 
 _SIGNAL_GRACE_SECONDS = 0.25
-_LINGERED = "the launch hung after printing its record, which is checked and kept"
+_LINGERED = "a process hung after printing its record, which is checked and kept"
 
 
 def _record_of(outcome: Outcome) -> object:

@@ -121,5 +121,5 @@ def check(given: Launcher | None) -> Iterator[Finding]:
             yield from _binding(runner, site)
     yield from _hardware(site.machine)
     if looks_like_login_node():
-        remedy = "Measure with 'montbench submit', and check a compute node with 'srun montbench doctor'"
+        remedy = "Measure with 'montbench submit'. Check a compute node with 'srun --exclusive montbench doctor'"
         yield Finding("node", "warning", "this looks like a login node", remedy)

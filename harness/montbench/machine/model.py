@@ -26,6 +26,7 @@ class Host(BaseModel):
     architecture: str = ""
     system: str = ""
     release: str = ""
+    boot_id: str = ""
     governor: str = ""
     load: float = 0
     cpu_quota: float | None = None
@@ -96,6 +97,12 @@ class Machine(BaseModel, populate_by_name=True):
             notes.append(
                 "The job does not hold whole nodes. Ranks take the same CPU numbers on every node, where other jobs "
                 "may be running. Ask for --exclusive."
+            )
+        booted = {host.name: host.boot_id for host in self.hosts if host.boot_id}
+        if len(set(booted.values())) < len(booted):
+            notes.append(
+                "Some nodes are containers on one machine, and may share its cores. Times across nodes then show "
+                "that the code works, and not how it scales."
             )
         if len({host.cpu_name for host in self.hosts}) > 1:
             notes.append("The nodes have different CPUs, so a point runs at the pace of its slowest node.")
