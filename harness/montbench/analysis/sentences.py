@@ -71,7 +71,8 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
     who = f"{last.point.engine} on {counted(last.point.cores, 'core')}"
     _, faster = crossover(results, series)
     if faster and len(series) > 1:
-        where = "at every size" if faster == series[0].point.bits else f"from {faster:,} bits"
+        everywhere = faster == series[0].point.bits and len(series) == len(experiment.bits)
+        where = "at every size" if everywhere else f"from {faster:,} bits"
         return _flagged(f"{who} beats {baseline} {where}, by {speedup} at {last.point.bits:,} bits", series)
     return _flagged(
         f"{who} runs at {speedup} the speed of {baseline} at {last.point.bits:,} bits: {speedup.verdict}", [last]
