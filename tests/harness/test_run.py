@@ -107,31 +107,34 @@ def test_settings_reach_the_binary(tmp_path):
     assert {row["variant"] for row in read_csv(tmp_path / "o" / "summary.csv")} == {"word=32", "word=64"}
 
 
-@pytest.mark.parametrize(
-    ("script", "status", "reason"),
-    [
-        ("""$real "$@" | sed 's/"result": "[0-9a-f]*"/"result": "1"/'""", "wrong", "gmpy2 gives"),
-        ("""$real "$@" | sed 's/"iterations": /&1/'""", "wrong", "gmpy2 gives"),
-        ('$real "$@" --seed 9', "wrong", "gmpy2 gives"),
-        ('$real "$@" --alg cios', "failed", "ran alg cios, not pfios"),
-        ('$real "$@" --threads 1', "failed", "1 worker started, not 2"),
-        ("echo oops >&2; kill -SEGV $$", "failed", "signal 11"),
-        ('$real "$@"; exit 3', "failed", "status 3"),
-        ("""echo '{"schema": 1}'""", "failed", "malformed"),
-        ("true", "failed", "no record"),
-        ("setsid sleep 1000 & sleep 1000", "failed", "timed out"),
-    ],
-)
-def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path, script, status, reason):
-    spec = write_spec(tmp_path, launches=2, engines=["omp:pfios", "omp:pshs"])
-    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, script), "--timeout", 5 if reason == "timed out" else 60]
+BAD_LAUNCHES = [
+    ("""$real "$@" | sed 's/"result": "[0-9a-f]*"/"result": "1"/'""", "wrong", "gmpy2 gives"),
+    ("""$real "$@" | sed 's/"iterations": /&1/'""", "wrong", "gmpy2 gives"),
+    ('$real "$@" --seed 9', "wrong", "gmpy2 gives"),
+    ('$real "$@" --alg cios', "failed", "ran alg cios, not pfios"),
+    ('$real "$@" --threads 1', "failed", "1 worker started, not 2"),
+    ("echo oops >&2; kill -SEGV $$", "failed", "signal 11"),
+    ('$real "$@"; exit 3', "failed", "status 3"),
+    ("""echo '{"schema": 1}'""", "failed", "malformed"),
+    ("true", "failed", "no record"),
+    ("setsid sleep 1000 & sleep 1000", "failed", "timed out"),
+]
+
+
+def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path):
+    """Each size goes wrong in its own way."""
+    by_bits = dict(enumerate(BAD_LAUNCHES, start=256))
+    branches = "".join(f'*"--bits {bits} "*) {script} ;;\n' for bits, (script, _, _) in by_bits.items())
+    spec = write_spec(tmp_path, launches=2, bits=list(by_bits), engines=["omp:pfios", "omp:pshs"])
+    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, f'case "$*" in {branches} esac'), "--timeout", 10]
     done = montbench("run", spec, *flags, cwd=tmp_path, env={"MARK": str(tmp_path)})
     assert done.returncode == 1, done.stderr
-    rows = summary_of(tmp_path / "o")
-    bad = rows["omp:pfios", 2]
-    assert (bad["status"], bad["seconds"], bad["speedup"]) == (status, "", "")
-    assert reason in bad["reason"] and reason in done.stdout
-    assert (rows["omp:pshs", 2]["status"], rows["omp:pshs", 2]["launches"]) == ("ok", "2")
+    rows = {(row["engine"], int(row["bits"])): row for row in read_csv(tmp_path / "o" / "summary.csv")}
+    for bits, (script, status, reason) in by_bits.items():
+        bad, good = rows["omp:pfios", bits], rows["omp:pshs", bits]
+        assert (bad["status"], bad["seconds"], bad["speedup"]) == (status, "", ""), script
+        assert reason in bad["reason"] and reason in done.stdout, script
+        assert (good["status"], good["launches"]) == ("ok", "2")
     assert "omp:pfios" not in (tmp_path / "o" / "figures" / "x-speedup.svg").read_text()
     assert not processes_with(f"MARK={tmp_path}")
 
