@@ -105,6 +105,7 @@ def test_settings_reach_the_binary(tmp_path):
     seen = {tuple(r[key] for key in ("word_bits", "exp", "exp_bits", "kernel", "block", "batch")) for r in records}
     assert seen == {(word, "sdr", 40, "portable", 1, 1) for word in (32, 64)}
     assert {row["variant"] for row in read_csv(tmp_path / "o" / "summary.csv")} == {"word=32", "word=64"}
+    assert "# 0 launches" in montbench("run", "spec.toml", "--out", "o", "--dry-run", cwd=tmp_path).stdout
 
 
 BAD_LAUNCHES = [

@@ -73,10 +73,10 @@ def _point_latest_at(folder: RunFolder) -> None:
         link.symlink_to(target.relative_to(link.parent.resolve()) if inside else target)
 
 
-def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner) -> Site:
+def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, folder: RunFolder) -> Site:
     launcher = parse_launcher(arguments.launcher) if arguments.launcher is not None else None
     variants = builds_of(given.spec)
-    needed = variants[:1] if arguments.dry_run else variants
+    needed = variants[:1] if arguments.dry_run and not folder.has_started else variants
     binaries = prebuilt(arguments.prebuilt, needed) if arguments.prebuilt else build(needed)
     return survey(
         runner,
@@ -159,7 +159,7 @@ def main(arguments: argparse.Namespace) -> int:
     with contextlib.ExitStack() as stack:
         stack.enter_context(_signals_interrupt())
         runner = stack.enter_context(Runner())
-        site = _survey(arguments, given, runner)
+        site = _survey(arguments, given, runner, folder)
         if arguments.dry_run:
             if folder.has_started:
                 adopt_spec(folder, given)

@@ -79,7 +79,8 @@ def _count_nodes(asked: int | None) -> int:
 
 
 def _check_same_cpu(here: Host, found: Search) -> None:
-    if found.description and (there := found.description.hosts[0]).cpu_name != here.cpu_name:
+    there = found.description.hosts[0] if found.description else here
+    if there.cpu_model and here.cpu_model and there.cpu_name != here.cpu_name:
         raise UsageError(
             f"'{found.launcher}' starts ranks on {there.name} ({there.cpu_name}), but the baseline and OpenMP would "
             f"run here, on {here.cpu_name}. Start montbench on that node, as 'montbench submit' does"
