@@ -62,7 +62,8 @@ def analyse(results: Results) -> Analysis:
     tables["claims"] = claim_rows(results) if spec.study == "dissertation" else []
     predictor = Predictor(results)
     tables["parameters"] = list(parameter_rows(predictor))
-    tables["simulation"] = [row for e in spec.experiment for row in simulation_rows(predictor, e)]
+    simulated = {e.name: list(simulation_rows(predictor, e)) for e in spec.experiment}
+    tables["simulation"] = [row for rows in simulated.values() for row in rows]
     tables["chen-schaumont"] = list(chen_schaumont_rows()) if spec.study == "latency" else []
     tables["stages"] = list(published_stages()) if spec.study == "instructions" else []
     modelled = [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
@@ -70,7 +71,11 @@ def analyse(results: Results) -> Analysis:
         [summary_row(results, result) for result in results] + modelled,
         tables,
         {
-            e.name: [*_findings(results, e), *simulation_findings(predictor, e), *model_findings(predictor, e)]
+            e.name: [
+                *_findings(results, e),
+                *simulation_findings(results, e, simulated[e.name]),
+                *model_findings(predictor, e),
+            ]
             for e in spec.experiment
         },
         caveats(results),

@@ -43,9 +43,10 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
 
 def _races(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
     """An engine is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
+    entered = contenders(experiment)
     by_field: dict[tuple[str, ...], list[Contest]] = {}
     for bits, cores in itertools.product(sorted(experiment.bits), counts):
-        if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
+        if found := contest(results, experiment, entered, settings, bits, cores):
             by_field.setdefault(found.engines, []).append(found)
     for engines in sorted(by_field, key=len, reverse=True):
         yield from _race(engines, by_field[engines])

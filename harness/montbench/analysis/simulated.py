@@ -55,9 +55,9 @@ def _where_scaling_stops(results: Results, experiment: Experiment) -> Iterator[s
             )
 
 
-def simulation_findings(predictor: Predictor, experiment: Experiment) -> Iterator[str]:
-    yield from _where_scaling_stops(predictor.results, experiment)
-    rows = list(simulation_rows(predictor, experiment))
+def simulation_findings(results: Results, experiment: Experiment, rows: list[Row]) -> Iterator[str]:
+    """`rows` are the experiment's simulation_rows."""
+    yield from _where_scaling_stops(results, experiment)
     for column, other in (("over_measured", "measured times"), ("over_modelled", "model")):
         if gaps := [abs(value - 1) for row in rows if isinstance(value := row[column], float)]:
             yield (

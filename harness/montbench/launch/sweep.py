@@ -43,7 +43,7 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
         "profiled": request.profiled,
         "status": verdict.status,
         "reason": verdict.reason,
-        "warning": verdict.warning or _LINGERED * outcome.lingered,
+        "warning": verdict.warning,
         "command": request.shell_line,
         "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "wall_seconds": round(outcome.seconds, 4),
@@ -73,7 +73,7 @@ def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Si
     """A point that fails or answers wrongly gets no time, so its later launches are passed over. A probe that
     fails takes its runtime's other probes with it."""
     abandoned: set[object] = set()
-    warnings = {""}
+    warned: set[str] = set()
     with (
         closing(LaunchLog(folder.launches_path)) as launches,
         closing(LaunchLog(folder.probes_path)) as probes,
@@ -87,13 +87,14 @@ def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Si
             progress.starting(request)
             outcome = _launch(runner, request, site, folder)
             verdict = judge(request, outcome, site.machine)
-            line = _line(request, turn, outcome, verdict)
-            (probes if request.point.is_probe else launches).append(line)
+            if outcome.lingered and not verdict.warning:
+                verdict = verdict._replace(warning=_LINGERED)
+            (probes if request.point.is_probe else launches).append(_line(request, turn, outcome, verdict))
             progress.finished(request, outcome.seconds)
 
             if verdict.status in BAD:
                 abandoned.add(fate)
                 warn(f"{request.point}: {verdict.reason}")
-            elif (warning := str(line["warning"])) not in warnings:
-                warnings.add(warning)
-                warn(f"{request.point}: {warning}. The report counts all such launches")
+            elif verdict.warning and verdict.warning not in warned:
+                warned.add(verdict.warning)
+                warn(f"{request.point}: {verdict.warning}. The report counts all such launches")
