@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.builds import build
-from support.harness import montbench, read_csv, write_spec
+from support.harness import montbench, read_csv, words_in, write_spec
 from support.needs import need_program, need_two_cores
 
 
@@ -161,7 +161,7 @@ def test_as_a_workload(tmp_path, op):
         assert float(row["latency"]) == pytest.approx(float(row["seconds"]) * (2 if row["split"] == "blocks" else 1))
         assert float(row["throughput"]) == pytest.approx(1 / float(row["seconds"]))
     assert "The most throughput" in done.stdout
-    assert ("constant time" in (tmp_path / "o/figures/x-latency.svg").read_text()) == (op == "rsa-private")
+    assert ("constant time" in words_in(tmp_path / "o/figures/x-latency.svg")) == (op == "rsa-private")
 
 
 def test_counting_instructions(tmp_path):

@@ -11,7 +11,17 @@ import pytest
 
 from support.builds import ROOT
 from support.cluster import running_cluster
-from support.harness import MONTBENCH, launches_of, read_csv, summary_of, tampered, turns_of, wait_until, write_spec
+from support.harness import (
+    MONTBENCH,
+    launches_of,
+    read_csv,
+    summary_of,
+    tampered,
+    turns_of,
+    wait_until,
+    words_in,
+    write_spec,
+)
 from support.needs import need, need_two_cores
 
 pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
@@ -61,7 +71,7 @@ def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
     machine = json.loads((run / "machine.json").read_text())
     assert ([host["name"] for host in machine["hosts"]], machine["job_id"]) == (["n1", "n2"], job)
     assert "containers on one machine" in (run / "report.html").read_text()
-    assert "node ends" in (run / "figures" / "x-speedup.svg").read_text()
+    assert "node ends" in words_in(run / "figures" / "x-speedup.svg")
 
     again = cluster.montbench("submit", spec, "--out", run)
     assert (again.returncode, "Nothing to submit" in again.stdout) == (0, True)

@@ -18,6 +18,7 @@ from support.harness import (
     read_csv,
     summary_of,
     tampered,
+    words_in,
     write_spec,
 )
 from support.needs import need, need_program, need_two_cores
@@ -136,7 +137,7 @@ def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path):
         assert (bad["status"], bad["seconds"], bad["speedup"]) == (status, "", ""), script
         assert reason in bad["reason"] and reason in done.stdout, script
         assert (good["status"], good["launches"]) == ("ok", "2")
-    assert "omp:pfios" not in (tmp_path / "o" / "figures" / "x-speedup.svg").read_text()
+    assert "omp:pfios" not in words_in(tmp_path / "o" / "figures" / "x-speedup.svg")
     assert not processes_with(f"MARK={tmp_path}")
 
 
@@ -187,7 +188,7 @@ def test_workers_that_share_a_core_are_not_scaling(tmp_path):
     assert montbench("run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path).returncode == 0
     row = summary_of(tmp_path / "o")["omp:pfios", 2]
     assert (row["status"], row["speedup"], row["efficiency"]) == ("oversubscribed", "", "")
-    assert "omp:pfios" not in (tmp_path / "o" / "figures" / "x-time.svg").read_text()
+    assert "omp:pfios" not in words_in(tmp_path / "o" / "figures" / "x-time.svg")
 
 
 def test_a_launch_that_hangs_after_its_record_keeps_it(tmp_path):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 from support.builds import build
 
@@ -32,6 +33,12 @@ def write_spec(folder, launches=1, top="", **experiment):
 def read_csv(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def words_in(svg):
+    """A figure's text, wherever its lines happen to wrap: that depends on the length of the CPU's name."""
+    texts = ElementTree.parse(svg).iter("{http://www.w3.org/2000/svg}text")
+    return " ".join(word for text in texts for word in "".join(text.itertext()).split())
 
 
 def summary_of(run):
