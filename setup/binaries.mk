@@ -62,6 +62,8 @@ $(BUILD)/obj/mpi_pshs/%.o: compiler = $(mpicc)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
 $(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc) $(crypto))
+# The witness must strain a core equally at every optimisation level.
+$(BUILD)/obj/common/cli/calm/witness.c.o: extra = -O2
 # Vector code is confined to these files, and is called only on a CPU that has its instructions.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 %_avx2.c.o: extra = -mavx2 -mfma
@@ -78,7 +80,7 @@ libraries_peers = $(gmp)
 $(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers):
 	@mkdir -p $(@D)
 	@echo "linking $@"
-	@$(link_$(@F)) $(code_flags) $^ -o $@ $(LDFLAGS) $(libraries_$(@F)) $(hwloc) $(crypto)
+	@$(link_$(@F)) $(code_flags) $^ -o $@ $(LDFLAGS) $(libraries_$(@F)) $(hwloc) $(crypto) -lrt
 
 $(BUILD)/obj/%.o: % $(BUILD)/obj/build_info.h
 	@mkdir -p $(@D)

@@ -9,7 +9,7 @@
 #include "cli/text/nearest.h"
 #include "exp/exp.h"
 
-enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SAMPLE_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
+enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
 
 typedef struct flag flag;
 typedef struct {
@@ -94,13 +94,17 @@ static status read_count(const argument *given) {
                     spec->most, given->value);
 }
 
-static status read_min_time(const argument *given) {
+static status read_seconds(const argument *given) {
     char *end = NULL;
-    double seconds = given->chosen->min_time = strtod(given->value, &end);
-    if (end != given->value && !*end && seconds >= 0 && seconds <= MAX_SAMPLE_SECONDS) return STATUS_OK;
-    return complain(given->program, STATUS_BAD_INPUT,
-                    "--min-time needs seconds from 0 to %d, such as 0.05, not '%.60s'", MAX_SAMPLE_SECONDS,
-                    given->value);
+    double seconds = *(double *)((char *)given->chosen + given->flag->field) = strtod(given->value, &end);
+    if (end != given->value && !*end && seconds >= 0 && seconds <= MAX_SECONDS) return STATUS_OK;
+    return complain(given->program, STATUS_BAD_INPUT, "%s needs seconds from 0 to %d, such as 0.05, not '%.60s'",
+                    given->flag->name, MAX_SECONDS, given->value);
+}
+
+static status read_patience(const argument *given) {
+    given->chosen->watched = true;
+    return read_seconds(given);
 }
 
 static bool scan_cpu_list(options *chosen, const char *text) {
@@ -164,7 +168,8 @@ static const flag flags[] = {
     {"--exp-bits", BENCH, read_count, FIELD(exp_bits), 1, MAX_BITS},
     {"--seed", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
     {"--samples", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
-    {"--min-time", BENCH, read_min_time, 0, 0, 0},
+    {"--min-time", BENCH, read_seconds, FIELD(min_time), 0, 0},
+    {"--calm", BENCH | 1 << COMMAND_PARAMETERS, read_patience, FIELD(patience), 0, 0},
     {"--print-case", BENCH, set_switch, FIELD(print_case), 0, 0},
     {"--profile", BENCH, set_switch, FIELD(profile), 0, 0},
 };

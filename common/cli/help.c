@@ -50,6 +50,8 @@ static const char usage[] =
     "  --seed S        chooses the operands (default 1)\n"
     "  --samples K     how many times to measure (default 5)\n"
     "  --min-time T    repeat the operation until a sample takes about T seconds (default 0.05)\n"
+    "  --calm T        watch the cores, and spend up to T seconds in all on waiting until they are at full speed\n"
+    "                  and on replacing disturbed samples (default: neither). Also for parameters\n"
     "  --profile       also take samples that split each worker's time by activity\n"
     "  --print-case    print the operands as an eval line, and time nothing\n"
     "\n"

@@ -47,6 +47,8 @@ typedef struct options {
     operation op;
     uint64_t bits, exp_bits, seed, samples;
     double min_time;
+    bool watched;    /* --calm was given */
+    double patience; /* its seconds */
     bool print_case, profile;
 } options;
 

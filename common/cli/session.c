@@ -15,14 +15,26 @@ static void settle(session *run, team *workers, status outcome) {
 static void place_stage(team *workers, void *argument) {
     session *run = argument;
     bool binds = is_measurement(&run->chosen) || run->chosen.cpu_count;
-    settle(run, workers, binds ? place_workers(run->program, &run->chosen, workers, &run->here) : STATUS_OK);
-    if (team_leads(workers)) run->count.workers = workers->size;
+    int hosts = 1;
+    settle(run, workers, binds ? place_workers(run->program, &run->chosen, workers, &run->here, &hosts) : STATUS_OK);
+    if (!team_leads(workers) && !run->program->silent) return;
+    run->count.workers = workers->size;
+    run->count.hosts = hosts;
+}
+
+static watch watch_of(const session *run, size_t slots) {
+    return (watch){.is_on = run->chosen.watched,
+                   .patience_ns = (uint64_t)(run->chosen.patience * 1e9),
+                   .slots = slots,
+                   .hosts = run->count.hosts,
+                   .size = run->count.workers};
 }
 
 static status run_command(const session *run, const recipe *how, team *workers, measurement *taken) {
     const options *chosen = &run->chosen;
     if (chosen->command == COMMAND_EVAL) return run_eval(run->program, chosen, how);
-    if (chosen->command == COMMAND_BENCH) return run_bench(run->program, chosen, how, workers, taken);
+    if (chosen->command == COMMAND_BENCH)
+        return run_bench(run->program, chosen, how, workers, watch_of(run, (size_t)chosen->samples), taken);
 #ifdef HAVE_CRYPTO
     return (chosen->command == COMMAND_KEYGEN ? run_rsa_keygen : run_rsa_transform)(run->program, chosen, how, workers);
 #else
@@ -81,7 +93,7 @@ static void report_stage(team *workers, void *argument) {
         else if (leads && run->chosen.command == COMMAND_BENCH)
             print_record(&run->chosen, &run->taken, places, workers->size);
         else if (leads)
-            print_parameters(&run->parameters, places, workers->size);
+            print_parameters(&run->parameters, &run->taken.calm, places, workers->size);
         pool_free(&memory);
     }
     settle(run, workers, outcome);
@@ -103,6 +115,25 @@ static status enter(session *run, team_body *stage) {
     return run->program->enter(run->count.workers, begin_stage, run) ? run->outcome : out_of_memory(run->program);
 }
 
+/* For the witness, the whole probe is one sample. */
+static status probe_machine(session *run) {
+    watch guard = watch_of(run, 1);
+    guard.cores = guard.size;
+    guard.enter = run->program->enter;
+    machine_parameters kept = {0};
+    machine_parameters *found = &run->parameters;
+    status outcome = watch_open(&guard) ? STATUS_OK : out_of_memory(run->program);
+    for (size_t slot = 0; !outcome && watch_next(&guard, &slot);) {
+        outcome = enter(run, parameters_stage);
+        if (run->program->time_runtime)
+            run->program->time_runtime(run->count.workers, &found->runtime_barrier_ns, &found->region_ns);
+        if (watch_judge(&guard)) kept = *found;
+    }
+    *found = kept;
+    bool closed = watch_close(&guard, &run->taken.calm, &run->taken.memory);
+    return closed || outcome ? outcome : out_of_memory(run->program);
+}
+
 status session_run(session *run) {
     if (run->chosen.command == COMMAND_MACHINE) return enter(run, machine_stage);
     status outcome = enter(run, place_stage);
@@ -110,10 +141,7 @@ status session_run(session *run) {
 
     team solo = team_solo();
     if (run->chosen.command == COMMAND_PARAMETERS) {
-        run->outcome = enter(run, parameters_stage);
-        machine_parameters *found = &run->parameters;
-        if (run->program->time_runtime)
-            run->program->time_runtime(run->count.workers, &found->runtime_barrier_ns, &found->region_ns);
+        run->outcome = probe_machine(run);
     } else if (run->chosen.engine->style == SPMD || workers_go_alone(&run->chosen)) {
         run->outcome = enter(run, work_stage);
     } else if (!run->program->silent) {

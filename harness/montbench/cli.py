@@ -34,14 +34,21 @@ def _whole(least: int, most: int) -> Callable[[str], int]:
     return parse
 
 
-def _seconds(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not 0 < value < math.inf:
-        raise argparse.ArgumentTypeError(f"expected seconds above 0, not {text!r}")
-    return value
+def _real(least: float, most: float, expected: str) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most:
+            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
+        return value
+
+    return parse
+
+
+_seconds = _real(sys.float_info.min, sys.float_info.max, "seconds above 0")
+_share = _real(0.001, 0.5, "a share from 0.001 to 0.5, such as 0.03 for 3%")
 
 
 def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -> None:
@@ -57,6 +64,12 @@ def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -
     )
     command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
     command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
+    totals = command.add_argument_group("totals for the run folder, in place of the spec's; raise one to add to a run")
+    totals.add_argument("--launches", type=_whole(1, 10_000), metavar="N", help="the least launches of each point")
+    totals.add_argument("--precision", type=_share, metavar="X", help="add rounds until ratios are within this share")
+    totals.add_argument("--budget", type=_seconds, metavar="SECONDS", help="add no rounds after this much measuring")
+    command.add_argument("--only", action="append", default=[], metavar="NAME", help="measure this experiment alone")
+    command.add_argument("--no-report", action="store_true", help="write summary.csv, and draw nothing")
     command.add_argument("--retry", action="store_true", help="on resuming, also launch the points that failed")
 
 

@@ -14,6 +14,7 @@ _TEXT_COLUMNS = frozenset(
         *("experiment", "engine", "variant", "op", "source", "status", "reason", "verdict", "baseline", "role"),
         *("exp", "split", "crt", "table", "kernel", "method", "opt", "placement", "platform"),
         *("runner_up", "against", "team", "stage", "claim", "here", "in_2011", "rule"),
+        *("conditions", "tie", "neighbour", "leaning", "direction"),
     )
 )
 

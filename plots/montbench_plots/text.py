@@ -3,8 +3,10 @@
 import math
 import re
 import sys
+from typing import TypeGuard
 
 _UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
+TIE_IN_WORDS = "tie, within 5%"
 _FORMULA = r"'*[=+\-@]"
 
 
@@ -36,12 +38,26 @@ def _end(value: float) -> str:
     return f"{value:.4f}" if text == "1.00" and value != 1 else text
 
 
-def factor_with_interval(value: float | None, lo: float | None, hi: float | None) -> str:
-    if value is None or math.isnan(value):
+def is_known(value: float | None) -> TypeGuard[float]:
+    return value is not None and not math.isnan(value)
+
+
+def factor_with_interval(
+    value: float | None, lo: float | None, hi: float | None, least: float | None = None, most: float | None = None
+) -> str:
+    """With no interval, the range from `least` to `most` stands in for it."""
+    if not is_known(value):
         return ""
-    if lo is None or hi is None or math.isnan(lo):
-        return f"{three_digits(value)}× [no interval]"
-    return f"{three_digits(value)}× [{_end(lo)}, {_end(hi)}]"
+    if is_known(lo) and is_known(hi):
+        return f"{three_digits(value)}× [{_end(lo)}, {_end(hi)}]"
+    if is_known(least) and is_known(most):
+        return f"{three_digits(value)}× (range {three_digits(least)} to {three_digits(most)})"
+    return f"{three_digits(value)}× [no interval]"
+
+
+def verdict_in_words(verdict: str, is_tie: bool, conditions: str) -> str:
+    said = TIE_IN_WORDS if is_tie and verdict != "baseline" else verdict
+    return f"{said} (disturbed)" if conditions == "disturbed" else said
 
 
 def guard_cell(value: object) -> object:

@@ -1,6 +1,7 @@
 /* The commands that run on a team. A status is the leader's to report: other workers only stop with it. */
 #pragma once
 
+#include "cli/calm/watch.h"
 #include "cli/machine/placement.h"
 #include "cli/options.h"
 #include "rsa/rsa.h"
@@ -14,6 +15,9 @@ typedef struct measurement {
     uint64_t *samples_ns;
     uint64_t result; /* mod 2^61 - 1 */
     engine_report report;
+    /* With --calm: the first sample, which did not wait, and what the witness saw. */
+    uint64_t ordinary_ns;
+    calm_record calm;
 
     /* With --profile: further samples, and each used worker's share of their sum. */
     uint64_t *profiled_samples_ns;
@@ -24,7 +28,8 @@ typedef struct measurement {
 } measurement;
 
 /* The caller frees taken->memory, whatever the status. */
-status run_bench(const program *self, const options *chosen, const recipe *how, team *workers, measurement *taken);
+status run_bench(const program *self, const options *chosen, const recipe *how, team *workers, watch guard,
+                 measurement *taken);
 void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers);
 status print_case(const program *self, const options *chosen);
 
@@ -37,7 +42,7 @@ typedef struct machine_parameters {
 } machine_parameters;
 
 status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found);
-void print_parameters(const machine_parameters *found, const worker_place *places, int workers);
+void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places, int workers);
 
 status run_rsa_keygen(const program *self, const options *chosen, const recipe *alone, team *workers);
 status run_rsa_transform(const program *self, const options *chosen, const recipe *how, team *workers);

@@ -86,6 +86,7 @@ static void print_machine(const program *self, const host *hosts, int count) {
     json_text(&out, "compiler", BUILD_COMPILER);
     json_text(&out, "flags", BUILD_FLAGS);
     json_count(&out, "word_bits", WORD_BITS);
+    json_flag(&out, "has_witness", true);
     json_open(&out, "libraries", '{');
     json_text(&out, "topology", topology_source());
     self->describe(&out);

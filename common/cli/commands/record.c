@@ -37,6 +37,38 @@ static void add_profile(json *out, const options *chosen, const measurement *tak
     json_close(out, '}');
 }
 
+static void add_sighting(json *out, const calm_record *calm, size_t slot) {
+    vigil_report worst = {0};
+    json_open(out, NULL, '{');
+    json_open(out, "readings_ns", '[');
+    for (size_t core = 0; core < calm->cores; core++) {
+        sighting seen = calm->sightings[core * calm->slots + slot];
+        json_count(out, NULL, seen.reading_ns);
+        if (seen.during.lost > worst.lost) worst.lost = seen.during.lost;
+        if (seen.during.unrest > worst.unrest) worst.unrest = seen.during.unrest;
+    }
+    json_close(out, ']');
+    json_real(out, "lost", worst.lost);
+    json_real(out, "unrest", worst.unrest);
+    json_flag(out, "stands", calm->stands[slot]);
+    json_close(out, '}');
+}
+
+static void add_calm(json *out, const calm_record *calm) {
+    if (!calm->cores) return;
+    json_open(out, "calm", '{');
+    json_count(out, "attempts", calm->attempts);
+    json_count(out, "patience_ns", calm->patience_ns);
+    json_count(out, "waited_ns", calm->waited_ns);
+    json_open(out, "best_ns", '[');
+    for (size_t core = 0; core < calm->cores; core++) json_count(out, NULL, calm->best_ns[core]);
+    json_close(out, ']');
+    json_open(out, "samples", '[');
+    for (size_t slot = 0; slot < calm->slots; slot++) add_sighting(out, calm, slot);
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
 void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers) {
     json out = {.file = stdout};
     json_open(&out, NULL, '{');
@@ -64,6 +96,8 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     json_count(&out, "workers_used", (uint64_t)taken->report.workers_used);
     json_count(&out, "iterations", taken->iterations);
     json_counts(&out, "samples_ns", taken->samples_ns, (size_t)chosen->samples);
+    if (taken->calm.cores) json_count(&out, "ordinary_ns", taken->ordinary_ns);
+    add_calm(&out, &taken->calm);
     if (chosen->profile) add_profile(&out, chosen, taken);
     char result[17];
     snprintf(result, sizeof result, "%" PRIx64, taken->result);
@@ -72,7 +106,7 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     putchar('\n');
 }
 
-void print_parameters(const machine_parameters *found, const worker_place *places, int workers) {
+void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places, int workers) {
     json out = {.file = stdout};
     json_open(&out, NULL, '{');
     json_count(&out, "schema", RECORD_SCHEMA);
@@ -92,6 +126,7 @@ void print_parameters(const machine_parameters *found, const worker_place *place
     ADD(l_ns);
     ADD(runtime_barrier_ns);
     ADD(region_ns);
+    add_calm(&out, calm);
     json_close(&out, '}');
     putchar('\n');
 }

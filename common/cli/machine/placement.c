@@ -68,7 +68,7 @@ static void bind_by_default(const topology *here, const cpu_mask *mask, neighbou
     topology_bind(here, local.count == 1 && current >= 0 ? current : cpus[local.my_index]);
 }
 
-status place_workers(const program *self, const options *chosen, team *workers, const topology *here) {
+status place_workers(const program *self, const options *chosen, team *workers, const topology *here, int *hosts) {
     pool memory = {0};
     const worker_place *places = place_gather(workers, here, &memory);
     bool leads = team_leads(workers);
@@ -83,6 +83,7 @@ status place_workers(const program *self, const options *chosen, team *workers, 
     } else if (!chosen->unbound && !self->user_binds) {
         bind_by_default(here, &places[workers->rank].cpus, neighbours_of(workers, places));
     }
+    if (places) *hosts = (int)team_greatest(workers, (uint64_t)(workers->size / neighbours_of(workers, places).count));
     pool_free(&memory);
     return outcome;
 }

@@ -5,23 +5,26 @@ fewer, and is then also put at the most cores that were measured, against the 20
 """
 
 import csv
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from montbench.analysis.profiles import profiles_of, shares
-from montbench.analysis.results import Result, Results, Row
+from montbench.analysis.results import Result, Results, Row, worst_conditions
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.plan.point import settings_of
 from montbench.resources import PUBLISHED
-from montbench_plots.text import counted
+from montbench_plots.text import TIE_IN_WORDS, counted
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = "holds", "does not hold", "inconclusive", "not testable here"
+AGREES, DISAGREES, UNINFORMED = "agrees, but too wide to confirm", "disagrees, but too wide to refute", "no information"
 PFIOS, NAIVE, PSHS, BASELINE = "omp:pfios-2011", "omp:pfios-naive", "mpi:pshs", "seq:fios-mod"
 SEQUENTIAL = ("sos", "cios", "fios", "fios-mod")
 PUBLISHED_CORES = 8
 ABOUT = 1.2  # "about x" is from x / 1.2 to 1.2 x
 LINEAR = 0.85  # of the ideal speedup
 NO_GAIN = 1.1
+UNINFORMATIVE = 2  # an interval whose ends are this far apart leans nowhere
 SYNCHRONISATION_SHARE = 0.25
 POOLED_FROM_BITS = 4096
 WORD_BITS = 32
@@ -34,6 +37,10 @@ class Judgement:
     verdict: str
     evidence: str = ""
     sources: Sequence[Result] = ()
+    leaning: str = ""
+    """What an inconclusive verdict still says."""
+    direction: str = ""
+    """For a claim of a size: the verdict on which side of 1 it lies."""
 
 
 def _all_of(verdicts: Sequence[str]) -> str:
@@ -50,31 +57,59 @@ def _verdict(estimate: Estimate, least: float | None, most: float | None) -> str
     return _all_of(verdicts)
 
 
+def _weigh(
+    estimate: Estimate,
+    evidence: str,
+    sources: Sequence[Result],
+    disturbed: bool,
+    least: float | None,
+    most: float | None,
+) -> Judgement:
+    if disturbed:
+        return Judgement(INCONCLUSIVE, f"{evidence}, on disturbed cores", sources, UNINFORMED)
+    if (verdict := _verdict(estimate, least, most)) != INCONCLUSIVE:
+        return Judgement(verdict, evidence, sources)
+    if not estimate.lo or not estimate.hi or estimate.hi / estimate.lo > UNINFORMATIVE:
+        return Judgement(verdict, evidence, sources, UNINFORMED)
+    meets_rule = (least or 0) < estimate.value < (most or math.inf)
+    return Judgement(verdict, evidence, sources, AGREES if meets_rule else DISAGREES)
+
+
 def _judge(terms: Terms, least: float | None = None, most: float | None = None) -> Judgement:
     found = [(result, power) for result, power in terms if result]
     if not terms or len(found) < len(terms):
         return Judgement(UNTESTABLE)
     estimate = product_of_medians([(result.times, power) for result, power in found])
-    evidence = str(estimate)
-    return Judgement(_verdict(estimate, least, most), evidence, [result for result, _ in found])
+    sources = [result for result, _ in found]
+    disturbed = worst_conditions(sources) == "disturbed"
+    evidence = str(estimate) + f", a {TIE_IN_WORDS}" * estimate.is_tie
+    judged = _weigh(estimate, evidence, sources, disturbed, least, most)
+    if not least or not most:
+        return judged
+    gains = least * most > 1
+    direction = FAILS if estimate.is_tie else _verdict(estimate, 1 if gains else None, None if gains else 1)
+    return replace(judged, direction=INCONCLUSIVE if disturbed else direction)
 
 
 def _together(parts: dict[str, Judgement]) -> Judgement:
     evidence = "; ".join(f"{label}: {part.evidence}" for label, part in parts.items() if part.evidence)
     sources = [result for part in parts.values() for result in part.sources]
-    return Judgement(_all_of([part.verdict for part in parts.values()] or [UNTESTABLE]), evidence, sources)
+    verdict = _all_of([part.verdict for part in parts.values()] or [UNTESTABLE])
+    leanings = {part.leaning or AGREES for part in parts.values()} if verdict == INCONCLUSIVE else set()
+    leaning = next((each for each in (DISAGREES, AGREES, UNINFORMED) if each in leanings), "")
+    return Judgement(verdict, evidence, sources, leaning)
 
 
 def _row(claim: str, published: str, rule: str, judged: Judgement) -> Row:
-    source = " and ".join(sorted({result.entry.source for result in judged.sources}, reverse=True))
-    here = judged.evidence
     return {
         "claim": claim,
         "verdict": judged.verdict,
-        "here": here,
-        "source": source,
+        "here": judged.evidence,
+        "source": " and ".join(sorted({result.entry.source for result in judged.sources}, reverse=True)),
         "in_2011": published,
         "rule": rule,
+        "leaning": judged.leaning,
+        "direction": judged.direction,
     }
 
 
@@ -116,8 +151,14 @@ class _Judge:
         sizes = [bits for bits in self.sizes(name) if bits >= POOLED_FROM_BITS]
 
         def lead_over(alg: str, exp: str) -> Terms:
-            sides = ((f"seq:{alg}", exp, 1), (BASELINE, "sdr", -1))
-            return [(self.at(name, e, bits=bits, exp=x), sign / len(sizes)) for bits in sizes for e, x, sign in sides]
+            """Over the sizes that were not disturbed, if they are at least half."""
+            pairs = [
+                (self.at(name, f"seq:{alg}", bits=bits, exp=exp), self.at(name, BASELINE, bits=bits, exp="sdr"))
+                for bits in sizes
+            ]
+            calm = [pair for pair in pairs if worst_conditions(filter(None, pair)) != "disturbed"]
+            pairs = calm if 2 * len(calm) >= len(pairs) else pairs
+            return [term for rival, own in pairs for term in ((rival, 1 / len(pairs)), (own, -1 / len(pairs)))]
 
         rivals = [(alg, exp) for exp in ("sdr", "bin") for alg in SEQUENTIAL if (alg, exp) != ("fios-mod", "sdr")]
         yield _row(
@@ -178,11 +219,12 @@ class _Judge:
     def synchronisation(self, result: Result | None) -> Judgement:
         if result and result.entry.fitted_from:
             result = self.results.good(result.point.with_exponent(result.entry.fitted_from[-1]))
-        if not result or not (profiles := profiles_of(self.results, result.point)):
+        profiles, conditions = profiles_of(self.results, result.point) if result else ([], "")
+        if not result or not profiles:
             return Judgement(UNTESTABLE)
         lost = median([max(1e-9, 1 - shares(profile.workers_ns)["computing"]) for _, profile in profiles])
         evidence = f"{lost.value:.0%}" + (f" [{lost.lo:.0%}, {min(lost.hi, 1):.0%}]" if lost.lo and lost.hi else "")
-        return Judgement(_verdict(lost, SYNCHRONISATION_SHARE, None), evidence, [result])
+        return _weigh(lost, evidence, [result], conditions == "disturbed", SYNCHRONISATION_SHARE, None)
 
     def crossing(self, engine: str, cores: int, slower_to: int, faster_from: int | None) -> Judgement:
         """The bounds are in words."""

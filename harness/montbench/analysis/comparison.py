@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from montbench.analysis.results import Result, Results
-from montbench.analysis.stats import CONFIDENCE, Estimate, product_of_medians, ratio
+from montbench.analysis.stats import Estimate, Side, ratio_among
 from montbench.machine.model import Machine
+
+DRIFT = 1.02  # a machine's pace wanders this much between runs, which no launch within a run can show
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,14 @@ class Pair:
     """The second run's over the first's."""
     speedup: Estimate | None
     """The same for speedup, which a change in the machine's pace leaves alone."""
+    disturbed: bool
+
+    def side_of(self, change: Estimate | None) -> Side:
+        """Which way a change goes, if it is beyond the noise."""
+        if not change or self.disturbed:
+            return "inconclusive"
+        above, below = change.side_of(DRIFT), change.side_of(1 / DRIFT)
+        return above if above == below else "inconclusive"
 
 
 def _work(result: Result) -> object:
@@ -27,16 +37,29 @@ def comparable(results: Results) -> list[Result]:
     return [result for result in results if result.status == "ok" and result.times and not result.entry.only_feeds_fit]
 
 
-def _speedup_change(a: Results, first: Result, b: Results, second: Result, confidence: float) -> Estimate | None:
-    baseline = a.run.spec.by_name[first.point.experiment].baseline
-    before, after = a.beside(first, baseline), b.beside(second, baseline)
-    if not before or not after or before is first:
-        return None
-    return product_of_medians([(after.times, 1), (second.times, -1), (before.times, -1), (first.times, 1)], confidence)
+def _speedups(results: Results, result: Result) -> list[float]:
+    """One for each pair of a launch and a launch of the baseline. Empty for the baseline itself."""
+    baseline = results.baseline_of(result)
+    if not baseline or baseline is result:
+        return []
+    return [theirs / ours for theirs, ours in zip(baseline.times, result.times, strict=False)]
+
+
+def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: int) -> Pair:
+    before, after = _speedups(a, first), _speedups(b, second)
+    same_baseline = len({r.run.spec.by_name[x.point.experiment].baseline for r, x in ((a, first), (b, second))}) == 1
+    speedup = None
+    if before and after and same_baseline and (old := a.speedup(first)) and (new := b.speedup(second)):
+        found, value = ratio_among(comparisons, after, before), new.value / old.value
+        speedup = found._replace(
+            value=value, lo=found.lo and min(found.lo, value), hi=found.hi and max(found.hi, value)
+        )
+    disturbed = "disturbed" in (a.conditions(first), b.conditions(second))
+    return Pair(first, second, ratio_among(comparisons, second.times, first.times), speedup, disturbed)
 
 
 def pair_up(a: Results, b: Results) -> list[Pair]:
-    """Intervals are widened by Bonferroni's rule, so that 1 comparison of equal runs in 20 marks any point at all."""
+    """All the intervals hold together, so that at most 1 comparison of equal runs in 20 marks any point at all."""
     by_work = {_work(result): result for result in comparable(b)}
     by_name = {(result.point.experiment, _work(result)): result for result in comparable(b)}
     matches = [
@@ -44,16 +67,8 @@ def pair_up(a: Results, b: Results) -> list[Pair]:
         for first in comparable(a)
         if (second := by_name.get((first.point.experiment, _work(first))) or by_work.get(_work(first)))
     ]
-    confidence = 1 - (1 - CONFIDENCE) / max(1, len(matches))
-    return [
-        Pair(
-            first,
-            second,
-            ratio(second.times, first.times, confidence),
-            _speedup_change(a, first, b, second, confidence),
-        )
-        for first, second in matches
-    ]
+    comparisons = sum(1 + bool(_speedups(a, first)) for first, _ in matches)
+    return [_pair(a, first, b, second, comparisons) for first, second in matches]
 
 
 def provenance(machine: Machine) -> dict[str, str]:

@@ -4,11 +4,12 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from montbench.analysis.results import Result, Results, Row
-from montbench.analysis.stats import Estimate, ratio
+from montbench.analysis.results import Result, Results, Row, worst_conditions
+from montbench.analysis.stats import Estimate, ratio, ratio_among
 from montbench.plan.point import Settings, settings_of
 from montbench.spec.engines import in_world_of, is_parallel, is_simulated
 from montbench.spec.model import Experiment
+from montbench.store.calm import Conditions
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,27 @@ class Contest:
     engines: tuple[str, ...]
     """Those that have a good time here."""
     leader: Result
-    runner_up: Result
-    margin: Estimate
-    decided: bool
-    """Whether the leader is ahead of every other by more than the noise."""
+    others: tuple[Result, ...]
+    """The next fastest first."""
+    margins: tuple[Estimate, ...]
+    """The leader's lead over each of them."""
+
+    @property
+    def margin(self) -> Estimate:
+        return self.margins[0]
+
+    @property
+    def decided(self) -> bool:
+        """Whether the leader is ahead of every other by more than the noise."""
+        return all(margin.side_of() == "above" for margin in self.margins)
+
+    @property
+    def conditions(self) -> Conditions:
+        return worst_conditions((self.leader, *self.others))
+
+    def is_decided_among(self, contests: int) -> bool:
+        """Whether the win is too clear to be the one that chance brings in so many contests."""
+        return all(ratio_among(contests, o.times, self.leader.times).side_of() == "above" for o in self.others)
 
 
 def contenders(experiment: Experiment) -> list[str]:
@@ -40,9 +58,9 @@ def contest(
     if len(field) < 2:
         return None
     leader, *others = sorted(field, key=lambda result: statistics.median(result.times))
-    margins = [ratio(other.times, leader.times) for other in others]
+    margins = tuple(ratio(other.times, leader.times) for other in others)
     raced = tuple(result.point.engine for result in field)
-    return Contest(bits, cores, raced, leader, others[0], margins[0], all(m.side_of() == "above" for m in margins))
+    return Contest(bits, cores, raced, leader, tuple(others), margins)
 
 
 def contest_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
@@ -54,9 +72,11 @@ def contest_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
                     yield results.identity(found.leader) | {
                         "variant": settings.describe(experiment.swept_keys),
                         "cores": cores,
-                        "runner_up": found.runner_up.point.engine,
+                        "runner_up": found.others[0].point.engine,
                         **found.margin.columns("margin"),
                         "verdict": "wins" if found.decided else "inconclusive",
+                        "tie": found.margin.is_tie,
+                        "conditions": found.conditions,
                     }
 
 
@@ -68,14 +88,25 @@ def series_by_size(
 
 
 def crossover(results: Results, series: Sequence[Result]) -> tuple[int | None, int | None]:
-    """The largest size that is surely slower than the baseline, and the smallest from which all are surely faster."""
-    slower = faster = None
-    for result in series:
-        speedup = results.speedup(result)
-        side = speedup.side_of() if speedup else "inconclusive"
-        faster = (faster or result.point.bits) if side == "above" else None
-        slower = result.point.bits if side == "below" else slower
-    return slower, faster
+    """The largest size that is surely no gain, and the size from which the engine is surely faster than the baseline.
+    It starts to pay between the two.
+
+    From the second on, no size may lose or tie, and most must win. It takes two wins in a row, or one at the largest
+    size that is too clear to be chance.
+    """
+    speedups = [speedup for result in series if (speedup := results.speedup(result))]
+    no_gain = max((i for i, each in enumerate(speedups) if each.is_tie or each.side_of() == "below"), default=-1)
+    wins = [each.side_of() == "above" for each in speedups]
+
+    def starts_winning(i: int) -> bool:
+        if i + 1 < len(series):
+            return wins[i] and wins[i + 1] and 2 * sum(wins[i:]) > len(wins[i:])
+        baseline = results.baseline_of(series[i])
+        assert baseline
+        return wins[i] and ratio_among(len(series), baseline.times, series[i].times).side_of() == "above"
+
+    faster = next((series[i].point.bits for i in range(no_gain + 1, len(series)) if starts_winning(i)), None)
+    return series[no_gain].point.bits if no_gain >= 0 else None, faster
 
 
 def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
@@ -85,6 +116,7 @@ def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
         for engine in experiment.engines:
             for cores in counts:
                 series = series_by_size(results, experiment, engine, settings, cores)
+                calm = [result for result in series if results.conditions(result) != "disturbed"]
                 if (
                     len(series) < 2
                     or series[-1].point in seen
@@ -92,8 +124,11 @@ def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
                 ):
                     continue
                 seen.add(series[-1].point)
-                slower, faster = crossover(results, series)
-                row = results.identity(series[-1]) | {"slower_up_to_bits": slower, "faster_from_bits": faster}
+                no_gain, faster = crossover(results, calm)
+                losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.side_of() == "below"]
+                row = results.identity(series[-1]) | {"slower_up_to_bits": max(losses, default=None)}
+                row |= {"no_gain_up_to_bits": no_gain, "faster_from_bits": faster}
                 row["source"] = " and ".join(dict.fromkeys(result.entry.source for result in series))
+                row["disturbed_sizes"] = len(series) - len(calm)
                 del row["bits"]
                 yield row

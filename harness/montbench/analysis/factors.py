@@ -7,7 +7,7 @@ those two. The three multiply to the gap.
 
 from collections.abc import Iterator
 
-from montbench.analysis.results import Results, Row
+from montbench.analysis.results import Results, Row, worst_conditions
 from montbench.analysis.stats import Estimate, product_of_medians
 from montbench.plan.point import Settings, settings_of
 from montbench.spec.model import Experiment
@@ -36,6 +36,8 @@ def factor_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
                 if parts and (start := results.at(experiment, SQUARE[0], settings, bits, cores)):
                     row = results.identity(start) | {"variant": settings.describe(experiment.swept_keys)}
                     del row["engine"]
+                    terms = (results.at(experiment, engine, settings, bits, cores) for engine in SQUARE)
+                    row["conditions"] = worst_conditions(filter(None, terms))
                     yield row | {
                         key: value for name, part in parts.items() for key, value in part.columns(name).items()
                     }

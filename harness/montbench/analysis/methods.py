@@ -1,11 +1,12 @@
 """What a reader must know to trust a run: its caveats, and a methods paragraph for a paper."""
 
+import statistics
 from collections import Counter
 
 from montbench.analysis.results import Results
-from montbench.analysis.stats import CONFIDENCE, FEWEST_LAUNCHES
+from montbench.analysis.stats import CONFIDENCE, TIE
 from montbench.plan.command import overridden_variables
-from montbench.plan.schedule import schedule, still_missing
+from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
 from montbench.wording import listed
 from montbench_plots.text import counted
 
@@ -19,7 +20,7 @@ def _range(values: set[int]) -> str:
 def caveats(results: Results) -> list[str]:
     run = results.run
     notes = run.machine.caveats() + overridden_variables(run.spec)
-    if missing := still_missing(schedule(run.plan, run.spec.seed), run.launches):
+    if missing := run.missing_turns():
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     statuses = Counter(result.status for result in results if result.status != "ok")
     if statuses:
@@ -27,8 +28,24 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"Points left out of the figures: {left_out}.")
     good = [result for result in results if result.status == "ok" and result.times]
     if few := sum(len(result.times) < FEWEST_LAUNCHES for result in good):
-        notes.append(f"Points with under {FEWEST_LAUNCHES} launches, too few for a verdict: {few:,}.")
-    spreads = sorted(max(result.times) / min(result.times) for result in good if len(result.times) > 1)
+        notes.append(
+            f"Points with under {FEWEST_LAUNCHES} launches, too few for an interval or a verdict: {few:,}. "
+            "They show their range. Add more with --launches."
+        )
+    if disturbed := sum(results.conditions(result) == "disturbed" for result in good):
+        notes.append(
+            f"{disturbed:,} of {counted(len(good), 'point')} are disturbed: their cores, or their baseline's, were too "
+            "seldom calm. A team waits for its slowest core, so such speedups tend to be too low. They are drawn "
+            "apart, and enter no crossover or claim."
+        )
+    if fitted := [result for result in good if result.dropped_rounds]:
+        notes.append(
+            f"In {counted(sum(result.dropped_rounds for result in fitted), 'round')} of "
+            f"{counted(len(fitted), 'extrapolated point')}, the longer exponent took no longer than the shorter. Those "
+            "rounds are dropped, which biases these points' times upwards. The tables name them."
+        )
+    unwatched = [result.times for result in good if result.conditions == "unwatched"]
+    spreads = sorted(max(times) / min(times) for times in unwatched if len(times) > 1)
     if spreads and (typical := spreads[len(spreads) // 2]) > _NOISY_SPREAD:
         notes.append(
             f"The machine was noisy: a typical point's slowest launch took {typical:.2f}× its fastest. Noise costs a "
@@ -53,6 +70,27 @@ def caveats(results: Results) -> list[str]:
     return notes
 
 
+def calm_in_words(results: Results) -> str:
+    """Empty for a run that was not watched."""
+    taken = sum(result.samples_taken for result in results)
+    set_aside = sum(result.samples_set_aside for result in results)
+    if not taken:
+        return ""
+    said = f"The witness set aside {set_aside / taken:.0%} of the {counted(taken, 'sample')} that were taken."
+    changes = [
+        ordinary.value / speedup.value
+        for result in results
+        if result.point.cores > 1 and results.conditions(result) == "calm" and not result.entry.only_feeds_fit
+        if (speedup := results.speedup(result)) and (ordinary := results.ordinary_speedup(result))
+    ]
+    if changes:
+        said += (
+            f" Without waiting for calm, a typical speedup on several cores is {statistics.median(changes):.2f}× its "
+            "calm value. The tables give both."
+        )
+    return said
+
+
 def methods(results: Results) -> str:
     spec, machine = results.run.spec, results.run.machine
     good = [result for result in results if result.status == "ok" and result.times]
@@ -67,16 +105,25 @@ def methods(results: Results) -> str:
         f"{listed(libraries or ['no libraries'])}. Kernels in use: {listed(kernels or ['none'])}. "
         "Each worker was bound to a "
         "physical core of its own and reported where it ran, and compared engines had the same cores. A point was "
-        f"launched {_range({len(result.times) for result in good})} times as separate processes, one at a time, in "
+        f"launched {_range({len(result.launches) for result in good})} times as separate processes, one at a time, in "
         "shuffled rounds. After warming up, a launch gave the median of "
         f"{_range({e.samples or spec.samples for e in spec.experiment})} samples, each timed from a barrier until the "
         "slowest worker held the result. Every launch's answer was checked against GMP. A point's time is the median "
         f"over its launches. Speedup is the median time of {listed(sorted({e.baseline for e in spec.experiment}))} "
         f"divided by the point's, and efficiency is speedup per core. Intervals are {CONFIDENCE:.0%} intervals for "
         "medians and their ratios, from order statistics on the log scale combined by variance estimates recovery, "
-        "and are not adjusted for the number of comparisons. A comparison is inconclusive if its "
-        f"interval includes 1 or it rests on fewer than {FEWEST_LAUNCHES} launches."
+        "and are not adjusted for the number of comparisons. A comparison is a tie if its interval lies within "
+        f"{TIE - 1:.0%} of 1. Otherwise it is inconclusive if the interval includes 1, or if it rests on fewer than "
+        f"{FEWEST_LAUNCHES} launches."
     )
+    if any(result.conditions != "unwatched" for result in good):
+        text += (
+            " A fixed loop, timed on every core in use before, during and after each sample, decided which samples and "
+            f"launches count: those for which it ran within {SLOWEST_READING:.0%} of its best. A sample's own time had "
+            "no part in that. Points with too few such launches are labelled disturbed."
+        )
+    if results.run.goal.budget_of(spec):
+        text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."
     if any(result.entry.source == "extrapolated" for result in good):
         text += (
             " Times labelled extrapolated come from a fixed cost and a cost a bit, fitted in each round to two "

@@ -18,7 +18,7 @@ JUDGED_FROM_BITS = 8192
 class Predictor:
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.measured = Measured(results.run.probes)
+        self.measured = Measured(results.run.probes, results.bests)
         self._known: dict[Point, float | None] = {}
 
     def seconds(self, point: Point) -> float | None:
@@ -68,6 +68,7 @@ def parameter_rows(predictor: Predictor) -> Iterator[Row]:
         row: Row = {"team": runtime_of(point.engine), "cores": point.cores, "word": point.settings.word}
         row |= {"opt": point.settings.opt, "launches": predictor.measured.launches[point], **known.model_dump()}
         yield row | {
+            "conditions": predictor.measured.conditions[point],
             "bsp_r": 1e9 / known.ctu_ns,
             "bsp_g": known.g_ns / known.ctu_ns,
             "bsp_l": known.l_ns / known.ctu_ns,

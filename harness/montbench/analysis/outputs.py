@@ -11,8 +11,9 @@ from montbench.analysis.claims import claim_rows
 from montbench.analysis.contests import contest_rows, crossover_rows
 from montbench.analysis.factors import factor_rows
 from montbench.analysis.instructions import instruction_findings, published_stages
-from montbench.analysis.methods import caveats, methods
+from montbench.analysis.methods import calm_in_words, caveats, methods
 from montbench.analysis.modelled import Predictor, model_findings, modelled_rows, parameter_rows
+from montbench.analysis.precision import ending
 from montbench.analysis.profiles import profile_rows
 from montbench.analysis.results import Results, Row
 from montbench.analysis.rsa import rsa_findings
@@ -34,6 +35,9 @@ class Analysis:
     tables: dict[str, list[Row]]
     findings: dict[str, list[str]]
     caveats: list[str]
+    ended_by: str
+    measuring: list[str]
+    """What ended the run, and how calm the cores were."""
     has_bad_launch: bool
 
 
@@ -67,6 +71,7 @@ def analyse(results: Results) -> Analysis:
     tables["chen-schaumont"] = list(chen_schaumont_rows()) if spec.study == "latency" else []
     tables["stages"] = list(published_stages()) if spec.study == "instructions" else []
     modelled = [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
+    ended_by, how_it_ended = ending(results)
     return Analysis(
         [summary_row(results, result) for result in results] + modelled,
         tables,
@@ -79,6 +84,8 @@ def analyse(results: Results) -> Analysis:
             for e in spec.experiment
         },
         caveats(results),
+        ended_by,
+        list(filter(None, [how_it_ended, calm_in_words(results)])),
         any(launch.status in BAD for launch in results.run.launches),
     )
 
@@ -102,6 +109,8 @@ def write_analysis(folder: RunFolder) -> Analysis:
         "boundaries": results.seating.boundaries(),
         "findings": analysis.findings,
         "caveats": analysis.caveats,
+        "ended_by": analysis.ended_by,
+        "measuring": analysis.measuring,
         "methods": methods(results),
     }
     folder.write("findings.json", json.dumps(in_words, indent=1) + "\n")

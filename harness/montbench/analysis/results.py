@@ -1,7 +1,9 @@
 """What each entry of the plan came to: a status, and one time for every launch."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import itertools
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from montbench.analysis.stats import Estimate, ratio
 from montbench.plan.model import Entry, Source
@@ -9,6 +11,7 @@ from montbench.plan.point import Point, Settings, point_for
 from montbench.plan.seats import Seating
 from montbench.spec.engines import in_world_of, is_parallel, is_simulated
 from montbench.spec.model import Experiment
+from montbench.store.calm import BestReadings, Conditions
 from montbench.store.folder import StoredRun
 from montbench.store.records import Launch, Status
 
@@ -22,57 +25,115 @@ class Result:
     status: Status
     reason: str = ""
     by_round: dict[int, float] = field(default_factory=dict)
+    """The times of the launches that count."""
     launches: list[Launch] = field(default_factory=list)
+    conditions: Conditions = "unwatched"
+    ordinary: list[float] = field(default_factory=list)
+    """From every launch's first sample, which did not wait for calm."""
+    calm_launches: int | None = None
+    samples_taken: int = 0
+    samples_set_aside: int = 0
+    dropped_rounds: int = 0
+    """Of an extrapolation."""
 
     def __post_init__(self) -> None:
         self.point = self.entry.point
         self.times = list(self.by_round.values())
 
 
-def _measured(entry: Entry, launches: list[Launch]) -> Result:
+def worst_conditions(results: Iterable[Result]) -> Conditions:
+    found = {result.conditions for result in results}
+    return "disturbed" if "disturbed" in found else "calm" if found == {"calm"} else "unwatched"
+
+
+def _seconds(launch: Launch, samples_ns: Iterable[int]) -> float:
+    assert launch.record
+    return statistics.median(samples_ns) / launch.record.iterations * 1e-9 / launch.point.blocks_at_once
+
+
+def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Result:
     """A wrong answer in any launch, a profiled one too, leaves the point with no time."""
     launches = [launch for launch in launches if not launch.profiled or launch.status == "wrong"]
     if not launches:
         return Result(entry, "skipped", entry.skip or "not launched yet")
-    bad = next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None)
-    if bad and bad.status != "oversubscribed":
-        return Result(entry, bad.status, bad.reason, launches=launches)
+    records = [(launch, launch.record) for launch in launches if launch.record and not launch.instructions]
+    if bad := next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None):
+        shown = records if bad.status == "oversubscribed" else []
+        return Result(entry, bad.status, bad.reason, {x.round: _seconds(x, r.samples_ns) for x, r in shown}, launches)
+    chosen = bests.calmest([launch for launch, _ in records])
     times = {
-        launch.round: launch.record.seconds / entry.point.blocks_at_once
-        for launch in launches
-        if launch.record and not launch.instructions
+        launch.round: _seconds(launch, itertools.compress(launch.record.samples_ns, counts or itertools.repeat(True)))
+        for launch, counts in chosen.launches
+        if launch.record
     }
-    if bad:
-        return Result(entry, bad.status, bad.reason, times, launches)
-    return Result(entry, "ok", next((launch.warning for launch in launches if launch.warning), ""), times, launches)
+    taken = sum(record.calm.attempts for _, record in records if record.calm)
+    return Result(
+        entry,
+        "ok",
+        next((launch.warning for launch in launches if launch.warning), ""),
+        times,
+        launches,
+        chosen.conditions,
+        [_seconds(launch, [record.ordinary_ns]) for launch, record in records if record.ordinary_ns],
+        chosen.calm_launches,
+        taken,
+        taken - (chosen.calm_samples or 0),
+    )
 
 
 def _extrapolated(entry: Entry, short: Result, long: Result) -> Result:
-    """Each round's two launches give a fixed cost and a cost a bit, and so one time of their own."""
+    """A launch of each exponent gives a fixed cost and a cost a bit, and so one time of its own."""
     for status in (*_WORST_FIRST, "skipped"):
         if source := next((result for result in (short, long) if result.status == status), None):
             return Result(entry, source.status, source.reason)
     first, second = entry.fitted_from
-    rounds = sorted(short.by_round.keys() & long.by_round.keys())
-    slopes = {i: (long.by_round[i] - short.by_round[i]) / (second - first) for i in rounds}
-    beyond = entry.point.exponent_length - second
-    times = {i: long.by_round[i] + slope * beyond for i, slope in slopes.items() if slope > 0}
-    left_out = len(rounds) - len(times)
-    reason = f"the longer exponent took no longer in {left_out} of {len(rounds)} rounds" if left_out else ""
+    reach = (entry.point.exponent_length - second) / (second - first)
+
+    def extended(pairs: Iterable[tuple[float, float]]) -> list[float]:
+        return [longer + (longer - shorter) * reach for shorter, longer in pairs if longer > shorter]
+
+    conditions = worst_conditions((short, long))
+    if conditions == "unwatched":
+        pairs = [(short.by_round[i], long.by_round[i]) for i in sorted(short.by_round.keys() & long.by_round.keys())]
+    else:  # their calm launches come from different rounds
+        pairs = list(zip(short.times, long.times, strict=False))
+    times = extended(pairs)
+    dropped = len(pairs) - len(times)
+    reason = f"the longer exponent took no longer in {dropped} of {len(pairs)} rounds" if dropped else ""
     if not times:
         return Result(entry, "skipped", reason or "not launched yet")
-    return Result(entry, "ok", reason, times, long.launches)
+    return Result(
+        entry,
+        "ok",
+        reason,
+        dict(enumerate(times)),
+        long.launches,
+        conditions,
+        extended(zip(short.ordinary, long.ordinary, strict=False)),
+        None if conditions == "unwatched" else min(short.calm_launches or 0, long.calm_launches or 0),
+        dropped_rounds=dropped,
+    )
+
+
+def _without_unasked(run: StoredRun) -> StoredRun:
+    """Leaves out the experiments that --only has passed over."""
+    begun = {launch.point.experiment for launch in run.launches}
+    kept = {name: e for name, e in run.spec.by_name.items() if name in begun or run.goal.covers(name)}
+    entries = [entry for entry in run.plan.entries if entry.point.experiment in kept]
+    spec = run.spec.model_copy(update={"experiment": tuple(kept.values()), "by_name": kept})
+    return replace(run, spec=spec, plan=run.plan.model_copy(update={"entries": entries}))
 
 
 class Results:
     def __init__(self, run: StoredRun) -> None:
-        self.run = run
+        self.run = run = _without_unasked(run)
         self.seating = Seating(run.machine)
+        self.bests = BestReadings(run.machine, [*run.launches, *run.probes])
         self.launches_of: dict[Point, list[Launch]] = {}
         for launch in run.launches:
             self.launches_of.setdefault(launch.point, []).append(launch)
         measured = {
-            entry.point: _measured(entry, self.launches_of.get(entry.point, []))
+            entry.point: _measured(entry, self.launches_of.get(entry.point, []), self.bests)
             for entry in run.plan.entries
             if entry.source != "extrapolated"
         }
@@ -112,10 +173,22 @@ class Results:
         )
         return self.good(other, result.entry.source)
 
+    def baseline_of(self, result: Result) -> Result | None:
+        return self.beside(result, self.run.spec.by_name[result.point.experiment].baseline)
+
     def speedup(self, result: Result, engine: str = "") -> Estimate | None:
         """Over one core of `engine`, or of the baseline."""
-        other = self.beside(result, engine or self.run.spec.by_name[result.point.experiment].baseline)
+        other = self.beside(result, engine) if engine else self.baseline_of(result)
         return ratio(other.times, result.times) if other and result.status == "ok" and result.times else None
+
+    def ordinary_speedup(self, result: Result) -> Estimate | None:
+        """From the samples that did not wait for calm."""
+        other = self.baseline_of(result)
+        return ratio(other.ordinary, result.ordinary) if other and other.ordinary and result.ordinary else None
+
+    def conditions(self, result: Result) -> Conditions:
+        """Of its speedup: disturbed if either term is."""
+        return worst_conditions(filter(None, (result, self.baseline_of(result))))
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         """Those that have a good result from a parallel engine, or else one core."""

@@ -3,12 +3,13 @@
 import statistics
 from collections.abc import Iterator
 
-from montbench.analysis.results import Result, Results
+from montbench.analysis.results import Result, Results, worst_conditions
 from montbench.analysis.stats import ratio
 from montbench.spec.engines import is_parallel
 from montbench.spec.model import Experiment
-from montbench_plots.text import counted
+from montbench_plots.text import TIE_IN_WORDS, counted
 
+_DISTURBED = " (on disturbed cores)"
 _USES = {"product": "splitting each product", "halves": "running the halves side by side", "blocks": "a block a worker"}
 
 
@@ -25,8 +26,12 @@ def _best(results: Results, field: list[Result], baseline: Result, for_latency: 
 
     first, second, *_ = sorted(field, key=lambda result: statistics.median(times(result)))
     gain = f"{name(first)}, at {ratio(baseline.times, times(first))} the speed of {baseline.point.engine}"
-    decided = ratio(times(second), times(first)).side_of() == "above"
-    return gain if decided else f"{gain}, though its lead over {name(second)} is inconclusive"
+    lead = ratio(times(second), times(first))
+    if lead.is_tie:
+        gain += f", in a {TIE_IN_WORDS}, with {name(second)}"
+    elif lead.side_of() != "above":
+        gain += f", though its lead over {name(second)} is inconclusive"
+    return gain + _DISTURBED * (worst_conditions((first, second, baseline)) == "disturbed")
 
 
 def _advice(results: Results, good: list[Result], experiment: Experiment) -> Iterator[str]:
@@ -48,7 +53,9 @@ def _crt_gains(results: Results, good: list[Result]) -> Iterator[str]:
         point = result.point
         without = results.good(point.model_copy(update={"settings": point.settings.model_copy(update={"crt": False})}))
         if point.settings.crt and point.cores == 1 and without:
-            gains.setdefault(point.engine, []).append(f"{ratio(without.times, result.times)} at {point.bits:,} bits")
+            flag = _DISTURBED * (worst_conditions((result, without)) == "disturbed")
+            gain = f"{ratio(without.times, result.times)} at {point.bits:,} bits{flag}"
+            gains.setdefault(point.engine, []).append(gain)
     for engine, said in gains.items():
         yield f"CRT speeds {engine} up by {', '.join(said)}."
 

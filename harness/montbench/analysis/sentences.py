@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
-from montbench.analysis.factors import factors
-from montbench.analysis.results import Result, Results
-from montbench.analysis.stats import product_of_medians
+from montbench.analysis.factors import SQUARE, factors
+from montbench.analysis.results import Result, Results, worst_conditions
+from montbench.analysis.stats import Estimate, product_of_medians
 from montbench.plan.point import Settings, settings_of
 from montbench.spec.engines import is_parallel, is_simulated
 from montbench.spec.model import Experiment
 from montbench.wording import listed
-from montbench_plots.text import counted
+from montbench_plots.text import TIE_IN_WORDS, counted
 
 _MOST_VARIANTS = 4
 
@@ -22,34 +22,53 @@ def _span(values: Sequence[int], unit: str) -> str:
     return f"{values[0]:,} {'and' if len(values) == 2 else 'to'} {values[-1]:,} {unit}s"
 
 
-def _flagged(sentence: str, sources: Sequence[Result]) -> str:
+def _flagged(sentence: str, sources: Sequence[Result], disturbed: bool = False) -> str:
     unmeasured = sorted({result.entry.source for result in sources} - {"measured"})
-    return f"{sentence} (from {listed(unmeasured)} times)." if unmeasured else f"{sentence}."
+    flags = [f"from {listed(unmeasured)} times"] * bool(unmeasured) + ["on disturbed cores"] * disturbed
+    return f"{sentence} ({', '.join(flags)})." if flags else f"{sentence}."
+
+
+def _outcomes(contests: Sequence[Contest]) -> list[str]:
+    """The winner of each, or else "tie" or "inconclusive". A win that no neighbour repeats must be too clear to be
+    chance."""
+    plain = ["tie" if c.margin.is_tie else c.leader.point.engine if c.decided else "inconclusive" for c in contests]
+    return [
+        outcome
+        if outcome in ("tie", "inconclusive")
+        or plain[max(0, i - 1) : i + 2].count(outcome) > 1
+        or contests[i].is_decided_among(len(contests))
+        else "inconclusive"
+        for i, outcome in enumerate(plain)
+    ]
 
 
 def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequence[Contest]], str]) -> str:
     clauses = []
-    for winner, grouped in itertools.groupby(contests, lambda c: c.leader.point.engine if c.decided else None):
-        run = list(grouped)
-        if not winner:
+    for winner, grouped in itertools.groupby(zip(_outcomes(contests), contests, strict=True), lambda pair: pair[0]):
+        run = [each for _, each in grouped]
+        if winner == "inconclusive":
             clauses.append(f"the race is inconclusive {where(run)}")
+        elif winner == "tie":
+            who = "it is" if len(run[0].engines) == 2 else "the fastest two are in"
+            clauses.append(f"{who} a {TIE_IN_WORDS}, {where(run)}")
         elif len(run) == 1:
             clauses.append(f"{winner} wins {where(run)}, by {run[0].margin}")
         else:
             ends = " and ".join(f"{c.margin} {where([c])}" for c in (run[0], run[-1]))
             clauses.append(f"{winner} wins {where(run)}, by {ends}" if len(run) > 2 else f"{winner} wins by {ends}")
-    return _flagged(f"{opening}, {'; '.join(clauses)}", [c.leader for c in contests])
+    sentence = f"{opening}, {'; '.join(clauses)}"
+    return _flagged(sentence, [c.leader for c in contests], contests[0].conditions == "disturbed")
 
 
 def _races(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
     """An engine is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
     entered = contenders(experiment)
-    by_field: dict[tuple[str, ...], list[Contest]] = {}
+    by_field: dict[tuple[tuple[str, ...], bool], list[Contest]] = {}
     for bits, cores in itertools.product(sorted(experiment.bits), counts):
         if found := contest(results, experiment, entered, settings, bits, cores):
-            by_field.setdefault(found.engines, []).append(found)
-    for engines in sorted(by_field, key=len, reverse=True):
-        yield from _race(engines, by_field[engines])
+            by_field.setdefault((found.engines, found.conditions == "disturbed"), []).append(found)
+    for engines, disturbed in sorted(by_field, key=lambda field: (-len(field[0]), field[1])):
+        yield from _race(engines, by_field[engines, disturbed])
 
 
 def _race(engines: Sequence[str], held: Sequence[Contest]) -> Iterator[str]:
@@ -65,31 +84,59 @@ def _race(engines: Sequence[str], held: Sequence[Contest]) -> Iterator[str]:
         yield _winners(opening, by_cores, lambda run: f"on {_span([c.cores for c in run], 'core')}")
 
 
-def _against_baseline(results: Results, experiment: Experiment, series: Sequence[Result]) -> str:
-    last, baseline = series[-1], experiment.baseline
-    speedup = results.speedup(last)
+def _qualified(factor: Estimate) -> str:
+    if factor.is_tie:
+        return f"{factor}, a {TIE_IN_WORDS}"
+    return str(factor) + ", inconclusive" * (factor.side_of() == "inconclusive")
+
+
+def _speed_at(results: Results, result: Result, baseline: str) -> str:
+    speedup = results.speedup(result)
     assert speedup
-    who = f"{last.point.engine} on {counted(last.point.cores, 'core')}"
-    _, faster = crossover(results, series)
-    if faster and len(series) > 1:
-        everywhere = faster == series[0].point.bits and len(series) == len(experiment.bits)
-        where = "at every size" if everywhere else f"from {faster:,} bits"
-        return _flagged(f"{who} beats {baseline} {where}, by {speedup} at {last.point.bits:,} bits", series)
-    return _flagged(
-        f"{who} runs at {speedup} the speed of {baseline} at {last.point.bits:,} bits: {speedup.verdict}", [last]
-    )
+    verdict = TIE_IN_WORDS if speedup.is_tie else speedup.verdict
+    return f"runs at {speedup} the speed of {baseline} at {result.point.bits:,} bits: {verdict}"
+
+
+def _where_it_pays(results: Results, experiment: Experiment, calm: Sequence[Result]) -> str:
+    last, baseline = calm[-1], experiment.baseline
+    no_gain, faster = crossover(results, calm)
+    if not faster or len(calm) == 1:
+        return _speed_at(results, last, baseline)
+    lead = f"{results.speedup(last)} at {last.point.bits:,} bits"
+    if no_gain:
+        return f"starts to beat {baseline} between {no_gain:,} and {faster:,} bits, and leads by {lead}"
+    wins = [result for result in calm if (speedup := results.speedup(result)) and speedup.side_of() == "above"]
+    if len(wins) == len(experiment.bits):
+        return f"beats {baseline} at every size, by {lead}"
+    return f"starts to beat {baseline} at {faster:,} bits or below, and leads by {lead}"
+
+
+def _against_baseline(results: Results, experiment: Experiment, series: Sequence[Result]) -> Iterator[str]:
+    """Disturbed sizes stay out of the crossover, and get a sentence of their own."""
+    who = f"{series[-1].point.engine} on {counted(series[-1].point.cores, 'core')}"
+    calm = [result for result in series if results.conditions(result) != "disturbed"]
+    disturbed = [result for result in series if results.conditions(result) == "disturbed"]
+    if calm:
+        yield _flagged(f"{who} {_where_it_pays(results, experiment, calm)}", calm)
+    if disturbed:
+        sizes = listed([f"{result.point.bits:,}" for result in disturbed])
+        opening = (
+            f"At {sizes} bits the cores were disturbed, which tends to understate a speedup. Under those conditions"
+        )
+        yield _flagged(f"{opening}, {who} {_speed_at(results, disturbed[-1], experiment.baseline)}", disturbed)
 
 
 def _gap(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
     for bits in sorted({min(experiment.bits), max(experiment.bits)}):
         if parts := factors(results, experiment, settings, bits, cores):
-            said = {name: str(p) + ", inconclusive" * (p.side_of() == "inconclusive") for name, p in parts.items()}
-            start = results.at(experiment, "omp:pfios", settings, bits, cores)
+            said = {name: _qualified(part) for name, part in parts.items()}
+            terms = [found for engine in SQUARE if (found := results.at(experiment, engine, settings, bits, cores))]
             yield _flagged(
                 f"At {bits:,} bits on {counted(cores, 'core')}, mpi:pshs takes this multiple of omp:pfios's time: "
                 f"{said['gap']}. The algorithm's part is {said['algorithm']}; the runtime's is {said['runtime']}; "
                 f"their interaction is {said['interaction']}",
-                [start] if start else [],
+                terms,
+                worst_conditions(terms) == "disturbed",
             )
 
 
@@ -100,12 +147,15 @@ def _fit_check(results: Results, experiment: Experiment) -> Iterator[str]:
         if result.entry.source == "extrapolated" and result.status == "ok"
         if (measured := results.good(result.point, "measured"))
     ]
+    pairs = [pair for pair in pairs if worst_conditions(pair) != "disturbed"] or pairs
     if pairs:
         weight = 1 / len(pairs)
         terms = [term for fitted, real in pairs for term in ((fitted.times, weight), (real.times, -weight))]
-        yield (
+        yield _flagged(
             f"Over {counted(len(pairs), 'point')}, the time extrapolated from short exponents is "
-            f"{product_of_medians(terms)} the time measured at full length."
+            f"{product_of_medians(terms)} the time measured at full length",
+            [],
+            worst_conditions(pairs[0]) == "disturbed",
         )
 
 
@@ -127,7 +177,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
                 and not is_simulated(engine)
                 and (is_parallel(engine) or not races_baseline)
             ):
-                own.append(_against_baseline(results, experiment, series))
+                own += _against_baseline(results, experiment, series)
         gaps = (list(_gap(results, experiment, settings, cores)) for cores in reversed(counts))
         own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)

@@ -10,7 +10,9 @@ HEADER = (
     "self_speedup,self_speedup_lo,self_speedup_hi,karp_flatt,karp_flatt_lo,karp_flatt_hi,"
     "latency,latency_lo,latency_hi,throughput,throughput_lo,throughput_hi,instructions,"
     "role,exp,exp_bits,split,crt,table,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
-    "nodes,workers_used,peak_memory_kb,model_error,reason"
+    "nodes,workers_used,peak_memory_kb,model_error,reason,"
+    "conditions,tie,calm_launches,set_aside,ordinary_speedup,ordinary_speedup_lo,ordinary_speedup_hi,"
+    "seconds_min,seconds_max,speedup_min,speedup_max,neighbour"
 )
 COLUMNS = HEADER.split(",")
 
@@ -22,15 +24,18 @@ def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
         return (1 / gain - 1 / cores) / (1 - 1 / cores)
 
     lo, hi = (fraction(end) if end else None for end in (speedup.hi, speedup.lo))
-    return Estimate(fraction(speedup.value), lo, hi, speedup.launches)
+    return Estimate(fraction(speedup.value), lo, hi)
 
 
-def _ratios(results: Results, result: Result, baseline: str) -> Row:
+def _ratios(results: Results, result: Result) -> Row:
     point = result.point
     row: Row = {}
     if speedup := results.speedup(result):
-        row |= speedup.columns("speedup") | speedup.times(1 / point.cores).columns("efficiency")
-        row["verdict"] = "baseline" if results.beside(result, baseline) is result else speedup.verdict
+        row |= speedup.columns_with_range("speedup") | speedup.times(1 / point.cores).columns("efficiency")
+        is_baseline = results.baseline_of(result) is result
+        row |= {"verdict": "baseline" if is_baseline else speedup.verdict, "tie": speedup.is_tie}
+    if ordinary := results.ordinary_speedup(result):
+        row |= ordinary.columns("ordinary_speedup")
     if is_parallel(point.engine) and (own := results.speedup(result, point.engine)):
         row |= own.columns("self_speedup")
         if point.cores > 1:
@@ -44,7 +49,7 @@ def summary_row(results: Results, result: Result) -> Row:
     row = results.identity(result) | point.settings.model_dump(exclude={"env"})
     row |= {
         "status": result.status,
-        "launches": len(result.times or result.launches),
+        "launches": len(result.launches) if result.ordinary else len(result.times or result.launches),
         "baseline": baseline,
         "role": "fit" if result.entry.only_feeds_fit else "result",
         "exp_bits": point.exponent_length if point.op == "exp" else None,
@@ -62,7 +67,10 @@ def summary_row(results: Results, result: Result) -> Row:
         "kernel": records[0].kernel,
         "method": records[0].method,
         "workers_used": records[0].workers_used,
+        "conditions": results.conditions(result),
+        "calm_launches": result.calm_launches,
+        "set_aside": result.samples_set_aside / result.samples_taken if result.samples_taken else None,
         "nodes": results.seating.seats_of(point).nodes,
         "peak_memory_kb": max(record.peak_memory_kb or 0 for record in records) or None,
     }
-    return row | median(result.times).columns("seconds") | _ratios(results, result, baseline)
+    return row | median(result.times).columns_with_range("seconds") | _ratios(results, result)

@@ -4,7 +4,7 @@ import itertools
 import statistics
 from collections.abc import Iterator
 
-from montbench.analysis.results import Results, Row
+from montbench.analysis.results import Results, Row, worst_conditions
 from montbench.analysis.stats import Estimate, ratio
 from montbench.plan.point import point_for, settings_of
 from montbench.spec.model import Experiment
@@ -35,9 +35,10 @@ def target_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
             result = results.good(point)
             rivals = [rival for engine in against if result and (rival := results.beside(result, engine))]
             if not result or len(rivals) < len(against):
-                yield row | {"source": "", "speed": None, "speed_lo": None, "speed_hi": None, "verdict": "not measured"}
+                blank = dict.fromkeys(("source", "speed", "speed_lo", "speed_hi", "conditions"))
+                yield row | blank | {"verdict": "not measured"}
                 continue
             fastest = min(rivals, key=lambda rival: statistics.median(rival.times))
             speed = ratio(fastest.times, result.times)
             row |= {"against": fastest.point.engine, "source": result.entry.source, **speed.columns("speed")}
-            yield row | {"verdict": _verdict(speed, target.at_least)}
+            yield row | {"conditions": worst_conditions((result, fastest)), "verdict": _verdict(speed, target.at_least)}

@@ -3,7 +3,7 @@
 import argparse
 import statistics
 
-from montbench.analysis.comparison import Pair, comparable, pair_up, provenance
+from montbench.analysis.comparison import DRIFT, Pair, comparable, pair_up, provenance
 from montbench.analysis.outputs import as_csv
 from montbench.analysis.results import Results, Row
 from montbench.analysis.stats import Estimate
@@ -18,8 +18,7 @@ _SPEEDUP_MARKS = {"above": "B gains more", "below": "B gains less", "inconclusiv
 
 
 def _marks(pair: Pair) -> list[str]:
-    marks = [_TIME_MARKS[pair.time.side_of()], _SPEEDUP_MARKS[pair.speedup.side_of()] if pair.speedup else ""]
-    return list(filter(None, marks))
+    return list(filter(None, [_TIME_MARKS[pair.side_of(pair.time)], _SPEEDUP_MARKS[pair.side_of(pair.speedup)]]))
 
 
 def _factor(estimate: Estimate | None) -> str:
@@ -36,6 +35,7 @@ def _cells(results: Results, pair: Pair) -> dict[str, str]:
         "time B/A": _factor(pair.time),
         "speedup B/A": _factor(pair.speedup),
         "difference": ", ".join(_marks(pair)),
+        "conditions": "disturbed" * pair.disturbed,
     }
 
 
@@ -49,6 +49,9 @@ def _row(results: Results, pair: Pair) -> Row:
         **pair.time.columns("time_ratio"),
         **speedup,
         "difference": ", ".join(_marks(pair)),
+        "disturbed": pair.disturbed,
+        "time_ratio_min": pair.time.least,
+        "time_ratio_max": pair.time.most,
     }
 
 
@@ -67,7 +70,15 @@ def main(arguments: argparse.Namespace) -> int:
     show_table("Points in both runs", (_cells(a, pair) for pair in pairs))
     marked = sum(bool(_marks(pair)) for pair in pairs)
     out.print(f"\n{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise.")
-    out.print("Each column's intervals hold together with 95% confidence. They cannot see drift between the runs.")
+    out.print(
+        f"All the intervals hold together with 95% confidence. A mark needs a change of over {DRIFT - 1:.0%}, on cores "
+        "that were not disturbed. A larger drift between the runs would be marked too."
+    )
+    if few := sum(pair.time.lo is None for pair in pairs):
+        out.print(
+            f"Points with too few launches for a verdict among so many comparisons: {few:,}. They show their range. "
+            "Add to both runs with --launches."
+        )
     alone = len(comparable(a)) - len(pairs), len(comparable(b)) - len({id(pair.second) for pair in pairs})
     if any(alone):
         out.print(f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in B.")

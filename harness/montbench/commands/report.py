@@ -2,11 +2,11 @@
 
 import argparse
 
-from montbench.console import err, out
+from montbench.console import err, out, warn
 from montbench.store.folder import RunFolder
 
 
-def publish(folder: RunFolder) -> int:
+def publish(folder: RunFolder, draws: bool = True) -> int:
     """Returns 1 if any launch failed or was wrong."""
     # Imported only now: numerical libraries start threads, and can narrow the CPUs that launches inherit.
     from montbench.analysis.outputs import write_analysis
@@ -14,6 +14,16 @@ def publish(folder: RunFolder) -> int:
 
     analysis = write_analysis(folder)
     show_analysis(analysis)
+    if draws:
+        _draw(folder)
+    else:
+        out.print(f"\nSummary: {folder.path / 'summary.csv'}")
+        if (folder.path / "report.html").exists():
+            warn("the figures and report.html are from before this run. Redraw them with 'montbench report'")
+    return int(analysis.has_bad_launch)
+
+
+def _draw(folder: RunFolder) -> None:
     err.print("Drawing the figures")
     from montbench_plots.publish import draw_run
 
@@ -22,7 +32,6 @@ def publish(folder: RunFolder) -> int:
     for path in figures:
         out.print(f"  {path}")
     out.print(f"Summary: {folder.path / 'summary.csv'}\nReport:  {folder.path / 'report.html'}")
-    return int(analysis.has_bad_launch)
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -6,33 +6,36 @@ import shlex
 import signal
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from types import FrameType
-from typing import NamedTuple
 
+from montbench.commands.measure import measure, queue_of
 from montbench.commands.report import publish
 from montbench.console import err, warn
 from montbench.errors import UsageError
 from montbench.launch.process import Runner
-from montbench.launch.sweep import sweep
+from montbench.launch.sweep import Sweep
 from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
+from montbench.machine.model import Machine
 from montbench.machine.site import Site, survey
-from montbench.plan.command import Request, overridden_variables, requests_for
+from montbench.plan.command import Requests, overridden_variables
 from montbench.plan.expand import check_size, make_plan
+from montbench.plan.goal import Goal
 from montbench.plan.model import Plan
 from montbench.plan.needs import builds_of, tools_of, uses_runtime
-from montbench.plan.schedule import Turn, schedule, still_missing, with_probes
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.load import SpecFile, find_spec
 from montbench.spec.model import Spec
-from montbench.store.folder import RunFolder
+from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.resume import adopt_spec, check_machine
-from montbench.wording import duration
+from montbench.wording import duration, unknown
 from montbench_plots.text import counted
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+_TOTALS = ("launches", "precision", "budget")
 
 
 @contextlib.contextmanager
@@ -89,33 +92,37 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
     )
 
 
-class _Work(NamedTuple):
-    spec: Spec
-    plan: Plan
-    queue: list[tuple[Turn, Request]]
-    """The missing launches, with the probes among them."""
-    missing: int
-    done: int
+def goal_of(arguments: argparse.Namespace, spec: Spec, folder: RunFolder) -> Goal:
+    """A total that was given once holds for the folder until another is. --only holds for one command."""
+    for name in arguments.only:
+        if name not in spec.by_name:
+            raise UsageError(f"--only: {unknown('experiment', name, spec.by_name)}")
+    given = {name: value for name in _TOTALS if (value := getattr(arguments, name)) is not None}
+    goal = folder.read_goal().model_copy(update=given | {"only": tuple(arguments.only)})
+    check_size(spec, launches_each=goal.launches)
+    if arguments.budget and not goal.budget_of(spec):
+        raise UsageError("--budget limits the rounds that a precision adds, so it needs one, such as --precision 0.03")
+    return goal
 
 
-def _work_left(arguments: argparse.Namespace, given: SpecFile, site: Site, folder: RunFolder) -> _Work:
-    spec = given.spec
-    plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, site.machine)
-    turns = schedule(plan, spec.seed)
-    missing = still_missing(turns, folder.read_launches(), arguments.retry)
-    probed = with_probes(plan, missing, folder.read_probes(), arguments.retry)
-    queue = requests_for(spec, site, probed, folder.platforms_path, arguments.timeout)
-    return _Work(spec, plan, queue, len(missing), len(turns) - len(missing))
+def run_so_far(folder: RunFolder, spec: Spec, machine: Machine, goal: Goal) -> StoredRun:
+    if folder.has_started:
+        return replace(folder.read(), goal=goal)
+    return StoredRun(spec, machine, make_plan(spec, machine, goal.launches), goal)
 
 
-def _dry_run(work: _Work, site: Site) -> None:
+def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
     """A shell script, with all that is not a command in comments."""
-    for _, request in work.queue:
+    queue = [requests[turn] for turn in queue_of(run, retry)]
+    for request in queue:
         print(request.shell_line)
-    for point, reason in {entry.point: entry.skip for entry in work.plan.entries if entry.skip}.items():
+    for point, reason in {entry.point: entry.skip for entry in run.asked_plan.entries if entry.skip}.items():
         print(f"# skipped: {point}: {reason}")
-    estimate = duration(sum(request.seconds for _, request in work.queue))
-    print(f"# {counted(work.missing, 'launch', 'launches')} on {site.machine.label}. Estimated time: about {estimate}")
+    launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
+    estimate = duration(sum(request.seconds for request in queue))
+    print(f"# {launches} on {run.machine.label}. Estimated time: about {estimate}")
+    if run.seconds_left:
+        print(f"# Extra rounds for the ratios that are still wide may bring that up to {duration(run.seconds_left)}")
 
 
 def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
@@ -127,22 +134,28 @@ def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
         err.print(f"Skipping {counted(count, 'point')}: {reason}")
 
 
-def _measure(work: _Work, site: Site, runner: Runner, folder: RunFolder) -> None:
+def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, arguments: argparse.Namespace) -> None:
+    requests = Requests(run.spec, site, folder.platforms_path, arguments.timeout)
+    # Making every command now finds a missing launcher before the folder starts.
+    missing = [requests[turn] for turn in run.missing_turns(arguments.retry)]
     if not folder.has_started:
-        folder.start(site.machine, work.plan)
+        folder.start(site.machine, run.plan)
+    folder.write_goal(run.goal)
     _point_latest_at(folder)
-
-    _warn_of_surroundings(work.spec, site, work.plan)
-    launches = counted(work.missing, "launch", "launches")
-    resuming = f", after the {work.done:,} that it has" if work.done else ""
+    _warn_of_surroundings(run.spec, site, run.asked_plan)
+    launches = counted(len(missing), "launch", "launches")
+    resuming = f", after the {len(run.launches):,} that it has" if run.launches else ""
     err.print(f"Running {launches} on {site.machine.label}, into {folder.path}{resuming}")
-    sweep(runner, work.queue, work.done, site, folder)
+    with Sweep(runner, site, folder, run, requests) as sweep:
+        measure(sweep, folder, run, requests, arguments.retry)
 
 
 def launch_flags(arguments: argparse.Namespace) -> list[str]:
     """Those that must be given again to go on in the same way."""
-    given = {"--launcher": arguments.launcher, "--timeout": arguments.timeout}
-    return [f"{flag}={value}" for flag, value in given.items() if value is not None] + ["--retry"] * arguments.retry
+    given = [(name, getattr(arguments, name)) for name in ("launcher", "timeout", *_TOTALS)]
+    given += [("only", name) for name in arguments.only]
+    switches = ["--retry"] * arguments.retry + ["--no-report"] * arguments.no_report
+    return [f"--{name}={value}" for name, value in given if value is not None] + switches
 
 
 def _to_go_on(arguments: argparse.Namespace, folder: RunFolder) -> str:
@@ -153,9 +166,9 @@ def _to_go_on(arguments: argparse.Namespace, folder: RunFolder) -> str:
 
 def main(arguments: argparse.Namespace) -> int:
     given = find_spec(arguments.spec)
-    check_size(given.spec)
     folder = RunFolder(arguments.out or _new_folder(given.name))
     folder.check_usable()
+    goal = goal_of(arguments, given.spec, folder)
     with contextlib.ExitStack() as stack:
         stack.enter_context(_signals_interrupt())
         runner = stack.enter_context(Runner())
@@ -164,7 +177,8 @@ def main(arguments: argparse.Namespace) -> int:
             if folder.has_started:
                 adopt_spec(folder, given)
                 check_machine(folder, site.machine)
-            _dry_run(_work_left(arguments, given, site, folder), site)
+            requests = Requests(given.spec, site, folder.platforms_path, arguments.timeout)
+            _dry_run(run_so_far(folder, given.spec, site.machine, goal), requests, arguments.retry)
             return 0
         if site.machine.hosts[0].synthetic:
             raise UsageError("hwloc describes another machine (HWLOC_SYNTHETIC or HWLOC_XMLFILE). Only --dry-run works")
@@ -173,10 +187,10 @@ def main(arguments: argparse.Namespace) -> int:
         if folder.has_started:
             check_machine(folder, site.machine)
         try:
-            _measure(_work_left(arguments, given, site, folder), site, runner, folder)
+            _measure(run_so_far(folder, given.spec, site.machine, goal), site, runner, folder, arguments)
         except KeyboardInterrupt:
             err.print(f"Stopped. Every finished launch is kept. To go on:\n    {_to_go_on(arguments, folder)}")
             if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody is waiting at a prompt
-                publish(folder)
+                publish(folder, draws=not arguments.no_report)
             raise
-        return publish(folder)
+        return publish(folder, draws=not arguments.no_report)

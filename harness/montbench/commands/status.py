@@ -4,13 +4,14 @@ import argparse
 import shlex
 from dataclasses import dataclass
 
+from montbench.analysis.precision import open_cells
+from montbench.analysis.results import Results
 from montbench.console import out
 from montbench.errors import UsageError
 from montbench.plan.command import estimate
-from montbench.plan.schedule import schedule, still_missing
 from montbench.slurm.job import jobs_of
 from montbench.slurm.query import JobState, job_state
-from montbench.store.folder import RunFolder
+from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.records import BAD
 from montbench.wording import duration
 
@@ -21,15 +22,22 @@ class Progress:
     missing: int
     bad: int
     seconds_left: float
+    extra_seconds: float
+    """What extra rounds may still take."""
+
+
+def extra_seconds(run: StoredRun, for_missing: float) -> float:
+    """What is left of the budget after the missing launches, if anything may want it."""
+    return max(0, run.seconds_left - for_missing) if for_missing or open_cells(Results(run)) else 0
 
 
 def progress_of(folder: RunFolder) -> Progress:
     run = folder.read()
-    missing = still_missing(schedule(run.plan, run.spec.seed), run.launches)
+    missing = run.missing_turns()
     took = {(launch.point, launch.profiled): launch.wall_seconds for launch in run.launches}
     left = sum(took.get((t.point, t.profiled)) or estimate(run.spec, run.machine, t, nodes=1) for t in missing)
     bad = sum(launch.status in BAD for launch in run.launches)
-    return Progress(len(run.launches), len(missing), bad, left)
+    return Progress(len(run.launches), len(missing), bad, left, extra_seconds(run, left))
 
 
 def _show_job(folder: RunFolder) -> JobState:
@@ -51,7 +59,8 @@ def show_status(folder: RunFolder) -> None:
     going = state.is_active or folder.is_being_written()
     quoted = shlex.quote(str(folder.path))
     verb = "submit" if jobs_of(folder).jobs else "run"
-    to_go_on = f"To go on: montbench {verb} {shlex.quote(str(folder.spec_path))} --out {quoted}"
+    only = [f"--only={name}" for name in folder.read_goal().only]
+    to_go_on = "To go on: " + shlex.join(["montbench", verb, str(folder.spec_path), "--out", str(folder.path), *only])
     if not folder.has_started:
         out.print("State: " + ("waiting to start" if going else f"stopped before its first launch. {to_go_on}"))
         return
@@ -62,8 +71,10 @@ def show_status(folder: RunFolder) -> None:
         out.print(f"Launches that failed or were wrong: {progress.bad:,}. summary.csv gives the reasons")
         out.print("To launch those that failed again, resume with --retry")
     report = folder.path / "report.html"
-    if progress.missing:
-        left = f"about {duration(progress.seconds_left)} of launches left"
+    if progress.missing or progress.extra_seconds:
+        parts = [f"about {duration(progress.seconds_left)} of launches"] * bool(progress.missing)
+        parts += [f"up to {duration(progress.extra_seconds)} of extra rounds"] * bool(progress.extra_seconds)
+        left = f"{' and '.join(parts)} left"
         out.print(f"State: in progress, with {left}" if going else f"State: stopped, with {left}. {to_go_on}")
         out.print(f"For the figures so far: montbench report {quoted}")
     elif going:

@@ -5,8 +5,8 @@ import shlex
 import shutil
 import time
 
-from montbench.commands.run import launch_flags
-from montbench.commands.status import progress_of, show_status
+from montbench.commands.run import goal_of, launch_flags, run_so_far
+from montbench.commands.status import extra_seconds, progress_of, show_status
 from montbench.console import err, out, warn
 from montbench.errors import UsageError
 from montbench.launch.process import Runner
@@ -14,10 +14,9 @@ from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import survey
 from montbench.plan.command import estimate
-from montbench.plan.expand import check_size, make_plan
-from montbench.plan.model import Plan
+from montbench.plan.cost import waiting_allowance
+from montbench.plan.goal import Goal
 from montbench.plan.needs import builds_of, tools_of, uses_runtime
-from montbench.plan.schedule import schedule, still_missing
 from montbench.plan.seats import Seating
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
@@ -28,7 +27,9 @@ from montbench.store.resume import adopt_spec, check_binaries, stored_node_count
 _LONGEST_POLL_SECONDS = 30
 
 
-def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, folder: RunFolder) -> batch.Booking:
+def _book(
+    arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, folder: RunFolder, goal: Goal
+) -> batch.Booking:
     spec = given.spec
     options = batch.known_options(arguments.sbatch_options)
     asked = int(options.nodes) if (options.nodes or "").isdigit() else arguments.nodes
@@ -37,20 +38,21 @@ def _book(arguments: argparse.Namespace, given: SpecFile, binaries: Binaries, fo
     with Runner() as runner:
         login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
     machine = batch.imagined_nodes(login, where, nodes)
-    plan = folder.read_model("plan.json", Plan) if folder.has_started else make_plan(spec, machine)
-    turns = still_missing(schedule(plan, spec.seed), folder.read_launches(), arguments.retry)
+    run = run_so_far(folder, spec, machine, goal)
+    turns = run.missing_turns(arguments.retry)
 
     seating = Seating(machine)
     spans = [seating.seats_of(turn.point).nodes for turn in turns]
     if spans and max(spans) < nodes and not folder.has_started:
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
-    for reason in sorted({entry.skip for entry in plan.entries if entry.skip})[:10]:
+    for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
     seconds = sum(estimate(spec, machine, turn, span) for turn, span in zip(turns, spans, strict=True))
-    limit = minutes_of(options.time or "")
-    return batch.Booking(
-        nodes, machine.cores_per_node, len(turns), seconds, where.max_minutes if where else None, limit
-    )
+    extra = extra_seconds(run, seconds)
+    if turns and spec.calm and not goal.budget_of(spec):
+        extra = waiting_allowance(seconds, None)
+    limits = where.max_minutes if where else None, minutes_of(options.time or "")
+    return batch.Booking(nodes, machine.cores_per_node, len(turns), seconds, extra, *limits)
 
 
 def _refuse_second_job(folder: RunFolder) -> None:
@@ -74,18 +76,19 @@ def _wait(folder: RunFolder, job: batch.Job) -> int:
         raise
     show_status(folder)
     progress = progress_of(folder) if folder.has_started else None
-    return 0 if progress and not progress.missing and not progress.bad and state.name in ("COMPLETED", "") else 1
+    is_done = progress and not (progress.missing or progress.extra_seconds or progress.bad)
+    return 0 if is_done and state.name in ("COMPLETED", "") else 1
 
 
 def main(arguments: argparse.Namespace) -> int:
     given = find_spec(arguments.spec)
-    check_size(given.spec)
     if arguments.launcher is not None:
         parse_launcher(arguments.launcher)
     if not arguments.dry_run and not shutil.which("sbatch"):
         raise UsageError("there is no sbatch on PATH. Without Slurm, use 'montbench run'")
     folder = RunFolder(arguments.out)
     folder.check_usable()
+    goal = goal_of(arguments, given.spec, folder)
     if folder.spec_path.exists():
         adopt_spec(folder, given)
 
@@ -93,7 +96,7 @@ def main(arguments: argparse.Namespace) -> int:
     binaries = build(variants[:1] if arguments.dry_run else variants)
     if uses_runtime(given.spec, "mpi") and not binaries.has("mpi_pshs"):
         raise UsageError("this spec needs MPI, and there is no working mpicc. Load the site's MPI module first")
-    booking = _book(arguments, given, binaries, folder)
+    booking = _book(arguments, given, binaries, folder, goal)
     script = batch.script(folder, booking, launch_flags(arguments))
     command = batch.sbatch_command(folder, arguments.sbatch_options)
     if arguments.dry_run:
@@ -101,7 +104,7 @@ def main(arguments: argparse.Namespace) -> int:
         return 0
     if folder.has_started:
         check_binaries(folder, {variant.name: binaries.hashes(variant) for variant in variants})
-        if not booking.launches:
+        if not booking.launches and not booking.extra_seconds:
             out.print(f"Nothing to submit: {folder.path} has all its launches.")
             return int(bool(progress_of(folder).bad))
 
@@ -109,6 +112,7 @@ def main(arguments: argparse.Namespace) -> int:
     with folder.locked():
         adopt_spec(folder, given)
         binaries.copy_to(folder.path / "prebuilt", variants)  # a rebuild cannot then change a job that is queued
+        folder.write_goal(goal)
         folder.write(batch.SCRIPT_NAME, script)
         job = batch.send(command)
         folder.write_model(batch.JOBS_NAME, batch.Jobs(jobs=[*batch.jobs_of(folder).jobs, job]))

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from montbench.analysis.outputs import Analysis
 from montbench.console import out
-from montbench_plots.text import counted, factor_with_interval, readable_seconds
+from montbench_plots.text import counted, factor_with_interval, readable_seconds, verdict_in_words
 
 _MOST_ROWS = 48
 _MOST_PROBLEMS = 12
@@ -36,16 +36,17 @@ def name_cells(row: dict[str, Any]) -> dict[str, str]:
 
 
 def _interval(row: dict[str, Any], name: str) -> str:
-    return factor_with_interval(row.get(name), row.get(f"{name}_lo"), row.get(f"{name}_hi"))
+    return factor_with_interval(*(row.get(name + end) for end in ("", "_lo", "_hi", "_min", "_max")))
 
 
 def _result_cells(row: dict[str, Any]) -> dict[str, str]:
     is_baseline = row.get("verdict") == "baseline"
+    verdict = verdict_in_words(row.get("verdict", ""), row.get("tie", False), row.get("conditions", ""))
     return name_cells(row) | {
         "time": readable_seconds(row.get("seconds")),
         "speedup [95%]": "" if is_baseline else _interval(row, "speedup"),
         "instructions": f"{row['instructions']:,}" if row.get("instructions") else "",
-        "verdict": row.get("verdict", "") if row["status"] == "ok" else row["status"],
+        "verdict": verdict if row["status"] == "ok" else row["status"],
         "source": "" if row["source"] == "measured" else row["source"],
     }
 
@@ -78,8 +79,9 @@ def _show_problems(summary: Sequence[dict[str, Any]]) -> None:
 
 
 def _target_cells(row: dict[str, Any]) -> dict[str, str]:
+    verdict = verdict_in_words(row["verdict"], False, row["conditions"])
     cells = {"against": row["against"], "target": f"{row['at_least']:g}×", "speed [95%]": _interval(row, "speed")}
-    return {"experiment": row["experiment"]} | name_cells(row) | cells | {"verdict": row["verdict"]}
+    return {"experiment": row["experiment"]} | name_cells(row) | cells | {"verdict": verdict}
 
 
 def show_analysis(analysis: Analysis) -> None:
@@ -91,11 +93,14 @@ def show_analysis(analysis: Analysis) -> None:
     if targets := analysis.tables["targets"]:
         show_table("Targets", map(_target_cells, targets))
     if claims := analysis.tables["claims"]:
-        columns = ("claim", "verdict", "source")
+        columns = ("claim", "verdict", "leaning", "direction", "source")
         show_table("The dissertation's claims", ({key: str(row[key]) for key in columns} for row in claims))
     for name, sentences in analysis.findings.items():
         out.print(f"\nFindings of {name}", style="bold")
         for sentence in sentences:
             out.print(f"  {sentence}")
+    out.print()
+    for sentence in analysis.measuring:
+        out.print(sentence)
     for caveat in analysis.caveats:
         out.print(f"Note: {caveat}", style="yellow")

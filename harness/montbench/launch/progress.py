@@ -1,6 +1,7 @@
 """Progress and time left. It draws only between launches, so it never competes with one."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
@@ -16,13 +17,11 @@ _SECONDS_BETWEEN_FRAMES = 0.1  # on a terminal
 class SweepProgress:
     """A request that has run once is expected to take as long again. The rest scale their estimates."""
 
-    def __init__(self, queue: Sequence[Request], already_done: int) -> None:
-        self._left: dict[Request, int] = {}
-        for request in queue:
-            self._left[request] = self._left.get(request, 0) + 1
+    def __init__(self, already_done: int) -> None:
+        self._left: Counter[Request] = Counter()
+        self._budget_left = 0.0
         self._took: dict[Request, float] = {}
-        self._done = already_done
-        self._total = already_done + sum(not request.point.is_probe for request in queue)
+        self._done = self._total = already_done
         self._shown_at = -float("inf")
         columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
         self._bar = Progress(*columns, console=err, auto_refresh=False, transient=True, disable=not err.is_terminal)
@@ -37,6 +36,11 @@ class SweepProgress:
         if err.is_terminal:
             self._bar.stop()
 
+    def expect(self, queue: Sequence[Request], budget_left: float) -> None:
+        self._left.update(queue)
+        self._total += sum(not request.point.is_probe for request in queue)
+        self._budget_left = budget_left
+
     def seconds_left(self) -> float:
         estimated = sum(request.seconds for request in self._took)
         pace = (sum(self._took.values()) + 1) / (estimated + 1)
@@ -47,9 +51,11 @@ class SweepProgress:
         if time.monotonic() + request.seconds < self._shown_at + pause:
             return
         self._shown_at = time.monotonic()
-        text = f"about {duration(self.seconds_left())} left; {request.point}"
+        sure = self.seconds_left()
+        left = f"up to {duration(self._budget_left)}" if self._budget_left > sure else f"about {duration(sure)}"
+        text = f"{left} left; {request.point}"
         if err.is_terminal:
-            self._bar.update(self._task, completed=self._done, description=text, refresh=True)
+            self._bar.update(self._task, completed=self._done, total=self._total, description=text, refresh=True)
         else:
             err.print(f"[{self._done}/{self._total}] {text}")
 
@@ -59,3 +65,4 @@ class SweepProgress:
         self._left[request] -= 1
         if seconds is not None:
             self._took[request] = seconds
+            self._budget_left -= seconds

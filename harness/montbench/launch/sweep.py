@@ -3,24 +3,29 @@
 import json
 import os
 import time
-from contextlib import closing
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, closing, nullcontext
 from datetime import datetime, timezone
 
 from montbench.console import warn
 from montbench.errors import MontbenchError
+from montbench.launch.neighbour import neighbour_on
+from montbench.launch.patience import Patience
 from montbench.launch.process import Outcome, Runner
 from montbench.launch.progress import SweepProgress
 from montbench.launch.verify import Verdict, instructions_in, judge
 from montbench.machine.launcher import mpi_environment
 from montbench.machine.site import Site
-from montbench.plan.command import Request
+from montbench.plan.command import Request, Requests
+from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
 from montbench.slurm.allocation import job_is_ending
-from montbench.store.folder import RunFolder
+from montbench.store.calm import BestReadings
+from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
-from montbench.store.records import BAD
+from montbench.store.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
 _LINGERED = "a process hung after printing its record, which is checked and kept"
@@ -53,48 +58,79 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
     }
 
 
-def _launch(runner: Runner, request: Request, site: Site, folder: RunFolder) -> Outcome:
-    point = request.point
-    if request.folder:
-        try:
-            prepare(request.folder, point, site.binaries, Measured(folder.read_probes()))
-        except MontbenchError as error:
-            return Outcome(problem=f"could not start: {error}")
-    outcome = runner.run(request.command, mpi_environment() | dict(point.settings.env), request.limit, request.folder)
-    if outcome.problem:
-        # The signal that is stopping us may have reached the launch first. That is not its failure.
-        time.sleep(_SIGNAL_GRACE_SECONDS)
-        if job_is_ending():
-            raise KeyboardInterrupt
-    return outcome
-
-
-def sweep(runner: Runner, queue: list[tuple[Turn, Request]], done: int, site: Site, folder: RunFolder) -> None:
+class Sweep:
     """A point that fails or answers wrongly gets no time, so its later launches are passed over. A probe that
     fails takes its runtime's other probes with it."""
-    abandoned: set[object] = set()
-    warned: set[str] = set()
-    with (
-        closing(LaunchLog(folder.launches_path)) as launches,
-        closing(LaunchLog(folder.probes_path)) as probes,
-        SweepProgress([request for _, request in queue], done) as progress,
-    ):
-        for turn, request in queue:
-            fate = request.point.engine if request.point.is_probe else request
-            if fate in abandoned:
-                progress.finished(request, None)
-                continue
-            progress.starting(request)
-            outcome = _launch(runner, request, site, folder)
-            verdict = judge(request, outcome, site.machine)
-            if outcome.lingered and not verdict.warning:
-                verdict = verdict._replace(warning=_LINGERED)
-            (probes if request.point.is_probe else launches).append(_line(request, turn, outcome, verdict))
-            progress.finished(request, outcome.seconds)
 
-            if verdict.status in BAD:
-                abandoned.add(fate)
-                warn(f"{request.point}: {verdict.reason}")
-            elif verdict.warning and verdict.warning not in warned:
-                warned.add(verdict.warning)
-                warn(f"{request.point}: {verdict.warning}. The report counts all such launches")
+    def __init__(self, runner: Runner, site: Site, folder: RunFolder, run: StoredRun, requests: Requests) -> None:
+        self._runner, self._site, self._folder, self._requests = runner, site, folder, requests
+        self._bests = BestReadings(run.machine, [*run.launches, *run.probes])
+        self._patience = Patience(self._bests)
+        self._progress = SweepProgress(len(run.launches))
+        self._abandoned: set[object] = set()
+        self._warned: set[str] = set()
+
+    def __enter__(self) -> "Sweep":
+        with ExitStack() as stack:
+            self._launch_log = stack.enter_context(closing(LaunchLog(self._folder.launches_path)))
+            self._probe_log = stack.enter_context(closing(LaunchLog(self._folder.probes_path)))
+            stack.enter_context(self._progress)
+            self._open = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def launch_all(
+        self, turns: Sequence[Turn], waiting: float, budget_left: float, casual: Collection[Point] = ()
+    ) -> list[Launch]:
+        """They may spend `waiting` seconds in all on waiting for calm, and the `casual` points little of that."""
+        requests = [self._requests[turn] for turn in turns]
+        self._patience.allow(waiting, requests, casual)
+        self._progress.expect(requests, budget_left)
+        launches = []
+        for turn, request in zip(turns, requests, strict=True):
+            fate = request.point.engine if request.point.is_probe else request
+            launch = None if fate in self._abandoned else self._launch(turn, request)
+            self._patience.learn(request, launch)
+            self._progress.finished(request, launch.wall_seconds if launch else None)
+            if launch:
+                launches.append(launch)
+                self._warn_of(launch)
+            if launch and launch.status in BAD:
+                self._abandoned.add(fate)
+        return launches
+
+    def _warn_of(self, launch: Launch) -> None:
+        if launch.status in BAD:
+            warn(f"{launch.point}: {launch.reason}")
+        elif launch.warning and launch.warning not in self._warned:
+            self._warned.add(launch.warning)
+            warn(f"{launch.point}: {launch.warning}. The report counts all such launches")
+
+    def _launch(self, turn: Turn, request: Request) -> Launch:
+        self._progress.starting(request)
+        outcome = self._run(request)
+        verdict = judge(request, outcome, self._site.machine)
+        if outcome.lingered and not verdict.warning:
+            verdict = verdict._replace(warning=_LINGERED)
+        line = _line(request, turn, outcome, verdict)
+        (self._probe_log if request.point.is_probe else self._launch_log).append(line)
+        return Launch.model_validate(line)
+
+    def _run(self, request: Request) -> Outcome:
+        point = request.point
+        if request.folder:
+            try:
+                prepare(request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self._bests))
+            except MontbenchError as error:
+                return Outcome(problem=f"could not start: {error}")
+        environment = mpi_environment() | dict(point.settings.env) | self._patience.hint_for(request)
+        with neighbour_on(request.seats.cpus[-1]) if point.settings.neighbour else nullcontext():
+            outcome = self._runner.run(request.command, environment, request.limit, request.folder)
+        if outcome.problem:
+            # The signal that is stopping us may have reached the launch first. That is not its failure.
+            time.sleep(_SIGNAL_GRACE_SECONDS)
+            if job_is_ending():
+                raise KeyboardInterrupt
+        return outcome

@@ -49,6 +49,8 @@ def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
 
     if len(record.workers) != cores:
         return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
+    if record.calm and len(record.calm.best_ns) > cores:
+        return Verdict("failed", "the record is malformed: it has readings from more cores than it has workers")
     if request.counts_instructions and not instructions_in(outcome):
         return Verdict("failed", "callgrind counted no instructions")
     if isinstance(record, BenchRecord) and (verdict := _judge_answer(request, record)):

@@ -48,6 +48,7 @@ class Description(BaseModel):
 
     compiler: str
     flags: str
+    has_witness: bool = False
     libraries: dict[str, str]
     hosts: list[Host]
 
@@ -55,6 +56,8 @@ class Description(BaseModel):
 class BuildRecord(BaseModel):
     compiler: str = ""
     flags: str = ""
+    has_witness: bool = False
+    """The first release's binaries have none, and a job that was queued with them must still run."""
     sha256: dict[str, str] = {}
 
 

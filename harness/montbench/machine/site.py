@@ -117,7 +117,10 @@ def _builds(runner: Runner, binaries: Binaries, variants: Iterable[Variant]) -> 
                     f"{binaries.path('omp_pfios', variant)} was built with '{built.flags}', and must not be timed as "
                     f"{variant.opt}. Run 'montbench build SPEC' first"
                 )
-            yield variant.name, BuildRecord(compiler=built.compiler, flags=built.flags, sha256=hashes)
+            yield (
+                variant.name,
+                BuildRecord(**built.model_dump(include={"compiler", "flags", "has_witness"}), sha256=hashes),
+            )
 
 
 def survey(

@@ -1,7 +1,6 @@
 """The exact command of each launch."""
 
 import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from montbench.errors import MontbenchError
 from montbench.launch.oracle import rsa_primes
 from montbench.machine.model import Machine
 from montbench.machine.site import BINDS_THREADS, Site
-from montbench.plan.cost import launch_seconds, probe_seconds, time_limit
+from montbench.plan.cost import PROBE_PATIENCE, launch_seconds, patience_for, probe_seconds, time_limit
 from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
 from montbench.plan.seats import Seating, Seats
@@ -35,6 +34,8 @@ class Request:
     limit: float
     folder: Path | None = None
     """Where to run it, if that matters."""
+    patience: float | None = None
+    """The most seconds that it may wait for calm cores. None if it is not watched."""
 
     @property
     def counts_instructions(self) -> bool:
@@ -72,7 +73,15 @@ def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     return seconds * (_CALLGRIND_SLOWDOWN if spec.by_name[turn.point.experiment].count_instructions else 1)
 
 
-def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
+def _patience(spec: Spec, machine: Machine, point: Point) -> float | None:
+    build = machine.builds.get(point.settings.build.name)
+    counts = not point.is_probe and spec.by_name[point.experiment].count_instructions
+    if not spec.calm or counts or not build or not build.has_witness:
+        return None
+    return PROBE_PATIENCE if point.is_probe else patience_for(point)
+
+
+def _arguments(spec: Spec, turn: Turn, seats: Seats, patience: float | None) -> list[str]:
     point, runtime = turn.point, runtime_of(turn.point.engine)
     flags: dict[str, object] = (
         {} if point.is_probe else {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits}
@@ -83,6 +92,8 @@ def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
     if not point.is_probe:
         samples, min_time = _sampling(spec, point)
         flags |= {"seed": spec.seed, "samples": samples, "min_time": min_time}
+    if patience is not None:
+        flags["calm"] = patience
     if point.op.startswith("rsa"):  # the harness has found the primes already, so no launch need search
         (_, flags["p_skip"]), (_, flags["q_skip"]) = rsa_primes(point.bits, spec.seed)
     words = [word for key, value in flags.items() for word in (f"--{key.replace('_', '-')}", str(value))]
@@ -92,14 +103,11 @@ def _arguments(spec: Spec, turn: Turn, seats: Seats) -> list[str]:
     return ["parameters" if point.is_probe else "bench", *words, *switches]
 
 
-def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
+def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[str]) -> list[str]:
     point, runtime = turn.point, runtime_of(turn.point.engine)
     if runtime == "smpi":
-        return [*smpirun_command(point), *_arguments(spec, turn, seats)]
-    command = [
-        str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)),
-        *_arguments(spec, turn, seats),
-    ]
+        return [*smpirun_command(point), *arguments]
+    command = [str(site.binaries.path(BINARY_OF_RUNTIME[runtime], point.settings.build)), *arguments]
     if not point.is_probe and spec.by_name[point.experiment].count_instructions:
         return [*_CALLGRIND, *command]
     if runtime != "mpi":
@@ -113,28 +121,25 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats) -> list[str]:
     return [*found.launcher.command(point.cores, seats.nodes, len(seats.cpus)), *command]
 
 
-def requests_for(
-    spec: Spec, site: Site, turns: Iterable[Turn], platforms: Path, timeout: float | None = None
-) -> list[tuple[Turn, Request]]:
-    seating = Seating(site.machine)
-    made: dict[tuple[Point, bool], Request] = {}
-    queue = []
-    for turn in turns:
-        point = turn.point
-        if (point, turn.profiled) not in made:
-            seats = seating.seats_of(point)
-            seconds = estimate(spec, site.machine, turn, seats.nodes)
-            limit = timeout or spec.timeout or time_limit(point, seats.nodes, seconds)
-            command = _command(spec, site, turn, seats)
-            made[point, turn.profiled] = Request(
-                point,
-                turn.profiled,
-                spec.seed,
-                seats,
-                command,
-                seconds,
-                limit,
-                platforms if is_simulated(point.engine) else None,
-            )
-        queue.append((turn, made[point, turn.profiled]))
-    return queue
+class Requests:
+    """Makes each point's request once."""
+
+    def __init__(self, spec: Spec, site: Site, platforms: Path, timeout: float | None = None) -> None:
+        self._spec, self._site, self._platforms, self._timeout = spec, site, platforms, timeout
+        self._seating = Seating(site.machine)
+        self._made: dict[tuple[Point, bool], Request] = {}
+
+    def __getitem__(self, turn: Turn) -> Request:
+        if (turn.point, turn.profiled) not in self._made:
+            self._made[turn.point, turn.profiled] = self._make(turn)
+        return self._made[turn.point, turn.profiled]
+
+    def _make(self, turn: Turn) -> Request:
+        spec, site, point = self._spec, self._site, turn.point
+        seats = self._seating.seats_of(point)
+        seconds = estimate(spec, site.machine, turn, seats.nodes)
+        patience = _patience(spec, site.machine, point)
+        limit = (self._timeout or spec.timeout or time_limit(point, seats.nodes, seconds)) + (patience or 0)
+        command = _command(spec, site, turn, seats, _arguments(spec, turn, seats, patience))
+        folder = self._platforms if is_simulated(point.engine) else None
+        return Request(point, turn.profiled, spec.seed, seats, command, seconds, limit, folder, patience)

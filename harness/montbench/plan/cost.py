@@ -8,6 +8,7 @@ from montbench.spec.engines import SCHEMES, alg_of, on_ranks, runtime_of
 _PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
 _TUNED_KERNEL = 0.7  # of the portable kernel's time
 _UNOPTIMISED = 5.0
+PROBE_PATIENCE = 0.5
 _SIMULATED_MESSAGE_SECONDS = 50e-6
 _HOP_SECONDS = {False: 0.5e-6, True: 15e-6}  # within a node, and between nodes
 
@@ -86,6 +87,18 @@ def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float,
     cores = point.cores if settings.split == "product" else 1
     alike = point.model_copy(update={"op": "exp", "bits": size, "cores": cores}).with_exponent(max(1, exponent))
     return launch_seconds(alike, nodes, samples, min_time, portable_ns)
+
+
+def patience_for(point: Point) -> float:
+    """Long enough for a spell of calm to come, and for a few tries at a long operation. It assumes a typical CPU, so
+    that a point's command is the same in every run."""
+    one_sample = launch_seconds(point, nodes=1, samples=1, min_time=0, portable_ns=1)
+    return round(min(1.5 + 2 * one_sample, 60), 1)
+
+
+def waiting_allowance(work_seconds: float, budget_left: float | None) -> float:
+    """For all the least launches together. Half of what a budget leaves is kept for the extra rounds."""
+    return 20 + work_seconds if budget_left is None else max(0, budget_left - work_seconds) / 2
 
 
 def time_limit(point: Point, nodes: int, estimate: float) -> float:

@@ -19,7 +19,7 @@ from montbench_plots.text import counted
 MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
 MAX_THREADS = 1024
-PROFILE_LAUNCHES = 3
+PROFILE_LAUNCHES = 7
 PROBE_LAUNCHES = 3
 MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
 
@@ -33,14 +33,14 @@ def default_cores(available: int) -> list[int]:
     return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores <= available]
 
 
-def check_size(spec: Spec, available_cores: int = 1) -> None:
+def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None = None) -> None:
     """Counts without expanding, so that a huge sweep is refused at once."""
     points = launches = 0
     for e in spec.experiment:
         cells = len(e.bits) * math.prod(len(getattr(e, key)) or 1 for key in SWEPT_KEYS)
         count = cells * (len(e.engines) * len(e.cores or default_cores(available_cores)) + 1)
         points += count
-        launches += count * (e.launches or spec.launches)
+        launches += count * (launches_each or e.launches or spec.launches)
     for what, count, limit in (("points", points, MAX_POINTS), ("launches", launches, MAX_LAUNCHES)):
         if count > limit:
             raise UsageError(f"this spec asks for about {count:,} {what}, and the limit is {limit:,}. Split it")
@@ -145,9 +145,10 @@ class _Planner:
             yield from self.entries_for(experiment, point)
 
 
-def make_plan(spec: Spec, machine: Machine) -> Plan:
+def make_plan(spec: Spec, machine: Machine, launches_each: int | None = None) -> Plan:
+    """`launches_each` is only checked against the limit: a goal applies it."""
     planner = _Planner(spec, machine)
-    check_size(spec, planner.seating.total)
+    check_size(spec, planner.seating.total, launches_each)
     entries: dict[tuple[Point, str], Entry] = {}
     for experiment in spec.experiment:
         for entry in planner.entries(experiment):

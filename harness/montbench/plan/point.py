@@ -29,6 +29,7 @@ class Settings(BaseModel, frozen=True):
     word: int = 64
     opt: str = "-O3"
     placement: str | None = None
+    neighbour: bool | None = None
     env: Environment = ()
 
     @property

@@ -26,6 +26,20 @@ def schedule(plan: Plan, seed: int) -> list[Turn]:
     return [turn for key in sorted(rounds) for turn in shuffler.sample(rounds[key], len(rounds[key]))]
 
 
+def extra_rounds_begun(plan: Plan, stored: Iterable[Launch]) -> list[Turn]:
+    """Every turn of each round beyond the least that some point of its experiment and size has had."""
+    rounds: dict[tuple[str, int], int] = {}
+    for launch in stored:
+        cell = launch.point.experiment, launch.point.bits
+        rounds[cell] = max(rounds.get(cell, 0), (launch.round + 1) * (not launch.profiled))
+    return [
+        Turn(entry.point, number, False)
+        for entry in plan.entries
+        if entry.launches
+        for number in range(entry.launches, rounds.get((entry.point.experiment, entry.point.bits), 0))
+    ]
+
+
 def still_missing(turns: list[Turn], stored: Iterable[Launch], retry: bool = False) -> list[Turn]:
     """A wrong answer is final, and so is a failure unless it is to be retried."""
     done, abandoned = set(), set()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from montbench.plan.point import Point, Settings
 from montbench.spec.engines import runtime_of
+from montbench.store.calm import BestReadings
 from montbench.store.records import Launch, Parameters
 
 _GROW_WITH_LOG_P = ("barrier_ns", "gather_ns", "runtime_barrier_ns", "region_ns")
@@ -25,11 +26,14 @@ def hops(cores: int) -> int:
 
 
 class Measured:
-    def __init__(self, probes: Iterable[Launch]) -> None:
-        found: dict[Point, list[Parameters]] = {}
+    def __init__(self, probes: Iterable[Launch], bests: BestReadings) -> None:
+        by_point: dict[Point, list[Launch]] = {}
         for launch in probes:
-            if launch.status == "ok" and launch.parameters:
-                found.setdefault(launch.point, []).append(launch.parameters)
+            if launch.status == "ok":
+                by_point.setdefault(launch.point, []).append(launch)
+        chosen = {point: bests.calmest(launches) for point, launches in by_point.items()}
+        found = {point: [x.parameters for x, _ in each.launches if x.parameters] for point, each in chosen.items()}
+        self.conditions = {point: each.conditions for point, each in chosen.items()}
         self.launches = {point: len(each) for point, each in found.items()}
         self.medians: dict[Point, Parameters] = {}
         for point, each in found.items():

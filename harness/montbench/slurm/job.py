@@ -44,12 +44,14 @@ class Booking:
     cores_per_node: int
     launches: int
     seconds: float
+    extra_seconds: float
+    """At most, for waiting for calm and for extra rounds. They are bounded by the clock, and so need no margin."""
     max_minutes: int | None
     chosen_minutes: int | None
 
     @property
     def minutes(self) -> int:
-        wanted = math.ceil(_SAFETY_FACTOR * self.seconds / 60) + _SPARE_MINUTES
+        wanted = math.ceil((_SAFETY_FACTOR * self.seconds + self.extra_seconds) / 60) + _SPARE_MINUTES
         return self.chosen_minutes or min(wanted, self.max_minutes or wanted)
 
     @property
@@ -58,9 +60,11 @@ class Booking:
 
     def __str__(self) -> str:
         cores = self.nodes * self.cores_per_node
+        extra = f"Waiting for calm, and any extra rounds, may add up to {duration(self.extra_seconds)}. "
         return (
             f"Estimate: {self.launches:,} launches in about {duration(self.seconds)} on {self.nodes} x "
             f"{self.cores_per_node} cores, or {cores * self.seconds / 3600:.3g} core-hours. "
+            f"{extra if self.extra_seconds else ''}"
             f"The time limit of {self.minutes} min allows {cores * self.minutes / 60:.3g}."
         )
 

@@ -60,9 +60,9 @@ def has_own_exponentiation(engine: str) -> bool:
 
 def settings_ignored_by(engine: str) -> set[str]:
     """Sweeping these would only measure the same thing again. They are all that a baseline ever ignores."""
-    ignored = {"placement" if is_simulated(engine) else "platform"} | (
-        set() if is_parallel(engine) else {"placement", "split"}
-    )
+    ignored = {"placement", "neighbour"} if is_simulated(engine) else {"platform"}
+    if not is_parallel(engine):
+        ignored |= {"placement", "split", "neighbour"}
     if alg_of(engine) != "pshs":
         ignored.add("block")
     if alg_of(engine) not in SCHEMES:

@@ -22,8 +22,10 @@ from montbench.spec.values import (
     Level,
     Many,
     Name,
+    Precision,
     Repeats,
     SampleSeconds,
+    Seconds,
     Switch,
     Variables,
     WordSize,
@@ -56,6 +58,7 @@ SWEPT_KEYS = (
     "opt",
     "placement",
     "platform",
+    "neighbour",
     "env",
 )
 
@@ -97,6 +100,7 @@ class Experiment(Table):
     word: Many[WordSize] = (64,)
     opt: Many[Level] = ("-O3",)
     placement: Many[Annotated[str, one_of("placement", ("compact", "spread"))]] = ("compact",)
+    neighbour: Many[Switch] = ()
     env: Many[Variables] = ((),)
 
     extrapolate_from: Many[Length] = ()
@@ -105,6 +109,7 @@ class Experiment(Table):
     model: Switch = False
     count_instructions: Switch = False
     launches: Repeats | None = None
+    precision: Precision | None = None
     samples: Repeats | None = None
     min_time: SampleSeconds | None = None
     target: Many[Target] = ()
@@ -157,10 +162,13 @@ class Spec(Table):
     schema_number: Literal[1] = Field(default=1, alias="schema")
     study: Annotated[str, one_of("study", ("dissertation", "self-check", "latency", "instructions"))] | None = None
     launches: Repeats = 5
+    precision: Precision | None = None
+    budget: Seconds | None = None
+    calm: Switch = True
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02
     seed: Annotated[int, whole(0, (1 << 63) - 1)] = 1
-    timeout: Annotated[float, Field(gt=0, le=1e7, strict=True)] | None = None
+    timeout: Seconds | None = None
     experiment: Annotated[tuple[Experiment, ...], BeforeValidator(as_list)]
 
     @model_validator(mode="after")

@@ -11,6 +11,9 @@ from montbench.wording import unknown
 
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
+MAX_REPEATS = 10_000
+LEAST_PRECISION, MOST_PRECISION = 0.001, 0.5
+MAX_SECONDS = 10**7
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
 KERNELS = ("portable", "adx", "avx2", "ifma")
 
@@ -38,6 +41,14 @@ def whole(least: int, most: int) -> BeforeValidator:
         return value
 
     return BeforeValidator(check)
+
+
+def precision(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not LEAST_PRECISION <= value <= MOST_PRECISION:
+        raise ValueError(
+            f"expected a share from {LEAST_PRECISION} to {MOST_PRECISION}, such as 0.03 for 3%, not {value!r:.60}"
+        )
+    return value
 
 
 def _word_size(value: object) -> object:
@@ -88,7 +99,9 @@ Kernel = Annotated[str, one_of("kernel", KERNELS)]
 Length = Annotated[int, whole(1, MAX_BITS)]
 Bits = Annotated[int, whole(2, MAX_BITS)]
 Cores = Annotated[int, whole(1, MAX_CORES)]
-Repeats = Annotated[int, whole(1, 10_000)]
+Repeats = Annotated[int, whole(1, MAX_REPEATS)]
+Precision = Annotated[float, BeforeValidator(precision)]
+Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]
 SampleSeconds = Annotated[float, Field(ge=0, le=3600, strict=True)]
 Switch = Annotated[bool, Field(strict=True)]
 Level = Annotated[str, one_of("level", ("-O3", "-O2", "-O1", "-O0", "-Os")), BeforeValidator(_with_dash)]

@@ -7,7 +7,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -16,7 +16,9 @@ from pydantic import BaseModel, ValidationError
 from montbench.console import warn
 from montbench.errors import MontbenchError, UsageError
 from montbench.machine.model import Machine
+from montbench.plan.goal import Goal
 from montbench.plan.model import Plan
+from montbench.plan.schedule import Turn, extra_rounds_begun, schedule, still_missing
 from montbench.spec.load import load_spec
 from montbench.spec.model import Spec
 from montbench.store.log import check_schema, read_log
@@ -31,10 +33,30 @@ class StoredRun:
     spec: Spec
     machine: Machine
     plan: Plan
-    launches: list[Launch]
-    damaged_lines: list[int]
-    retried: int
-    probes: list[Launch]
+    goal: Goal = field(default_factory=Goal)
+    launches: list[Launch] = field(default_factory=list)
+    probes: list[Launch] = field(default_factory=list)
+    damaged_lines: list[int] = field(default_factory=list)
+    retried: int = 0
+
+    @property
+    def seconds_spent(self) -> float:
+        return sum(launch.wall_seconds for launch in (*self.launches, *self.probes))
+
+    @property
+    def seconds_left(self) -> float:
+        """Of its budget, if it has one."""
+        return max(0, (self.goal.budget_of(self.spec) or 0) - self.seconds_spent)
+
+    @property
+    def asked_plan(self) -> Plan:
+        return self.goal.applied_to(self.spec, self.plan)
+
+    def missing_turns(self, retry: bool = False) -> list[Turn]:
+        """The least launches that it lacks, and the rest of any extra round that was cut short."""
+        least = self.asked_plan
+        turns = schedule(least, self.spec.seed) + extra_rounds_begun(least, self.launches)
+        return still_missing(turns, self.launches, retry)
 
 
 def _take(lock: IO[str]) -> None:
@@ -130,8 +152,12 @@ class RunFolder:
         self.write_model("machine.json", machine)
         self.write_model("plan.json", plan)
 
-    def read_launches(self) -> list[Launch]:
-        return read_log(self.launches_path).launches
+    def write_goal(self, goal: Goal) -> None:
+        if goal != self.read_goal():
+            self.write_model("goal.json", goal)
+
+    def read_goal(self) -> Goal:
+        return self.read_model("goal.json", Goal) if (self.path / "goal.json").exists() else Goal()
 
     def read_probes(self) -> list[Launch]:
         return read_log(self.probes_path).launches
@@ -143,4 +169,6 @@ class RunFolder:
             raise UsageError(f"the run in {self.path} has not started yet")
         machine, plan = self.read_model("machine.json", Machine), self.read_model("plan.json", Plan)
         spec, log = load_spec(self.spec_path).spec, read_log(self.launches_path)
-        return StoredRun(spec, machine, plan, log.launches, log.damaged_lines, log.retried, self.read_probes())
+        return StoredRun(
+            spec, machine, plan, self.read_goal(), log.launches, self.read_probes(), log.damaged_lines, log.retried
+        )

@@ -1,6 +1,5 @@
 """What a binary prints for a launch, and the line of launches.jsonl that keeps it."""
 
-import statistics
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
@@ -22,6 +21,27 @@ class Profile(BaseModel):
     workers_ns: list[dict[str, NonNegativeInt]]
 
 
+class Sighting(BaseModel):
+    """What the witness saw of one sample. docs/formats.md defines the keys."""
+
+    readings_ns: list[PositiveInt]
+    lost: float
+    unrest: float
+
+
+class Watched(BaseModel):
+    attempts: PositiveInt
+    waited_ns: NonNegativeInt = 0
+    best_ns: Samples
+    samples: Annotated[list[Sighting], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _has_every_core(self) -> "Watched":
+        if any(len(seen.readings_ns) != len(self.best_ns) for seen in self.samples):
+            raise ValueError("every sample has a reading from each core")
+        return self
+
+
 class Timing(BaseModel):
     """The part of a record that the analysis reads."""
 
@@ -32,11 +52,14 @@ class Timing(BaseModel):
     samples_ns: Samples
     peak_memory_kb: int | None = None
     profile: Profile | None = None
+    ordinary_ns: PositiveInt | None = None
+    calm: Watched | None = None
 
-    @property
-    def seconds(self) -> float:
-        """Of one operation."""
-        return statistics.median(self.samples_ns) / self.iterations * 1e-9
+    @model_validator(mode="after")
+    def _has_every_sample_watched(self) -> "Timing":
+        if self.calm and (len(self.calm.samples) != len(self.samples_ns) or not self.ordinary_ns):
+            raise ValueError("a watched launch has an ordinary sample, and readings for each of the others")
+        return self
 
 
 class BenchRecord(Timing):
@@ -65,6 +88,7 @@ class Parameters(BaseModel):
     l_ns: float
     runtime_barrier_ns: float
     region_ns: float
+    calm: Watched | None = Field(default=None, exclude=True)
 
 
 class ProbeRecord(Parameters):
@@ -83,6 +107,11 @@ class Launch(BaseModel):
     instructions: int | None = None
     record: Timing | None = None
     parameters: Parameters | None = None
+
+    @property
+    def calm(self) -> Watched | None:
+        found = self.record or self.parameters
+        return found.calm if found else None
 
     @model_validator(mode="after")
     def _has_its_record(self) -> "Launch":

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from montbench_plots.figures.axes import evenly, set_x, set_y
-from montbench_plots.figures.lines import WORK, X_LABELS, footnote
+from montbench_plots.figures.lines import WORK, X_LABELS, footnote, is_disturbed
 from montbench_plots.figures.scaling import MOST_PANELS
 from montbench_plots.figures.sheet import Drawing, Sheet
 from montbench_plots.figures.style import ACTIVITY_COLOURS
@@ -37,7 +37,8 @@ def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
     overhead = f"{first.profiling_slowdown - 1:+.0%}"
     if pd.notna(first.profiling_slowdown_lo):
         overhead += f" [{first.profiling_slowdown_lo - 1:+.0%}, {first.profiling_slowdown_hi - 1:+.0%}]"
-    name = "\n".join(filter(None, [f"{first.engine}, {first.bits:,} bits", first.variant[:44]]))
+    disturbed = ", disturbed" * (first.conditions == "disturbed")
+    name = "\n".join(filter(None, [f"{first.engine}, {first.bits:,} bits{disturbed}", first.variant[:44]]))
     axes.set(title=f"{name}\nprofiling overhead {overhead}", xlabel="worker", ylabel="share of its time", ylim=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -64,7 +65,10 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
         for i, (name, (colour, marker, label)) in enumerate(_FACTORS.items()):
             bits = part.bits * (table.bits.max() / table.bits.min() + 1) ** (0.008 * (i - 1.5))  # keeps the bars apart
             face = colour if (part.source == "measured").all() else "white"
-            sheet.legend[label] = axes.plot(bits, part[name], color=colour, marker=marker, markerfacecolor=face)[0]
+            calm = ~is_disturbed(part)
+            (line,) = axes.plot(bits[calm], part[name][calm], color=colour, marker=marker, markerfacecolor=face)
+            sheet.legend[label] = line
+            axes.plot(bits[~calm], part[name][~calm], "x", color=colour, markersize=6)
             axes.vlines(bits, part[f"{name}_lo"], part[f"{name}_hi"], color=colour, linewidth=0.9, alpha=0.7)
         axes.axhline(1, color="black", linewidth=0.7)
         parts = [counted(first.cores, "core"), first.variant, *sorted(set(part.source) - {"measured"})]

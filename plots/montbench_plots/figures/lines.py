@@ -29,6 +29,7 @@ WORK = {
 }
 _DASHES = ("-", "--", ":", "-.")
 _WIDEST_LINEAR_RANGE = 12
+_ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 
 
 @dataclass(frozen=True)
@@ -70,26 +71,37 @@ def _ideal(rows: pd.DataFrame, x: str, metric: Metric) -> "pd.Series[float] | No
     return None
 
 
+def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows.reindex(columns=["conditions"]).conditions == "disturbed"
+
+
 def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: str) -> None:
-    """`series` has columns y, lo and hi. A point from any source but measurement is hollow."""
+    """`series` has columns y, lo, hi, least and most. A point from any source but measurement is hollow. A disturbed
+    one is a cross, which no line joins."""
     look = look_of(series.engine.iloc[0])
     style: dict[str, Any] = {"color": look.colour, "linestyle": dashes}
     if series[x].isna().all() or (x == "cores" and not is_parallel(series).any()):  # it has no place on this axis
         row = series.iloc[0]
         sheet.legend[label] = axes.axhline(row.y, linewidth=1, **style)
+        if is_disturbed(series).any():
+            axes.plot([0.03, 0.97], [row.y] * 2, "x", color=look.colour, transform=axes.get_yaxis_transform())
         if pd.notna(row.lo):
             axes.axhspan(row.lo, row.hi, color=look.colour, alpha=0.1, linewidth=0)
         return
     series = series.sort_values(x)
-    line = series.drop_duplicates(x)
+    calm, disturbed = series[~is_disturbed(series)], series[is_disturbed(series)]
+    line = calm.drop_duplicates(x)
     (drawn,) = axes.plot(line[x], line.y, **style)
     if (series.source == "modelled").all():
         sheet.legend[label] = drawn
         return
     axes.vlines(series[x], series.lo, series.hi, color=look.colour, linewidth=0.9, alpha=0.7)
-    for source, points in series.groupby("source"):
+    if not (ranged := series[series.lo.isna() & series.least.notna()]).empty:
+        axes.vlines(ranged[x], ranged.least, ranged.most, color=look.colour, linewidth=0.9, linestyle=":")
+    for source, points in calm.groupby("source"):
         face = look.colour if source in ("measured", "published") else "white"
         axes.plot(points[x], points.y, look.marker, color=look.colour, markerfacecolor=face, zorder=3)
+    axes.plot(disturbed[x], disturbed.y, "x", color=look.colour, markersize=6, zorder=3)
     hollow = not series.source.isin(["measured", "published"]).any()
     sheet.legend.setdefault(
         label, Line2D([], [], marker=look.marker, markerfacecolor="white" if hollow else None, **style)
@@ -108,7 +120,8 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
     if metric.is_time:
         scale, unit = time_unit(min(scale_like[column].min() * 200, scale_like[column].max() / 2))
         axes.set_ylabel(f"{metric.label} ({unit})")
-    shown = rows.assign(y=rows[column] / scale, lo=rows[f"{column}_lo"] / scale, hi=rows[f"{column}_hi"] / scale)
+    ends = rows.reindex(columns=[column + end for end in _ENDS.values()]) / scale
+    shown = rows.assign(**{name: ends[column + end] for name, end in _ENDS.items()})
     variants = list(dict.fromkeys(shown.variant))
     for (engine, variant, modelled), series in shown.groupby(
         ["engine", "variant", shown.source == "modelled"], sort=False
@@ -135,6 +148,8 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow
 
+    if is_disturbed(rows).any():
+        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, marker="x", markersize=6, linestyle="")
     # An interval may run off the panel: a very wide one must not flatten every line.
     values = scale_like[column] / scale
     slack = 0.5 * values.abs().max()
@@ -173,13 +188,20 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
 
 def footnote(machine: str, rows: pd.DataFrame, planned: pd.DataFrame) -> str:
     """Names the machine, and says what the bars are and what is missing."""
-    counts = sorted(set(rows.launches.dropna().astype(int)) - {0})
+    watched = rows.calm_launches.notna() & ~is_disturbed(rows)
+    counts = sorted(set(rows.calm_launches.where(watched, rows.launches).dropna().astype(int)) - {0})
     parts = [f"{machine}."]
     if counts and counts[-1] == 1:
         parts.append("One launch a point, so there are no intervals.")
     elif counts:
         launches = " to ".join(map(str, sorted({counts[0], counts[-1]})))
-        parts.append(f"Medians of {launches} launches, with 95% intervals.")
+        bars = ["95% intervals"] * int(rows.seconds_lo.notna().any())
+        bars += ["dotted ranges where they are too few for an interval"] * int(
+            (rows.seconds_lo.isna() & rows.seconds_min.notna()).any()
+        )
+        parts.append(f"Medians of {launches} {'calm ' * int(watched.any())}launches, with {', or '.join(bars)}.")
+    if is_disturbed(rows).any():
+        parts.append("Crosses are disturbed points, whose times tend to be too long and speedups too low.")
     if (rows.source == "modelled").any():
         errors = rows.model_error[is_parallel(rows)].dropna().abs()
         error = f"Its median error on the points here is {errors.median():.0%}." if len(errors) else ""

@@ -7,11 +7,19 @@ from typing import Any
 import pandas as pd
 
 from montbench_plots.run import Run, good
-from montbench_plots.text import factor_with_interval, file_name, readable_seconds, three_digits, time_unit
+from montbench_plots.text import (
+    factor_with_interval,
+    file_name,
+    readable_seconds,
+    three_digits,
+    time_unit,
+    verdict_in_words,
+)
 
 Row = Any  # a named tuple from DataFrame.itertuples
 Columns = dict[str, Callable[[Row], str]]
-NUMERIC_HEADINGS = frozenset(("Bits", "Cores", "Launches", "Worker", "Faster from (bits)", "Slower up to (bits)"))
+_ENDS = ("", "_lo", "_hi", "_min", "_max")
+NUMERIC_HEADINGS = frozenset(("Bits", "Cores", "Launches", "Worker", "Faster from (bits)", "No gain up to (bits)"))
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ def _count(column: str, missing: str = "") -> Callable[[Row], str]:
 
 
 def _factor(column: str) -> Callable[[Row], str]:
-    return lambda row: factor_with_interval(*(getattr(row, column + end) for end in ("", "_lo", "_hi")))
+    return lambda row: factor_with_interval(*(getattr(row, column + end, None) for end in _ENDS))
 
 
 def _fraction(column: str) -> Callable[[Row], str]:
@@ -62,30 +70,42 @@ def _time(row: Row) -> str:
     if pd.isna(row.seconds):
         return ""
     scale, _ = time_unit(row.seconds)
-    ends = (
-        "" if pd.isna(row.seconds_lo) else ", ".join(three_digits(t / scale) for t in (row.seconds_lo, row.seconds_hi))
-    )
-    return readable_seconds(row.seconds) + (f" [{ends}]" if ends else "")
+    lo, hi, least, most = (three_digits(getattr(row, f"seconds{end}") / scale) for end in _ENDS[1:])
+    if pd.notna(row.seconds_lo):
+        return f"{readable_seconds(row.seconds)} [{lo}, {hi}]"
+    return readable_seconds(row.seconds) + (f" (range {least} to {most})" if pd.notna(row.seconds_min) else "")
+
+
+def _verdict(row: Row) -> str:
+    return verdict_in_words(row.verdict, getattr(row, "tie", "") == "True", getattr(row, "conditions", ""))
+
+
+def _launches(row: Row) -> str:
+    return f"{row.launches or ''}" + ("" if pd.isna(row.calm_launches) else f" ({row.calm_launches:.0f} calm)")
 
 
 _EXPERIMENT: Columns = {"Experiment": _text("experiment")}
 _WHO: Columns = {"Engine": _text("engine"), "Variant": _text("variant")}
 _WHERE: Columns = {"Bits": _count("bits"), "Cores": _count("cores")}
 _SOURCE: Columns = {"Source": _text("source")}
-_VERDICT: Columns = {"Verdict": _text("verdict")}
+_VERDICT: Columns = {"Verdict": _verdict}
+_DISTURBED: Columns = {"Conditions": lambda row: "disturbed" * (row.conditions == "disturbed")}
 _RESULT: Columns = {
     **_WHO,
     **_WHERE,
     **_SOURCE,
-    "Launches": lambda row: f"{row.launches or ''}",
+    "Launches": _launches,
     "Time": _time,
     "Latency": lambda row: readable_seconds(row.latency),
     "Instructions": _count("instructions"),
     "Speedup": lambda row: "" if row.verdict == "baseline" else _factor("speedup")(row),
     **_VERDICT,
+    "Without waiting for calm": lambda row: "" if row.verdict == "baseline" else _factor("ordinary_speedup")(row),
+    "Samples set aside": lambda row: "" if pd.isna(row.set_aside) else f"{row.set_aside:.0%}",
     "Efficiency": lambda row: "" if row.cores == 1 else _fraction("efficiency")(row),
     "Karp–Flatt": _fraction("karp_flatt"),
     "Model's error": lambda row: "" if pd.isna(row.model_error) else f"{row.model_error:+.0%}",
+    "Note": _text("reason"),
 }
 _DERIVED: dict[str, tuple[str, Columns]] = {
     "claims": (
@@ -93,6 +113,8 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         {
             "Claim": _text("claim"),
             **_VERDICT,
+            "Leaning": _text("leaning"),
+            "Direction alone": _text("direction"),
             "Here": _text("here"),
             **_SOURCE,
             "In 2011": _text("in_2011"),
@@ -109,21 +131,23 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         {**_EXPERIMENT, **_WHERE, **_WHO, **_SOURCE, "Next": _text("runner_up"), "Lead": _factor("margin"), **_VERDICT},
     ),
     "crossovers": (
-        "The size from which each engine beats the baseline, among the sizes measured",
+        "The two measured sizes between which each engine starts to beat the baseline",
         {**_EXPERIMENT, **_WHO, "Cores": _count("cores"), **_SOURCE}
         | {
-            "Slower up to (bits)": _count("slower_up_to_bits", "–"),
+            "No gain up to (bits)": _count("no_gain_up_to_bits", "–"),
             "Faster from (bits)": _count("faster_from_bits", "–"),
+            "Disturbed sizes left out": lambda row: f"{row.disturbed_sizes or ''}",
         },
     ),
     "factors": (
         "The time of mpi:pshs over that of omp:pfios, and the three parts that multiply to it",
-        {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE}
+        {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE, **_DISTURBED}
         | {name.title(): _factor(name) for name in ("gap", "algorithm", "runtime", "interaction")},
     ),
     "parameters": (
         "Machine parameters, in ns. BSP's r is in million word products a second, and its g and l in word products",
         {"Runtime": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
+        | _DISTURBED
         | {"Level": _text("opt"), "CTU": _real("ctu_ns"), "TTU": _real("ttu_ns"), "Barrier": _real("barrier_ns")}
         | {
             "OpenMP barrier": _real("runtime_barrier_ns"),
@@ -145,7 +169,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "profiles": (
         "Where each worker's time goes, from separate launches",
-        {**_EXPERIMENT, **_WHO, **_WHERE, "Worker": _count("worker")}
+        {**_EXPERIMENT, **_WHO, **_WHERE, **_DISTURBED, "Worker": _count("worker")}
         | {name.title(): _share(name) for name in ("computing", "waiting", "communicating", "merging", "imbalance")}
         | {"Slowdown by profiling": _factor("profiling_slowdown")},
     ),

@@ -1,0 +1,21 @@
+#include "cli/calm/hint.h"
+
+#include <stdlib.h>
+
+hint hint_share(team *workers) {
+    char *text = team_leads(workers) ? getenv("MONTBENCH_CALM_HINT") : NULL;
+    hint own = {.patience_ns = text ? strtoull(text, &text, 10) * 1000000 : UINT64_MAX, .best_ns = UINT32_MAX};
+    team_broadcast(workers, &own.patience_ns, sizeof own.patience_ns);
+    for (uint64_t first = 0; first < (uint64_t)workers->size;) {
+        struct {
+            uint32_t best_ns, workers;
+        } group = {0};
+        if (text) group.best_ns = (uint32_t)strtoul(text, &text, 10);
+        if (text && *text == 'x') group.workers = (uint32_t)strtoul(text + 1, &text, 10);
+        team_broadcast(workers, &group, sizeof group);
+        if (!group.best_ns || !group.workers) break;
+        if ((uint64_t)workers->rank - first < group.workers) own.best_ns = group.best_ns;
+        first += group.workers;
+    }
+    return own;
+}

@@ -1,0 +1,197 @@
+#include "cli/calm/watch.h"
+
+#include "cli/calm/hint.h"
+
+/* The harness judges stored samples by the same three limits, in store/calm.py. */
+static const float SLOWEST_READING = 1.10F; /* of the best known */
+static const float MOST_UNREST = 0.15F;
+static const float MOST_LOST = 0.03F;
+
+enum {
+    WINDOW_READINGS = 4,        /* so many in a row must be calm */
+    LEARNING_NS = 50000000,     /* of readings, when nobody has told us the best */
+    RECOVERY_NS = 2500000,      /* wide vector code lowers some CPUs' clocks for up to 2 ms after it ends */
+    LAST_CALL_NS = 20000000,    /* of further patience once a sample stands: the spell is used while it lasts */
+    GLANCE_PERIOD_NS = 4000000, /* for each host, since hosts do not pause together */
+};
+
+/* One worker's part. A worker is the same thread whenever the team is entered, and the caller is one of them. */
+static _Thread_local struct {
+    witness loop;
+    vigil during;
+    bool is_watching;
+    uint32_t hinted_ns, quickest_ns;
+    sighting latest, *kept;
+    pool memory;
+    uint64_t answer; /* of the last job: the same on every worker */
+} post;
+
+static uint64_t min_u64(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static uint64_t on_every_core(watch *self, team_body *job) {
+    post.answer = 0;
+    if (self->workers)
+        job(self->workers, self);
+    else
+        self->enter(self->size, job, self);
+    return post.answer;
+}
+
+static bool is_quick(uint32_t reading_ns) {
+    return (float)reading_ns <= SLOWEST_READING * (float)min_u64(post.hinted_ns, post.quickest_ns);
+}
+
+static bool stands(sighting seen) {
+    return is_quick(seen.reading_ns) && seen.during.unrest <= MOST_UNREST && seen.during.lost <= MOST_LOST;
+}
+
+/* The slowest of several readings in a row. */
+static uint32_t read_window(void) {
+    uint32_t slowest = 0;
+    for (int i = 0; i < WINDOW_READINGS && post.is_watching; i++) {
+        uint32_t ns = witness_reading(&post.loop);
+        if (ns > slowest) slowest = ns;
+        if (ns < post.quickest_ns) post.quickest_ns = ns;
+    }
+    return slowest;
+}
+
+/* All cores read together, at least once, until all are calm or the time is up. Returns this core's last window. */
+static uint32_t await_calm(team *workers, uint64_t limit_ns, bool *is_calm) {
+    enum { CALM, SLOW, TIME_IS_UP };
+    uint64_t began = clock_ns();
+    for (;;) {
+        uint32_t slowest = read_window();
+        uint64_t own = is_quick(slowest) ? CALM : clock_ns() - began < limit_ns ? SLOW : TIME_IS_UP;
+        uint64_t worst = team_greatest(workers, own);
+        *is_calm = worst == CALM;
+        if (worst != SLOW) return slowest;
+    }
+}
+
+static void open_post(team *workers, void *argument) {
+    const watch *self = argument;
+    witness_start(&post.loop);
+    post.kept = pool_bytes(&post.memory, self->slots * sizeof(sighting));
+    bool is_wanted = workers->rank < self->cores;
+    post.is_watching = is_wanted && vigil_open(&post.during, &post.loop, GLANCE_PERIOD_NS * (uint64_t)self->hosts);
+    hint given = hint_share(workers);
+    post.hinted_ns = given.best_ns;
+    post.quickest_ns = UINT32_MAX;
+    uint64_t began = clock_ns();
+    if (!team_agree(workers, !is_wanted || given.best_ns != UINT32_MAX))
+        while (team_agree(workers, clock_ns() - began < LEARNING_NS)) read_window();
+    uint64_t patience = min_u64(given.patience_ns, self->patience_ns);
+    post.answer = team_agree(workers, post.kept && post.is_watching == is_wanted) ? patience + 1 : 0;
+}
+
+bool watch_open(watch *self) {
+    if (!self->is_on) return true;
+    uint64_t answer = on_every_core(self, open_post);
+    self->give_up_at_ns = self->patience_ns = answer - 1;
+    return answer;
+}
+
+static uint64_t patience_left(const watch *self) {
+    return self->attempts && self->spent_ns < self->give_up_at_ns ? self->give_up_at_ns - self->spent_ns : 0;
+}
+
+/* An empty slot, or else the first whose sample does not stand by the best reading that is known now. */
+static size_t slot_to_fill(const watch *self, team *workers) {
+    if (self->filled < self->slots) return self->filled;
+    size_t slot = 0;
+    while (slot < self->slots && stands(post.kept[slot])) slot++;
+    return self->slots - (size_t)team_greatest(workers, self->slots - slot);
+}
+
+/* Answers with one more than the slot, or 0 for no sample. */
+static void before_sample(team *workers, void *argument) {
+    const watch *self = argument;
+    size_t slot = slot_to_fill(self, workers);
+    bool is_empty = self->filled < self->slots;
+    post.answer = 0;
+    if (slot == self->slots || !team_agree(workers, is_empty || patience_left(self))) return;
+    bool is_calm = false;
+    post.latest = (sighting){.reading_ns = await_calm(workers, patience_left(self), &is_calm)};
+    if (!is_calm && !is_empty) return;
+    if (post.is_watching) vigil_begin(&post.during);
+    post.answer = slot + 1;
+}
+
+bool watch_next(watch *self, size_t *slot) {
+    *slot = self->filled;
+    if (!self->is_on) return self->filled < self->slots;
+    uint64_t began = clock_ns();
+    uint64_t answer = on_every_core(self, before_sample);
+    self->sample_began = clock_ns();
+    self->spent_ns += self->sample_began - began;
+    *slot = self->slot = (size_t)answer - 1;
+    return answer;
+}
+
+static void after_sample(team *workers, void *argument) {
+    const watch *self = argument;
+    if (post.is_watching) post.latest.during = vigil_end(&post.during);
+    bool is_calm = false;
+    uint32_t after = await_calm(workers, team_agree(workers, stands(post.latest)) ? RECOVERY_NS : 0, &is_calm);
+    if (after > post.latest.reading_ns) post.latest.reading_ns = after;
+    post.answer = team_agree(workers, stands(post.latest));
+    if (post.answer || self->filled < self->slots) post.kept[self->slot] = post.latest;
+}
+
+bool watch_judge(watch *self) {
+    bool it_stands = !self->is_on || on_every_core(self, after_sample);
+    if (!it_stands) self->spent_ns += clock_ns() - self->sample_began;
+    if (it_stands) self->give_up_at_ns = min_u64(self->patience_ns, self->spent_ns + LAST_CALL_NS);
+    self->attempts++;
+    if (self->filled == self->slots) return it_stands;
+    self->filled++;
+    return true;
+}
+
+static void abandon_sample(team *workers, void *argument) {
+    (void)workers, (void)argument;
+    if (post.is_watching) vigil_end(&post.during);
+}
+
+void watch_restart(watch *self) {
+    if (self->is_on) on_every_core(self, abandon_sample);
+    self->filled = self->attempts = 0;
+    self->give_up_at_ns = self->patience_ns;
+}
+
+typedef struct {
+    watch base;
+    calm_record *record;
+    pool *memory;
+} closing;
+
+static void close_post(team *workers, void *argument) {
+    const closing *job = argument;
+    size_t slots = job->base.slots;
+    size_t size = (size_t)workers->size;
+    pool *memory = team_leads(workers) ? job->memory : &post.memory;
+    calm_record found = {.best_ns = pool_bytes(memory, size * sizeof(uint32_t)),
+                         .sightings = pool_bytes(memory, size * slots * sizeof(sighting)),
+                         .stands = pool_bytes(memory, slots * sizeof(bool))};
+    post.answer = team_agree(workers, post.kept && !memory->failed) &&
+                  team_gather_bytes(workers, found.best_ns, &post.quickest_ns, sizeof(uint32_t)) &&
+                  team_gather_bytes(workers, found.sightings, post.kept, slots * sizeof(sighting));
+    for (size_t slot = 0; post.answer && slot < slots; slot++)
+        found.stands[slot] = !team_greatest(workers, !stands(post.kept[slot]));
+    if (team_leads(workers)) *job->record = found;
+    if (post.is_watching) vigil_close(&post.during);
+    pool_free(&post.memory);
+}
+
+bool watch_close(watch *self, calm_record *record, pool *memory) {
+    if (!self->is_on) return true;
+    closing job = {*self, record, memory};
+    bool gathered = on_every_core(&job.base, close_post);
+    record->cores = (size_t)self->cores;
+    record->slots = self->slots;
+    record->attempts = self->attempts;
+    record->patience_ns = self->patience_ns;
+    record->waited_ns = self->spent_ns;
+    return gathered;
+}

@@ -1,0 +1,119 @@
+"""Which ratios are still too wide, and so where the next extra round goes. Width and time decide, never a verdict.
+
+Rounds are added to a whole cell: an experiment's points at one size. Every ratio has its terms within one cell, and
+they share a baseline, so drift then falls on all alike.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from montbench.analysis.contests import contenders, contest
+from montbench.analysis.results import Result, Results
+from montbench.plan.point import Point, settings_of
+from montbench.plan.schedule import Turn
+from montbench.spec.model import Experiment
+from montbench.spec.values import MAX_REPEATS
+from montbench.store.calm import FEWEST_LAUNCHES
+from montbench.store.records import BAD
+from montbench.wording import duration
+from montbench_plots.text import counted
+
+_MOST_NEED = 4  # no cell gets more than this many times another's share of the time
+
+
+@dataclass
+class Cell:
+    points: list[Point]
+    short_of_calm: set[Point]
+    """Those whose launches should wait longest."""
+    rounds: int
+    extra_seconds: float
+    need: float
+    """Its widest ratio's half-width over the precision that is wanted."""
+
+    @property
+    def may_grow(self) -> bool:
+        """After its next round."""
+        return self.rounds + 1 < MAX_REPEATS
+
+    def next_round(self, seed: int) -> list[Turn]:
+        order = random.Random(f"{seed} {self.rounds}").sample(self.points, len(self.points))
+        return [Turn(point, self.rounds, False) for point in order]
+
+
+def _half_widths(results: Results, experiment: Experiment, bits: int, members: list[Result]) -> Iterator[float]:
+    """Of each speedup, and of the fastest engine against each other. A disturbed ratio decides nothing."""
+    for result in members:
+        if not result.entry.only_feeds_fit and (speedup := results.speedup(result)):
+            yield float("inf") if results.conditions(result) == "disturbed" else speedup.half_width
+    for settings in settings_of(experiment):
+        for cores in {result.point.cores for result in members}:
+            if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
+                yield from (margin.half_width for margin in found.margins)
+
+
+def _cell(results: Results, members: list[Result], need: float) -> Cell:
+    launched = [result for result in members if result.entry.launches and result.status not in BAD]
+    calm = {result.point: result.calm_launches or 0 for result in launched}
+    enough = max(FEWEST_LAUNCHES + 1, min(calm.values()) + 3)
+    least = results.run.goal.launches or launched[0].entry.launches
+    launches = [launch for result in launched for launch in result.launches]
+    return Cell(
+        list(calm),
+        {point for point, count in calm.items() if count < enough},
+        1 + max(launch.round for launch in launches),
+        sum(launch.wall_seconds for launch in launches if launch.round >= least),
+        need,
+    )
+
+
+def wide_cells(results: Results) -> list[Cell]:
+    run, cells = results.run, []
+    for experiment in run.spec.experiment:
+        if not (precision := run.goal.precision_of(run.spec, experiment)):
+            continue
+        by_size: dict[int, list[Result]] = {}
+        for result in results.of(experiment):
+            by_size.setdefault(result.point.bits, []).append(result)
+        for bits, members in by_size.items():
+            widest = max(_half_widths(results, experiment, bits, members), default=0)
+            if widest > precision:
+                cells.append(_cell(results, members, widest / precision))
+    return cells
+
+
+def open_cells(results: Results) -> list[Cell]:
+    """Those that may still get a round."""
+    return [cell for cell in wide_cells(results) if cell.rounds < MAX_REPEATS] if results.run.seconds_left > 0 else []
+
+
+def neediest(cells: list[Cell]) -> Cell:
+    """Experiments share the time equally, and an experiment's cells by their need."""
+    siblings = Counter(cell.points[0].experiment for cell in cells)
+    return min(
+        cells,
+        key=lambda cell: (cell.extra_seconds + 0.1) * siblings[cell.points[0].experiment] / min(cell.need, _MOST_NEED),
+    )
+
+
+def ending(results: Results) -> tuple[str, str]:
+    """What ended the measuring, as a word and as a sentence."""
+    run = results.run
+    budget = run.goal.budget_of(run.spec)
+    if run.missing_turns() or open_cells(results):
+        return "interrupted", ""
+    if not budget:
+        return "launches", "Every point got the number of launches that was asked for."
+    asked = {run.goal.precision_of(run.spec, experiment) for experiment in run.spec.experiment}
+    wanted = " or ".join(f"±{100 * precision:g}%" for precision in sorted(filter(None, asked)))
+    if not (wide := wide_cells(results)):
+        return "precision", f"The run ended on precision: every ratio is within {wanted}."
+    word, limit = ("launches", f"{MAX_REPEATS:,} launches")
+    if run.seconds_left <= 0:
+        word, limit = ("budget", f"its budget of {duration(budget)}")
+    return word, (
+        f"The run ended on {limit}, with ratios that are disturbed or wider than {wanted} at "
+        f"{counted(len(wide), 'size')}. To add to it, run it again with the same --out and a higher --budget."
+    )

@@ -1,0 +1,47 @@
+"""goal.json: how much a folder is to be measured, where flags have overridden its spec. All are totals."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from montbench.plan.model import Plan
+from montbench.spec.model import Experiment, Spec
+
+DEFAULT_BUDGET_SECONDS = 600
+
+
+class Goal(BaseModel, populate_by_name=True, frozen=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    launches: int | None = None
+    precision: float | None = None
+    budget: float | None = None
+    only: tuple[str, ...] = ()
+    """The experiments to measure. All of them if empty."""
+
+    def covers(self, experiment: str) -> bool:
+        return not self.only or experiment in self.only
+
+    def precision_of(self, spec: Spec, experiment: Experiment) -> float | None:
+        """None if its number of launches is exact."""
+        if experiment.count_instructions or not self.covers(experiment.name):
+            return None
+        return self.precision or experiment.precision or spec.precision
+
+    def budget_of(self, spec: Spec) -> float | None:
+        """None if nothing would use it."""
+        if not any(self.precision_of(spec, experiment) for experiment in spec.experiment):
+            return None
+        return self.budget or spec.budget or DEFAULT_BUDGET_SECONDS
+
+    def applied_to(self, spec: Spec, plan: Plan) -> Plan:
+        """The plan of the least launches."""
+        entries = [entry for entry in plan.entries if self.covers(entry.point.experiment)]
+        if self.launches:
+            repeated = {experiment.name for experiment in spec.experiment if not experiment.count_instructions}
+            entries = [
+                entry.model_copy(update={"launches": self.launches})
+                if entry.launches and entry.point.experiment in repeated
+                else entry
+                for entry in entries
+            ]
+        return plan.model_copy(update={"entries": entries})

@@ -1,0 +1,119 @@
+"""Judges stored samples again, against the best reading that the whole run has seen on their cores.
+
+A launch knows only the best so far. The sample's own time has no say.
+"""
+
+import bisect
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from montbench.machine.model import Machine
+from montbench.plan.point import Point
+from montbench.plan.seats import Seating
+from montbench.store.records import Launch
+
+# The binaries wait by the same three limits, in common/cli/calm/watch.c.
+SLOWEST_READING = 0.10  # above the best
+MOST_UNREST = 0.15
+MOST_LOST = 0.03
+_FREAK_SHARE = 0.05  # so many of the launches may read quicker than the best, as a cold laptop's first ones do
+FEWEST_LAUNCHES = 5  # for an interval, and so for a verdict
+
+Conditions = Literal["calm", "disturbed", "unwatched"]
+
+
+class Selection(NamedTuple):
+    launches: list[tuple[Launch, list[bool] | None]]
+    """Each with which of its samples count. None for all of them."""
+    conditions: Conditions
+    calm_launches: int | None = None
+    calm_samples: int | None = None
+
+
+class _Group(NamedTuple):
+    """Cores that run at one speed when all are calm. Each build has its own copy of the witness."""
+
+    build: str
+    node: int
+    socket: int
+    kind: int
+
+
+_BusyCores = frozenset[tuple[int, int]]  # (node, CPU)
+
+
+class BestReadings:
+    """A clock falls when more cores work, and that is a true cost of a team. So each set of busy cores has its own."""
+
+    def __init__(self, machine: Machine, launches: Iterable[Launch] = ()) -> None:
+        self._seating = Seating(machine)
+        self._cpus = {cpu.number: cpu for cpu in machine.shared_cpus}
+        self._seen: dict[_Group, dict[_BusyCores, list[int]]] = {}
+        self._layouts: dict[tuple[Point, int], tuple[_BusyCores, list[_Group]]] = {}
+        self._bests: dict[tuple[_Group, _BusyCores], int | None] = {}
+        for launch in launches:
+            self.learn(launch)
+
+    def _layout(self, point: Point, workers: int) -> tuple[_BusyCores, list[_Group]]:
+        """The cores of a point's first workers, and the group of each."""
+        if (point, workers) not in self._layouts:
+            cpus = self._seating.seats_of(point).cpus
+            places = [(worker // len(cpus), self._cpus[cpus[worker % len(cpus)]]) for worker in range(workers)]
+            self._layouts[point, workers] = (
+                frozenset((node, cpu.number) for node, cpu in places),
+                [_Group(point.settings.build.name, node, cpu.socket, cpu.kind) for node, cpu in places],
+            )
+        return self._layouts[point, workers]
+
+    def learn(self, launch: Launch) -> None:
+        if launch.status != "ok" or not launch.calm:
+            return
+        busy, groups = self._layout(launch.point, len(launch.calm.best_ns))
+        quickest = dict(sorted(zip(groups, launch.calm.best_ns, strict=True), key=lambda pair: -pair[1]))
+        for group, ns in quickest.items():
+            bisect.insort(self._seen.setdefault(group, {}).setdefault(busy, []), ns)
+        self._bests.clear()
+
+    def _best(self, group: _Group, busy: _BusyCores) -> int | None:
+        """Fewer busy cores are never slower, so a larger set's best counts too. That exposes a core which a
+        neighbour has slowed from start to end."""
+        if (group, busy) not in self._bests:
+            known = (seen for cores, seen in self._seen.get(group, {}).items() if cores >= busy)
+            self._bests[group, busy] = min((seen[int(_FREAK_SHARE * len(seen))] for seen in known), default=None)
+        return self._bests[group, busy]
+
+    def of(self, point: Point, workers: int) -> list[int]:
+        """For each of the point's first workers. Empty until all are known."""
+        busy, groups = self._layout(point, workers)
+        bests = [best for group in groups if (best := self._best(group, busy))]
+        return bests if len(bests) == workers else []
+
+    def disturbances(self, launch: Launch) -> list[float]:
+        """For each sample, the worst that the witness saw, as a multiple of what is allowed. Up to 1, it stands."""
+        assert launch.calm
+        bests = self.of(launch.point, len(launch.calm.best_ns))
+        return [
+            max(
+                (max(ns / best for ns, best in zip(seen.readings_ns, bests, strict=True)) - 1) / SLOWEST_READING,
+                seen.unrest / MOST_UNREST,
+                seen.lost / MOST_LOST,
+            )
+            for seen in launch.calm.samples
+        ]
+
+    def calmest(self, launches: Sequence[Launch]) -> Selection:
+        """The launches that a point's time rests on: those with a sample that stands. If they are too few for an
+        interval, the least disturbed of the others make up the number. One such leaves the point calm, since it
+        cannot be the median of five."""
+        if not launches or not all(launch.calm for launch in launches):
+            return Selection([(launch, None) for launch in launches], "unwatched")
+        judged = [self.disturbances(launch) for launch in launches]
+        calm = sum(min(samples) <= 1 for samples in judged)
+        ranked = sorted(range(len(launches)), key=lambda i: min(judged[i]))
+        kept = sorted(ranked[: max(calm, FEWEST_LAUNCHES)])
+        return Selection(
+            [(launches[i], [each <= max(1, min(judged[i])) for each in judged[i]]) for i in kept],
+            "calm" if len(kept) - calm <= 1 and 2 * calm > len(kept) else "disturbed",
+            calm,
+            sum(each <= 1 for samples in judged for each in samples),
+        )
