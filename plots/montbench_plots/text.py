@@ -35,7 +35,9 @@ def readable_seconds(seconds: float | None) -> str:
 def _end(value: float) -> str:
     """An interval's end is never rounded onto 1, where it would seem to include it."""
     text = three_digits(value)
-    return f"{value:.4f}" if text == "1.00" and value != 1 else text
+    if text != "1.00" or value == 1:
+        return text
+    return f"{value:.{-math.floor(math.log10(abs(value - 1)))}f}"
 
 
 def is_known(value: float | None) -> TypeGuard[float]:

@@ -8,9 +8,10 @@ static const float MOST_UNREST = 0.15F;
 static const float MOST_LOST = 0.03F;
 
 enum {
-    WINDOW_READINGS = 4,        /* so many in a row must be calm */
+    WINDOW_READINGS = 8,        /* so many in a row must be calm */
     LEARNING_NS = 50000000,     /* of readings, when nobody has told us the best */
-    RECOVERY_NS = 2500000,      /* wide vector code lowers some CPUs' clocks for up to 2 ms after it ends */
+    RECOVERY_NS = 2000000,      /* wide vector code lowers some CPUs' clocks for up to this long after it ends */
+    FRESH_NS = 50000,           /* the window after one sample serves the next, if it ended no longer ago */
     LAST_CALL_NS = 20000000,    /* of further patience once a sample stands: the spell is used while it lasts */
     GLANCE_PERIOD_NS = 4000000, /* for each host, since hosts do not pause together */
 };
@@ -21,6 +22,8 @@ static _Thread_local struct {
     vigil during;
     bool is_watching;
     uint32_t hinted_ns, quickest_ns;
+    uint32_t window_ns; /* the slowest reading of the last window */
+    uint64_t window_ended;
     sighting latest, *kept;
     pool memory;
     uint64_t answer; /* of the last job: the same on every worker */
@@ -45,28 +48,30 @@ static bool stands(sighting seen) {
     return is_quick(seen.reading_ns) && seen.during.unrest <= MOST_UNREST && seen.during.lost <= MOST_LOST;
 }
 
-/* The slowest of several readings in a row. */
-static uint32_t read_window(void) {
-    uint32_t slowest = 0;
+/* Several readings in a row. Whether all were calm. */
+static bool read_window(void) {
+    post.window_ns = 0;
     for (int i = 0; i < WINDOW_READINGS && post.is_watching; i++) {
         uint32_t ns = witness_reading(&post.loop);
-        if (ns > slowest) slowest = ns;
+        if (ns > post.window_ns) post.window_ns = ns;
         if (ns < post.quickest_ns) post.quickest_ns = ns;
     }
-    return slowest;
+    post.window_ended = clock_ns();
+    return is_quick(post.window_ns);
 }
 
-/* All cores read together, at least once, until all are calm or the time is up. Returns this core's last window. */
-static uint32_t await_calm(team *workers, uint64_t limit_ns, bool *is_calm) {
+/* All cores read together, until all are calm or the time is up. */
+static bool await_calm(team *workers, uint64_t limit_ns) {
     enum { CALM, SLOW, TIME_IS_UP };
     uint64_t began = clock_ns();
-    for (;;) {
-        uint32_t slowest = read_window();
-        uint64_t own = is_quick(slowest) ? CALM : clock_ns() - began < limit_ns ? SLOW : TIME_IS_UP;
-        uint64_t worst = team_greatest(workers, own);
-        *is_calm = worst == CALM;
-        if (worst != SLOW) return slowest;
-    }
+    uint64_t worst = team_agree(workers, began - post.window_ended < FRESH_NS && is_quick(post.window_ns)) ? CALM : SLOW;
+    while (worst == SLOW)
+        worst = team_greatest(workers, read_window() ? CALM : clock_ns() - began < limit_ns ? SLOW : TIME_IS_UP);
+    return worst == CALM;
+}
+
+static void read_for(team *workers, uint64_t ns) {
+    for (uint64_t began = clock_ns(); team_agree(workers, clock_ns() - began < ns);) read_window();
 }
 
 static void open_post(team *workers, void *argument) {
@@ -78,9 +83,8 @@ static void open_post(team *workers, void *argument) {
     hint given = hint_share(workers);
     post.hinted_ns = given.best_ns;
     post.quickest_ns = UINT32_MAX;
-    uint64_t began = clock_ns();
-    if (!team_agree(workers, !is_wanted || given.best_ns != UINT32_MAX))
-        while (team_agree(workers, clock_ns() - began < LEARNING_NS)) read_window();
+    if (!team_agree(workers, !is_wanted || given.best_ns != UINT32_MAX)) read_for(workers, LEARNING_NS);
+    post.window_ended = 0;
     uint64_t patience = min_u64(given.patience_ns, self->patience_ns);
     post.answer = team_agree(workers, post.kept && post.is_watching == is_wanted) ? patience + 1 : 0;
 }
@@ -111,9 +115,8 @@ static void before_sample(team *workers, void *argument) {
     bool is_empty = self->filled < self->slots;
     post.answer = 0;
     if (slot == self->slots || !team_agree(workers, is_empty || patience_left(self))) return;
-    bool is_calm = false;
-    post.latest = (sighting){.reading_ns = await_calm(workers, patience_left(self), &is_calm)};
-    if (!is_calm && !is_empty) return;
+    if (!await_calm(workers, patience_left(self)) && !is_empty) return;
+    post.latest = (sighting){.reading_ns = post.window_ns};
     if (post.is_watching) vigil_begin(&post.during);
     post.answer = slot + 1;
 }
@@ -132,9 +135,12 @@ bool watch_next(watch *self, size_t *slot) {
 static void after_sample(team *workers, void *argument) {
     const watch *self = argument;
     if (post.is_watching) post.latest.during = vigil_end(&post.during);
-    bool is_calm = false;
-    uint32_t after = await_calm(workers, team_agree(workers, stands(post.latest)) ? RECOVERY_NS : 0, &is_calm);
-    if (after > post.latest.reading_ns) post.latest.reading_ns = after;
+    /* The sample itself may have slowed the first window, so one that would cost it its place gets a second try. */
+    if (!team_agree(workers, read_window()) && team_agree(workers, stands(post.latest))) {
+        read_for(workers, RECOVERY_NS);
+        read_window();
+    }
+    if (post.window_ns > post.latest.reading_ns) post.latest.reading_ns = post.window_ns;
     post.answer = team_agree(workers, stands(post.latest));
     if (post.answer || self->filled < self->slots) post.kept[self->slot] = post.latest;
 }

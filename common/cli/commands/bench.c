@@ -5,6 +5,7 @@
 enum {
     MAX_GROWTH = 100,    /* of the iterations between two trials, since a very short trial says little */
     MOST_SHRINKING = 4,  /* a sample this many times shorter than its trial shows that the trial was paused */
+    WARM_NS = 10000000,  /* a team's first messages touch fresh pages of its runtime's buffers, for milliseconds */
     LONG_NS = 100000000, /* an operation this long warms itself up: cold caches cost it under 1% */
 };
 
@@ -14,6 +15,7 @@ typedef struct {
     measurement *taken;
     watch guard;
     double wanted_ns; /* for a sample */
+    uint64_t warmed_ns;
     bool is_calibrated;
     bool short_of_memory, inconsistent;
 } timer;
@@ -39,6 +41,7 @@ static uint64_t time_once(timer *self, profile *accounts, size_t count) {
 /* Whether a timing is a sample, and not a trial. Trials warm up, and find how many iterations fill a sample. */
 static bool is_sample(timer *self, uint64_t ns, uint64_t cpu_ns) {
     uint64_t *iterations = &self->taken->iterations;
+    self->warmed_ns += ns;
     if ((double)ns * (self->is_calibrated ? MOST_SHRINKING : 1) < self->wanted_ns) {
         double growth = 1.15 * self->wanted_ns / (double)(ns + 1);
         *iterations = (uint64_t)((double)*iterations * (growth < MAX_GROWTH ? growth : MAX_GROWTH)) + 1;
@@ -46,7 +49,7 @@ static bool is_sample(timer *self, uint64_t ns, uint64_t cpu_ns) {
         return false;
     }
     if (self->is_calibrated) return true;
-    self->is_calibrated = true;
+    self->is_calibrated = self->warmed_ns >= WARM_NS || self->job.report.workers_used == 1;
     bool was_working = team_agree(self->workers, 2 * cpu_ns >= ns);
     return *iterations == 1 && ns >= LONG_NS && (double)ns >= 2 * self->wanted_ns && was_working;
 }

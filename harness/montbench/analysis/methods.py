@@ -97,7 +97,8 @@ def methods(results: Results) -> str:
     used = sorted({result.point.settings.build for result in good}, reverse=True)
     compiler = next(iter(machine.builds.values())).compiler
     libraries = [version if name != "gmp" else f"GMP {version}" for name, version in machine.libraries.items()]
-    kernels = sorted({launch.record.kernel for result in good for launch in result.launches if launch.record})
+    records = [launch.record for result in good for launch in result.launches if launch.record]
+    kernels = sorted({record.kernel for record in records})
     text = (
         f"Times were measured with montbench {machine.montbench} on {machine.label}, under {machine.hosts[0].system} "
         f"{machine.hosts[0].release}. The code was compiled by {compiler} with "
@@ -107,7 +108,7 @@ def methods(results: Results) -> str:
         "physical core of its own and reported where it ran, and compared engines had the same cores. A point was "
         f"launched {_range({len(result.launches) for result in good})} times as separate processes, one at a time, in "
         "shuffled rounds. After warming up, a launch gave the median of "
-        f"{_range({e.samples or spec.samples for e in spec.experiment})} samples, each timed from a barrier until the "
+        f"{_range({len(record.samples_ns) for record in records})} samples, each timed from a barrier until the "
         "slowest worker held the result. Every launch's answer was checked against GMP. A point's time is the median "
         f"over its launches. Speedup is the median time of {listed(sorted({e.baseline for e in spec.experiment}))} "
         f"divided by the point's, and efficiency is speedup per core. Intervals are {CONFIDENCE:.0%} intervals for "

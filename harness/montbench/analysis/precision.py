@@ -4,10 +4,12 @@ Rounds are added to a whole cell: an experiment's points at one size. Every rati
 they share a baseline, so drift then falls on all alike.
 """
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from montbench.analysis.contests import contenders, contest
 from montbench.analysis.results import Result, Results
@@ -21,6 +23,7 @@ from montbench.wording import duration
 from montbench_plots.text import counted
 
 _MOST_NEED = 4  # no cell gets more than this many times another's share of the time
+_ROUNDS_A_LOOK = 25  # a cell grows by one round for every so many that it has, so that a long run is judged seldom
 
 
 @dataclass
@@ -29,18 +32,16 @@ class Cell:
     short_of_calm: set[Point]
     """Those whose launches should wait longest."""
     rounds: int
+    seconds_a_round: float
     extra_seconds: float
     need: float
     """Its widest ratio's half-width over the precision that is wanted."""
 
-    @property
-    def may_grow(self) -> bool:
-        """After its next round."""
-        return self.rounds + 1 < MAX_REPEATS
 
-    def next_round(self, seed: int) -> list[Turn]:
-        order = random.Random(f"{seed} {self.rounds}").sample(self.points, len(self.points))
-        return [Turn(point, self.rounds, False) for point in order]
+class Batch(NamedTuple):
+    turns: list[Turn]
+    casual: set[Point]
+    """Those that have calm launches enough, and come along as the other terms of a ratio."""
 
 
 def _half_widths(results: Results, experiment: Experiment, bits: int, members: list[Result]) -> Iterator[float]:
@@ -60,10 +61,12 @@ def _cell(results: Results, members: list[Result], need: float) -> Cell:
     enough = max(FEWEST_LAUNCHES + 1, min(calm.values()) + 3)
     least = results.run.goal.launches or launched[0].entry.launches
     launches = [launch for result in launched for launch in result.launches]
+    rounds = 1 + max(launch.round for launch in launches)
     return Cell(
         list(calm),
         {point for point, count in calm.items() if count < enough},
-        1 + max(launch.round for launch in launches),
+        rounds,
+        max(1e-3, sum(launch.wall_seconds for launch in launches) / rounds),
         sum(launch.wall_seconds for launch in launches if launch.round >= least),
         need,
     )
@@ -89,13 +92,39 @@ def open_cells(results: Results) -> list[Cell]:
     return [cell for cell in wide_cells(results) if cell.rounds < MAX_REPEATS] if results.run.seconds_left > 0 else []
 
 
-def neediest(cells: list[Cell]) -> Cell:
+def _neediest_first(cells: list[Cell]) -> list[Cell]:
     """Experiments share the time equally, and an experiment's cells by their need."""
     siblings = Counter(cell.points[0].experiment for cell in cells)
-    return min(
-        cells,
-        key=lambda cell: (cell.extra_seconds + 0.1) * siblings[cell.points[0].experiment] / min(cell.need, _MOST_NEED),
-    )
+
+    def time_for_its_need(cell: Cell) -> float:
+        had = cell.extra_seconds + cell.seconds_a_round
+        return had * siblings[cell.points[0].experiment] / min(cell.need, _MOST_NEED)
+
+    return sorted(cells, key=time_for_its_need)
+
+
+def next_batch(results: Results) -> Batch | None:
+    """Another round for the needier half of the open cells, or for fewer as the budget runs out.
+
+    Within it, the points of each core count come together, in shuffled order. A spell in which many cores are calm is
+    rare, and is then not spent on points that need only one.
+    """
+    cells = _neediest_first(open_cells(results))
+    turns: list[Turn] = []
+    casual: set[Point] = set()
+    room = results.run.seconds_left / 2
+    for cell in cells[: math.ceil(len(cells) / 2)]:
+        count = max(1, min(cell.rounds // _ROUNDS_A_LOOK, int(room / cell.seconds_a_round)))
+        room -= count * cell.seconds_a_round
+        if turns and room < 0:
+            break
+        numbers = range(cell.rounds, min(cell.rounds + count, MAX_REPEATS))
+        turns += [Turn(point, number, False) for number in numbers for point in cell.points]
+        casual |= set(cell.points) - cell.short_of_calm
+    shuffler = random.Random(f"{results.run.spec.seed} {len(results.run.launches)}")
+    shuffler.shuffle(turns)
+    place = {cores: shuffler.random() for cores in sorted({turn.point.cores for turn in turns})}
+    return Batch(sorted(turns, key=lambda turn: place[turn.point.cores]), casual) if turns else None
 
 
 def ending(results: Results) -> tuple[str, str]:

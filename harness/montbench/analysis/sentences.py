@@ -16,10 +16,13 @@ from montbench_plots.text import TIE_IN_WORDS, counted
 _MOST_VARIANTS = 4
 
 
-def _span(values: Sequence[int], unit: str) -> str:
+def _span(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
+    """As a range only if it passes over none of the measured values."""
     if len(values) == 1:
         return counted(values[0], unit)
-    return f"{values[0]:,} {'and' if len(values) == 2 else 'to'} {values[-1]:,} {unit}s"
+    if len(values) == 2 or sum(values[0] <= each <= values[-1] for each in measured) > len(values):
+        return f"{listed([f'{value:,}' for value in values])} {unit}s"
+    return f"{values[0]:,} to {values[-1]:,} {unit}s"
 
 
 def _flagged(sentence: str, sources: Sequence[Result], disturbed: bool = False) -> str:
@@ -68,20 +71,22 @@ def _races(results: Results, experiment: Experiment, settings: Settings, counts:
         if found := contest(results, experiment, entered, settings, bits, cores):
             by_field.setdefault((found.engines, found.conditions == "disturbed"), []).append(found)
     for engines, disturbed in sorted(by_field, key=lambda field: (-len(field[0]), field[1])):
-        yield from _race(engines, by_field[engines, disturbed])
+        yield from _race(engines, by_field[engines, disturbed], experiment.bits, counts)
 
 
-def _race(engines: Sequence[str], held: Sequence[Contest]) -> Iterator[str]:
+def _race(
+    engines: Sequence[str], held: Sequence[Contest], sizes: Sequence[int], counts: Sequence[int]
+) -> Iterator[str]:
     most, largest = max(c.cores for c in held), max(c.bits for c in held)
     by_size = [c for c in held if c.cores == most]
     by_cores = [c for c in held if c.bits == largest]
     among = f"{'Between' if len(engines) == 2 else 'Among'} {listed(engines)}"
     if len(by_size) > 1 or len(by_cores) == 1:
         opening = f"{among} on {counted(most, 'core')}"
-        yield _winners(opening, by_size, lambda run: f"at {_span([c.bits for c in run], 'bit')}")
+        yield _winners(opening, by_size, lambda run: f"at {_span([c.bits for c in run], 'bit', sizes)}")
     if len(by_cores) > (2 if len(by_size) > 1 else 1):
         opening = f"{among} at {largest:,} bits"
-        yield _winners(opening, by_cores, lambda run: f"on {_span([c.cores for c in run], 'core')}")
+        yield _winners(opening, by_cores, lambda run: f"on {_span([c.cores for c in run], 'core', counts)}")
 
 
 def _qualified(factor: Estimate) -> str:
@@ -119,11 +124,13 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
     if calm:
         yield _flagged(f"{who} {_where_it_pays(results, experiment, calm)}", calm)
     if disturbed:
-        sizes = listed([f"{result.point.bits:,}" for result in disturbed])
-        opening = (
-            f"At {sizes} bits the cores were disturbed, which tends to understate a speedup. Under those conditions"
+        sizes = listed([f"{result.point.bits:,}" for result in disturbed[:-1]])
+        others = f", as they also were at {sizes} bits" if sizes else ""
+        yield _flagged(
+            f"{who} {_speed_at(results, disturbed[-1], experiment.baseline)}. But the cores were disturbed{others}, "
+            "which tends to understate a speedup",
+            disturbed,
         )
-        yield _flagged(f"{opening}, {who} {_speed_at(results, disturbed[-1], experiment.baseline)}", disturbed)
 
 
 def _gap(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:

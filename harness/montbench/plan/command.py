@@ -8,7 +8,7 @@ from montbench.errors import MontbenchError
 from montbench.launch.oracle import rsa_primes
 from montbench.machine.model import Machine
 from montbench.machine.site import BINDS_THREADS, Site
-from montbench.plan.cost import PROBE_PATIENCE, launch_seconds, patience_for, probe_seconds, time_limit
+from montbench.plan.cost import PROBE_PATIENCE, launch_seconds, patience_for, probe_seconds, time_limit, typical_seconds
 from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
 from montbench.plan.seats import Seating, Seats
@@ -60,7 +60,11 @@ def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
     experiment = spec.by_name[point.experiment]
     if experiment.count_instructions:  # exactly one operation
         return 1, 0
-    return experiment.samples or spec.samples, spec.min_time if experiment.min_time is None else experiment.min_time
+    samples = experiment.samples or spec.samples
+    min_time = spec.min_time if experiment.min_time is None else experiment.min_time
+    if most := experiment.sampling_time or spec.sampling_time:
+        samples = max(1, min(samples, int(most / max(min_time, typical_seconds(point)))))
+    return samples, min_time
 
 
 def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:

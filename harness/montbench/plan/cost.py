@@ -65,7 +65,7 @@ def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, port
     product = _product_seconds(point, word_product, nodes)
     conversion = min(product * point.cores / 2, (point.bits / point.settings.word) ** 2 * word_product)
     if point.op == "mul":
-        operation, untimed = product, 2 * conversion + samples * product
+        operation, untimed = product, 2 * conversion + product
     else:
         products = point.exponent_length * _PRODUCTS_PER_BIT[point.settings.exp or "window"]
         operation = products * product + conversion * (20 if point.settings.exp == "sdr" else 2)
@@ -89,16 +89,20 @@ def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float,
     return launch_seconds(alike, nodes, samples, min_time, portable_ns)
 
 
+def typical_seconds(point: Point) -> float:
+    """Of one operation on a typical CPU, and not on this one, so that a point's command is the same in every run."""
+    none, one = (launch_seconds(point, 1, samples, min_time=0, portable_ns=1) for samples in (0, 1))
+    return one - none
+
+
 def patience_for(point: Point) -> float:
-    """Long enough for a spell of calm to come, and for a few tries at a long operation. It assumes a typical CPU, so
-    that a point's command is the same in every run."""
-    one_sample = launch_seconds(point, nodes=1, samples=1, min_time=0, portable_ns=1)
-    return round(min(1.5 + 2 * one_sample, 60), 1)
+    """Long enough for a spell of calm to come, and for a few tries at a long operation."""
+    return round(min(1.5 + 2 * typical_seconds(point), 60), 1)
 
 
 def waiting_allowance(work_seconds: float, budget_left: float | None) -> float:
-    """For all the least launches together. Half of what a budget leaves is kept for the extra rounds."""
-    return 20 + work_seconds if budget_left is None else max(0, budget_left - work_seconds) / 2
+    """For all the least launches together. Most of what a budget leaves is kept for the extra rounds."""
+    return 20 + work_seconds if budget_left is None else max(0, budget_left - work_seconds) / 4
 
 
 def time_limit(point: Point, nodes: int, estimate: float) -> float:

@@ -112,6 +112,7 @@ class Experiment(Table):
     precision: Precision | None = None
     samples: Repeats | None = None
     min_time: SampleSeconds | None = None
+    sampling_time: Seconds | None = None
     target: Many[Target] = ()
 
     @model_validator(mode="after")
@@ -167,6 +168,7 @@ class Spec(Table):
     calm: Switch = True
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02
+    sampling_time: Seconds | None = None
     seed: Annotated[int, whole(0, (1 << 63) - 1)] = 1
     timeout: Seconds | None = None
     experiment: Annotated[tuple[Experiment, ...], BeforeValidator(as_list)]
