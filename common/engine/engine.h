@@ -23,6 +23,8 @@ typedef struct engine {
     engine_style style;
     size_t context_bytes; /* of the engine's own struct, whose first member is the context */
 
+    /* An element is x * R mod N in ordinary words. So a plain number times an element gives their plain product. */
+    bool takes_plain_factor;
     /* Sets element_words and the report. Memory comes from the context's pool; false if other memory runs out. */
     bool (*prepare)(context *ctx);
     /* x is below N. */

@@ -3,7 +3,7 @@
 #include "cli/calm/hint.h"
 
 /* The harness judges stored samples by the same three limits, in store/calm.py. */
-static const float SLOWEST_READING = 1.10F; /* of the best known */
+static const float SLOWEST_READING = 0.10F; /* above the best known */
 static const float MOST_UNREST = 0.15F;
 static const float MOST_LOST = 0.03F;
 
@@ -40,13 +40,20 @@ static uint64_t on_every_core(watch *self, team_body *job) {
     return post.answer;
 }
 
-static bool is_quick(uint32_t reading_ns) {
-    return (float)reading_ns <= SLOWEST_READING * (float)min_u64(post.hinted_ns, post.quickest_ns);
+static float best_ns(void) { return (float)min_u64(post.hinted_ns, post.quickest_ns); }
+static bool is_quick(uint32_t reading_ns) { return (float)reading_ns <= (1 + SLOWEST_READING) * best_ns(); }
+
+/* The worst that the witness saw, on a scale where a sample stands below ALLOWED. */
+enum { ALLOWED = 1000 };
+static uint64_t disturbance(sighting seen) {
+    float shares[] = {((float)seen.reading_ns / best_ns() - 1) / SLOWEST_READING, seen.during.unrest / MOST_UNREST,
+                      seen.during.lost / MOST_LOST};
+    float worst = 0;
+    for (size_t i = 0; i < COUNT_OF(shares); i++) worst = shares[i] > worst ? shares[i] : worst;
+    return (uint64_t)(worst * ALLOWED);
 }
 
-static bool stands(sighting seen) {
-    return is_quick(seen.reading_ns) && seen.during.unrest <= MOST_UNREST && seen.during.lost <= MOST_LOST;
-}
+static bool stands(sighting seen) { return disturbance(seen) < ALLOWED; }
 
 /* Several readings in a row. Whether all were calm. */
 static bool read_window(void) {
@@ -64,7 +71,8 @@ static bool read_window(void) {
 static bool await_calm(team *workers, uint64_t limit_ns) {
     enum { CALM, SLOW, TIME_IS_UP };
     uint64_t began = clock_ns();
-    uint64_t worst = team_agree(workers, began - post.window_ended < FRESH_NS && is_quick(post.window_ns)) ? CALM : SLOW;
+    uint64_t worst =
+        team_agree(workers, began - post.window_ended < FRESH_NS && is_quick(post.window_ns)) ? CALM : SLOW;
     while (worst == SLOW)
         worst = team_greatest(workers, read_window() ? CALM : clock_ns() - began < limit_ns ? SLOW : TIME_IS_UP);
     return worst == CALM;
@@ -132,6 +140,9 @@ bool watch_next(watch *self, size_t *slot) {
     return answer;
 }
 
+/* A sample that does not stand is kept for now if its slot holds none, or a more disturbed one. */
+enum { SET_ASIDE, KEPT_FOR_NOW, STANDS };
+
 static void after_sample(team *workers, void *argument) {
     const watch *self = argument;
     if (post.is_watching) post.latest.during = vigil_end(&post.during);
@@ -141,18 +152,19 @@ static void after_sample(team *workers, void *argument) {
         read_window();
     }
     if (post.window_ns > post.latest.reading_ns) post.latest.reading_ns = post.window_ns;
-    post.answer = team_agree(workers, stands(post.latest));
-    if (post.answer || self->filled < self->slots) post.kept[self->slot] = post.latest;
+    uint64_t now = team_greatest(workers, disturbance(post.latest));
+    bool is_kept = self->filled < self->slots || now < team_greatest(workers, disturbance(post.kept[self->slot]));
+    if (is_kept) post.kept[self->slot] = post.latest;
+    post.answer = !is_kept ? SET_ASIDE : now < ALLOWED ? STANDS : KEPT_FOR_NOW;
 }
 
 bool watch_judge(watch *self) {
-    bool it_stands = !self->is_on || on_every_core(self, after_sample);
-    if (!it_stands) self->spent_ns += clock_ns() - self->sample_began;
-    if (it_stands) self->give_up_at_ns = min_u64(self->patience_ns, self->spent_ns + LAST_CALL_NS);
+    uint64_t fate = self->is_on ? on_every_core(self, after_sample) : STANDS;
+    if (fate != STANDS) self->spent_ns += clock_ns() - self->sample_began;
+    if (fate == STANDS) self->give_up_at_ns = min_u64(self->patience_ns, self->spent_ns + LAST_CALL_NS);
     self->attempts++;
-    if (self->filled == self->slots) return it_stands;
-    self->filled++;
-    return true;
+    self->filled += self->filled < self->slots;
+    return fate != SET_ASIDE;
 }
 
 static void abandon_sample(team *workers, void *argument) {

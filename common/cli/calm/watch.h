@@ -6,7 +6,8 @@
  *         if (watch_judge(&guard)) samples[slot] = ns;
  *     }
  *
- * The first sample is taken without waiting. Every slot is filled, by disturbed samples if patience runs out. */
+ * The first sample is taken without waiting. Every slot is filled, by the least disturbed samples if patience runs out.
+ */
 #pragma once
 
 #include "base/pool.h"

@@ -42,7 +42,8 @@ typedef struct machine_parameters {
 } machine_parameters;
 
 status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found);
-void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places, int workers);
+void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places,
+                      int workers);
 
 status run_rsa_keygen(const program *self, const options *chosen, const recipe *alone, team *workers);
 status run_rsa_transform(const program *self, const options *chosen, const recipe *how, team *workers);

@@ -106,7 +106,8 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     putchar('\n');
 }
 
-void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places, int workers) {
+void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places,
+                      int workers) {
     json out = {.file = stdout};
     json_open(&out, NULL, '{');
     json_count(&out, "schema", RECORD_SCHEMA);

@@ -9,9 +9,9 @@ static bool open_chain(workload *job) {
     job->a = context_element(ctx);
     job->b = context_element(ctx);
     job->x = context_element(ctx);
-    job->exported = context_element(ctx);
     if (!context_ready(ctx)) return false;
-    context_import(ctx, job->a, job->given.x);
+    /* Converting A and the answer would cost a long operand more than the sample itself. */
+    (ctx->how.engine->takes_plain_factor ? plain_import : context_import)(ctx, job->a, job->given.x);
     context_import(ctx, job->b, job->given.y);
     job->report = ctx->report;
     return context_ready(ctx);
@@ -91,19 +91,9 @@ __attribute__((noinline)) bool workload_run(workload *job, uint64_t iterations) 
     return true;
 }
 
-/* An export can cost as much as a product, so an element that is the last one again, word for word, is spared it.
- * The elements of an engine with its own `power` may be handles, whose words say nothing. */
-static void export_chain(workload *job) {
-    context *ctx = job->ctx;
-    bool is_same = job->has_exported && !memcmp(job->x, job->exported, ctx->element_words * sizeof(element));
-    if (team_agree(job->workers, is_same)) return;
-    context_export(ctx, job->answer, job->x);
-    job->has_exported = !ctx->how.engine->power;
-    if (job->has_exported) context_copy(ctx, job->exported, job->x);
-}
-
 uint64_t workload_result(workload *job) {
-    if (job->chosen->op == OP_MUL) export_chain(job);
+    if (job->chosen->op == OP_MUL)
+        (job->ctx->how.engine->takes_plain_factor ? plain_export : context_export)(job->ctx, job->answer, job->x);
     uint64_t own = digest_of(number_of(job->answer, job->answer_length));
     if (!is_rsa_operation(job->chosen->op) || job->chosen->split != SPLIT_BLOCKS) return own;
     uint64_t sum = 0;

@@ -15,8 +15,6 @@ typedef struct workload {
 
     context *ctx; /* for mul */
     element *a, *b, *x;
-    element *exported; /* the x that `answer` was made from */
-    bool has_exported;
     uint64_t chain_length;
 
     rsa_key key;

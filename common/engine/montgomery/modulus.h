@@ -36,4 +36,4 @@ static inline void fused_row(const kernel *rows, word *t, const word *a, word b,
 
 #define MONTGOMERY_ENGINE(context_type, prepare_function, multiply_function)                                           \
     .context_bytes = sizeof(context_type), .prepare = (prepare_function), .import = modulus_import,                    \
-    .export = modulus_export, .multiply = (multiply_function)
+    .export = modulus_export, .multiply = (multiply_function), .takes_plain_factor = true

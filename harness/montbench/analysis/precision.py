@@ -22,7 +22,9 @@ from montbench.store.records import BAD
 from montbench.wording import duration
 from montbench_plots.text import counted
 
-_MOST_NEED = 4  # no cell gets more than this many times another's share of the time
+# A cell's share of the time is its widest ratio over the precision, up to a limit, since some never narrow.
+_MOST_NEED = 2
+_NEED_OF_NO_ANSWER = 8  # where a ratio is disturbed, or has no interval
 _ROUNDS_A_LOOK = 25  # a cell grows by one round for every so many that it has, so that a long run is judged seldom
 
 
@@ -35,7 +37,6 @@ class Cell:
     seconds_a_round: float
     extra_seconds: float
     need: float
-    """Its widest ratio's half-width over the precision that is wanted."""
 
 
 class Batch(NamedTuple):
@@ -48,7 +49,7 @@ def _half_widths(results: Results, experiment: Experiment, bits: int, members: l
     """Of each speedup, and of the fastest engine against each other. A disturbed ratio decides nothing."""
     for result in members:
         if not result.entry.only_feeds_fit and (speedup := results.speedup(result)):
-            yield float("inf") if results.conditions(result) == "disturbed" else speedup.half_width
+            yield math.inf if results.conditions(result) == "disturbed" else speedup.half_width
     for settings in settings_of(experiment):
         for cores in {result.point.cores for result in members}:
             if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
@@ -83,7 +84,8 @@ def wide_cells(results: Results) -> list[Cell]:
         for bits, members in by_size.items():
             widest = max(_half_widths(results, experiment, bits, members), default=0)
             if widest > precision:
-                cells.append(_cell(results, members, widest / precision))
+                need = min(widest / precision, _MOST_NEED) if math.isfinite(widest) else _NEED_OF_NO_ANSWER
+                cells.append(_cell(results, members, need))
     return cells
 
 
@@ -98,7 +100,7 @@ def _neediest_first(cells: list[Cell]) -> list[Cell]:
 
     def time_for_its_need(cell: Cell) -> float:
         had = cell.extra_seconds + cell.seconds_a_round
-        return had * siblings[cell.points[0].experiment] / min(cell.need, _MOST_NEED)
+        return had * siblings[cell.points[0].experiment] / cell.need
 
     return sorted(cells, key=time_for_its_need)
 

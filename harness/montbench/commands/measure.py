@@ -17,8 +17,12 @@ def queue_of(run: StoredRun, retry: bool) -> list[Turn]:
 def measure(sweep: Sweep, folder: RunFolder, run: StoredRun, requests: Requests, retry: bool) -> None:
     queue = queue_of(run, retry)
     has_budget = run.goal.budget_of(run.spec) is not None
-    work = sum(requests[turn].seconds for turn in queue)
-    sweep.launch_all(queue, waiting_allowance(work, run.seconds_left if has_budget else None), run.seconds_left)
+    left = run.seconds_left
+    for profiled in (False, True):  # profiles get no extra rounds, so they have an allowance of their own
+        turns = [turn for turn in queue if turn.profiled == profiled]
+        waiting = waiting_allowance(sum(requests[turn].seconds for turn in turns), left if has_budget else None)
+        launches = sweep.launch_all(turns, waiting, left)
+        left = max(0, left - sum(launch.wall_seconds for launch in launches))
     if has_budget:
         run = folder.read()
         while batch := next_batch(Results(run)):

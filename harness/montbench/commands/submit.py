@@ -49,8 +49,8 @@ def _book(
         err.print(f"Some points will be skipped: {reason}")
     seconds = sum(estimate(spec, machine, turn, span) for turn, span in zip(turns, spans, strict=True))
     extra = extra_seconds(run, seconds)
-    if turns and spec.calm and not goal.budget_of(spec):
-        extra = waiting_allowance(seconds, None)
+    if turns and spec.calm:
+        extra = max(extra, waiting_allowance(seconds, run.seconds_left if goal.budget_of(spec) else None))
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
     return batch.Booking(nodes, machine.cores_per_node, len(turns), seconds, extra, *limits)
 

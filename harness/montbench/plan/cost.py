@@ -65,7 +65,7 @@ def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, port
     product = _product_seconds(point, word_product, nodes)
     conversion = min(product * point.cores / 2, (point.bits / point.settings.word) ** 2 * word_product)
     if point.op == "mul":
-        operation, untimed = product, 2 * conversion + product
+        operation, untimed = product, conversion
     else:
         products = point.exponent_length * _PRODUCTS_PER_BIT[point.settings.exp or "window"]
         operation = products * product + conversion * (20 if point.settings.exp == "sdr" else 2)
@@ -97,12 +97,12 @@ def typical_seconds(point: Point) -> float:
 
 def patience_for(point: Point) -> float:
     """Long enough for a spell of calm to come, and for a few tries at a long operation."""
-    return round(min(1.5 + 2 * typical_seconds(point), 60), 1)
+    return round(min(1.5 + 8 * typical_seconds(point), 60), 1)
 
 
 def waiting_allowance(work_seconds: float, budget_left: float | None) -> float:
-    """For all the least launches together. Most of what a budget leaves is kept for the extra rounds."""
-    return 20 + work_seconds if budget_left is None else max(0, budget_left - work_seconds) / 4
+    """For all the least launches together. A budget is mostly kept for the extra rounds, which wait where it helps."""
+    return 20 + work_seconds if budget_left is None else budget_left / 8
 
 
 def time_limit(point: Point, nodes: int, estimate: float) -> float:

@@ -77,7 +77,7 @@ def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
 
 def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: str) -> None:
     """`series` has columns y, lo, hi, least and most. A point from any source but measurement is hollow. A disturbed
-    one is a cross, which no line joins."""
+    one is a cross, off the engine's line."""
     look = look_of(series.engine.iloc[0])
     style: dict[str, Any] = {"color": look.colour, "linestyle": dashes}
     if series[x].isna().all() or (x == "cores" and not is_parallel(series).any()):  # it has no place on this axis
@@ -101,6 +101,8 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
     for source, points in calm.groupby("source"):
         face = look.colour if source in ("measured", "published") else "white"
         axes.plot(points[x], points.y, look.marker, color=look.colour, markerfacecolor=face, zorder=3)
+    if not disturbed.empty:  # a faint thread, so that the eye can still follow the engine
+        axes.plot(series[x], series.y, color=look.colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
     axes.plot(disturbed[x], disturbed.y, "x", color=look.colour, markersize=6, zorder=3)
     hollow = not series.source.isin(["measured", "published"]).any()
     sheet.legend.setdefault(
