@@ -42,15 +42,42 @@ def test_winners_and_crossovers(tmp_path):
     )
     sentence = analysis.findings["x"][0]
     assert re.search(r"omp:pfios wins by \S+ \[.*\] at 1,024 bits and \S+ \[.*\] at 2,048 bits", sentence)
-    assert "inconclusive at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
+    assert "a tie, within 5%, at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
     crossovers = {
         row["engine"]: (row["slower_up_to_bits"], row["faster_from_bits"]) for row in analysis.tables["crossovers"]
     }
     assert crossovers == {"omp:pfios": (1024, 2048), "mpi:pshs": (2048, 4096)}
+    assert "mpi:pshs on 2 cores starts to beat seq:fios-mod between 2,048 and 4,096 bits" in analysis.findings["x"][2]
 
 
-def test_two_launches_name_no_winner(tmp_path):
-    analysis = analyse(results_of(tmp_path, RACE.replace("= 9", "= 2"), machine(), planted))
+def test_a_tie_is_called_one(tmp_path):
+    analysis = analyse(results_of(tmp_path, RACE + "cores = 1", machine(), planted))
+    ties = {(row["engine"], row["tie"]) for row in analysis.summary if row["verdict"] != "baseline"}
+    assert ties == {("omp:pfios", True), ("mpi:pshs", False)}
+    assert {row["verdict"] for row in analysis.summary} <= {"baseline", "faster", "slower", "inconclusive"}
+    assert analysis.findings["x"][1].endswith("at 8,192 bits: tie, within 5%.")
+
+
+def test_chance_wins_among_many_sizes_are_seldom_findings(tmp_path):
+    spec = RACE.replace("[1024, 2048, 4096, 8192]", str(list(range(1000, 1017)))) + "cores = 2"
+    runs = [analyse(results_of(tmp_path / str(i), spec, machine(), lambda p: 1, noise=0.2, seed=i)) for i in range(60)]
+    assert sum(any(row["verdict"] == "faster" for row in run.summary) for run in runs) > 10
+    assert sum(any("wins" in said or "beat" in said for said in run.findings["x"]) for run in runs) <= 4
+    crossovers = [row["faster_from_bits"] for run in runs for row in run.tables["crossovers"]]
+    assert len(crossovers) == 120 and sum(map(bool, crossovers)) <= 2
+
+
+def test_dropped_rounds_of_an_extrapolation_reach_the_report(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nop = "exp"\nbits = 512\nengines = "seq:sos"\nexp = "bin"\nlaunches = 9\n'
+    make_run(tmp_path, spec + "extrapolate_from = [16, 17]", machine(), lambda point: 1 + point.exponent_length / 1000)
+    done = montbench("report", tmp_path, cwd=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert all("biases these points" in text for text in (done.stdout, page))
+    assert re.search(r"the longer exponent took no longer in \d of 9 rounds", page)
+
+
+def test_four_launches_name_no_winner(tmp_path):
+    analysis = analyse(results_of(tmp_path, RACE.replace("= 9", "= 4"), machine(), planted))
     assert not any("wins" in sentence or "beats" in sentence for sentence in analysis.findings["x"])
     assert {row["verdict"] for row in analysis.summary} == {"baseline", "inconclusive"}
 
@@ -89,14 +116,18 @@ def test_compare_marks_only_what_exceeds_the_noise(tmp_path):
 
 def test_equal_runs_seldom_differ_anywhere(tmp_path):
     runs = [results_of(tmp_path / str(seed), SQUARE, machine(), planted, noise=0.1, seed=seed) for seed in range(40)]
-    alarms = [any(p.time.side_of() != "inconclusive" for p in pair_up(*runs[i : i + 2])) for i in range(0, 40, 2)]
+    alarms = [
+        any(p.side_of(c) != "inconclusive" for p in pair_up(*runs[i : i + 2]) for c in (p.time, p.speedup))
+        for i in range(0, 40, 2)
+    ]
     assert sum(alarms) <= 2
 
 
 def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     def check(folder, bias):
         def seconds(point):
-            return point.exponent_length * (1 + bias * int(dict(point.settings.env).get("ALIAS", 0)))
+            alias = int(dict(point.settings.env).get("ALIAS", 0))
+            return point.exponent_length * (1 + bias * (alias + bool(point.settings.neighbour)))
 
         return analyse(results_of(tmp_path / folder, find_spec("self-check").text, machine(), seconds)).findings
 
@@ -105,6 +136,8 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     assert re.search(r"(9\d|100)\.\d%", biased["same"][0])
     assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.10×")
     assert fair["planted"][0].endswith(": found.")
+    assert [said.rpartition(": ")[2] for said in fair["neighbour"]] == ["it stays put, within 5%."] * 2
+    assert [said.rpartition(": ")[2] for said in biased["neighbour"]] == ["it moved."] * 2
 
 
 def test_a_variable_that_the_sweep_overrides_gets_a_caveat(tmp_path):

@@ -1,8 +1,13 @@
+import itertools
+import math
 import random
+import statistics
 
 import pytest
+from scipy.stats import mannwhitneyu
 
-from montbench.analysis.stats import median, ratio
+from montbench.analysis.comparison import DRIFT
+from montbench.analysis.stats import Estimate, median, ratio, ratio_among
 from montbench.analysis.summary import karp_flatt
 from montbench_plots.text import factor_with_interval, readable_seconds
 
@@ -10,41 +15,117 @@ NOISES = {
     "lognormal": lambda rng: rng.lognormvariate(0, 0.05),
     "skewed": lambda rng: 1 + 0.1 * rng.expovariate(1),
     "outliers": lambda rng: rng.lognormvariate(0, 0.02) * (3 if rng.random() < 0.1 else 1),
-    "two speeds": lambda rng: rng.lognormvariate(0, 0.02) * rng.choice([1, 1, 1.4]),
+    "two speeds": lambda rng: rng.lognormvariate(0, 0.02) * (1.4 if rng.random() < 0.33 else 1),
+    "two speeds, evenly": lambda rng: rng.lognormvariate(0, 0.02) * (1.4 if rng.random() < 0.45 else 1),
 }
+TRIALS = 2000
 
 
-def share_called(side, noise, launches, slowdown=1.0, trials=3000):
-    rng = random.Random(launches)
-    ratios = (
-        ratio([slowdown * noise(rng) for _ in range(launches)], [noise(rng) for _ in range(launches)])
-        for _ in range(trials)
-    )
-    return sum(estimate.side_of() in side for estimate in ratios) / trials
+def true_median(noise):
+    rng = random.Random(0)
+    return statistics.median(noise(rng) for _ in range(100_000))
 
 
-@pytest.mark.parametrize("noise", NOISES)
-@pytest.mark.parametrize("launches", [3, 5, 9, 25])
-def test_equal_engines_are_seldom_told_apart(noise, launches):
-    assert share_called(("above", "below"), NOISES[noise], launches) < 0.065
+def covers(estimate, truth):
+    return estimate.lo <= truth <= estimate.hi
+
+
+def drift(rng):
+    """A machine's pace in each round: a slope of up to 1% a round, and a random walk."""
+    slope = rng.uniform(-0.01, 0.01)
+    return map(math.exp, itertools.accumulate(rng.gauss(slope, 0.01) for _ in itertools.count()))
+
+
+@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
+@pytest.mark.parametrize("launches", [5, 6, 9, 25])
+def test_intervals_cover_the_truth(noise, launches):
+    rng, truth = random.Random(launches), true_median(noise)
+    draws = [[noise(rng) for _ in range(launches)] for _ in range(2 * TRIALS)]
+    steady = [1.0] * launches
+    assert statistics.mean(covers(median(times), truth) for times in draws) >= 0.93
+    assert statistics.mean(covers(ratio(steady, times), 1 / truth) for times in draws) >= 0.93
+    assert statistics.mean(covers(ratio(a, b), 1) for a, b in itertools.pairwise(draws)) >= 0.93
+
+
+@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
+@pytest.mark.parametrize("drifts", [False, True])
+@pytest.mark.parametrize("precision", [0.03, 0.08])
+def test_stopping_on_width_keeps_the_coverage(noise, drifts, precision):
+    rng = random.Random(1)
+
+    def measured_until_narrow():
+        baseline, engine = [], []
+        for pace in drift(rng) if drifts else itertools.repeat(1):
+            baseline.append(1.5 * pace * noise(rng))
+            engine.append(pace * noise(rng))
+            if (found := ratio(baseline, engine)).half_width <= precision or len(engine) == 25:
+                break
+        return found
+
+    assert statistics.mean(covers(measured_until_narrow(), 1.5) for _ in range(TRIALS // 3)) >= 0.93
+
+
+@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
+@pytest.mark.parametrize(("points", "launches"), [(20, 3), (4, 5), (20, 7), (100, 9), (10, 60)])
+def test_equal_runs_seldom_get_a_mark(noise, points, launches):
+    rng = random.Random(points)
+
+    def is_marked():
+        paces = [math.exp(0.05 * i / launches) for i in range(launches)]
+        runs = ([[pace * noise(rng) for pace in paces] for _ in range(2)] for _ in range(points))
+        changes = (ratio_among(points, *pair) for pair in runs)
+        return any(c.side_of(DRIFT) == "above" or c.side_of(1 / DRIFT) == "below" for c in changes)
+
+    assert statistics.mean(is_marked() for _ in range(150)) <= 0.07
 
 
 def test_intervals_are_not_much_wider_than_they_need_be():
-    assert share_called(("above", "below"), NOISES["lognormal"], 25) > 0.025
-    assert share_called(("above",), NOISES["lognormal"], 15, slowdown=1.1) > 0.9
+    rng, noise = random.Random(0), NOISES["lognormal"]
+
+    def share_found(slowdown, launches, estimate):
+        pairs = (
+            ([slowdown * noise(rng) for _ in range(launches)], [noise(rng) for _ in range(launches)])
+            for _ in range(500)
+        )
+        return statistics.mean(estimate(*pair).side_of() == "above" for pair in pairs)
+
+    assert share_found(1.1, 15, ratio) > 0.85
+    assert share_found(1.25, 9, lambda *pair: ratio_among(100, *pair)) > 0.95
+
+
+@pytest.mark.parametrize(("first", "second", "comparisons"), [(5, 5, 1), (7, 12, 10), (9, 9, 100), (20, 11, 3)])
+def test_a_rank_interval_ends_where_scipys_test_changes_its_mind(first, second, comparisons):
+    rng = random.Random(first)
+    above, below = ([rng.lognormvariate(0, 0.1) for _ in range(count)] for count in (first, second))
+    found = ratio_among(comparisons, above, below)
+
+    def is_rejected(factor):
+        return mannwhitneyu(above, [factor * time for time in below], method="exact").pvalue <= 0.05 / comparisons
+
+    tries = (found.lo * 0.999999, found.lo * 1.000001, found.hi * 0.999999, found.hi * 1.000001)
+    assert [is_rejected(factor) for factor in tries] == [True, False, False, True]
 
 
 def test_a_medians_interval_by_hand():
-    # Of five values the extremes miss the median with probability 1/16, so each is 1.8627 standard errors away.
-    estimate = median([1.0, 1.1, 1.2, 1.3, 2.0])
-    stretch = 2.776445 / 1.862732
-    assert estimate[:3] == pytest.approx((1.2, 1.2 * (1.0 / 1.2) ** stretch, 1.2 * (2.0 / 1.2) ** stretch))
+    # Of nine values, the second and the eighth miss the median with probability 2 * 10/512, which is under 5%.
+    assert median([1, 2, 3, 4, 5, 6, 7, 8, 90]) == pytest.approx((5, 2, 8, 1, 90))
+    # Of five, the extremes miss it with probability 1/16, so each is only 1.8627 standard errors away.
+    stretch = 1.959964 / 1.862732
+    expected = (1.2, 1.2 * (1.0 / 1.2) ** stretch, 1.2 * (2.0 / 1.2) ** stretch)
+    assert median([1.0, 1.1, 1.2, 1.3, 2.0])[:3] == pytest.approx(expected)
 
 
-def test_too_few_launches_are_inconclusive():
-    assert ratio([10.0], [1.0])[:3] == (10, None, None)
-    assert ratio([10.0, 10.01], [1.0, 1.001]).side_of() == "inconclusive"
-    assert ratio([10.0, 10.01, 10.02], [1.0, 1.001, 1.002]).side_of() == "above"
+def test_too_few_launches_show_their_range_and_get_no_verdict():
+    assert ratio([10.0], [1.0]) == (10, None, None, None, None)
+    assert median([3.6e-3, 34e-3, 138e-3]) == pytest.approx((34e-3, None, None, 3.6e-3, 138e-3))
+    four = ratio([10.0, 10.0, 10.0, 12.0], [1.0, 1.0, 1.0, 2.0])
+    assert (str(four), four.side_of()) == ("10.0× (range 5.00 to 12.0)", "inconclusive")
+    assert ratio([10.0] * 5, [1.0] * 5).side_of() == "above"
+
+
+def test_a_tie_needs_the_whole_interval_within_five_percent():
+    ends = [(0.953, 1.05), (1.01, 1.03), (0.951, 1.0), (0.99, 1.051), (None, None)]
+    assert [Estimate(1, *pair).is_tie for pair in ends] == [True, True, False, False, False]
 
 
 def test_karp_flatt_recovers_amdahls_fraction():
@@ -53,4 +134,5 @@ def test_karp_flatt_recovers_amdahls_fraction():
 
 def test_rounding_misleads_nobody():
     assert factor_with_interval(1.02, 1.0004, 1.04) == "1.02× [1.0004, 1.04]"
+    assert factor_with_interval(0.95, 0.9, 0.99997) == "0.950× [0.900, 0.99997]"
     assert [readable_seconds(t) for t in (0.00099996, 1.234e-7, 12345.6)] == ["1.00 ms", "123 ns", "12,346 s"]

@@ -36,7 +36,7 @@ def two_cores():
 
 def test_the_main_job(tmp_path):
     engines = ["omp:pfios", "mpi:pshs", "peer:gmp"]
-    spec = write_spec(tmp_path, launches=3, bits=[4096], cores=[1, 2, 50_000], engines=engines, profile=True)
+    spec = write_spec(tmp_path, launches=5, bits=[4096], cores=[1, 2, 50_000], engines=engines, profile=True, calm=True)
     environment = {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true", "MY_PASSWORD": "hunter2", "OMP_KEY": "hunter2"}
     planned = montbench("run", spec, "--dry-run", cwd=tmp_path).stdout
     done = montbench("run", spec, cwd=tmp_path, env=environment)
@@ -51,7 +51,8 @@ def test_the_main_job(tmp_path):
             assert (row["status"], row["seconds"]) == ("skipped", "")
             assert "needs 50000 cores" in row["reason"]
             continue
-        assert (row["status"], row["source"], row["launches"]) == ("ok", "measured", "3")
+        assert (row["status"], row["source"], row["launches"]) == ("ok", "measured", "5")
+        assert row["conditions"] in ("calm", "disturbed") and float(row["ordinary_speedup"]) > 0
         assert float(row["speedup"]) == pytest.approx(baseline / float(row["seconds"]))
         assert float(row["efficiency"]) == pytest.approx(float(row["speedup"]) / cores)
         assert float(row["speedup_lo"]) <= float(row["speedup"]) <= float(row["speedup_hi"])

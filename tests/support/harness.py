@@ -21,11 +21,23 @@ def montbench(*arguments, cwd, env=None, prefix=(), timeout=240):
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout)
 
 
-def write_spec(folder, launches=1, top="", **experiment):
+def write_spec(folder, launches=1, top="", calm=False, **experiment):
+    """Tests run side by side and disturb each other, so by default they do not wait for calm."""
     keys = {"name": "x", "bits": [256], "cores": [2], "engines": ["omp:pfios"], **experiment}
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items() if value is not None]
     path = folder / "spec.toml"
-    text = "\n".join([f"launches = {launches}", "samples = 1", "min_time = 0.001", top, "[[experiment]]", *lines, ""])
+    text = "\n".join(
+        [
+            f"launches = {launches}",
+            "samples = 1",
+            "min_time = 0.001",
+            f"calm = {json.dumps(calm)}",
+            top,
+            "[[experiment]]",
+            *lines,
+            "",
+        ]
+    )
     path.write_text(text, encoding="utf-8")
     return path
 

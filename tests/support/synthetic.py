@@ -20,13 +20,31 @@ def machine(cores=2, sockets=1, nodes=1, binaries=("omp_pfios", "mpi_pshs", "pee
     return Machine(hosts=hosts, builds={"w64-O3": BuildRecord(compiler="cc", sha256=dict.fromkeys(binaries, "0"))})
 
 
-def _launch(turn, seconds, lost):
+def _watch(record, witness):
+    """The slowest core sets the sample's pace."""
+    best, readings, lost = witness
+    record["samples_ns"] = [
+        round(record["samples_ns"][0] * max(r / b for r, b in zip(readings, best, strict=True)) / (1 - lost))
+    ]
+    record["ordinary_ns"] = record["samples_ns"][0]
+    sample = {"readings_ns": readings, "lost": lost, "unrest": 0}
+    record["calm"] = {"attempts": 1, "best_ns": readings, "samples": [sample]}
+
+
+def slowed(full_speed_ns, slowdowns, lost=0):
+    """What a witness sees of cores that would read `full_speed_ns`, and that a neighbour slows by these factors."""
+    return full_speed_ns, [round(ns * factor) for ns, factor in zip(full_speed_ns, slowdowns, strict=True)], lost
+
+
+def _launch(turn, seconds, lost, witness):
     record = {"kernel": "portable", "workers_used": turn.point.cores, "iterations": 1000}
     record["samples_ns"] = [max(1, round(seconds * 1e12))]
     if turn.profiled:
         account = {"computing": round(1e6 * (1 - lost)), "waiting": round(7e5 * lost), "imbalance": round(3e5 * lost)}
         record["profile"] = {"samples_ns": [round(1.05e12 * seconds)], "workers_ns": [account] * turn.point.cores}
     record["workers"] = [{"host": "n0", "cpus": [i]} for i in range(turn.point.cores)]
+    if witness:
+        _watch(record, witness(turn))
     point = turn.point.model_dump(mode="json")
     return {
         "schema": 1,
@@ -38,8 +56,9 @@ def _launch(turn, seconds, lost):
     }
 
 
-def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lambda point: 0.1):
-    """`true_seconds` gives a point's time, and `lost` the share of it that is not computing."""
+def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lambda point: 0.1, witness=None):
+    """`true_seconds` gives a point's time, and `lost` the share of it that is not computing. `witness` gives
+    `slowed(...)` for a turn."""
     rng = random.Random(seed)
     folder = RunFolder(path)
     plan = make_plan(parse_spec(spec_text), where)
@@ -47,7 +66,10 @@ def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lamb
     folder.start(where, plan)
     launches = [
         _launch(
-            turn, true_seconds(turn.point) * rng.lognormvariate(0, noise), lost(turn.point) * rng.uniform(0.98, 1.02)
+            turn,
+            true_seconds(turn.point) * rng.lognormvariate(0, noise),
+            lost(turn.point) * rng.uniform(0.98, 1.02),
+            witness,
         )
         for turn in schedule(plan, seed)
     ]
