@@ -2,7 +2,8 @@
  *
  * A number is an array of 64-bit words, least significant first. Functions report errors by their
  * result, and never print or exit. Any number of threads may use the library at once, each with
- * contexts of its own.
+ * contexts of its own. It works in the child of a fork, and in any floating-point mode, which it
+ * leaves as it was.
  *
  * Nothing here is constant-time. It is for measurement, and must not guard real secrets. */
 #ifndef MONT_H

@@ -1,14 +1,13 @@
 /* The auto engine: the fastest of our methods for this size and CPU, on as many threads as pay. */
 #include "engine/digits52/digits52.h"
 #include "engine/engine.h"
-#include "engine/ntt/ntt.h"
 #include "engine/thresholds.h"
 #include "thread_team.h"
 
 extern const engine words_method, digits52_method, ntt_method;
 
 static const engine *method_for(method asked, size_t bits, const thresholds *from) {
-    if (NTT_IS_EXACT && (asked ? asked == METHOD_NTT : bits >= from->ntt_bits)) return &ntt_method;
+    if (asked ? asked == METHOD_NTT : bits >= from->ntt_bits) return &ntt_method;
 #ifdef __SIZEOF_INT128__
     if (bits <= DIGITS52_MAX_BITS && (asked ? asked == METHOD_DIGITS52 : bits >= from->ifma_bits))
         return &digits52_method;

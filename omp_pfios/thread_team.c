@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/pool.h"
@@ -169,22 +170,45 @@ bool thread_team_run(int threads, team_body *body, void *argument) {
     return thread_team_run_part(threads, threads, body, argument);
 }
 
-bool thread_team_run_part(int threads, int members, team_body *body, void *argument) {
-    pool memory = {0};
-    commons *shared = pool_bytes(&memory, sizeof *shared + (size_t)members * sizeof(outbox));
-    if (!shared) return false;
-#pragma omp parallel num_threads(threads)
-    if (omp_get_thread_num() < members) {
-        int size = omp_get_num_threads() < members ? omp_get_num_threads() : members;
+typedef struct {
+    int threads, members;
+    team_body *body;
+    void *argument;
+    commons *shared;
+} region;
+
+static void *open_region(void *argument) {
+    const region *asked = argument;
+#pragma omp parallel num_threads(asked->threads)
+    if (omp_get_thread_num() < asked->members) {
+        int size = omp_get_num_threads() < asked->members ? omp_get_num_threads() : asked->members;
         thread me = {.base = {.rank = omp_get_thread_num(), .size = size, .link = &shared_memory_link},
-                     .shared = shared};
-        body(&me.base, argument);
+                     .shared = asked->shared};
+        asked->body(&me.base, asked->argument);
         me.base.account = NULL;
         team_barrier(&me.base);
         pool_free(&me.memory);
     }
+    return NULL;
+}
+
+static bool was_forked;
+
+void thread_team_note_fork(void) { was_forked = true; }
+
+bool thread_team_run_part(int threads, int members, team_body *body, void *argument) {
+    pool memory = {0};
+    commons *shared = pool_bytes(&memory, sizeof *shared + (size_t)members * sizeof(outbox));
+    if (!shared) return false;
+    region asked = {threads, members, body, argument, shared};
+    bool has_run = true;
+    pthread_t opener;
+    if (was_forked)
+        has_run = !pthread_create(&opener, NULL, open_region, &asked) && !pthread_join(opener, NULL);
+    else
+        open_region(&asked);
     pool_free(&memory);
-    return true;
+    return has_run;
 }
 
 int thread_team_cpus(void) { return omp_get_num_procs(); }

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -43,6 +44,31 @@ def test_errors_and_several_callers(prefix):
     source = ROOT / "tests/packaging/library_user.c"
     shell(f"cc -pthread '{source}' $(pkg-config --cflags --libs mont) -o user && ./user", prefix)
     shell("./user", prefix, OMP_THREAD_LIMIT="1")
+
+
+def test_the_callers_rounding_traps_and_forks(prefix):
+    source = ROOT / "tests/packaging/surroundings_user.c"
+    flags = "-fopenmp -frounding-math -D_GNU_SOURCE $(pkg-config --cflags --libs mont) -lm"
+    assert shell(f"cc '{source}' {flags} -o surroundings && ./surroundings", prefix) == ""
+
+
+LOADED_AFTER_A_FORK = """
+import ctypes as c, os, signal
+c.CDLL("libgomp.so.1").GOMP_parallel(c.CDLL(None).getpid, None, 2, 0)  # some other library's threads
+if not os.fork():
+    signal.alarm(60)
+    mont, context = c.CDLL("libmont.so"), c.c_void_p()
+    n, x = ((c.c_uint64 * 100)(*words) for words in ([2**64 - 1] * 100, [3]))
+    statuses = mont.mont_create(c.byref(context), n, c.c_size_t(100), b"pfios", 2), mont.mont_mul(context, x, x, x)
+    print(*statuses, x[0])
+else:
+    os.wait()
+"""
+
+
+def test_loaded_only_in_the_child_of_a_fork(prefix):
+    (prefix / "late.py").write_text(LOADED_AFTER_A_FORK)
+    assert shell(f"'{sys.executable}' late.py", prefix) == "0 0 9\n"
 
 
 def test_it_exports_only_its_own_names_and_never_prints_or_exits(prefix):

@@ -43,7 +43,7 @@ static bool cache_transforms(barrett *self) {
     return true;
 }
 
-static bool barrett_prepare(context *ctx) {
+static bool set_up(context *ctx) {
     barrett *self = (barrett *)ctx;
     ntt_plan *plan = &self->plan;
     const ntt_kernel *transforms = ntt_kernel_select(ctx->how.ceiling);
@@ -66,6 +66,14 @@ static bool barrett_prepare(context *ctx) {
     return !ctx->memory.failed && cache_transforms(self);
 }
 
+static bool barrett_prepare(context *ctx) {
+    float_mode callers = float_mode_reset();
+    bool ready = set_up(ctx);
+    float_mode_restore(callers);
+    return ready;
+}
+
+/* Import and export convert whole numbers below 2^53, which no mode can change. */
 static void barrett_import(context *ctx, element *r, number x) {
     digits_from_number(&((barrett *)ctx)->plan, (double *)r, x);
 }
@@ -88,6 +96,7 @@ static void run_step(const barrett *self, team *workers, convolution job, double
 static void multiply_on_team(team *workers, void *argument) {
     product task = *(product *)argument;
     barrett *self = task.self;
+    float_mode callers = float_mode_reset();
     convolution step = {.halves = HALVES, .x = task.a, .keep = &self->kept, .work = &self->work};
     if (task.a != task.b) {
         step.y = task.b;
@@ -100,6 +109,7 @@ static void multiply_on_team(team *workers, void *argument) {
     step.y_spectrum = &self->negated_n;
     step.addend = &self->kept;
     run_step(self, workers, step, task.r, 0);
+    float_mode_restore(callers);
 }
 
 static void barrett_multiply(context *ctx, element *r, const element *a, const element *b) {

@@ -1,6 +1,6 @@
 /* The few operations on vectors of doubles that the transform is written over: AVX-512, AVX2, or a
  * portable twin of the widest. Every value is an integer of magnitude below 2^53, so sums are exact.
- * The compiler must not fuse or reorder anything here: see -ffp-contract in the build. */
+ * The compiler must not fuse or reorder anything here: see rounding.h. */
 #pragma once
 
 #include <stdbool.h>

@@ -10,18 +10,10 @@
  * coefficient up to 1.9 * 2^96. butterflies.h bounds the values inside a transform. */
 #pragma once
 
-#include <float.h>
-
 #include "base/pool.h"
+#include "engine/ntt/rounding.h"
 #include "number/number.h"
 #include "team/team.h"
-
-/* The arithmetic needs IEEE doubles, rounded once. */
-#if FLT_EVAL_METHOD == 0 && !defined(__FAST_MATH__)
-#define NTT_IS_EXACT true
-#else
-#define NTT_IS_EXACT false
-#endif
 
 enum { PRIMES = 2, HALVES = 2, CYCLIC = 0, NEGACYCLIC = 1 };
 

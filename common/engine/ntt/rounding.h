@@ -1,0 +1,42 @@
+/* The transform is exact only if every double is rounded once, to nearest, just where its code says.
+ *
+ * The compiler is held to that by `exact_flags` in setup/binaries.mk. The processor's mode belongs to each thread, and
+ * a caller may have changed it, so a thread sets the default mode round its work and then puts back what it found. */
+#pragma once
+
+#include <float.h>
+
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#error "the transform would give wrong answers: this compiler uses fast maths, in spite of -fno-fast-math"
+#endif
+#if FLT_EVAL_METHOD < 0 || FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD > 64
+#error "the transform would give wrong answers: this compiler keeps doubles in a wider format"
+#endif
+_Static_assert(sizeof 1.0 == sizeof(double), "the transform's constants must be doubles");
+
+#ifdef __x86_64__ /* quicker than fenv.h, and libmont then needs no libm */
+typedef unsigned float_mode;
+
+static inline void float_mode_restore(float_mode found) { __asm__ volatile("ldmxcsr %0" : : "m"(found) : "memory"); }
+
+/* Rounds to nearest, with no traps. Returns what it found, the flags of past exceptions included. */
+static inline float_mode float_mode_reset(void) {
+    enum { DEFAULT_MXCSR = 0x1f80 };
+    float_mode found = 0;
+    __asm__ volatile("stmxcsr %0" : "=m"(found));
+    float_mode_restore(DEFAULT_MXCSR);
+    return found;
+}
+#else
+#include <fenv.h>
+typedef fenv_t float_mode;
+
+static inline void float_mode_restore(float_mode found) { fesetenv(&found); }
+
+static inline float_mode float_mode_reset(void) {
+    float_mode found;
+    fegetenv(&found);
+    fesetenv(FE_DFL_ENV);
+    return found;
+}
+#endif
