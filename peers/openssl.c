@@ -91,7 +91,14 @@ static bool apply_key(void *key, bool private_key, word *r, size_t length, numbe
     return true;
 }
 
-static const rsa_provider openssl_rsa = {open_key, apply_key, close_key};
+static const char *refusal(size_t n_bits, size_t e_bits) {
+    if (n_bits > OPENSSL_RSA_MAX_MODULUS_BITS) return "OpenSSL's own limit for an RSA key is 16,384 bits";
+    if (n_bits > OPENSSL_RSA_SMALL_MODULUS_BITS && e_bits > OPENSSL_RSA_MAX_PUBEXP_BITS)
+        return "OpenSSL's own limit for the public exponent of so long a key is 64 bits";
+    return NULL;
+}
+
+static const rsa_provider openssl_rsa = {open_key, apply_key, close_key, refusal};
 
 const engine openssl_engine = {.name = "openssl",
                                .summary = "OpenSSL: BN_mod_exp_mont, and BN_mod_mul_montgomery for a product",

@@ -1,7 +1,5 @@
 #include "cli/cli.h"
 
-#include <errno.h>
-
 #include "build_info.h"
 #include "cli/machine/system.h"
 #include "cli/session.h"
@@ -39,6 +37,7 @@ static status agree_to_start(const program *self, status own) {
 status cli_main(program self, int argc, char **argv) {
     /* MPI libraries may turn buffering off, and a launcher can interleave the pieces of a line. */
     static char output_buffer[1 << 16];
+    fflush(stdout); /* of what they have logged */
     if (!self.silent) setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     char unsaid[MESSAGE_BYTES] = "";
     self.unsaid = unsaid;
@@ -54,7 +53,5 @@ status cli_main(program self, int argc, char **argv) {
         outcome = run_alone(&self, &run.chosen);
     session_free(&run);
 
-    if (fflush(stdout) || ferror(stdout))
-        return complain(&self, STATUS_FAILED, "cannot write the output: %s", strerror(errno));
-    return outcome;
+    return fflush(stdout) || ferror(stdout) ? cannot_print(&self) : outcome;
 }

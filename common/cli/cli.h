@@ -40,5 +40,8 @@ __attribute__((format(printf, 3, 4))) status complain(const program *self, statu
 
 static inline status out_of_memory(const program *self) { return complain(self, STATUS_FAILED, "out of memory"); }
 
+/* With the cause in errno. */
+status cannot_print(const program *self);
+
 /* Engine `index` of all that the binary has, or NULL past the last. */
 const engine *program_engine(const program *self, size_t index);

@@ -23,6 +23,10 @@ static const char *conflict_in(const options *chosen) {
     if (chosen->op == OP_PRIME && chosen->bits < 3) return "--op prime needs --bits of 3 or more";
     if (chosen->split != SPLIT_PRODUCT && chosen->command == COMMAND_BENCH && !makes_key)
         return "--split applies to RSA alone";
+    if (chosen->output && chosen->public_output && !strcmp(chosen->output, chosen->public_output))
+        return "--out and --public-out name the same file";
+    if (chosen->command == COMMAND_BENCH && makes_key && rsa_refusal(chosen->engine, (size_t)chosen->bits, 0))
+        return rsa_refusal(chosen->engine, (size_t)chosen->bits, 0);
     if (chosen->print_case && chosen->op > OP_EXP) return "--print-case applies to --op mul and exp alone";
     if (chosen->delay_ns && chosen->engine->style == FORKING)
         return "--delay-ns cannot slow this engine, whose threads share memory directly";

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdarg.h>
 
 #include "cli/cli.h"
@@ -13,6 +14,10 @@ status complain(const program *self, status outcome, const char *format, ...) {
     else
         fprintf(stderr, "%s: %s\n", self->name, message); /* one write, so that a launcher cannot split the line */
     return outcome;
+}
+
+status cannot_print(const program *self) {
+    return complain(self, STATUS_FAILED, "cannot write the output: %s", strerror(errno));
 }
 
 const engine *program_engine(const program *self, size_t index) {

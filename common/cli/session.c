@@ -80,6 +80,13 @@ static void parameters_stage(team *workers, void *argument) {
     if (team_leads(workers)) run->parameters = found;
 }
 
+static status print_measurement(const session *run, const worker_place *places, int workers) {
+    bool printed = run->chosen.command == COMMAND_BENCH
+                       ? print_record(&run->chosen, &run->taken, places, workers)
+                       : print_parameters(&run->parameters, &run->taken.calm, places, workers);
+    return printed ? STATUS_OK : cannot_print(run->program);
+}
+
 static void report_stage(team *workers, void *argument) {
     session *run = argument;
     bool leads = team_leads(workers);
@@ -88,12 +95,7 @@ static void report_stage(team *workers, void *argument) {
     if (is_measurement(&run->chosen) && !outcome) {
         pool memory = {0};
         const worker_place *places = place_gather(workers, &run->here, &memory);
-        if (leads && !places)
-            outcome = out_of_memory(run->program);
-        else if (leads && run->chosen.command == COMMAND_BENCH)
-            print_record(&run->chosen, &run->taken, places, workers->size);
-        else if (leads)
-            print_parameters(&run->parameters, &run->taken.calm, places, workers->size);
+        if (leads) outcome = places ? print_measurement(run, places, workers->size) : out_of_memory(run->program);
         pool_free(&memory);
     }
     settle(run, workers, outcome);

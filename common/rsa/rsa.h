@@ -33,7 +33,13 @@ typedef struct rsa_provider {
     void *(*open)(const rsa_key *key, bool without_crt);
     bool (*apply)(void *own, bool private_key, word *r, size_t length, number x);
     void (*close)(void *own);
+    const char *(*refusal)(size_t n_bits, size_t e_bits);
 } rsa_provider;
+
+/* Why an engine cannot take such a key, or NULL. */
+static inline const char *rsa_refusal(const engine *chosen, size_t n_bits, size_t e_bits) {
+    return chosen->rsa ? chosen->rsa->refusal(n_bits, e_bits) : NULL;
+}
 
 /* False if memory runs out. */
 bool rsa_open(rsa_job *job);

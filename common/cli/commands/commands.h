@@ -30,7 +30,8 @@ typedef struct measurement {
 /* The caller frees taken->memory, whatever the status. */
 status run_bench(const program *self, const options *chosen, const recipe *how, team *workers, watch guard,
                  measurement *taken);
-void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers);
+/* Like print_parameters, false if the output cannot be written. */
+bool print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers);
 status print_case(const program *self, const options *chosen);
 
 /* In nanoseconds. */
@@ -42,7 +43,7 @@ typedef struct machine_parameters {
 } machine_parameters;
 
 status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found);
-void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places,
+bool print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places,
                       int workers);
 
 status run_rsa_keygen(const program *self, const options *chosen, const recipe *alone, team *workers);

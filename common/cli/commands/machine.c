@@ -48,7 +48,9 @@ static void add_cpus(json *out, const host *seen) {
         json_count(out, "numa", cpu->numa);
         json_count(out, "socket", cpu->socket);
         json_count(out, "kind", cpu->kind);
-        json_flag(out, "usable", seen->layout.synthetic || mask_has(&seen->place.cpus, cpu->number));
+        json_count(out, "grade", cpu->grade);
+        json_flag(out, "allowed", !cpu->is_withheld);
+        json_flag(out, "usable", seen->layout.synthetic ? !cpu->is_withheld : mask_has(&seen->place.cpus, cpu->number));
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -69,6 +71,7 @@ static void add_host(json *out, const host *seen) {
     json_real(out, "word_product_ns", seen->word_product_ns);
     json_flag(out, "synthetic", seen->layout.synthetic);
     json_flag(out, "kinds_unranked", seen->layout.kinds_unranked);
+    json_count(out, "cpus_past_limit", (uint64_t)seen->layout.past_limit);
     json_open(out, "kernels", '[');
     for (isa set = 0; set < ISA_COUNT; set++)
         if (seen->has_isa[set]) json_text(out, NULL, isa_names[set]);
@@ -77,14 +80,17 @@ static void add_host(json *out, const host *seen) {
     json_close(out, '}');
 }
 
-static void print_machine(const program *self, const host *hosts, int count) {
-    json out = {.file = stdout};
-    json_open(&out, NULL, '{');
+static bool print_machine(const program *self, const host *hosts, int count) {
+    json out;
+    if (!json_begin(&out)) return false;
     json_count(&out, "schema", RECORD_SCHEMA);
     json_text(&out, "program", self->name);
     json_text(&out, "version", BUILD_VERSION);
     json_text(&out, "compiler", BUILD_COMPILER);
     json_text(&out, "flags", BUILD_FLAGS);
+    json_text(&out, "command", BUILD_COMMAND);
+    json_text(&out, "linked_with", BUILD_LINKED_WITH);
+    json_text(&out, "mpi_wrapper", BUILD_MPI_WRAPPER);
     json_count(&out, "word_bits", WORD_BITS);
     json_flag(&out, "has_witness", true);
     json_open(&out, "libraries", '{');
@@ -94,8 +100,7 @@ static void print_machine(const program *self, const host *hosts, int count) {
     json_open(&out, "hosts", '[');
     for (int t = 0; t < count; t++) add_host(&out, &hosts[t]);
     json_close(&out, ']');
-    json_close(&out, '}');
-    putchar('\n');
+    return json_finish(&out);
 }
 
 status run_machine(const program *self, team *workers, const topology *here) {
@@ -104,7 +109,8 @@ status run_machine(const program *self, team *workers, const topology *here) {
     host *hosts = pool_bytes(&memory, (size_t)workers->size * sizeof *hosts);
     if (own) observe_host(own, here);
     bool gathered = team_agree(workers, !memory.failed) && team_gather_bytes(workers, hosts, own, sizeof *own);
-    if (gathered && team_leads(workers)) print_machine(self, hosts, workers->size);
+    status outcome = gathered ? STATUS_OK : out_of_memory(self);
+    if (gathered && team_leads(workers) && !print_machine(self, hosts, workers->size)) outcome = cannot_print(self);
     pool_free(&memory);
-    return gathered ? STATUS_OK : out_of_memory(self);
+    return outcome;
 }

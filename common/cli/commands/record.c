@@ -69,17 +69,16 @@ static void add_calm(json *out, const calm_record *calm) {
     json_close(out, '}');
 }
 
-void print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers) {
-    json out = {.file = stdout};
-    json_open(&out, NULL, '{');
+bool print_record(const options *chosen, const measurement *taken, const worker_place *places, int workers) {
+    json out;
+    if (!json_begin(&out)) return false;
     json_count(&out, "schema", RECORD_SCHEMA);
     json_text(&out, "alg", chosen->engine->name);
     json_text(&out, "op", operation_names[chosen->op]);
     json_count(&out, "bits", chosen->bits);
-    if (chosen->op == OP_EXP) {
-        json_count(&out, "exp_bits", chosen->exp_bits);
-        json_text(&out, "exp", chosen->engine->power ? "own" : exp_method_names[chosen->exp]);
-    }
+    if (chosen->op == OP_EXP) json_count(&out, "exp_bits", chosen->exp_bits);
+    if (chosen->op != OP_MUL) json_text(&out, "exp", chosen->engine->power ? "own" : exp_method_names[chosen->exp]);
+    if (chosen->op == OP_PRIME) json_flag(&out, "table", !chosen->no_table);
     if (is_rsa_operation(chosen->op)) {
         json_text(&out, "split", split_names[chosen->split]);
         json_flag(&out, "crt", uses_private_key(chosen) && !chosen->no_crt);
@@ -102,14 +101,13 @@ void print_record(const options *chosen, const measurement *taken, const worker_
     char result[17];
     snprintf(result, sizeof result, "%" PRIx64, taken->result);
     json_text(&out, "result", result);
-    json_close(&out, '}');
-    putchar('\n');
+    return json_finish(&out);
 }
 
-void print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places,
+bool print_parameters(const machine_parameters *found, const calm_record *calm, const worker_place *places,
                       int workers) {
-    json out = {.file = stdout};
-    json_open(&out, NULL, '{');
+    json out;
+    if (!json_begin(&out)) return false;
     json_count(&out, "schema", RECORD_SCHEMA);
     json_count(&out, "word_bits", WORD_BITS);
     json_text(&out, "kernel", found->kernel);
@@ -128,8 +126,7 @@ void print_parameters(const machine_parameters *found, const calm_record *calm, 
     ADD(runtime_barrier_ns);
     ADD(region_ns);
     add_calm(&out, calm);
-    json_close(&out, '}');
-    putchar('\n');
+    return json_finish(&out);
 }
 
 status print_case(const program *self, const options *chosen) {

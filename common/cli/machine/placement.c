@@ -15,19 +15,30 @@ worker_place *place_gather(team *workers, const topology *here, pool *memory) {
     return team_agree(workers, all != NULL) && team_gather_bytes(workers, all, &own, sizeof own) ? all : NULL;
 }
 
-/* One CPU of each core that the mask touches, the fastest kind first. Returns how many. */
-static int one_cpu_a_core(const topology *here, const cpu_mask *mask, int *cpus) {
+/* One CPU of each core that the mask touches among these, the fastest kind first. Returns how many. */
+static int fill_from_domain(const cpu_info *first, const cpu_info *end, const cpu_mask *mask, int *cpus) {
     int fastest = 0;
-    for (int i = 0; i < here->count; i++)
-        if (here->cpus[i].kind > fastest) fastest = here->cpus[i].kind;
+    for (const cpu_info *cpu = first; cpu < end; cpu++)
+        if (cpu->kind > fastest) fastest = cpu->kind;
     int count = 0;
     for (int kind = fastest; kind >= 0; kind--) {
         int last_core = -1;
-        for (const cpu_info *cpu = here->cpus; cpu < here->cpus + here->count; cpu++) {
+        for (const cpu_info *cpu = first; cpu < end; cpu++) {
             if (cpu->kind != kind || cpu->core == last_core || !mask_has(mask, cpu->number)) continue;
             last_core = cpu->core;
             cpus[count++] = cpu->number;
         }
+    }
+    return count;
+}
+
+/* The same for the whole host, one NUMA domain after another. */
+static int one_cpu_a_core(const topology *here, const cpu_mask *mask, int *cpus) {
+    const cpu_info *last = here->cpus + here->count;
+    int count = 0;
+    for (const cpu_info *first = here->cpus, *end = first; first < last; first = end) {
+        while (end < last && end->socket == first->socket && end->numa == first->numa) end++;
+        count += fill_from_domain(first, end, mask, cpus + count);
     }
     return count;
 }

@@ -103,7 +103,8 @@ bool system_same_file(const char *first, const char *second) {
     return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-typedef cpu_set_t wide_cpu_set[MAX_CPUS / CPU_SETSIZE];
+/* Linux refuses a set that is too small for all its CPUs, of which it allows 8,192. */
+typedef cpu_set_t wide_cpu_set[8192 / CPU_SETSIZE];
 
 void system_affinity(cpu_mask *mask) {
     *mask = (cpu_mask){0};

@@ -15,6 +15,8 @@ static inline void mask_add(cpu_mask *mask, int cpu) { mask->bits[cpu / 64] |= (
 /* One hardware thread. Equal `core` means the same physical core. A higher `kind` is a faster one. */
 typedef struct cpu_info {
     uint16_t number, core, numa, socket, kind;
+    uint16_t grade;   /* finer than the kind: equal cores may differ in their highest clock */
+    bool is_withheld; /* by a cgroup, as from a job that has only part of its node */
 } cpu_info;
 
 typedef struct topology {
@@ -22,6 +24,7 @@ typedef struct topology {
     bool synthetic;      /* described by HWLOC_SYNTHETIC or HWLOC_XMLFILE, and not the machine that we run on */
     bool kinds_unranked; /* the cores differ, and `kind` does not say which are faster after all */
     int count;
+    int past_limit;          /* CPUs that are left out, since their numbers are MAX_CPUS or more */
     cpu_info cpus[MAX_CPUS]; /* neighbours side by side */
     void *handle;
 } topology;

@@ -3,6 +3,8 @@
 #ifdef HAVE_HWLOC
 #include <hwloc.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/machine/system.h"
 
@@ -13,9 +15,34 @@ static uint16_t index_of_ancestor(hwloc_topology_t tree, hwloc_obj_type_t type, 
 }
 
 #if HWLOC_API_VERSION >= 0x00020400
-static uint16_t kind_of(hwloc_topology_t tree, hwloc_obj_t thread) {
-    int kind = hwloc_cpukinds_get_by_cpuset(tree, thread->cpuset, 0);
-    return (uint16_t)(kind > 0 ? kind : 0);
+static const char *fact_of_grade(hwloc_topology_t tree, unsigned grade, const char *name) {
+    unsigned count = 0;
+    struct hwloc_info_s *facts = NULL;
+    hwloc_cpukinds_get_info(tree, grade, NULL, NULL, &count, &facts, 0);
+    for (unsigned i = 0; i < count; i++)
+        if (!strcmp(facts[i].name, name)) return facts[i].value;
+    return "";
+}
+
+/* hwloc tells equal cores apart by a few percent in their highest clock. Real kinds differ in type, or by more. */
+static bool is_like_the_grade_below(hwloc_topology_t tree, unsigned grade) {
+    static const char *const speeds[] = {"FrequencyMaxMHz", "LinuxCapacity", "FrequencyBaseMHz"};
+    const double widest_step = 1.1;
+    bool is_known = false;
+    for (size_t i = 0; i < COUNT_OF(speeds); i++) {
+        double own = strtod(fact_of_grade(tree, grade, speeds[i]), NULL);
+        double below = strtod(fact_of_grade(tree, grade - 1, speeds[i]), NULL);
+        if (own > widest_step * below || below > widest_step * own) return false;
+        is_known |= own > 0;
+    }
+    return is_known && !strcmp(fact_of_grade(tree, grade, "CoreType"), fact_of_grade(tree, grade - 1, "CoreType"));
+}
+
+static void classify(hwloc_topology_t tree, hwloc_obj_t thread, cpu_info *cpu) {
+    int grade = hwloc_cpukinds_get_by_cpuset(tree, thread->cpuset, 0);
+    cpu->grade = (uint16_t)(grade > 0 ? grade : 0);
+    for (unsigned step = 1; step <= cpu->grade; step++)
+        if (!is_like_the_grade_below(tree, step)) cpu->kind++;
 }
 
 /* hwloc orders the kinds by speed only if it knows the speed of all. */
@@ -25,8 +52,12 @@ static bool kinds_unranked(hwloc_topology_t tree) {
     return efficiency < 0;
 }
 #else
-#define kind_of(tree, thread) 0
+#define classify(tree, thread, cpu) (void)0
 #define kinds_unranked(tree) false
+#endif
+
+#if HWLOC_API_VERSION < 0x00020100
+#define HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM
 #endif
 
 static const char *info_of(hwloc_topology_t tree, const char *name) {
@@ -41,7 +72,9 @@ bool topology_load(topology *here) {
     hwloc_topology_t tree = NULL;
     if (hwloc_topology_init(&tree)) return false;
     here->handle = tree;
-    if (hwloc_topology_load(tree)) return false;
+    /* Without this flag, part of a node would pass for all of it. */
+    if (hwloc_topology_set_flags(tree, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) || hwloc_topology_load(tree))
+        return false;
     here->synthetic = !hwloc_topology_is_thissystem(tree);
     here->kinds_unranked = kinds_unranked(tree);
     snprintf(here->model, sizeof here->model, "%s", info_of(tree, "CPUModel"));
@@ -50,15 +83,19 @@ bool topology_load(topology *here) {
                  info_of(tree, "CPUModelNumber"));
 
     for (hwloc_obj_t thread = NULL; (thread = hwloc_get_next_obj_by_type(tree, HWLOC_OBJ_PU, thread));) {
-        if (thread->os_index >= MAX_CPUS) continue;
+        if (thread->os_index >= MAX_CPUS) {
+            here->past_limit++;
+            continue;
+        }
         int numa = hwloc_bitmap_first(thread->nodeset);
-        here->cpus[here->count++] = (cpu_info){
+        here->cpus[here->count] = (cpu_info){
             .number = (uint16_t)thread->os_index,
             .core = index_of_ancestor(tree, HWLOC_OBJ_CORE, thread, thread->logical_index),
             .numa = (uint16_t)(numa < 0 ? 0 : numa),
             .socket = index_of_ancestor(tree, HWLOC_OBJ_PACKAGE, thread, 0),
-            .kind = kind_of(tree, thread),
+            .is_withheld = !hwloc_bitmap_isset(hwloc_topology_get_allowed_cpuset(tree), thread->os_index),
         };
+        classify(tree, thread, &here->cpus[here->count++]);
     }
     return here->count > 0;
 }

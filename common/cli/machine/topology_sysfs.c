@@ -34,6 +34,7 @@ bool topology_load(topology *here) {
                                                .numa = socket,
                                                .socket = socket};
     }
+    while (read_id(MAX_CPUS + here->past_limit, "thread_siblings_list") >= 0) here->past_limit++;
     qsort(here->cpus, (size_t)here->count, sizeof *here->cpus, by_position);
     system_read_field(here->model, sizeof here->model, "/proc/cpuinfo", "model name");
     return here->count > 0;

@@ -28,7 +28,8 @@ static status write_outputs(const program *self, const options *chosen, const rs
     for (int i = SECRET; i <= PUBLIC && targets[i].file; i++) {
         if (!pem_write(targets[i].file, key, chosen->pkcs1 ? FORMAT_PKCS1 : FORMAT_PKCS8, i == SECRET) ||
             !output_commit(&targets[i]))
-            return complain(self, STATUS_FAILED, "cannot write %s: %s", targets[i].path, strerror(errno));
+            return complain(self, STATUS_FAILED, "cannot write %s: %s",
+                            i == SECRET ? chosen->output : chosen->public_output, strerror(errno));
         output_close(&targets[i]);
         targets[i] = (output){0};
     }

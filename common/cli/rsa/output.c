@@ -8,11 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/machine/system.h"
+
 /* Without a name where the file system allows it, so that not even a kill leaves part of a file. */
 static int open_draft(output *target, mode_t mode) {
     char folder[PATH_MAX];
+    unsigned long long unique = 0; /* a process may have two drafts, and other hosts may share the folder */
+    if (!system_random(&unique, sizeof unique)) return -1;
     memcpy(folder, target->path, sizeof folder);
-    snprintf(target->draft, sizeof target->draft, "%s/.draft-%ld", dirname(folder), (long)getpid());
+    snprintf(target->draft, sizeof target->draft, "%s/.draft-%llx", dirname(folder), unique);
     memcpy(folder, target->path, sizeof folder);
     int descriptor = access("/proc/self/fd", F_OK) ? -1 : open(dirname(folder), O_TMPFILE | O_WRONLY, mode);
     if (descriptor >= 0) return descriptor;
@@ -45,7 +49,11 @@ bool output_commit(output *target) {
     snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(target->file));
     if (!target->is_named && linkat(AT_FDCWD, unnamed, AT_FDCWD, target->draft, AT_SYMLINK_FOLLOW)) return false;
     target->is_named = true;
-    return !(target->is_secret ? link : rename)(target->draft, target->path);
+    if (!target->is_secret) return !rename(target->draft, target->path);
+    if (!link(target->draft, target->path)) return true;
+    /* FAT and some shared folders have no links. A new empty file then holds the name. */
+    int holder = open(target->path, O_CREAT | O_EXCL | O_WRONLY, 0600);
+    return holder >= 0 && !close(holder) && !rename(target->draft, target->path);
 }
 
 void output_close(output *target) {

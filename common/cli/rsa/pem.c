@@ -1,12 +1,15 @@
 #ifdef HAVE_CRYPTO
 #include "cli/rsa/bignum.h"
 
+#include <errno.h>
 #include <openssl/pem.h>
+#include <openssl/store.h>
+#include <openssl/ui.h>
 
 #include "cli/rsa/pem.h"
 #include "cli/text/characters.h"
 
-enum { MAX_FILE_CHARACTERS = 1 << 18 };
+enum { MOST_FILE_BYTES = 1 << 20, MOST_TRIES = 32 };
 
 rsa_key key_view(const stored_key *stored) {
     number at[KEY_PARTS];
@@ -15,40 +18,85 @@ rsa_key key_view(const stored_key *stored) {
 }
 
 /* The file as plain lines, without the blanks that an editor or a mail program puts before them. */
-static BIO *text_of(FILE *file) {
+static BIO *text_of(char *bytes, size_t length) {
     BIO *text = BIO_new(BIO_s_mem());
-    characters source = {.file = file};
+    characters source = {.file = fmemopen(bytes, length, "r")};
     char last = '\n';
-    for (int c = 0, count = 0; text && count < MAX_FILE_CHARACTERS && (c = characters_next(&source)) != EOF; count++) {
+    for (int c = 0; text && source.file && (c = characters_next(&source)) != EOF;) {
         if (last == '\n' && (c == ' ' || c == '\t')) continue;
         last = (char)(c < 0x80 ? c : '?');
         BIO_write(text, &last, 1);
     }
     if (text) BIO_write(text, "\n", 1);
+    if (text) BIO_set_flags(text, BIO_FLAGS_NONCLEAR_RST); /* so that it can be read again */
+    if (source.file) fclose(source.file);
     return text;
 }
 
-static RSA *unwrapped(EVP_PKEY *wrapped, const char **problem) {
-    RSA *key = wrapped && EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA ? EVP_PKEY_get1_RSA(wrapped) : NULL;
-    if (wrapped && !key) *problem = "it is not a plain RSA key";
-    EVP_PKEY_free(wrapped);
-    return key;
+/* A file may hold several keys and certificates. The first private RSA key wins, or else the first public one. */
+typedef struct {
+    RSA *key;
+    bool is_encrypted;
+    const char *problem;
+} finding;
+
+static bool has_private_key(const finding *found) { return found->key && RSA_get0_d(found->key); }
+
+static void consider(finding *found, EVP_PKEY *wrapped) {
+    if (!wrapped) return;
+    RSA *key = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA ? EVP_PKEY_get1_RSA(wrapped) : NULL;
+    if (!key)
+        found->problem = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA_PSS
+                             ? "it is an RSA-PSS key, which forbids the PKCS#1 v1.5 padding that is used here"
+                             : "it is not an RSA key";
+    bool is_better = key && (!found->key || (RSA_get0_d(key) && !has_private_key(found)));
+    RSA_free(is_better ? found->key : key);
+    if (is_better) found->key = key;
 }
 
-static RSA *decode(const char *name, const char *header, const unsigned char *data, long length, const char **problem) {
-    if (!strstr(name, " KEY")) return NULL; /* a certificate or parameters may come first */
-    *problem = "the key in it is damaged";
-    if (strstr(name, "ENCRYPTED") || strstr(header, "ENCRYPTED")) {
-        *problem = "the key is encrypted. Make a plain copy with: openssl pkey -in KEY -out PLAIN";
-        return NULL;
-    }
-    if (!strcmp(name, "RSA PRIVATE KEY")) return d2i_RSAPrivateKey(NULL, &data, length);
-    if (!strcmp(name, "RSA PUBLIC KEY")) return d2i_RSAPublicKey(NULL, &data, length);
-    if (!strcmp(name, "PUBLIC KEY")) return unwrapped(d2i_PUBKEY(NULL, &data, length), problem);
-    if (!strcmp(name, "PRIVATE KEY")) return unwrapped(d2i_AutoPrivateKey(NULL, &data, length), problem);
-    *problem = "it is not an RSA key in PKCS#1 or PKCS#8";
-    return NULL;
+// NOLINTNEXTLINE(readability-non-const-parameter): OpenSSL sets the signature
+static int refuse_password(char *password, int size, int is_writing, void *found) {
+    (void)password, (void)size, (void)is_writing;
+    ((finding *)found)->is_encrypted = true;
+    return -1;
 }
+
+#if OPENSSL_VERSION_NUMBER >= 0x30000000
+/* By the reader that the openssl command uses. It knows some forms only when it is told which kind of key to expect. */
+static void search(finding *found, BIO *source) {
+    static const int kinds[] = {OSSL_STORE_INFO_PKEY, OSSL_STORE_INFO_PUBKEY};
+    UI_METHOD *asking = UI_UTIL_wrap_read_pem_callback(refuse_password, 0);
+    for (size_t k = 0; k < COUNT_OF(kinds) && !has_private_key(found); k++) {
+        BIO_reset(source);
+        OSSL_STORE_CTX *store = OSSL_STORE_attach(source, "file", NULL, NULL, asking, found, NULL, NULL, NULL);
+        if (!store) break;
+        OSSL_STORE_expect(store, kinds[k]);
+        for (int i = 0; i < MOST_TRIES && !has_private_key(found) && !OSSL_STORE_eof(store); i++) {
+            OSSL_STORE_INFO *object = OSSL_STORE_load(store);
+            if (!object) continue;
+            consider(found, OSSL_STORE_INFO_get0_PKEY(object));
+            consider(found, OSSL_STORE_INFO_get0_PUBKEY(object));
+            OSSL_STORE_INFO_free(object);
+        }
+        OSSL_STORE_close(store);
+    }
+    UI_destroy_method(asking);
+}
+#else
+/* OpenSSL 1.1 has no such reader for memory, and its command too takes PEM unless it is told otherwise. */
+static void search(finding *found, BIO *source) {
+    EVP_PKEY *keys[] = {PEM_read_bio_PrivateKey(source, NULL, refuse_password, found), NULL, NULL};
+    BIO_reset(source);
+    keys[1] = PEM_read_bio_PUBKEY(source, NULL, refuse_password, found);
+    BIO_reset(source);
+    RSA *bare = PEM_read_bio_RSAPublicKey(source, NULL, refuse_password, found);
+    if (bare && (keys[2] = EVP_PKEY_new())) EVP_PKEY_assign_RSA(keys[2], bare);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        consider(found, keys[i]);
+        EVP_PKEY_free(keys[i]);
+    }
+}
+#endif
 
 /* With more than two primes, or factors that do not fit, the private exponent alone still serves. */
 static void drop_unusable_factors(stored_key *stored) {
@@ -56,7 +104,8 @@ static void drop_unusable_factors(stored_key *stored) {
     word product[2 * KEY_WORDS];
     number_multiply(kernel_select(ISA_PORTABLE), product, key.p, key.q);
     bool fit = !number_compare(number_of(product, key.p.length + key.q.length), key.n);
-    if (!fit || number_compare(key.q_inverse, key.p) >= 0) words_zero(stored->parts[3], KEY_WORDS);
+    bool are_given = key.dp.length && key.dq.length && key.q_inverse.length;
+    if (!fit || !are_given || number_compare(key.q_inverse, key.p) >= 0) words_zero(stored->parts[3], KEY_WORDS);
 }
 
 static const char *store(stored_key *stored, const RSA *key) {
@@ -74,23 +123,21 @@ static const char *store(stored_key *stored, const RSA *key) {
 }
 
 const char *pem_read(stored_key *stored, FILE *file) {
-    const char *problem = "it holds no whole key in PEM";
-    BIO *text = text_of(file);
-    RSA *key = NULL;
-    char *name = NULL;
-    char *header = NULL;
-    unsigned char *data = NULL;
-    long length = 0;
-    while (text && !key && PEM_read_bio(text, &name, &header, &data, &length)) {
-        key = decode(name, header, data, length, &problem);
-        OPENSSL_free(name);
-        OPENSSL_free(header);
-        OPENSSL_free(data);
+    char *bytes = malloc(MOST_FILE_BYTES);
+    if (!bytes) return "out of memory";
+    size_t length = fread(bytes, 1, MOST_FILE_BYTES, file);
+    finding found = {.problem = ferror(file) ? strerror(errno) : "it holds no whole key that OpenSSL can read"};
+    for (int is_tidied = 0; length && is_tidied <= 1 && !has_private_key(&found); is_tidied++) {
+        BIO *source = is_tidied ? text_of(bytes, length) : BIO_new_mem_buf(bytes, (int)length);
+        if (source) search(&found, source);
+        BIO_free(source);
     }
-    if (key) problem = store(stored, key);
-    RSA_free(key);
-    BIO_free(text);
-    return problem;
+    if (found.is_encrypted)
+        found.problem = "the key is encrypted. Make a plain copy with: openssl pkey -in KEY -out PLAIN";
+    if (found.key) found.problem = store(stored, found.key);
+    RSA_free(found.key);
+    free(bytes);
+    return found.problem;
 }
 
 bool pem_write(FILE *file, const rsa_key *key, key_format format, bool with_secrets) {

@@ -38,7 +38,9 @@ static status open_files(files *at, stored_key *stored) {
     if (!file) return cannot(at, STATUS_BAD_INPUT, "open", chosen->key);
     const char *problem = pem_read(stored, file);
     fclose(file);
-    if (!problem && uses_private_key(chosen) && !key_view(stored).d.length)
+    rsa_key key = key_view(stored);
+    if (!problem) problem = rsa_refusal(chosen->engine, number_bits(key.n), number_bits(key.e));
+    if (!problem && uses_private_key(chosen) && !key.d.length)
         problem = "it is a public key, and this needs the private one";
     if (problem) return complain(at->program, STATUS_BAD_INPUT, "cannot use %s: %s", chosen->key, problem);
 

@@ -1,6 +1,29 @@
 #include "cli/text/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool json_begin(json *out) {
+    *out = (json){0};
+    out->file = open_memstream(&out->text, &out->length);
+    if (out->file) json_open(out, NULL, '{');
+    return out->file != NULL;
+}
+
+bool json_finish(json *out) {
+    fputs("}\n", out->file);
+    bool is_whole = !ferror(out->file);
+    is_whole = !fclose(out->file) && is_whole && !fflush(stdout);
+    for (size_t sent = 0; is_whole && sent < out->length;) {
+        ssize_t count = write(STDOUT_FILENO, out->text + sent, out->length - sent);
+        is_whole = count >= 0 || errno == EINTR;
+        sent += count > 0 ? (size_t)count : 0;
+    }
+    free(out->text);
+    return is_whole;
+}
 
 static void begin_value(json *out, const char *key) {
     if (out->needs_comma) fputs(", ", out->file);

@@ -1,4 +1,4 @@
-/* Writes JSON on one line. `key` is NULL for an item of a list, and for the outermost value. */
+/* Writes JSON on one line. `key` is NULL for an item of a list. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +7,15 @@
 
 typedef struct json {
     FILE *file;
+    char *text;
+    size_t length;
     bool needs_comma;
 } json;
+
+/* Round the members of one object. It reaches standard output in one write, since a launcher may label or interleave
+ * the pieces of a line. Both set errno when they return false. */
+bool json_begin(json *out);
+bool json_finish(json *out);
 
 /* `bracket` is one of {}[]. */
 void json_open(json *out, const char *key, char bracket);

@@ -1,0 +1,121 @@
+"""Key files: all that the openssl command reads, and file systems that lack features."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from support.builds import build
+from support.needs import need_program
+
+
+def shell(command, folder):
+    need_program("openssl")
+    subprocess.run(command, shell=True, cwd=folder, check=True, capture_output=True)
+
+
+def rsa(words, folder, name="sanitized-64", runtime="omp", **options):
+    build(name).binary("peers")  # which shows that libcrypto is there
+    return build(name).run(runtime, 1, "rsa", *words.split(), prefix=["env", f"--chdir={folder}"], **options)
+
+
+@pytest.fixture(scope="module")
+def made_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    shell(
+        "openssl genrsa -out pkcs8 1024 && openssl rsa -in pkcs8 -traditional -out pkcs1 && "
+        "openssl rsa -in pkcs8 -pubout -out public && openssl req -x509 -key pkcs8 -subj /CN=x -out certificate && "
+        "echo hello >message && openssl dgst -sha256 -sign pkcs8 -out signature message",
+        folder,
+    )
+    return folder
+
+
+@pytest.fixture
+def folder(made_once, tmp_path):
+    return shutil.copytree(made_once, tmp_path / "keys")
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "sed 's/PRIVATE KEY/RSA PRIVATE KEY/' pkcs8",
+        "sed 's/RSA PRIVATE KEY/PRIVATE KEY/' pkcs1",
+        "openssl rsa -in pkcs8 -traditional -outform DER",
+        "openssl pkcs8 -topk8 -nocrypt -in pkcs8 -outform DER",
+        "openssl rsa -in pkcs8 -outform MSBLOB",
+        "openssl rsa -in pkcs8 -outform PVK -pvk-none",
+        "openssl pkcs12 -export -inkey pkcs8 -in certificate -passout pass:",
+        "openssl rsa -in pkcs8 -text",
+        "cat certificate public pkcs8",
+        "for i in $(seq 400); do cat certificate; done; cat pkcs1",
+        r"printf '\357\273\277'; cat pkcs8",
+    ],
+)
+def test_private_keys(folder, recipe):
+    shell(f"({recipe}) >key && openssl dgst -sha256 -sign key message | cmp - signature", folder)
+    done = rsa("sign --key key --in message --out ours", folder)
+    assert done.returncode == 0, done.stderr
+    assert (folder / "ours").read_bytes() == (folder / "signature").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "sed 's/PUBLIC KEY/RSA PUBLIC KEY/' public",
+        "openssl rsa -in pkcs8 -pubout -outform DER",
+        "openssl rsa -in pkcs8 -RSAPublicKey_out -outform DER",
+        "openssl rsa -in pkcs8 -pubout -outform MSBLOB",
+    ],
+)
+def test_public_keys(folder, recipe):
+    shell(f"({recipe}) >key && openssl dgst -sha256 -verify key -signature signature message", folder)
+    done = rsa("verify --key key --in message --signature signature", folder)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("recipe", "cause"),
+    [
+        ("openssl pkcs8 -topk8 -in pkcs8 -outform DER -passout pass:abcd", "is encrypted"),
+        ("openssl pkcs12 -export -inkey pkcs8 -in certificate -passout pass:abcd", "is encrypted"),
+        ("openssl genpkey -algorithm RSA-PSS -pkeyopt rsa_keygen_bits:1024", "RSA-PSS"),
+        ("openssl genpkey -algorithm ed25519 -outform DER", "not an RSA key"),
+        ("head -c 2000000 /dev/zero", "no whole key"),
+    ],
+)
+def test_keys_that_cannot_serve(folder, recipe, cause):
+    shell(f"({recipe}) >key", folder)
+    done = rsa("sign --key key --in message --out ours", folder)
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+WITHOUT_TMPFILE = """
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+int open64(const char *path, int flags, ...) {
+    __builtin_va_list rest;
+    __builtin_va_start(rest, flags);
+    errno = EOPNOTSUPP;
+    return (flags & O_TMPFILE) == O_TMPFILE ? -1 : openat(AT_FDCWD, path, flags, __builtin_va_arg(rest, int));
+}
+"""
+WITHOUT_LINKS = "int link(const char *from, const char *to) { errno = EPERM; return -1; }"
+
+
+@pytest.mark.parametrize("lacking", [WITHOUT_TMPFILE, WITHOUT_TMPFILE + WITHOUT_LINKS], ids=["NFS", "FAT"])
+def test_new_keys_on_a_plain_file_system(tmp_path, lacking):
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "fs.so"], input=lacking.encode(), check=True)
+    options = {"name": "64", "env": {"LD_PRELOAD": str(tmp_path / "fs.so")}}
+    done = rsa("keygen --bits 512 --out key --public-out pub", tmp_path, **options)
+    assert done.returncode == 0, done.stderr
+    shell("openssl rsa -in key -pubout | cmp - pub", tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"fs.so", "key", "pub"}
+    assert (tmp_path / "key").stat().st_mode & 0o777 == 0o600
+    assert rsa("keygen --bits 512 --out key", tmp_path, **options).returncode == 2
+
+
+def test_openssls_own_limit_is_no_wrong_answer():
+    done = build("64").run("peer", 1, "bench", "--alg", "openssl", "--op", "rsa-public", "--bits", 16400)
+    assert (done.returncode, "OpenSSL's own limit" in done.stderr) == (2, True)
