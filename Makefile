@@ -11,6 +11,9 @@ TEST_PROCESSES ?= 2
 
 .PHONY: all binaries run test lint stress fuzz install clean
 MAKEFLAGS += --no-print-directory
+# .venv has all that it needs, and these are meant for other programs.
+unexport PYTHONHOME PYTHONPATH PYTHONINSPECT
+include setup/surroundings.mk
 
 all: binaries .venv/.installed
 
@@ -18,16 +21,16 @@ binaries:
 	@sh setup/install.sh c
 	@$(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) -f setup/binaries.mk
 
-.venv/pyvenv.cfg: | binaries
+.venv/bin/pip: | binaries
 	@sh setup/install.sh python
 
-.venv/.installed: pyproject.toml .venv/pyvenv.cfg
+.venv/.installed: pyproject.toml .venv/bin/pip
 	@echo "installing the Python packages into .venv"
-	@.venv/bin/python -m pip install --quiet --editable .
+	@.venv/bin/python -I setup/pip_install.py --quiet --editable .
 	@touch $@
 
 .venv/.installed-%: .venv/.installed
-	@.venv/bin/python -m pip install --quiet --editable '.[$*]'
+	@.venv/bin/python -I setup/pip_install.py --quiet --editable '.[$*]'
 	@touch $@
 
 run: all

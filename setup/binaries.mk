@@ -1,4 +1,5 @@
 # The C build. Run from the top folder. It installs nothing: a binary whose library is missing is left out.
+include setup/surroundings.mk
 BUILD ?= build
 OPT ?= -O3
 
@@ -28,11 +29,15 @@ mpicc := $(call probe,mpi)
 compile_only = $(filter-out -l% -L% -Wl%,$(1))
 
 version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__init__.py 2>/dev/null)
-# The transform is exact only if products and sums are rounded just where its code says.
-code_flags := $(strip -std=gnu11 -g $(CFLAGS) $(OPT) -ffp-contract=off -DWORD_BITS=$(WORD) $(if $(CHECKED),,-DNDEBUG))
+# Where flags disagree the last wins, so ours follow the user's. common/engine/ntt/rounding.h says why some are exact.
+exact_flags := $(call probe,exact)
+own_flags := $(OPT) $(exact_flags) -DWORD_BITS=$(WORD) $(if $(CHECKED),-UNDEBUG,-DNDEBUG)
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
-flags := $(code_flags) $(warnings) $(CPPFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Icommon -I$(BUILD)/obj
-flags += -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
+flags := -std=gnu11 -g $(warnings) -Icommon -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
+flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
+# -Ofast would link in code that changes the floating-point mode of the whole process.
+link_flags := $(patsubst -Ofast,-O3,-g $(CFLAGS) $(LDFLAGS) $(own_flags))
+system_libraries := -lm -lrt
 
 objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
 common := $(call objects_in,common)
@@ -41,14 +46,36 @@ all_objects := $(call objects_in,common omp_pfios mpi_pshs peers)
 present := $(filter $(or $(ONLY),%),omp_pfios $(if $(mpicc),mpi_pshs) $(if $(and $(gmp),$(crypto)),peers))
 absent := $(filter-out $(present),mpi_pshs peers)
 
+# A part that the last build had may be out of reach only for now, as when its module is not loaded.
+made := $(BUILD)/made
+parts := $(if $(mpicc),MPI) $(if $(gmp),GMP) $(if $(crypto),OpenSSL) $(if $(hwloc)$(filter no,$(HWLOC)),hwloc)
+last_parts := $(shell cat $(made)/parts 2>/dev/null) $(if $(wildcard $(BUILD)/bin/mpi_pshs),MPI)
+lost := $(sort $(filter-out $(parts),$(last_parts) $(if $(wildcard $(BUILD)/bin/peers),GMP OpenSSL)))
+export BUILD_SETTINGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(OPT) $(WORD) $(CHECKED)
+has_new_compiler := $(filter-out $(or $(shell cat $(made)/compiler 2>/dev/null),$(CC)),$(CC))
+
 .PHONY: binaries FORCE
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
+ifneq ($(if $(has_new_compiler),,$(lost)),)
+binaries:
+	@echo "montbench: the binaries in $(BUILD)/bin are kept. They were built with $(lost), which cannot be found now." >&2
+	@printf '%s\n' "$$BUILD_SETTINGS" | cmp -s - $(made)/settings && \
+	    test -z "$$(find common omp_pfios mpi_pshs peers -type f -newer $(made)/settings)" || { \
+	    echo "They are out of date. Load that module again, or remove $(BUILD) to build without it." >&2; exit 1; }
+else
 binaries: $(addprefix $(BUILD)/bin/,$(present))
-	@rm -f $(addprefix $(BUILD)/bin/,$(absent))
+	@mkdir -p $(made)
+	@for stale in $(wildcard $(addprefix $(BUILD)/bin/,$(absent))); do \
+	    mv $$stale $(made) && echo "montbench: moved $$stale, from another compiler, into $(made)" >&2; done
+	@echo $(filter-out $(if $(hwloc),,hwloc),$(parts)) >$(made)/parts
+	@printf '%s\n' "$$CC" >$(made)/compiler
+	@printf '%s\n' "$$BUILD_SETTINGS" >$(made)/settings
+	@{ $(if $(mpicc),realpath -s "$$(command -v $(lastword $(mpicc)))",true); } >$(BUILD)/mpicc.path
 	$(if $(mpicc),,@echo "montbench: leaving out mpi_pshs, since $(or $(MPICC),mpicc) cannot build an MPI program" >&2)
 	$(if $(strip $(chosen)),@printf '%s\n' $(foreach name,$(chosen),'$(name) = $($(name))') >$(BUILD)/toolchain.mk)
+endif
 
 # Every binary links the same compiled core.
 $(BUILD)/bin/omp_pfios: $(call objects_in,omp_pfios) $(common)
@@ -73,28 +100,31 @@ link_omp_pfios = $(CC) -fopenmp
 link_mpi_pshs = $(mpicc)
 link_peers = $(CC)
 libraries_omp_pfios = -ldl
-# conda's wrapper leaves it to us to say where its libraries are.
-libraries_mpi_pshs = $$(prefix=$$(dirname "$$(cat $(BUILD)/mpicc.path)")/..; test -d "$$prefix/conda-meta" && echo "-Wl,-rpath,$$prefix/lib")
+libraries_mpi_pshs = $(shell sh setup/rpath.sh $(lastword $(mpicc)))
 libraries_peers = $(gmp)
 
+# A link that fails or is stopped must leave the last binary in place.
+.PRECIOUS: $(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers)
 $(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers):
 	@mkdir -p $(@D)
 	@echo "linking $@"
-	@$(link_$(@F)) $(code_flags) $^ -o $@ $(LDFLAGS) $(libraries_$(@F)) $(hwloc) $(crypto) -lrt
+	@$(link_$(@F)) $^ -o $(BUILD)/obj/$(@F).new $(link_flags) $(libraries_$(@F)) $(hwloc) $(crypto) $(system_libraries)
+	@mv $(BUILD)/obj/$(@F).new $@
 
 $(BUILD)/obj/%.o: % $(BUILD)/obj/build_info.h
 	@mkdir -p $(@D)
 	@$(compiler) $(flags) $(extra) -MMD -MP -c $< -o $@
 
-# Rewritten only when it would differ, which rebuilds everything. mpicc.path leads the harness to the launcher.
-export BUILD_FLAGS := $(code_flags)
-export BUILD_LIBRARIES := $(flags) $(LDFLAGS) $(hwloc) $(gmp) $(crypto) $(mpicc)
+# Rewritten only when it would differ, which rebuilds everything.
+export BUILD_FLAGS := $(strip $(flags))
+export BUILD_LINKED_WITH := $(strip $(link_flags) $(hwloc) $(gmp) $(crypto) $(system_libraries))
+export BUILD_MPICC := $(mpicc)
 $(BUILD)/obj/build_info.h: FORCE
 	@mkdir -p $(@D)
-	@{ $(if $(mpicc),realpath -s "$$(command -v $(lastword $(mpicc)))",true); } >$(BUILD)/mpicc.path
 	@{ define() { printf '#define BUILD_%s "%s"\n' "$$1" "$$(printf %s "$$2" | sed 's/[\\"]/\\&/g')"; }; \
 	   define VERSION '$(version)'; define COMPILER "$$($(CC) --version | head -n 1)"; define FLAGS "$$BUILD_FLAGS"; \
-	   define LIBRARIES "$$BUILD_LIBRARIES $$($(if $(mpicc),$(mpicc) -show 2>/dev/null,true) | tr '\n' ' '; :)"; } >$@.new
+	   define COMMAND "$$CC $$BUILD_FLAGS"; define LINKED_WITH "$$BUILD_LINKED_WITH"; \
+	   define MPI_WRAPPER "$(if $(mpicc),$$BUILD_MPICC: $$($(mpicc) -show 2>/dev/null | tr '\n' ' '))"; } >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 -include $(all_objects:.o=.d)

@@ -7,9 +7,14 @@ set -u
 
 find_python() {
     for python in ${PYTHON:+"$PYTHON"} python3 python3.14 python3.13 python3.12 python3.11 python3.10 .deps/bin/python3; do
-        "$python" -c 'import sys, ensurepip, venv; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && return 0
+        "$python" -I -c 'import sys, ensurepip, venv; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && return 0
     done
     return 1
+}
+
+# There the site's MPI is the right one, though its ranks may start only inside a job.
+is_on_a_cluster() {
+    [ -n "${CRAYPE_VERSION:-}${SLURM_JOB_ID:-}${PBS_JOBID:-}" ] || [ -n "$(timeout 3 sinfo --noheader 2>/dev/null)" ]
 }
 
 # Fills apt, dnf and conda with the names of the missing packages.
@@ -21,8 +26,12 @@ survey() {
         return
     fi
     sh setup/probe.sh openmp >/dev/null || lacks required 'gcc libc6-dev' gcc c-compiler
-    sh setup/probe.sh mpi >/dev/null || command -v "${MPICC:-mpicc}" >/dev/null ||
-        lacks required 'mpich libmpich-dev' mpich-devel mpich
+    if ! sh setup/probe.sh mpi >/dev/null; then
+        command -v "${MPICC:-mpicc}" >/dev/null || lacks required 'mpich libmpich-dev' mpich-devel mpich
+    elif ! is_on_a_cluster && ! sh setup/probe.sh ranks; then
+        echo "montbench: $(head -n 1 build/mpi.broken) builds MPI programs, but no launcher makes two of their ranks meet" >&2
+        [ -n "${MPICC:-}" ] || lacks optional 'openmpi-bin libopenmpi-dev' openmpi-devel mpich
+    fi
     sh setup/probe.sh hwloc >/dev/null || lacks optional libhwloc-dev hwloc-devel libhwloc
     sh setup/probe.sh gmp >/dev/null || lacks optional libgmp-dev gmp-devel gmp
     sh setup/probe.sh crypto >/dev/null || lacks optional libssl-dev openssl-devel openssl
@@ -42,9 +51,13 @@ by_conda() {
     done
     [ -n "$tool" ] || return
     echo "montbench: installing$conda from conda-forge into .deps" >&2
-    [ -d .deps/conda-meta ] && verb=install || verb=create
+    verb=create
+    [ "${tool##*/}" != conda ] || verb='create --no-default-packages'
+    [ ! -d .deps/conda-meta ] || verb=install
+    # The user's settings say how to reach conda-forge. Their channels, pins and platform are for other work.
     # shellcheck disable=SC2086
-    "$tool" "$verb" --yes --quiet --prefix "$PWD/.deps" --override-channels --channel conda-forge $conda >&2
+    env -u CONDA_SUBDIR -u MAMBA_PLATFORM CONDA_DRY_RUN=false MAMBA_DRY_RUN=false \
+        "$tool" $verb --yes --quiet --no-pin --prefix "$PWD/.deps" --override-channels --channel conda-forge $conda >&2
 }
 
 by_sudo() {
@@ -58,7 +71,9 @@ part=$1
 target=$(${CC:-cc} -dumpmachine 2>/dev/null) && own=$(cc -dumpmachine 2>/dev/null) &&
     [ "$part" = c ] && [ "${target%%-*}" != "${own%%-*}" ] && exit 0
 survey
-for way in as_root by_conda by_sudo; do
+# A second MPI from apt would take over the system's mpicc, so conda then comes first.
+case $apt in *openmpi*) ways='by_conda as_root by_sudo' ;; *) ways='as_root by_conda by_sudo' ;; esac
+for way in $ways; do
     [ -n "$apt" ] || break
     $way && survey
 done
@@ -66,10 +81,14 @@ done
 if [ -n "$apt" ]; then
     if command -v apt-get >/dev/null; then remedy="sudo apt-get install$apt"
     elif command -v dnf >/dev/null; then remedy="sudo dnf install$dnf"
+        # These packages put mpicc on PATH only through a module.
+        for mpi in mpich openmpi; do
+            case $dnf in *$mpi*) remedy="$remedy && . /etc/profile.d/modules.sh && module load mpi/$mpi-$(uname -m)" ;; esac
+        done
     else remedy="conda create --prefix .deps --channel conda-forge$conda"; fi
     [ $required = yes ] && echo "montbench: cannot go on without packages that it could not install." >&2
     [ $required = no ] && echo "montbench: going on without optional packages that it could not install." >&2
     printf 'On a cluster, load the modules that provide them. Otherwise run:\n\n    %s\n\n' "$remedy" >&2
     [ $required = no ] || exit 1
 fi
-[ "$part" = c ] || { find_python && "$python" -m venv .venv; }
+[ "$part" = c ] || { find_python && "$python" -I -m venv .venv; }

@@ -19,7 +19,7 @@ $(BUILD)/lib/libmont.a: $(BUILD)/lib/mont.o
 	@rm -f $@ && $(AR) rcs $@ $<
 
 $(BUILD)/lib/libmont.so.1: $(BUILD)/lib/mont.o
-	@$(CC) -shared -fopenmp $(code_flags) -Wl,-soname,$(@F) $< -o $@ $(LDFLAGS)
+	@$(CC) -shared -fopenmp -Wl,-soname,$(@F) $< -o $@ $(link_flags) -lm
 
 .PHONY: install
 install: binaries $(BUILD)/lib/libmont.a $(BUILD)/lib/libmont.so.1
@@ -31,6 +31,6 @@ install: binaries $(BUILD)/lib/libmont.a $(BUILD)/lib/libmont.so.1
 	ln -sf libmont.so.1 "$$to/lib/libmont.so"; \
 	printf '%s\n' "prefix=$$(realpath -ms "$$PREFIX" | sed 's/ /\\ /g')" 'Name: mont' \
 	    'Description: Modular multiplication and exponentiation of big numbers' 'Version: $(version)' \
-	    'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lmont' 'Libs.private: -fopenmp' \
+	    'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lmont' 'Libs.private: -fopenmp -lm' \
 	    >"$$to/lib/pkgconfig/mont.pc"; \
 	echo "installed the binaries, libmont and mont.h in $$to"

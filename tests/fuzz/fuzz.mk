@@ -21,7 +21,7 @@ $(targets): %: $(BUILD)/%
 	@$< $<.corpus -dict=tests/fuzz/words.dict -artifact_prefix=$<. -timeout=60 -verbosity=0 -print_final_stats=1 $(LIMIT)
 
 $(addprefix $(BUILD)/,$(targets)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.c.o $(shared)
-	@$(CC) -fopenmp $(code_flags) -fsanitize=fuzzer $^ -o $@ $(LDFLAGS) $(gmp) $(hwloc) $(crypto)
+	@$(CC) -fopenmp $^ -o $@ $(link_flags) -fsanitize=fuzzer $(gmp) $(hwloc) $(crypto) $(system_libraries)
 
 $(BUILD)/obj/tests/%.o: extra = -Iomp_pfios -fopenmp $(call compile_only,$(gmp))
 -include $(wildcard $(BUILD)/obj/tests/fuzz/*.d)

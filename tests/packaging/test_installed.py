@@ -67,3 +67,4 @@ def test_open_mpi_sweeps_with_its_own_launcher(open_mpi, tmp_path):
     assert {row["status"] for row in summary_of(tmp_path / "o").values()} == {"ok"}
     machine = json.loads((tmp_path / "o" / "machine.json").read_text())
     assert "Open MPI" in machine["libraries"]["mpi"] and "--bind-to none" in machine["launchers"]["one node"]
+    assert machine["environment"]["OMPI_MCA_mpi_yield_when_idle"] == "0"

@@ -66,6 +66,15 @@ def turns_of(run):
     return sorted((json.dumps(launch["point"]), launch["round"]) for launch in launches_of(run))
 
 
+def stand_in(path, script):
+    """A shell script in the place of a program."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    return path
+
+
 def tampered(folder, script, name="omp_pfios", alg="pfios"):
     """A copy of the build in which one binary runs a shell script for one engine. "$real" is the true binary."""
     copy = folder / "tampered"
@@ -74,10 +83,7 @@ def tampered(folder, script, name="omp_pfios", alg="pfios"):
     shutil.copy(source / "mpicc.path", copy)
     binary = copy / "bin" / name
     binary.rename(copy / "real")
-    binary.write_text(
-        f'#!/bin/sh\nreal="{copy}/real"\ncase "$*" in *"--alg {alg}"*) ;; *) exec "$real" "$@" ;; esac\n{script}\n'
-    )
-    binary.chmod(0o755)
+    stand_in(binary, f'real="{copy}/real"\ncase "$*" in *"--alg {alg}"*) ;; *) exec "$real" "$@" ;; esac\n{script}')
     return copy
 
 
