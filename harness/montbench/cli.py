@@ -12,9 +12,8 @@ from typing import Any, NoReturn
 from montbench import __version__
 from montbench.errors import MontbenchError, UsageError
 from montbench.resources import bundled_names
+from montbench.stopping import INTERRUPTED, signals_interrupt
 from montbench.wording import unknown
-
-INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -136,8 +135,9 @@ def main(words: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):  # a terminal's encoding may lack × and µ
             stream.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parse(list(sys.argv[1:] if words is None else words))
-        return int(importlib.import_module(f"montbench.commands.{arguments.command}").main(arguments))
+        with signals_interrupt():
+            arguments = _parse(list(sys.argv[1:] if words is None else words))
+            return int(importlib.import_module(f"montbench.commands.{arguments.command}").main(arguments))
     except MontbenchError as error:
         print(f"montbench: {error}", file=sys.stderr)
         return error.exit_code
@@ -147,5 +147,5 @@ def main(words: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        print(f"montbench: {error.filename or 'system error'}: {error.strerror or error}", file=sys.stderr)
+        print(f"montbench: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", file=sys.stderr)
         return 1

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import os
-from concurrent.futures import ProcessPoolExecutor
+import threading
 from pathlib import Path
 
 from montbench_plots.figures.breakdown import breakdown_drawings
@@ -18,18 +18,42 @@ from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Run
 
 _MOST_PROCESSES = 4  # this may be a login node
-_queue: list[Drawing] = []  # forked processes inherit it, so that nothing is pickled
 
 
-def _save(index: int, folder: Path) -> None:
-    _queue[index].save(folder)
+def _save_as_helper(drawings: list[Drawing], folder: Path) -> None:
+    """In a forked process, which must not outlive its parent: it holds the run folder's lock too."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    try:
+        for drawing in drawings:
+            drawing.save(folder)
+    except BaseException:
+        os._exit(1)
 
 
 def _save_all(drawings: list[Drawing], folder: Path) -> None:
-    _queue[:] = drawings
-    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-        list(pool.map(_save, range(len(drawings)), [folder] * len(drawings)))
+    count = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    own, *shares = (drawings[i::count] for i in range(count))
+    fork = multiprocessing.get_context("fork")  # so that nothing is pickled
+    helpers = [fork.Process(target=_save_as_helper, args=(share, folder), daemon=True) for share in shares]
+    try:
+        for helper in helpers:
+            helper.start()
+        for drawing in own:
+            drawing.save(folder)
+        for helper, share in zip(helpers, shares, strict=True):
+            helper.join()
+            for drawing in share if helper.exitcode else ():  # which finishes its work, or meets its error here
+                drawing.save(folder)
+    finally:
+        for helper in filter(fork.Process.is_alive, helpers):
+            helper.kill()
+            helper.join()
 
 
 def drawings_of(run: Run) -> list[Drawing]:
@@ -52,7 +76,6 @@ def draw_run(folder: Path) -> list[Path]:
     run = Run.read(folder)
     drawings = drawings_of(run)
     figures = folder / "figures"
-    figures.mkdir(exist_ok=True)
     _save_all(drawings, figures)
     tables = tables_of(run)
     write_latex(run, tables)

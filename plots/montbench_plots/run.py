@@ -14,7 +14,7 @@ _TEXT_COLUMNS = frozenset(
         *("experiment", "engine", "variant", "op", "source", "status", "reason", "verdict", "baseline", "role"),
         *("exp", "split", "crt", "table", "kernel", "method", "opt", "placement", "platform"),
         *("runner_up", "against", "team", "stage", "claim", "here", "in_2011", "rule"),
-        *("conditions", "tie", "neighbour", "leaning", "direction"),
+        *("conditions", "tie", "neighbour", "leaning", "direction", "baseline_variant"),
     )
 )
 
@@ -34,12 +34,15 @@ class Run:
     summary: pd.DataFrame
     words: dict[str, Any]
     """findings.json"""
-    machine: dict[str, Any]
+
+    @property
+    def machine(self) -> dict[str, Any]:
+        """machine.json as the harness has read it, with no key left out."""
+        return dict(self.words["provenance"])
 
     @staticmethod
     def read(folder: Path) -> "Run":
-        words, machine = (json.loads((folder / name).read_bytes()) for name in ("findings.json", "machine.json"))
-        return Run(folder, read_table(folder / "summary.csv"), words, machine)
+        return Run(folder, read_table(folder / "summary.csv"), json.loads((folder / "findings.json").read_bytes()))
 
     @property
     def experiments(self) -> list[str]:

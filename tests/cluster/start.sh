@@ -36,9 +36,12 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 SlurmdParameters=config_overrides
 EnforcePartLimits=ALL
 ReturnToService=2
-NodeName=n[1-2] Sockets=1 CoresPerSocket=2
+NodeName=n[1-2] Sockets=1 CoresPerSocket=2 RealMemory=4000
 PartitionName=main Nodes=ALL Default=YES MaxTime=60 State=UP
 PartitionName=short Nodes=ALL MaxTime=1 State=UP
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+PartitionName=spare Nodes=ALL MaxTime=60 State=UP PriorityTier=0 GraceTime=5
 CONF
 mkdir "$state"/{controller,spool-n1,spool-n2}
 (umask 077 && head -c 256 /dev/urandom >"$state/munge.key")

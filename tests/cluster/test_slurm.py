@@ -88,7 +88,7 @@ def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
         wait_until(lambda: len(launches_of(run)) >= count + 2)
         return launches_of(run)
 
-    job, _ = submit(cluster, spec, run)
+    job, _ = submit(cluster, spec, run, "--timeout=99", "--", "--account=mine", "--comment=a b")
     first = after_more_launches()
     assert f"Job {job}: RUNNING" in cluster.montbench("status", run, env={"SQUEUE_PARTITION": "short"}).stdout
     twice = cluster.montbench("submit", spec, "--out", run)
@@ -102,10 +102,12 @@ def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
     cluster.wait_until_idle()
     assert "mpi_pshs" not in cluster.processes()
     status = cluster.montbench("status", run).stdout
-    assert "CANCELLED" in status and "State: stopped" in status and "montbench submit" in status
+    assert "CANCELLED" in status and "State: stopped" in status
+    advice = shlex.split(re.search("To go on: (.*)", status)[1])
+    assert advice[-5:] == ["--nodes=1", "--timeout=99.0", "--", "--account=mine", "--comment=a b"]
     assert "This run is partial" in (run / "report.html").read_text()
 
-    job, _ = submit(cluster, spec, run)
+    job = re.search(r"Submitted job (\d+)", cluster.montbench(*advice[1:]).stdout)[1]
     after_more_launches()
     cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+1")
     cluster.wait_until_idle()
@@ -115,6 +117,37 @@ def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
     assert launches_of(run)[: len(first)] == first
     assert len(turns_of(run)) == len(set(turns_of(run))) == 48
     assert {launch["status"] for launch in launches_of(run)} == {"ok"}
+
+
+def test_preemption_with_a_grace_time_fails_no_point(cluster, tmp_path):
+    spec, run = write_spec(tmp_path, launches=5, cores=[4], engines=["mpi:pshs"], min_time=0.2), tmp_path / "run"
+    job, _ = submit(cluster, spec, run, "--nodes=2", "--no-report", "--", "--partition=spare", "--requeue")
+    wait_until(lambda: launches_of(run))
+    cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=/dev/null", "--wrap", "true")
+    wait_until(
+        lambda: "Restarts=1" in (said := cluster.run("scontrol", "show", "job", job).stdout) and "PENDING" in said, 120
+    )
+    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    cluster.wait_until_idle()
+    assert [launch["status"] for launch in launches_of(run)] == ["ok"] * 10
+
+
+def test_submitting_from_inside_a_job(cluster, tmp_path):
+    """srun refuses the outer job's --mem-per-cpu beside the inner one's --mem."""
+    spec = write_spec(tmp_path, cores=[4], engines=["mpi:pshs"])
+    launcher = "srun --mpi=pmi2 -N {nodes} -n {ranks} --cpu-bind=none"
+    inner = [*MONTBENCH, "submit", str(spec), "--out=run", "--nodes=2", "--no-report", f"--launcher={launcher}"]
+    cluster.run(
+        "sbatch", "--ntasks=1", "--mem-per-cpu=500", "--wrap", shlex.join([*inner, "--", "--mem=1G"]), cwd=tmp_path
+    )
+    cluster.wait_until_idle()
+    assert hosts_by_point(tmp_path / "run")["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+
+
+def test_a_spec_for_several_nodes_asks_for_them(cluster, tmp_path):
+    command = ["submit", "nodes", "--out", tmp_path / "o", "--dry-run"]
+    assert "#SBATCH --nodes=2" in cluster.montbench(*command).stdout
+    assert "meant for 2 nodes" in cluster.montbench(*command, "--nodes=1").stderr
 
 
 def test_a_dry_run_fits_the_partitions_limit(cluster, tmp_path):
@@ -131,7 +164,8 @@ def test_a_rejected_submission(cluster, tmp_path):
     spec, run = write_spec(tmp_path), tmp_path / "run"
     done = cluster.montbench("submit", spec, "--out", run, "--", "--partition=nowhere")
     assert (done.returncode, "nvalid partition" in done.stderr) == (1, True)
-    assert "stopped before its first launch" in cluster.montbench("status", run).stdout
+    status = cluster.montbench("status", run).stdout
+    assert "sbatch did not accept" in status and "montbench submit" in status and "montbench run" not in status
 
     # Sites wrap sbatch in banners.
     wrapper = tmp_path / "sbatch"
@@ -201,7 +235,8 @@ def test_layouts_that_would_mislead(cluster, tmp_path):
     assert "--nodes is 3, and this job has 2 nodes" in (tmp_path / "log").read_text()
 
 
-def test_the_login_node_is_noticed(cluster):
+def test_the_login_node_is_noticed_and_slurms_commands_alone_are_not_one(cluster):
+    assert "looks like a login node" not in cluster.montbench("doctor", env={"SLURM_CONF": "/dev/null"}).stdout
     assert "looks like a login node" in cluster.montbench("doctor").stdout
 
 

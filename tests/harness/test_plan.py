@@ -82,30 +82,66 @@ def test_the_quota_the_mask_and_kinds_of_core():
     cpus = [Cpu(number=i, core=i, kind=int(i >= 2), usable=i != 3) for i in range(5)]
     mixed = machine(cpus=cpus)
     assert Seating(mixed).seats(4, "compact").cpus == (2, 4, 0, 1)
-    assert "The 2 fastest are used first" in mixed.caveats()[0]
+    assert "The 2 fastest come first" in mixed.caveats()[0]
     assert "cannot rank them" in machine(cpus=cpus, kinds_unranked=True).caveats()[0]
+
+
+def host_from_xml(folder, megahertz, allowed=None, **variables):
+    """As hwloc sees two sockets, with a CPU for each clock."""
+    need_hwloc()
+
+    def sets(cpus):
+        mask = hex(sum(1 << cpu for cpu in cpus))
+        return f'cpuset="{mask}" complete_cpuset="{mask}" {ONE_NODE}'
+
+    everything, half = range(len(megahertz)), len(megahertz) // 2
+    sockets = "".join(
+        f'<object type="Package" {sets(part)}>'
+        + "".join(f'<object type="PU" os_index="{cpu}" {sets([cpu])}/>' for cpu in part)
+        + "</object>"
+        for part in (everything[:half], everything[half:])
+    )
+    kinds = "".join(
+        f"<cpukind {sets(cpu for cpu in everything if megahertz[cpu] == clock).split()[0]}>"
+        f'<info name="FrequencyMaxMHz" value="{clock}"/></cpukind>'
+        for clock in dict.fromkeys(megahertz)
+    )
+    (folder / "host.xml").write_text(
+        f'<topology version="2.0"><object type="Machine" os_index="0" {sets(everything)} allowed_nodeset="0x1" '
+        f'allowed_{sets(allowed or everything).split()[0]}><object type="NUMANode" os_index="0" {sets(everything)}/>'
+        f"{sockets}</object>{kinds}</topology>"
+    )
+    environment = {"HWLOC_XMLFILE": str(folder / "host.xml"), **variables}
+    return json.loads(build("64").run("omp", 0, "machine", env=environment).stdout)["hosts"][0]
 
 
 @pytest.mark.parametrize("ranking", ["frequency", "none"])
 def test_kinds_of_core_as_hwloc_gives_them(tmp_path, ranking):
-    need_hwloc()
-    objects = "".join(
-        f'<object type="PU" os_index="{i}" cpuset="{mask}" complete_cpuset="{mask}" {ONE_NODE}/>'
-        for i, mask in enumerate(("0x1", "0x2"))
-    )
-    kinds = "".join(
-        f'<cpukind cpuset="{mask}"><info name="FrequencyMaxMHz" value="{mhz}"/></cpukind>'
-        for mask, mhz in (("0x1", 5000), ("0x2", 3000))
-    )
-    both = f'cpuset="0x3" complete_cpuset="0x3" {ONE_NODE}'
-    (tmp_path / "hybrid.xml").write_text(
-        f'<topology version="2.0"><object type="Machine" os_index="0" {both} allowed_cpuset="0x3" '
-        f'allowed_nodeset="0x1"><object type="NUMANode" os_index="0" {both}/>{objects}</object>{kinds}</topology>'
-    )
-    environment = {"HWLOC_XMLFILE": str(tmp_path / "hybrid.xml"), "HWLOC_CPUKINDS_RANKING": ranking}
-    host = json.loads(build("64").run("omp", 0, "machine", env=environment).stdout)["hosts"][0]
+    host = host_from_xml(tmp_path, [5000, 3000], HWLOC_CPUKINDS_RANKING=ranking)
     assert host["kinds_unranked"] == (ranking == "none")
     assert [cpu["kind"] for cpu in host["cpus"]] == ([0, 1] if ranking == "none" else [1, 0])
+
+
+@pytest.mark.parametrize(("fast", "differ"), [(3100, False), (4000, True)])
+def test_compact_stays_in_one_socket_whatever_the_clocks(tmp_path, fast, differ):
+    where = machine(cpus=host_from_xml(tmp_path, [fast, 3000, 3000, fast])["cpus"])
+    assert Seating(where).seats(2, "compact").cpus == (0, 1)
+    assert any("differ in kind" in caveat for caveat in where.caveats()) == differ
+
+
+def test_part_of_a_node_does_not_pass_for_all(tmp_path):
+    """As under Slurm's ConstrainCores."""
+    where = machine(cpus=host_from_xml(tmp_path, [3000] * 16, allowed=[4, 5, 6, 7])["cpus"])
+    where.job_id = "7"
+    assert where.label.endswith("4 of 16 cores") and "does not hold whole nodes" in where.caveats()[0]
+    assert Seating(where).seats(2, "compact").cpus == (4, 5)
+
+
+def test_cpus_past_the_limit_are_named(tmp_path):
+    need_hwloc()
+    huge = {"HWLOC_SYNTHETIC": "pack:8 core:192 pu:2"}
+    done = montbench("run", write_spec(tmp_path), "--dry-run", cwd=tmp_path, env=huge)
+    assert "1,024 CPUs cannot be used: the limit is CPUs numbered below 2,048" in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -132,3 +168,8 @@ def test_rounds_are_complete_and_shuffled():
     rounds = [tuple(turn.point for turn in turns[i : i + 17]) for i in range(0, len(turns), 17)]
     assert len(set(rounds)) == len(rounds) == 5
     assert all(set(each) == {entry.point for entry in plan.entries} for each in rounds)
+
+
+def test_openssls_own_limit_is_a_skip():
+    plan = plan_of(machine(), engines='"peer:openssl"', op='"rsa-public"', bits=[16384, 16385])
+    assert [entry.point.bits for entry in plan.entries if "OpenSSL's own limit" in entry.skip] == [16385]

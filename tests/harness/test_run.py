@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from montbench.machine import checkup
+from montbench.machine.build import Binaries
 from montbench.machine.launcher import launchers_beside
 from support.builds import build
 from support.harness import (
@@ -16,6 +18,7 @@ from support.harness import (
     montbench,
     processes_with,
     read_csv,
+    stand_in,
     summary_of,
     tampered,
     words_in,
@@ -38,6 +41,7 @@ def test_the_main_job(tmp_path):
     engines = ["omp:pfios", "mpi:pshs", "peer:gmp"]
     spec = write_spec(tmp_path, launches=5, bits=[4096], cores=[1, 2, 50_000], engines=engines, profile=True, calm=True)
     environment = {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true", "MY_PASSWORD": "hunter2", "OMP_KEY": "hunter2"}
+    environment |= {"I_MPI_FABRICS": "shm", "MV2_SMP_USE_CMA": "0"}
     planned = montbench("run", spec, "--dry-run", cwd=tmp_path).stdout
     done = montbench("run", spec, cwd=tmp_path, env=environment)
     assert done.returncode == 0, done.stderr
@@ -69,7 +73,8 @@ def test_the_main_job(tmp_path):
 
     machine = (run / "machine.json").read_text()
     assert "hunter2" not in machine
-    assert json.loads(machine)["environment"]["OMP_WAIT_POLICY"] == "active"
+    recorded = {"OMP_WAIT_POLICY": "active", "I_MPI_FABRICS": "shm", "MV2_SMP_USE_CMA": "0", "I_MPI_PIN": "0"}
+    assert recorded.items() <= json.loads(machine)["environment"].items()
     assert {"mpi", "openmp", "gmp", "openssl", "topology"} <= set(json.loads(machine)["libraries"])
 
     summary = (run / "summary.csv").read_text()
@@ -228,6 +233,17 @@ def test_doctor_on_a_healthy_machine(tmp_path):
     )
     limited = montbench("doctor", cwd=tmp_path, env={"OMP_THREAD_LIMIT": "1"})
     assert (limited.returncode, "To mend: Unset OMP_THREAD_LIMIT" in limited.stdout) == (1, True)
+
+
+def test_doctor_where_only_srun_starts_ranks(tmp_path, monkeypatch):
+    """As on a Cray's login node."""
+    stand_in(tmp_path / "srun", "exit 1")
+    binaries = Binaries(tampered(tmp_path, ""))
+    (binaries.folder / "mpicc.path").write_text(f"{tmp_path}/cc\n")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(checkup, "build", lambda _: binaries)
+    findings = [finding for finding in checkup.check(None) if finding.subject == "launcher"]
+    assert [(finding.level, "A job will use srun" in finding.text) for finding in findings] == [("warning", True)]
 
 
 def test_launching_imports_no_numerical_library():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from montbench.analysis.results import Result, Results
 from montbench.analysis.stats import Estimate, Side, ratio_among
 from montbench.machine.model import Machine
+from montbench.plan.point import without_ignored
 
 DRIFT = 1.02  # a machine's pace wanders this much between runs, which no launch within a run can show
 
@@ -28,7 +29,7 @@ class Pair:
 
 
 def _work(result: Result) -> object:
-    point = result.point
+    point = without_ignored(result.point)
     settings = point.settings.model_copy(update={"exp_bits": point.exponent_length})
     return point.engine, point.op, point.bits, point.cores, settings, result.entry.source
 
@@ -47,7 +48,7 @@ def _speedups(results: Results, result: Result) -> list[float]:
 
 def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: int) -> Pair:
     before, after = _speedups(a, first), _speedups(b, second)
-    same_baseline = len({r.run.spec.by_name[x.point.experiment].baseline for r, x in ((a, first), (b, second))}) == 1
+    same_baseline = len({_work(found) for found in (a.baseline_of(first), b.baseline_of(second)) if found}) == 1
     speedup = None
     if before and after and same_baseline and (old := a.speedup(first)) and (new := b.speedup(second)):
         found, value = ratio_among(comparisons, after, before), new.value / old.value
@@ -62,10 +63,15 @@ def pair_up(a: Results, b: Results) -> list[Pair]:
     """All the intervals hold together, so that at most 1 comparison of equal runs in 20 marks any point at all."""
     by_work = {_work(result): result for result in comparable(b)}
     by_name = {(result.point.experiment, _work(result)): result for result in comparable(b)}
+    by_point = {(result.point, result.entry.source): result for result in comparable(b)}
     matches = [
         (first, second)
         for first in comparable(a)
-        if (second := by_name.get((first.point.experiment, _work(first))) or by_work.get(_work(first)))
+        if (
+            second := by_point.get((first.point, first.entry.source))
+            or by_name.get((first.point.experiment, _work(first)))
+            or by_work.get(_work(first))
+        )
     ]
     comparisons = sum(1 + bool(_speedups(a, first)) for first, _ in matches)
     return [_pair(a, first, b, second, comparisons) for first, second in matches]

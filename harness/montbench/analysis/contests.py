@@ -117,18 +117,18 @@ def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
             for cores in counts:
                 series = series_by_size(results, experiment, engine, settings, cores)
                 calm = [result for result in series if results.conditions(result) != "disturbed"]
-                if (
-                    len(series) < 2
-                    or series[-1].point in seen
-                    or results.beside(series[-1], experiment.baseline) is series[-1]
-                ):
+                if len(series) < 2:
                     continue
-                seen.add(series[-1].point)
+                terms = series[-1].point, results.point_beside(series[-1], experiment.baseline)
+                if terms in seen or terms[0] == terms[1]:
+                    continue
+                seen.add(terms)
                 no_gain, faster = crossover(results, calm)
                 losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.side_of() == "below"]
                 row = results.identity(series[-1]) | {"slower_up_to_bits": max(losses, default=None)}
                 row |= {"no_gain_up_to_bits": no_gain, "faster_from_bits": faster}
                 row["source"] = " and ".join(dict.fromkeys(result.entry.source for result in series))
                 row["disturbed_sizes"] = len(series) - len(calm)
+                row["baseline_variant"] = results.baseline_variant(series[-1])
                 del row["bits"]
                 yield row

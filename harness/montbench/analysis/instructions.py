@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterator
 
-from montbench.analysis.results import Results, Row
+from montbench.analysis.results import Result, Results, Row
 from montbench.resources import PUBLISHED
 from montbench.spec.model import Experiment
 from montbench_plots.text import three_digits
@@ -14,11 +14,16 @@ def published_stages() -> Iterator[Row]:
         yield from map(dict, csv.DictReader(file))
 
 
+def _name(results: Results, result: Result) -> str:
+    name = " with ".join(filter(None, [result.point.engine, str(results.identity(result)["variant"])]))
+    return f"{name} (kernel {result.record.kernel})" if result.record else name
+
+
 def instruction_findings(results: Results, experiment: Experiment) -> list[str]:
     sentences = []
     for bits in sorted(experiment.bits):
         counts = {
-            " with ".join(filter(None, [result.point.engine, str(results.identity(result)["variant"])])): count
+            _name(results, result): count
             for result in results.of(experiment)
             if (result.point.bits, result.status) == (bits, "ok")
             if (count := result.launches[0].instructions)

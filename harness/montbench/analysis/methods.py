@@ -2,10 +2,12 @@
 
 import statistics
 from collections import Counter
+from collections.abc import Iterator
 
 from montbench.analysis.results import Results
 from montbench.analysis.stats import CONFIDENCE, TIE
-from montbench.plan.command import overridden_variables
+from montbench.plan.needs import too_few_nodes
+from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
 from montbench.wording import listed
 from montbench_plots.text import counted
@@ -17,9 +19,27 @@ def _range(values: set[int]) -> str:
     return " to ".join(map(str, sorted({min(values, default=0), max(values, default=0)})))
 
 
+def _misleading_labels(results: Results) -> Iterator[str]:
+    if edits := results.run.spec_edits:
+        which = "All this follows the original" if results.run.plan.spec else "Labels that come from it may be wrong"
+        yield f"spec.toml was edited after the run began ({edits[0]}). {which}."
+    if cut := sum(bool(result.cut_down) for result in results):
+        yield (
+            f"At {counted(cut, 'point')}, the operand was too short for the block or the batch that the variant names. "
+            "The tables give the value that ran, and figures against block or batch use it."
+        )
+    idle: set[str] = set()
+    for point in (result.point for result in results if result.point.engine.startswith("peer:")):
+        swept = results.run.spec.by_name[point.experiment].swept_keys
+        idle |= {key for key in ("exp", "kernel", "word", "opt") if key in swept and getattr(point.settings, key)}
+    if idle:
+        yield f"GMP and OpenSSL are libraries, whose arithmetic is the same for every {listed(sorted(idle))} shown."
+
+
 def caveats(results: Results) -> list[str]:
     run = results.run
-    notes = run.machine.caveats() + overridden_variables(run.spec)
+    notes = run.machine.caveats() + variable_caveats(run.spec) + too_few_nodes(run.spec, len(run.machine.hosts))
+    notes += _misleading_labels(results)
     if missing := run.missing_turns():
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     statuses = Counter(result.status for result in results if result.status != "ok")
@@ -93,7 +113,7 @@ def calm_in_words(results: Results) -> str:
 
 def methods(results: Results) -> str:
     spec, machine = results.run.spec, results.run.machine
-    good = [result for result in results if result.status == "ok" and result.times]
+    good = [result for result in results if result.status == "ok"]
     used = sorted({result.point.settings.build for result in good}, reverse=True)
     compiler = next(iter(machine.builds.values())).compiler
     libraries = [version if name != "gmp" else f"GMP {version}" for name, version in machine.libraries.items()]
@@ -131,7 +151,10 @@ def methods(results: Results) -> str:
             "shorter exponents."
         )
     if any(experiment.count_instructions for experiment in spec.experiment):
-        text += " Instructions were counted by callgrind for one checked operation, and repeat exactly."
+        text += (
+            " Instructions were counted by callgrind for one checked operation, and repeat exactly. The CPU that it "
+            "simulates lacks ADX and AVX-512, so a count may be of another kernel than a timed launch would use."
+        )
     if any(result.entry.source == "simulated" for result in good):
         text += (
             " Times labelled simulated come from the same MPI code under SimGrid's SMPI, with computation timed on "

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 
 from montbench.analysis.results import Result, Results, Row
-from montbench.plan.point import Point, point_for
+from montbench.plan.point import Point
 from montbench.prediction import model
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import as_simulated
@@ -89,7 +89,9 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Row]
             "model_error": errors.get(point),
             "exp_bits": point.exponent_length if point.op == "exp" else None,
         }
-        if baseline := predictor.seconds(point_for(experiment, experiment.baseline, point.settings, point.bits, 1)):
+        fitting = zip(("block", "batch"), model.block_and_batch(point), strict=True)
+        row |= {key: used for key, used in fitting if row[key]}
+        if baseline := predictor.seconds(predictor.results.point_beside(result, experiment.baseline)):
             row |= {"speedup": baseline / seconds, "efficiency": baseline / seconds / point.cores}
         yield row
 

@@ -102,6 +102,8 @@ def write_analysis(folder: RunFolder) -> Analysis:
             (folder.path / "tables" / f"{name}.csv").unlink(missing_ok=True)
     if run.spec.study == "dissertation":
         folder.write("tables/khalifa-2011.csv", (PUBLISHED / "khalifa-2011.csv").read_text(encoding="utf-8"))
+    first, *others = run.machine.hosts
+    hosts = [first, *(host.model_copy(update={"cpus": []}) for host in others)]
     in_words = {
         "schema": 1,
         "study": run.spec.study,
@@ -112,6 +114,7 @@ def write_analysis(folder: RunFolder) -> Analysis:
         "ended_by": analysis.ended_by,
         "measuring": analysis.measuring,
         "methods": methods(results),
+        "provenance": run.machine.model_copy(update={"hosts": hosts}).model_dump(exclude_none=True),
     }
     folder.write("findings.json", json.dumps(in_words, indent=1) + "\n")
     return analysis

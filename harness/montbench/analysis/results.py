@@ -1,19 +1,28 @@
 """What each entry of the plan came to: a status, and one time for every launch."""
 
+import copy
 import itertools
 import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from montbench.analysis.stats import Estimate, ratio
+from montbench.plan.expand import OPENSSL_LIMIT, is_past_openssls_limit
 from montbench.plan.model import Entry, Source
-from montbench.plan.point import Point, Settings, point_for
+from montbench.plan.point import Point, Settings, point_for, settings_of
 from montbench.plan.seats import Seating
-from montbench.spec.engines import in_world_of, is_parallel, is_simulated
+from montbench.spec.engines import (
+    CHOSEN_BY_A_PEER,
+    in_world_of,
+    is_parallel,
+    is_simulated,
+    runtime_of,
+    settings_ignored_by,
+)
 from montbench.spec.model import Experiment
 from montbench.store.calm import BestReadings, Conditions
 from montbench.store.folder import StoredRun
-from montbench.store.records import Launch, Status
+from montbench.store.records import Launch, Status, Timing
 
 Row = dict[str, object]
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "failed", "oversubscribed")
@@ -35,10 +44,25 @@ class Result:
     samples_set_aside: int = 0
     dropped_rounds: int = 0
     """Of an extrapolation."""
+    variant: Settings | None = None
+    """The settings under which it is being compared, where it lacks some of them and so stands in several variants."""
 
     def __post_init__(self) -> None:
         self.point = self.entry.point
         self.times = list(self.by_round.values())
+
+    @property
+    def record(self) -> Timing | None:
+        """Any one of its launches'."""
+        return next((launch.record for launch in self.launches if launch.record), None)
+
+    @property
+    def cut_down(self) -> dict[str, int]:
+        """What really ran, where the operand was too short for the block or the batch that was asked for."""
+        pairs = {
+            key: (getattr(self.point.settings, key), getattr(self.record, key, None)) for key in ("block", "batch")
+        }
+        return {key: used for key, (asked, used) in pairs.items() if asked and used and used != asked}
 
 
 def worst_conditions(results: Iterable[Result]) -> Conditions:
@@ -56,6 +80,8 @@ def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Resu
     launches = [launch for launch in launches if not launch.profiled or launch.status == "wrong"]
     if not launches:
         return Result(entry, "skipped", entry.skip or "not launched yet")
+    if is_past_openssls_limit(entry.point):  # the first release launched it, and took the refusal for a wrong answer
+        return Result(entry, "skipped", OPENSSL_LIMIT)
     records = [(launch, launch.record) for launch in launches if launch.record and not launch.instructions]
     if bad := next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None):
         shown = records if bad.status == "oversubscribed" else []
@@ -118,10 +144,9 @@ def _extrapolated(entry: Entry, short: Result, long: Result) -> Result:
 def _without_unasked(run: StoredRun) -> StoredRun:
     """Leaves out the experiments that --only has passed over."""
     begun = {launch.point.experiment for launch in run.launches}
-    kept = {name: e for name, e in run.spec.by_name.items() if name in begun or run.goal.covers(name)}
+    kept = {name for name in run.spec.by_name if name in begun or run.goal.covers(name)}
     entries = [entry for entry in run.plan.entries if entry.point.experiment in kept]
-    spec = run.spec.model_copy(update={"experiment": tuple(kept.values()), "by_name": kept})
-    return replace(run, spec=spec, plan=run.plan.model_copy(update={"entries": entries}))
+    return replace(run, spec=run.spec.with_only(kept), plan=run.plan.model_copy(update={"entries": entries}))
 
 
 class Results:
@@ -137,6 +162,8 @@ class Results:
             for entry in run.plan.entries
             if entry.source != "extrapolated"
         }
+        self._planned = {entry.point for entry in run.plan.entries}
+        self._first_variants = {e.name: next(settings_of(e)) for e in run.spec.experiment}
         self._all: dict[tuple[Point, Source], Result] = {}
         self._by_experiment: dict[str, list[Result]] = {}
         for entry in run.plan.entries:
@@ -162,16 +189,38 @@ class Results:
             result = self._all.get((point, "extrapolated"))
         return result if result and result.status == "ok" and result.times else None
 
+    def point(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Point:
+        point = point_for(experiment, engine, settings, bits, cores)
+        if runtime_of(engine) != "peer" or point in self._planned:
+            return point
+        # The first release measured a peer again for each value of these.
+        repeated = point.settings.model_copy(update={key: getattr(settings, key) for key in CHOSEN_BY_A_PEER})
+        return point.model_copy(update={"settings": repeated})
+
     def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
-        return self.good(point_for(experiment, engine, settings, bits, cores))
+        result = self.good(self.point(experiment, engine, settings, bits, cores))
+        if result and settings_ignored_by(engine).intersection(experiment.swept_keys):
+            result = copy.copy(result)
+            result.variant = settings
+        return result
+
+    def point_beside(self, result: Result, engine: str) -> Point:
+        """The same work on one core of an engine. A setting that only that engine has takes its first value."""
+        point, first = result.point, self._first_variants[result.point.experiment]
+        lacking = (key for key in settings_ignored_by(point.engine) if getattr(point.settings, key) is None)
+        settings = result.variant or point.settings.model_copy(update={key: getattr(first, key) for key in lacking})
+        experiment = self.run.spec.by_name[point.experiment]
+        return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1)
 
     def beside(self, result: Result, engine: str) -> Result | None:
-        """The same work on one core of an engine, from the same source."""
-        point = result.point
-        other = point_for(
-            self.run.spec.by_name[point.experiment], in_world_of(engine, point.engine), point.settings, point.bits, 1
-        )
-        return self.good(other, result.entry.source)
+        """From the same source."""
+        return self.good(self.point_beside(result, engine), result.entry.source)
+
+    def baseline_variant(self, result: Result) -> str:
+        """Which of several baselines it is compared with, where its own variant does not say."""
+        experiment = self.run.spec.by_name[result.point.experiment]
+        lacking = [key for key in experiment.swept_keys if getattr(result.point.settings, key) is None]
+        return self.point_beside(result, experiment.baseline).settings.describe(lacking) if lacking else ""
 
     def baseline_of(self, result: Result) -> Result | None:
         return self.beside(result, self.run.spec.by_name[result.point.experiment].baseline)

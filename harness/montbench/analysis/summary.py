@@ -12,7 +12,7 @@ HEADER = (
     "role,exp,exp_bits,split,crt,table,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
     "nodes,workers_used,peak_memory_kb,model_error,reason,"
     "conditions,tie,calm_launches,set_aside,ordinary_speedup,ordinary_speedup_lo,ordinary_speedup_hi,"
-    "seconds_min,seconds_max,speedup_min,speedup_max,neighbour"
+    "seconds_min,seconds_max,speedup_min,speedup_max,neighbour,baseline_variant"
 )
 COLUMNS = HEADER.split(",")
 
@@ -43,6 +43,11 @@ def _ratios(results: Results, result: Result) -> Row:
     return row
 
 
+def _cuts(result: Result) -> list[str]:
+    asked = result.point.settings
+    return [f"{key} {getattr(asked, key)} ran as {used}, the most that fits" for key, used in result.cut_down.items()]
+
+
 def summary_row(results: Results, result: Result) -> Row:
     point = result.point
     baseline = results.run.spec.by_name[point.experiment].baseline
@@ -53,8 +58,12 @@ def summary_row(results: Results, result: Result) -> Row:
         "baseline": baseline,
         "role": "fit" if result.entry.only_feeds_fit else "result",
         "exp_bits": point.exponent_length if point.op == "exp" else None,
-        "reason": result.reason,
+        "baseline_variant": results.baseline_variant(result),
+        "reason": "; ".join(filter(None, [result.reason, *_cuts(result)])),
+        **result.cut_down,
     }
+    if result.status in ("ok", "oversubscribed") and (record := result.record):
+        row |= {"kernel": record.kernel, "method": record.method, "workers_used": record.workers_used}
     if result.status == "ok" and result.launches and result.launches[0].instructions:
         row["instructions"] = result.launches[0].instructions
     if not result.times:
@@ -64,9 +73,6 @@ def summary_row(results: Results, result: Result) -> Row:
         row |= product_of_medians([(result.times, -1)]).columns("throughput")
     records = [launch.record for launch in result.launches if launch.record]
     row |= {
-        "kernel": records[0].kernel,
-        "method": records[0].method,
-        "workers_used": records[0].workers_used,
         "conditions": results.conditions(result),
         "calm_launches": result.calm_launches,
         "set_aside": result.samples_set_aside / result.samples_taken if result.samples_taken else None,

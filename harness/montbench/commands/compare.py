@@ -11,6 +11,7 @@ from montbench.commands.tables import name_cells, show_table
 from montbench.console import out
 from montbench.errors import UsageError
 from montbench.store.folder import RunFolder
+from montbench_plots.files import naming
 from montbench_plots.text import counted, readable_seconds
 
 _TIME_MARKS = {"above": "B slower", "below": "B faster", "inconclusive": ""}
@@ -83,5 +84,6 @@ def main(arguments: argparse.Namespace) -> int:
     if any(alone):
         out.print(f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in B.")
     if arguments.csv:
-        arguments.csv.write_text(as_csv([_row(a, pair) for pair in pairs]), encoding="utf-8")
+        with naming(arguments.csv):  # it may be a pipe, so it is not replaced whole
+            arguments.csv.write_text(as_csv([_row(a, pair) for pair in pairs]), encoding="utf-8")
     return 0

@@ -2,14 +2,10 @@
 
 import argparse
 import contextlib
-import shlex
-import signal
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from types import FrameType
 
 from montbench.commands.measure import measure, queue_of
 from montbench.commands.report import publish
@@ -21,41 +17,22 @@ from montbench.machine.build import build, prebuilt
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.model import Machine
 from montbench.machine.site import Site, survey
-from montbench.plan.command import Requests, overridden_variables
+from montbench.plan.command import Requests
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.goal import Goal
 from montbench.plan.model import Plan
-from montbench.plan.needs import builds_of, tools_of, uses_runtime
-from montbench.slurm.allocation import in_allocation, looks_like_login_node
+from montbench.plan.needs import builds_of, too_few_nodes, tools_of, uses_runtime
+from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import SpecFile, find_spec
 from montbench.spec.model import Spec
+from montbench.spec.variables import refuse_build_variables, variable_caveats
+from montbench.store.command import LastCommand, last_command
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.resume import adopt_spec, check_machine
 from montbench.wording import duration, unknown
 from montbench_plots.text import counted
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 _TOTALS = ("launches", "precision", "budget")
-
-
-@contextlib.contextmanager
-def _signals_interrupt() -> Iterator[None]:
-    """The first signal stops the sweep as Ctrl-C does. Later ones must not cut its clean-up short."""
-
-    def stop(number: int, frame: FrameType | None) -> None:
-        for each in previous:
-            signal.signal(each, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    previous = {each: signal.getsignal(each) for each in _STOP_SIGNALS if each != signal.SIGHUP or not under_nohup}
-    for each in previous:
-        signal.signal(each, stop)
-    try:
-        yield
-    finally:
-        for each, handler in previous.items():
-            signal.signal(each, handler)
 
 
 def _new_folder(name: str) -> Path:
@@ -94,6 +71,8 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
 
 def goal_of(arguments: argparse.Namespace, spec: Spec, folder: RunFolder) -> Goal:
     """A total that was given once holds for the folder until another is. --only holds for one command."""
+    if not folder.has_started:
+        refuse_build_variables(spec)
     for name in arguments.only:
         if name not in spec.by_name:
             raise UsageError(f"--only: {unknown('experiment', name, spec.by_name)}")
@@ -111,6 +90,10 @@ def run_so_far(folder: RunFolder, spec: Spec, machine: Machine, goal: Goal) -> S
     return StoredRun(spec, machine, make_plan(spec, machine, goal.launches), goal)
 
 
+def _caveats(spec: Spec, machine: Machine) -> list[str]:
+    return machine.caveats() + variable_caveats(spec) + too_few_nodes(spec, len(machine.hosts))
+
+
 def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
     """A shell script, with all that is not a command in comments."""
     queue = [requests[turn] for turn in queue_of(run, retry)]
@@ -118,6 +101,8 @@ def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
         print(request.shell_line)
     for point, reason in {entry.point: entry.skip for entry in run.asked_plan.entries if entry.skip}.items():
         print(f"# skipped: {point}: {reason}")
+    for caveat in _caveats(run.spec, run.machine):
+        print(f"# warning: {caveat}")
     launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
     estimate = duration(sum(request.seconds for request in queue))
     print(f"# {launches} on {run.machine.label}. Estimated time: about {estimate}")
@@ -128,7 +113,7 @@ def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
 def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
     if looks_like_login_node():
         warn("this looks like a login node, where timings are noisy and unwelcome. Use 'montbench submit'")
-    for caveat in site.machine.caveats() + overridden_variables(spec):
+    for caveat in _caveats(spec, site.machine):
         warn(caveat)
     for reason, count in Counter(entry.skip for entry in plan.entries if entry.skip).most_common(10):
         err.print(f"Skipping {counted(count, 'point')}: {reason}")
@@ -137,7 +122,8 @@ def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
 def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, arguments: argparse.Namespace) -> None:
     requests = Requests(run.spec, site, folder.platforms_path, arguments.timeout)
     # Making every command now finds a missing launcher before the folder starts.
-    missing = [requests[turn] for turn in run.missing_turns(arguments.retry)]
+    queue = [requests[turn] for turn in queue_of(run, arguments.retry)]
+    missing = [request for request in queue if not request.point.is_probe]
     if not folder.has_started:
         folder.start(site.machine, run.plan)
     folder.write_goal(run.goal)
@@ -158,10 +144,14 @@ def launch_flags(arguments: argparse.Namespace) -> list[str]:
     return [f"--{name}={value}" for name, value in given if value is not None] + switches
 
 
-def _to_go_on(arguments: argparse.Namespace, folder: RunFolder) -> str:
-    verb = "submit" if in_allocation() else "run"
-    nodes = [f"--nodes={arguments.nodes}"] if arguments.nodes else []
-    return shlex.join(["montbench", verb, arguments.spec, "--out", str(folder.path), *nodes, *launch_flags(arguments)])
+def _command_to_go_on(arguments: argparse.Namespace, folder: RunFolder, site: Site) -> LastCommand:
+    nodes = [f"--nodes={len(site.machine.hosts)}"] if len(site.machine.hosts) > 1 else []
+    if not in_allocation():
+        binaries = [f"--prebuilt={site.binaries.folder}"] if arguments.prebuilt else []
+        return LastCommand(verb="run", flags=[*nodes, *binaries, *launch_flags(arguments)])
+    if site.binaries.folder == folder.path / "prebuilt" and (submitted := last_command(folder)).verb == "submit":
+        return submitted
+    return LastCommand(verb="submit", flags=[*nodes, *launch_flags(arguments)], sbatch_options=options_of_this_job())
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -170,7 +160,7 @@ def main(arguments: argparse.Namespace) -> int:
     folder.check_usable()
     goal = goal_of(arguments, given.spec, folder)
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_signals_interrupt())
+        stack.enter_context(lasting_until_requeued())
         runner = stack.enter_context(Runner())
         site = _survey(arguments, given, runner, folder)
         if arguments.dry_run:
@@ -186,10 +176,11 @@ def main(arguments: argparse.Namespace) -> int:
         adopt_spec(folder, given)
         if folder.has_started:
             check_machine(folder, site.machine)
+        _command_to_go_on(arguments, folder, site).store(folder)
         try:
             _measure(run_so_far(folder, given.spec, site.machine, goal), site, runner, folder, arguments)
         except KeyboardInterrupt:
-            err.print(f"Stopped. Every finished launch is kept. To go on:\n    {_to_go_on(arguments, folder)}")
+            err.print(f"Stopped. Every finished launch is kept. To go on:\n    {last_command(folder).line(folder)}")
             if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody is waiting at a prompt
                 publish(folder, draws=not arguments.no_report)
             raise

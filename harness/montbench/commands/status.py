@@ -11,6 +11,7 @@ from montbench.errors import UsageError
 from montbench.plan.command import estimate
 from montbench.slurm.job import jobs_of
 from montbench.slurm.query import JobState, job_state
+from montbench.store.command import last_command
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.records import BAD
 from montbench.wording import duration
@@ -24,6 +25,7 @@ class Progress:
     seconds_left: float
     extra_seconds: float
     """What extra rounds may still take."""
+    has_edited_spec: bool
 
 
 def extra_seconds(run: StoredRun, for_missing: float) -> float:
@@ -37,7 +39,7 @@ def progress_of(folder: RunFolder) -> Progress:
     took = {(launch.point, launch.profiled): launch.wall_seconds for launch in run.launches}
     left = sum(took.get((t.point, t.profiled)) or estimate(run.spec, run.machine, t, nodes=1) for t in missing)
     bad = sum(launch.status in BAD for launch in run.launches)
-    return Progress(len(run.launches), len(missing), bad, left, extra_seconds(run, left))
+    return Progress(len(run.launches), len(missing), bad, left, extra_seconds(run, left), bool(run.spec_edits))
 
 
 def _show_job(folder: RunFolder) -> JobState:
@@ -58,13 +60,16 @@ def show_status(folder: RunFolder) -> None:
     state = _show_job(folder)
     going = state.is_active or folder.is_being_written()
     quoted = shlex.quote(str(folder.path))
-    verb = "submit" if jobs_of(folder).jobs else "run"
-    only = [f"--only={name}" for name in folder.read_goal().only]
-    to_go_on = "To go on: " + shlex.join(["montbench", verb, str(folder.spec_path), "--out", str(folder.path), *only])
+    command = last_command(folder)
+    to_go_on = f"To go on: {command.line(folder)}"
+    if command.verb == "submit" and not (going or folder.has_started or jobs_of(folder).jobs):
+        out.print("sbatch did not accept the job. Correct the options after -- if they were the cause")
     if not folder.has_started:
         out.print("State: " + ("waiting to start" if going else f"stopped before its first launch. {to_go_on}"))
         return
     progress = progress_of(folder)
+    if progress.has_edited_spec:
+        out.print("spec.toml has been edited since the run began. Undo that before you go on")
     total = progress.stored + progress.missing
     out.print(f"Launches: {progress.stored:,} of {total:,} done ({progress.stored * 100 // max(1, total)}%)")
     if progress.bad:

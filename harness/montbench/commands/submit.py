@@ -1,10 +1,13 @@
 """montbench submit"""
 
 import argparse
+import math
+import re
 import shlex
 import shutil
 import time
 
+from montbench.commands.measure import queue_of
 from montbench.commands.run import goal_of, launch_flags, run_so_far
 from montbench.commands.status import extra_seconds, progress_of, show_status
 from montbench.console import err, out, warn
@@ -16,13 +19,17 @@ from montbench.machine.site import survey
 from montbench.plan.command import estimate
 from montbench.plan.cost import waiting_allowance
 from montbench.plan.goal import Goal
-from montbench.plan.needs import builds_of, tools_of, uses_runtime
+from montbench.plan.needs import builds_of, too_few_nodes, tools_of, uses_runtime
 from montbench.plan.seats import Seating
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
+from montbench.spec.engines import runtime_of
 from montbench.spec.load import SpecFile, find_spec
+from montbench.spec.variables import variable_caveats
+from montbench.store.command import LastCommand
 from montbench.store.folder import RunFolder
 from montbench.store.resume import adopt_spec, check_binaries, stored_node_count
+from montbench_plots.text import counted
 
 _LONGEST_POLL_SECONDS = 30
 
@@ -32,14 +39,17 @@ def _book(
 ) -> batch.Booking:
     spec = given.spec
     options = batch.known_options(arguments.sbatch_options)
-    asked = int(options.nodes) if (options.nodes or "").isdigit() else arguments.nodes
-    nodes = stored_node_count(folder, asked) if folder.has_started else asked or 1
+    least = re.match(r"[1-9]\d*", options.nodes or "")  # sbatch also takes a range
+    asked = int(least[0]) if least else arguments.nodes
+    nodes = stored_node_count(folder, asked) if folder.has_started else asked or spec.nodes
+    for caveat in too_few_nodes(spec, nodes) + variable_caveats(spec):
+        warn(caveat)
     where = partition(options.partition)
     with Runner() as runner:
         login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
     machine = batch.imagined_nodes(login, where, nodes)
     run = run_so_far(folder, spec, machine, goal)
-    turns = run.missing_turns(arguments.retry)
+    turns = queue_of(run, arguments.retry)
 
     seating = Seating(machine)
     spans = [seating.seats_of(turn.point).nodes for turn in turns]
@@ -47,12 +57,17 @@ def _book(
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
+    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and runtime_of(e.point.engine) == "mpi")
+    if not asked and not folder.has_started and (most := max(wanted, default=0)) > seating.total:
+        enough = math.ceil(most / seating.per_node)
+        warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} ranks, add --nodes {enough}")
     seconds = sum(estimate(spec, machine, turn, span) for turn, span in zip(turns, spans, strict=True))
     extra = extra_seconds(run, seconds)
     if turns and spec.calm:
         extra = max(extra, waiting_allowance(seconds, run.seconds_left if goal.budget_of(spec) else None))
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
-    return batch.Booking(nodes, machine.cores_per_node, len(turns), seconds, extra, *limits)
+    launches = sum(not turn.point.is_probe for turn in turns) or len(turns)
+    return batch.Booking(nodes, machine.cores_per_node, launches, seconds, extra, *limits)
 
 
 def _refuse_second_job(folder: RunFolder) -> None:
@@ -114,6 +129,8 @@ def main(arguments: argparse.Namespace) -> int:
         binaries.copy_to(folder.path / "prebuilt", variants)  # a rebuild cannot then change a job that is queued
         folder.write_goal(goal)
         folder.write(batch.SCRIPT_NAME, script)
+        flags = [f"--nodes={booking.nodes}", *launch_flags(arguments)]
+        LastCommand(verb="submit", flags=flags, sbatch_options=arguments.sbatch_options).store(folder)
         job = batch.send(command)
         folder.write_model(batch.JOBS_NAME, batch.Jobs(jobs=[*batch.jobs_of(folder).jobs, job]))
     out.print(f"{booking}\nSubmitted job {job.id}. Follow it with: montbench status {shlex.quote(str(folder.path))}")

@@ -45,7 +45,9 @@ def _result_cells(row: dict[str, Any]) -> dict[str, str]:
     return name_cells(row) | {
         "time": readable_seconds(row.get("seconds")),
         "speedup [95%]": "" if is_baseline else _interval(row, "speedup"),
+        "over baseline with": row["baseline_variant"] if row.get("speedup") else "",
         "instructions": f"{row['instructions']:,}" if row.get("instructions") else "",
+        "kernel": row["kernel"] if row.get("instructions") else "",
         "verdict": verdict if row["status"] == "ok" else row["status"],
         "source": "" if row["source"] == "measured" else row["source"],
     }

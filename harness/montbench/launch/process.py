@@ -1,6 +1,7 @@
 """Runs one command at a time, within a time limit, and leaves no process behind."""
 
 import contextlib
+import math
 import os
 import selectors
 import signal
@@ -9,37 +10,89 @@ import sys
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from montbench.launch import reaper
+from montbench.launch.output import cause_in, records_in
 
 LINGER_SECONDS = 3.0  # how long a launch may live on after it has printed its record
 _MAX_OUTPUT_BYTES = 64 << 20
-_KEPT_ERROR_BYTES = 1 << 16
+_LONGEST_WAIT_SECONDS = 1.0
+_PAUSE_SECONDS = 2.0
 
 
 @dataclass
 class Outcome:
-    records: list[str] = field(default_factory=list)
-    """The lines of standard output that hold a JSON object. Launchers and sites add others."""
+    output: str = ""
+    errors: str = ""
+    code: int | None = None
+    """None if it did not start, or was ended."""
     problem: str = ""
     """How the command failed, to follow its name in a sentence."""
-    errors: str = ""
     lingered: bool = False
     seconds: float = 0
+    was_paused: bool = False
+    """Whether this process stood still meanwhile. That time is not among the seconds."""
+
+    @cached_property
+    def records(self) -> list[str]:
+        return records_in(self.output)
 
 
-def _records_in(output: bytes) -> list[str]:
-    lines = output.decode(errors="replace").split("\n")[:-1]
-    return [line[line.index("{") :].strip() for line in lines if '"schema"' in line and "{" in line]
+class _Stopwatch:
+    """Leaves out the time for which this process stood still, as after Ctrl-Z or in a suspended job."""
+
+    def __init__(self) -> None:
+        self._last, self._seconds = time.monotonic(), 0.0
+        self.was_paused = False
+
+    def read(self) -> float:
+        """Must be called at least every second."""
+        step, self._last = time.monotonic() - self._last, time.monotonic()
+        if step > _PAUSE_SECONDS:
+            self.was_paused = True
+        else:
+            self._seconds += step
+        return self._seconds
 
 
-def _exit_problem(code: int, errors: bytes) -> str:
+def _problem_of(outcome: Outcome) -> str:
+    if outcome.code is None:
+        return "" if outcome.lingered else f"timed out after {outcome.seconds:.0f} s, and was ended"
+    if not (code := outcome.code):
+        return ""
     ending = f"exited with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
-    lines = [line.strip("= \t") for line in errors.decode(errors="replace").splitlines() if line.strip("=- \t")]
-    said = "".join(c if c.isprintable() else " " for c in "; ".join(lines))[:400]
+    said = cause_in(outcome.errors + ("" if outcome.records else outcome.output))
     return f"{ending}: {said}" if said else ending
+
+
+def _watch(process: "subprocess.Popen[bytes]", limit: float) -> Outcome:
+    """Sleeps between pieces of output, so that it takes no core from the launch."""
+    output, errors, clock = bytearray(), bytearray(), _Stopwatch()
+    assert process.stdout and process.stderr
+    with selectors.DefaultSelector() as pipes:
+        pipes.register(process.stdout, selectors.EVENT_READ, output)
+        pipes.register(process.stderr, selectors.EVENT_READ, errors)
+        while pipes.get_map() and (left := limit - clock.read()) > 0:
+            has_ended = process.poll() is not None
+            ready = pipes.select(min(_LONGEST_WAIT_SECONDS, left))
+            if not ready and has_ended and not pipes.select(0):  # something else holds the pipes open
+                break
+            for key, _ in ready:
+                if not (piece := os.read(key.fd, 1 << 16)):
+                    pipes.unregister(key.fileobj)
+                key.data.extend(piece)
+                if len(key.data) > _MAX_OUTPUT_BYTES:  # what matters is at the start or the end
+                    del key.data[_MAX_OUTPUT_BYTES // 4 : -_MAX_OUTPUT_BYTES // 4]
+                if key.data is output and b"}\n" in output[-len(piece) - 1 :] and b'"schema"' in output:
+                    limit = min(limit, clock.read() + LINGER_SECONDS)
+    while process.poll() is None and (left := limit - clock.read()) > 0:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(min(_LONGEST_WAIT_SECONDS, left))
+    texts = output.decode(errors="replace"), errors.decode(errors="replace")
+    return Outcome(*texts, process.returncode, seconds=clock.read(), was_paused=clock.was_paused)
 
 
 class Runner:
@@ -57,14 +110,24 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._guardian.communicate()
 
+    def _tell_guardian(self, group: int) -> None:
+        assert self._guardian.stdin
+        with contextlib.suppress(OSError):
+            os.write(self._guardian.stdin.fileno(), b"%d\n" % group)
+
     def run(
-        self, command: Sequence[str], environment: Mapping[str, str], limit: float, folder: Path | None = None
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        limit: float = math.inf,
+        folder: Path | None = None,
+        starts_a_job: bool = False,
     ) -> Outcome:
-        began = time.monotonic()
+        """A job inherits the environment, and must not be marked as a process to end."""
         try:
             process = subprocess.Popen(
                 command,
-                env={**environment, reaper.MARKER: self._token},
+                env={**environment, reaper.MARKER: "" if starts_a_job else self._token},
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -74,44 +137,20 @@ class Runner:
         except OSError as error:
             return Outcome(problem=f"could not start: {error.strerror}")
         with process:
-            code = None
+            outcome = Outcome()
             try:
-                output, errors, code = self._watch(process, began + limit)
+                self._tell_guardian(process.pid)
+                outcome = _watch(process, limit)
             finally:
-                if code != 0:
-                    reaper.reap(self._token)
-                    with contextlib.suppress(OSError):  # whatever cleared its environment
-                        os.killpg(process.pid, signal.SIGKILL)
-        outcome = Outcome(_records_in(output), errors=errors.decode(errors="replace"), seconds=time.monotonic() - began)
-        if code is None and outcome.records:
-            outcome.lingered = True
-        elif code is None:
-            outcome.problem = f"timed out after {outcome.seconds:.0f} s, and was ended"
-        elif code:
-            outcome.problem = _exit_problem(code, errors or (b"" if outcome.records else output[:_KEPT_ERROR_BYTES]))
+                if outcome.code != 0:
+                    reaper.reap(self._token, process.pid)
+                self._tell_guardian(0)
+        outcome.lingered = outcome.code is None and bool(outcome.records)
+        outcome.problem = _problem_of(outcome)
         return outcome
 
-    @staticmethod
-    def _watch(process: "subprocess.Popen[bytes]", deadline: float) -> tuple[bytes, bytes, int | None]:
-        """Sleeps between pieces of output, so that it takes no core from the launch. No code if time ran out."""
-        output, errors = bytearray(), bytearray()
-        assert process.stdout and process.stderr
-        with selectors.DefaultSelector() as pipes:
-            pipes.register(process.stdout, selectors.EVENT_READ, (output, _MAX_OUTPUT_BYTES))
-            pipes.register(process.stderr, selectors.EVENT_READ, (errors, _KEPT_ERROR_BYTES))
-            while pipes.get_map() and time.monotonic() < deadline:
-                ready = pipes.select(min(1.0, deadline - time.monotonic()))
-                if not ready and process.poll() is not None:  # something else holds the pipes open
-                    break
-                for key, _ in ready:
-                    kept, most = key.data
-                    piece = os.read(key.fd, 1 << 16)
-                    if not piece:
-                        pipes.unregister(key.fileobj)
-                    elif len(kept) < most:
-                        kept += piece
-                    if kept is output and b"}\n" in output[-len(piece) - 1 :] and b'"schema"' in output:
-                        deadline = min(deadline, time.monotonic() + LINGER_SECONDS)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(max(0, deadline - time.monotonic()))
-        return bytes(output), bytes(errors), process.returncode
+
+def ask(command: Sequence[str], limit: float, environment: Mapping[str, str] | None = None) -> str:
+    """What a short command prints. Empty if it is missing."""
+    with Runner() as runner:
+        return runner.run(command, os.environ if environment is None else environment, limit).output

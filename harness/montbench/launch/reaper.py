@@ -2,7 +2,8 @@
 
 Launchers move ranks into sessions of their own, so a process group does not hold them. Each inherits a
 marker in its environment instead. Run as a script, this waits for its standard input to close, which
-happens however the harness dies, and then does the same. It imports only the standard library.
+happens however the harness dies, and then does the same. The last line that it read is the process group
+then running, or 0. It imports only the standard library.
 """
 
 import contextlib
@@ -25,7 +26,7 @@ def _marked(token: str) -> list[int]:
     return found
 
 
-def reap(token: str) -> None:
+def _end_marked(token: str) -> None:
     """Asks first, so that srun and mpiexec can end their ranks on other nodes."""
     for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
         for pid in _marked(token):
@@ -38,7 +39,13 @@ def reap(token: str) -> None:
             time.sleep(0.02)
 
 
+def reap(token: str, group: int) -> None:
+    _end_marked(token)
+    if group:  # whatever has no marker
+        with contextlib.suppress(OSError):
+            os.killpg(group, signal.SIGKILL)
+
+
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.stdin.buffer.read()
-    reap(sys.argv[1])
+    reap(sys.argv[1], int(b"".join(sys.stdin.buffer.read().split()[-1:]) or 0))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, nullcontext
@@ -10,6 +11,7 @@ from datetime import datetime, timezone
 from montbench.console import warn
 from montbench.errors import MontbenchError
 from montbench.launch.neighbour import neighbour_on
+from montbench.launch.output import complaint_in
 from montbench.launch.patience import Patience
 from montbench.launch.process import Outcome, Runner
 from montbench.launch.progress import SweepProgress
@@ -21,13 +23,17 @@ from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
-from montbench.slurm.allocation import job_is_ending
+from montbench.slurm.allocation import in_allocation, job_is_ending, job_is_preempted
+from montbench.stopping import STOP_SIGNALS
 from montbench.store.calm import BestReadings
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
 from montbench.store.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
+_MOST_TRIES = 3
+_SIGNALLED = frozenset(code for number in STOP_SIGNALS for code in (-number, 128 + number))
+_CRASH = re.compile("Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception|Out Of Memory")
 _LINGERED = "a process hung after printing its record, which is checked and kept"
 
 
@@ -36,6 +42,13 @@ def _record_of(outcome: Outcome) -> object:
         return json.loads(outcome.records[0]) if outcome.records else None
     except ValueError:
         return None
+
+
+def _was_ended_from_outside(outcome: Outcome) -> bool:
+    """Slurm warns a job of preemption by signalling its steps, while the job itself goes on."""
+    said = outcome.errors + outcome.output
+    was_signalled = outcome.code in _SIGNALLED and not complaint_in(said) and not _CRASH.search(said)
+    return was_signalled or "DUE TO PREEMPTION" in said or job_is_preempted()
 
 
 def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> dict[str, object]:
@@ -110,13 +123,25 @@ class Sweep:
 
     def _launch(self, turn: Turn, request: Request) -> Launch:
         self._progress.starting(request)
-        outcome = self._run(request)
-        verdict = judge(request, outcome, self._site.machine)
+        outcome, verdict = self._run_undisturbed(request)
         if outcome.lingered and not verdict.warning:
             verdict = verdict._replace(warning=_LINGERED)
         line = _line(request, turn, outcome, verdict)
         (self._probe_log if request.point.is_probe else self._launch_log).append(line)
         return Launch.model_validate(line)
+
+    def _run_undisturbed(self, request: Request) -> tuple[Outcome, Verdict]:
+        """A launch that was paused, or ended from outside, says nothing of its point, and runs again."""
+        for _ in range(_MOST_TRIES):
+            outcome = self._run(request)
+            verdict = judge(request, outcome, self._site.machine)
+            was_ended = verdict.status == "failed" and _was_ended_from_outside(outcome)
+            if verdict.status == "wrong" or not (was_ended or outcome.was_paused):
+                break
+        if was_ended and in_allocation():
+            warn(f"{request.point}: Slurm keeps ending this job's steps: the launch {outcome.problem}")
+            raise KeyboardInterrupt
+        return outcome, verdict
 
     def _run(self, request: Request) -> Outcome:
         point = request.point

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from montbench.launch.oracle import expected_result
+from montbench.launch.output import cause_in, reports_wrong_answer
 from montbench.launch.process import Outcome
 from montbench.machine.model import Machine
 from montbench.plan.command import Request
-from montbench.spec.engines import alg_of
+from montbench.spec.engines import alg_of, has_own_exponentiation
 from montbench.spec.values import KERNELS
 from montbench.store.records import BenchRecord, ProbeRecord, Status, Worker
 from montbench_plots.text import counted
@@ -30,9 +31,17 @@ def instructions_in(outcome: Outcome) -> int | None:
 
 
 def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
+    """A wrong answer is one whatever else went amiss, since a failure may be retried until it passes."""
+    if reports_wrong_answer(said := outcome.errors + outcome.output):
+        return Verdict("wrong", f"the launch gave a wrong answer: {cause_in(said).split('wrong answer: ')[-1]}")
+    verdict = _judge_record(request, outcome, machine)
+    return (
+        Verdict("failed", f"the launch {outcome.problem}") if outcome.problem and verdict.status != "wrong" else verdict
+    )
+
+
+def _judge_record(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
     cores = request.point.cores
-    if outcome.problem:
-        return Verdict("wrong" if "wrong answer" in outcome.problem else "failed", f"the launch {outcome.problem}")
     if len(outcome.records) > 1:
         return Verdict(
             "failed",
@@ -69,10 +78,25 @@ def _judge_answer(request: Request, record: BenchRecord) -> Verdict | None:
 
 def _other_work(request: Request, record: BenchRecord) -> str:
     point, settings = request.point, request.point.settings
-    asked = {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits, "word_bits": settings.word}
+    asked: dict[str, object] = {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits}
+    asked |= {
+        "word_bits": settings.word,
+        "split": settings.split,
+        "crt": settings.crt,
+        "delay_ns": settings.delay_ns or 0,
+    }
+    asked |= {"exp": settings.exp, "exp_bits": point.exponent_length} if point.op == "exp" else {}
+    # For other operations, the first release's binaries do not say.
+    asked |= {key: getattr(settings, key) for key in ("exp", "table") if getattr(record, key) is not None}
+    asked |= {"exp": None} if has_own_exponentiation(point.engine) else {}
     for key, value in asked.items():
-        if getattr(record, key) != value:
+        if value is not None and getattr(record, key) != value:
             return f"the launch ran {key} {getattr(record, key)}, not {value}"
+    if len(record.samples_ns) != request.samples:
+        return f"the launch took {counted(len(record.samples_ns), 'sample')}, not {request.samples}"
+    for key in ("block", "batch"):  # a short operand may cut these down, and the summary then says so
+        if (most := getattr(settings, key)) and not 0 < (getattr(record, key) or 0) <= most:
+            return f"the launch ran {key} {getattr(record, key)}, not {most}"
     if settings.kernel and record.kernel in KERNELS[KERNELS.index(settings.kernel) + 1 :]:
         return f"the launch ran kernel {record.kernel}, not {settings.kernel}"
     if request.profiled and not record.profile:

@@ -5,7 +5,6 @@ import fcntl
 import hashlib
 import os
 import shutil
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +13,13 @@ from typing import NamedTuple
 from montbench import __version__
 from montbench.console import err
 from montbench.errors import MontbenchError
+from montbench.launch.process import Runner
 from montbench.machine import cache
 from montbench.resources import INSTALLED, ROOT
+from montbench_plots.files import write_whole
 
 BINARY_NAMES = ("omp_pfios", "mpi_pshs", "peers")
+_STEER_MAKE = ("MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "CHECKED", "ONLY")
 
 
 class Variant(NamedTuple):
@@ -55,11 +57,11 @@ class Binaries:
         return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.exists()}
 
     def copy_to(self, folder: Path, variants: Iterable[Variant]) -> None:
-        for variant in variants:
-            shutil.copytree(
-                self.folder / variant.subfolder / "bin", folder / variant.subfolder / "bin", dirs_exist_ok=True
-            )
-        shutil.copy(self.folder / "mpicc.path", folder)
+        for path in (self.path(name, variant) for variant in variants for name in BINARY_NAMES):
+            if path.exists():
+                write_whole(copy := folder / path.relative_to(self.folder), path.read_bytes())
+                shutil.copymode(path, copy)
+        write_whole(folder / "mpicc.path", (self.folder / "mpicc.path").read_bytes())
 
 
 def has_simgrid() -> bool:
@@ -112,13 +114,13 @@ def _make(top: Path, variant: Variant) -> None:
         settings |= {"CC": "smpicc", "MPICC": "smpicc", "ASSEMBLER": "cc", "HWLOC": "no", "ONLY": "mpi_pshs"}
     jobs = min(len(os.sched_getaffinity(0)), 8)
     command = ["make", f"-j{jobs}", "-f", "setup/binaries.mk", *(f"{key}={value}" for key, value in settings.items())]
-    environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MFLAGS")}
-    try:
-        done = subprocess.run(command, cwd=top, env=environment, capture_output=True, text=True, errors="replace")
-    except FileNotFoundError:
-        raise MontbenchError("make is not installed, and the binaries are not built yet") from None
-    if done.returncode:
-        raise MontbenchError(f"the binaries did not build. 'montbench doctor' may say why:\n{done.stderr[-2000:]}")
+    if not shutil.which("make"):
+        raise MontbenchError("make is not installed, and the binaries are not built yet")
+    environment = {name: value for name, value in os.environ.items() if name not in _STEER_MAKE}
+    with Runner() as runner:
+        done = runner.run(command, environment, folder=top)
+    if done.problem:
+        raise MontbenchError(f"the binaries did not build. 'montbench doctor' may say why:\n{done.errors[-2000:]}")
 
 
 def _last_build(variants: list[Variant]) -> Binaries:

@@ -3,15 +3,17 @@
 import hashlib
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 from montbench import __version__
+from montbench.launch.process import ask
 from montbench.resources import C_FOLDERS, ROOT
 
 
 def _source_files() -> list[Path]:
-    return sorted(path for folder in C_FOLDERS for path in (ROOT / folder).rglob("*") if path.is_file())
+    return sorted(
+        path for folder in C_FOLDERS for path in (ROOT / folder).rglob("*") if path.is_file() and path.suffix != ".pyc"
+    )
 
 
 def _source_digest() -> str:
@@ -31,12 +33,11 @@ def _last_pointer() -> Path:
 
 def cached_sources() -> Path:
     """A copy of the sources, in a folder named after them, the compiler, the MPI and the flags."""
-    toolchain = subprocess.run(
+    questions = (
         "${CC:-cc} --version; ${CC:-cc} -dumpmachine; command -v ${MPICC:-mpicc}; ${MPICC:-mpicc} -show; "
-        'echo "$CFLAGS|$CPPFLAGS|$LDFLAGS|$HWLOC"',
-        shell=True,
-        capture_output=True,
-    ).stdout
+        'echo "$CFLAGS|$CPPFLAGS|$LDFLAGS|$HWLOC"'
+    )
+    toolchain = ask(["sh", "-c", questions], 120).encode()
     top = _cache() / f"{_source_digest()}-{hashlib.sha256(toolchain).hexdigest()[:12]}"
     if not top.exists():
         draft = top.with_suffix(f".{os.getpid()}")

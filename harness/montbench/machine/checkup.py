@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 from montbench.errors import MontbenchError
 from montbench.launch.process import Runner
 from montbench.machine.build import Variant, build
-from montbench.machine.launcher import PROBE_SECONDS, Launcher, mpi_environment, search
+from montbench.machine.launcher import PROBE_SECONDS, Launcher, launchers_beside, mpi_environment, search
 from montbench.machine.model import Machine
-from montbench.machine.site import BINDS_THREADS, Site, survey
+from montbench.machine.site import Site, survey
 from montbench.plan.seats import Seating
-from montbench.slurm.allocation import looks_like_login_node
+from montbench.slurm.allocation import in_allocation, looks_like_login_node
+from montbench.spec.variables import BINDS_THREADS
 from montbench_plots.text import counted
 
 _BUSY_LOAD_A_CORE = 0.3
@@ -54,6 +55,9 @@ def _mpi(runner: Runner, site: Site, given: Launcher | None) -> Iterator[Finding
             found = search(runner, [given], site.binaries.path("mpi_pshs", Variant()), nodes)
         if found.launcher:
             yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{found.launcher}' starts this MPI's ranks")
+        elif not given and not in_allocation() and shutil.which("srun") and not launchers_beside(site.binaries.folder):
+            text = "there is no mpiexec, as on a Cray. A job will use srun, which cannot be tried from here"
+            yield Finding("launcher", "warning", text, "Check it with 'srun --exclusive montbench doctor'")
         else:
             remedy = (
                 "Load one MPI module only, so that mpicc and mpiexec match. With srun, try --mpi=pmi2 or --mpi=pmix"
@@ -84,7 +88,7 @@ def _binding(runner: Runner, site: Site) -> Iterator[Finding]:
 
 def _hardware(machine: Machine) -> Iterator[Finding]:
     host = machine.hosts[0]
-    present, usable = len({cpu.core for cpu in host.cpus}), machine.cores_per_node
+    present, usable = host.cores, machine.cores_per_node
     text = f"{usable} of {counted(present, 'physical core')} may be used, on {host.cpu_name}"
     if usable < present or usable == 1:
         remedy = "Ask for a whole node (--exclusive), and lift any taskset or container CPU limit"

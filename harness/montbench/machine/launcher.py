@@ -1,21 +1,29 @@
 """Finds a way to start MPI ranks that really works: a launcher from another MPI starts separate one-rank
 jobs and reports success."""
 
+import ctypes.util
 import os
 import shlex
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from montbench.errors import UsageError
-from montbench.launch.process import Runner
+from montbench.launch.process import Runner, ask
 from montbench.machine.model import Description
 from montbench.slurm.allocation import step_environment
 
 PROBE_SECONDS = 60
+# Unless the user says otherwise. We place ranks ourselves, and never give two of them one core.
+MPI_DEFAULTS = {
+    "OMPI_MCA_mpi_yield_when_idle": "0",  # past its count of slots, Open MPI would yield in every poll
+    "I_MPI_PIN": "0",
+    "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT": "0",  # or Intel MPI ignores -ppn under Slurm
+    "MV2_ENABLE_AFFINITY": "0",  # MVAPICH 2
+    "MVP_ENABLE_AFFINITY": "0",  # and its successors
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ def parse_launcher(text: str) -> Launcher:
 
 def mpi_environment() -> dict[str, str]:
     """The environment of every launch."""
-    environment = step_environment()
+    environment = MPI_DEFAULTS | step_environment()
     if os.geteuid() == 0:  # as in most containers
         environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     return environment
@@ -74,18 +82,15 @@ def launchers_beside(build_folder: Path) -> list[str]:
 
 
 def _mpiexec(program: str, spans_nodes: bool, in_allocation: bool) -> Launcher:
-    try:
-        version = subprocess.run([program, "--version"], capture_output=True, timeout=20).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        version = b""
+    version = ask([program, "--version"], 20)
     flags: list[str] = []
-    if b"open-mpi" in version or b"Open MPI" in version or b"OpenRTE" in version:
+    if "open-mpi" in version or "Open MPI" in version or "OpenRTE" in version:
         # Its count of slots is not ours: the plan never gives two ranks one core.
         flags = ["--bind-to", "none", "--oversubscribe"]
         flags += ["--map-by", "ppr:{ranks_per_node}:node"] if spans_nodes or in_allocation else []
-    elif spans_nodes:
+    elif spans_nodes or (in_allocation and "Intel" in version):
         flags = ["-ppn", "{ranks_per_node}"]
-    elif in_allocation and b"HYDRA" in version:  # stay on this node, and spare Slurm a step for every launch
+    elif in_allocation and "HYDRA" in version:  # stay on this node, and spare Slurm a step for every launch
         flags = ["-launcher", "fork", "-hosts", "localhost"]
     return Launcher((program, *flags, "-n", "{ranks}"))
 
@@ -97,6 +102,8 @@ def candidates(build_folder: Path, spans_nodes: bool, in_allocation: bool) -> li
     layout = ("--nodes={nodes}", "--ntasks={ranks}", "--distribution=block,NoPack", "--cpu-bind=none")
     pmis = ((), ("--mpi=pmi2",), ("--mpi=pmix",))
     slurm = [Launcher(("srun", *pmi, *layout, "--kill-on-bad-exit")) for pmi in pmis]
+    if "I_MPI_ROOT" in os.environ and (pmi2 := ctypes.util.find_library("pmi2")):  # Intel MPI must be told Slurm's PMI
+        slurm.append(Launcher(("env", f"I_MPI_PMI_LIBRARY={pmi2}", *slurm[1].template)))
     return slurm + own if spans_nodes else own + slurm
 
 

@@ -1,9 +1,9 @@
 """machine.json: where a run was measured, and with what."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from montbench_plots.text import counted
 
@@ -16,6 +16,10 @@ class Cpu(BaseModel):
     numa: int = 0
     socket: int = 0
     kind: int = 0
+    grade: int = 0
+    """Finer than the kind: equal cores may differ in their highest clock."""
+    allowed: bool = True
+    """By the job's cgroup."""
     usable: bool = True
 
 
@@ -34,7 +38,13 @@ class Host(BaseModel):
     kinds_unranked: bool = False
     word_product_ns: float = 1.5
     kernels: list[str] = ["portable"]
-    cpus: list[Cpu]
+    cpus_past_limit: int = 0
+    cpus: Annotated[list[Cpu], Field(min_length=1)]
+
+    @property
+    def cores(self) -> int:
+        """All that it has, usable or not."""
+        return len({cpu.core for cpu in self.cpus})
 
     @property
     def cpu_name(self) -> str:
@@ -48,6 +58,9 @@ class Description(BaseModel):
 
     compiler: str
     flags: str
+    command: str = ""
+    linked_with: str = ""
+    mpi_wrapper: str = ""
     has_witness: bool = False
     libraries: dict[str, str]
     hosts: list[Host]
@@ -56,6 +69,9 @@ class Description(BaseModel):
 class BuildRecord(BaseModel):
     compiler: str = ""
     flags: str = ""
+    command: str = ""
+    linked_with: str = ""
+    mpi_wrapper: str = ""
     has_witness: bool = False
     """The first release's binaries have none, and a job that was queued with them must still run."""
     sha256: dict[str, str] = {}
@@ -65,12 +81,20 @@ class Machine(BaseModel, populate_by_name=True):
     schema_number: Literal[1] = Field(default=1, alias="schema")
     montbench: str = ""
     date: str = ""
-    hosts: list[Host]
-    builds: dict[str, BuildRecord] = {}
+    hosts: Annotated[list[Host], Field(min_length=1)]
+    builds: Annotated[dict[str, BuildRecord], Field(min_length=1)]
     libraries: dict[str, str] = {}
     launchers: dict[str, str] = {}
     environment: dict[str, str] = {}
     job_id: str | None = None
+    counted_kernels: list[str] | None = None
+    """Those that can run under valgrind, if the spec counts instructions."""
+
+    @model_validator(mode="after")
+    def _has_a_cpu(self) -> "Machine":
+        if not self.shared_cpus:
+            raise ValueError("no CPU is usable on every host")
+        return self
 
     @property
     def shared_cpus(self) -> list[Cpu]:
@@ -86,21 +110,32 @@ class Machine(BaseModel, populate_by_name=True):
     @property
     def label(self) -> str:
         nodes = f"{len(self.hosts)} nodes of " if len(self.hosts) > 1 else ""
-        return f"{self.hosts[0].cpu_name}, {nodes}{counted(self.cores_per_node, 'core')}"
+        part = f"{self.cores_per_node:,} of " if self.cores_per_node < self.hosts[0].cores else ""
+        cores = f"{nodes}{part}{counted(self.hosts[0].cores, 'core')}"
+        return f"{self.hosts[0].cpu_name}, {cores}"
 
     def caveats(self) -> list[str]:
         """What about this machine could mislead a reader of its timings."""
         notes = []
         if len(kinds := {cpu.kind for cpu in self.shared_cpus}) > 1:
             count = len({cpu.core for cpu in self.shared_cpus if cpu.kind == max(kinds)})
-            order = "hwloc cannot rank them" if self.hosts[0].kinds_unranked else f"The {count} fastest are used first"
+            order = (
+                "hwloc cannot rank them"
+                if self.hosts[0].kinds_unranked
+                else f"The {count} fastest come first in their NUMA domain"
+            )
             notes.append(f"The cores differ in kind. {order}, and a point runs at the pace of its slowest core.")
         shared_cores = len({cpu.core for cpu in self.shared_cpus})
-        if len(self.hosts) > 1 and any(len({cpu.core for cpu in host.cpus}) > shared_cores for host in self.hosts):
+        if (present := max(host.cores for host in self.hosts)) > shared_cores:
+            share = f"{shared_cores:,} of {present:,} cores"
             notes.append(
-                "The job does not hold whole nodes. Ranks take the same CPU numbers on every node, where other jobs "
-                "may be running. Ask for --exclusive."
+                f"The job does not hold whole nodes, but {share}. Other jobs may share their caches, memory and clock. "
+                "Ask for --exclusive."
+                if self.job_id or len(self.hosts) > 1
+                else f"Only {share} may be used. Work on the others would share their caches, memory and clock."
             )
+        if left_out := max(host.cpus_past_limit for host in self.hosts):
+            notes.append(f"{counted(left_out, 'CPU')} cannot be used: the limit is CPUs numbered below 2,048.")
         booted = {host.name: host.boot_id for host in self.hosts if host.boot_id}
         if len(set(booted.values())) < len(booted):
             notes.append(

@@ -1,10 +1,10 @@
 """Looks at the place where a sweep is about to run."""
 
+import contextlib
 import os
 import re
 import shutil
-import subprocess
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
@@ -12,20 +12,30 @@ from pydantic import ValidationError
 
 from montbench import __version__
 from montbench.errors import MontbenchError, UsageError
-from montbench.launch.process import Runner
+from montbench.launch.process import Runner, ask
 from montbench.machine.build import Binaries, Variant, has_simgrid
-from montbench.machine.launcher import PROBE_SECONDS, Launcher, Search, candidates, mpi_environment, search
+from montbench.machine.launcher import (
+    MPI_DEFAULTS,
+    PROBE_SECONDS,
+    Launcher,
+    Search,
+    candidates,
+    mpi_environment,
+    search,
+)
 from montbench.machine.model import BuildRecord, Description, Host, Machine
 from montbench.slurm.allocation import allocated_nodes, in_allocation
+from montbench.spec.variables import BINDS_THREADS
 from montbench_plots.text import counted
 
 _RELEVANT = re.compile(
-    r"(G?OMP|KMP|MPICH|MPIR_CVAR|OMPI_MCA|PRTE_MCA|I_MPI|HYDRA|UCX|FI|HWLOC)_\w+|LD_PRELOAD|OPENSSL_ia32cap"
+    r"(G?OMP|KMP|MPICH|MPIR_CVAR|(OMPI|PRTE|PMIX)_MCA|I_MPI|MV2|MVP|HYDRA|UCX|FI|PSM[23]?|HWLOC)_\w+"
+    r"|LD_PRELOAD|GLIBC_TUNABLES|OPENSSL_ia32cap"
     r"|SLURM_(CLUSTER_NAME|JOB_PARTITION|JOB_NODELIST|JOB_CPUS_PER_NODE|CPU_BIND\w*|MPI_TYPE)"
 )
 _PRIVATE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--version")}
-BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+_TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--command-line-only=yes", "--version")}
+VALGRIND = ("valgrind", "--command-line-only=yes")  # so that the user's .valgrindrc has no say
 
 
 @dataclass(frozen=True)
@@ -41,11 +51,11 @@ class Site:
         return self.spanning if nodes > 1 else self.local
 
 
-def describe(runner: Runner, binaries: Binaries, name: str, variant: Variant) -> Description:
+def describe(runner: Runner, binaries: Binaries, name: str, variant: Variant, under: Sequence[str] = ()) -> Description:
     path = binaries.path(name, variant)
     # OpenMP would bind the probe to one CPU before it could look round.
     environment = {key: value for key, value in mpi_environment().items() if key not in BINDS_THREADS}
-    outcome = runner.run([str(path), "machine"], environment, PROBE_SECONDS)
+    outcome = runner.run([*under, str(path), "machine"], environment, PROBE_SECONDS)
     try:
         return Description.model_validate_json("".join(outcome.records))
     except ValidationError:
@@ -92,7 +102,7 @@ def _hosts(here: Host, spanning: Search) -> list[Host]:
     hosts = spanning.description.hosts if spanning.description else [here]
     usable = {cpu.number for cpu in here.cpus if cpu.usable}
     for cpu in (cpu for host in hosts for cpu in host.cpus):
-        cpu.usable = cpu.number in usable
+        cpu.usable = cpu.allowed and cpu.number in usable
     return hosts
 
 
@@ -100,8 +110,7 @@ def _libraries(described: Iterable[Description | None], tools: Collection[str]) 
     versions = {name: text for each in described if each for name, text in each.libraries.items()}
     for name, command in _TOOLS.items():
         if name in tools and shutil.which(command[0]) and (name != "simgrid" or has_simgrid()):
-            version = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
-            versions[name] = version.partition("\n")[0] or name
+            versions[name] = ask(command, PROBE_SECONDS).partition("\n")[0] or name
     return {name: " ".join(text.replace("Version:", "").split()) for name, text in versions.items()}
 
 
@@ -112,15 +121,26 @@ def _builds(runner: Runner, binaries: Binaries, variants: Iterable[Variant]) -> 
             yield variant.name, BuildRecord(compiler="smpicc", flags=variant.opt, sha256=hashes)
         elif built := _try_describe(runner, binaries, "omp_pfios", variant):
             # Binaries that are used as they stand may be left from `make binaries OPT=-O0` or `CHECKED=1`.
-            if re.findall(r"-O\w*", built.flags)[-1:] != [variant.opt] or "-DNDEBUG" not in built.flags:
+            level, checks = (
+                re.findall(rf"(?<!\S){flag}(?!\S)", built.flags)[-1:] for flag in (r"-O\w*", "-[DU]NDEBUG")
+            )
+            if (level, checks) != ([variant.opt], ["-DNDEBUG"]):
                 raise UsageError(
                     f"{binaries.path('omp_pfios', variant)} was built with '{built.flags}', and must not be timed as "
                     f"{variant.opt}. Run 'montbench build SPEC' first"
                 )
             yield (
                 variant.name,
-                BuildRecord(**built.model_dump(include={"compiler", "flags", "has_witness"}), sha256=hashes),
+                BuildRecord(**built.model_dump(exclude={"libraries", "hosts"}), sha256=hashes),
             )
+
+
+def _counted_kernels(runner: Runner, binaries: Binaries, tools: Collection[str]) -> list[str] | None:
+    """valgrind runs a program on a CPU of its own making, which lacks some instructions."""
+    if "valgrind" in tools and shutil.which("valgrind"):
+        with contextlib.suppress(MontbenchError):  # then each launch will say why
+            return describe(runner, binaries, "omp_pfios", Variant(), (*VALGRIND, "--tool=none")).hosts[0].kernels
+    return None
 
 
 def survey(
@@ -142,6 +162,9 @@ def survey(
     for found in (local, spanning):
         _check_same_cpu(here.hosts[0], found)
     hosts = _hosts(here.hosts[0], spanning)
+    if not set.intersection(*({cpu.number for cpu in host.cpus if cpu.usable} for host in hosts)):
+        raise UsageError("no CPU number may be used on all of this job's nodes. Ask for whole ones, with --exclusive")
+    variables = sorted({**(MPI_DEFAULTS if wants_mpi else {}), **os.environ}.items())
     machine = Machine(
         montbench=__version__,
         date=datetime.now(timezone.utc).isoformat(timespec="seconds"),
@@ -149,9 +172,8 @@ def survey(
         builds=dict(_builds(runner, binaries, variants)),
         libraries=_libraries([here, local.description, _try_describe(runner, binaries, "peers", Variant())], tools),
         launchers={key: str(s.launcher) for key, s in (("one node", local), ("several nodes", spanning)) if s.launcher},
-        environment={k: v for k, v in sorted(os.environ.items()) if _RELEVANT.fullmatch(k) and not _PRIVATE.search(k)},
+        environment={k: v for k, v in variables if _RELEVANT.fullmatch(k) and not _PRIVATE.search(k)},
         job_id=os.environ.get("SLURM_JOB_ID"),
+        counted_kernels=_counted_kernels(runner, binaries, tools),
     )
-    if not machine.shared_cpus:
-        raise UsageError("no CPU number may be used on all of this job's nodes. Ask for whole ones, with --exclusive")
     return Site(machine, binaries, local, spanning)

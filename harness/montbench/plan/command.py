@@ -7,7 +7,7 @@ from pathlib import Path
 from montbench.errors import MontbenchError
 from montbench.launch.oracle import rsa_primes
 from montbench.machine.model import Machine
-from montbench.machine.site import BINDS_THREADS, Site
+from montbench.machine.site import VALGRIND, Site
 from montbench.plan.cost import PROBE_PATIENCE, launch_seconds, patience_for, probe_seconds, time_limit, typical_seconds
 from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
@@ -16,7 +16,7 @@ from montbench.prediction.platforms import smpirun_command
 from montbench.spec.engines import BINARY_OF_RUNTIME, alg_of, is_simulated, runtime_of
 from montbench.spec.model import Spec
 
-_CALLGRIND = ("valgrind", "--tool=callgrind", "--toggle-collect=workload_run*", "--callgrind-out-file=/dev/null")
+_CALLGRIND = (*VALGRIND, "--tool=callgrind", "--toggle-collect=workload_run*", "--callgrind-out-file=/dev/null")
 _CALLGRIND_SLOWDOWN = 60
 _FLAG_SETTINGS = ("exp", "exp_bits", "split", "kernel", "block", "batch", "delay_ns")
 
@@ -28,6 +28,7 @@ class Request:
     point: Point
     profiled: bool
     seed: int
+    samples: int
     seats: Seats
     command: list[str]
     seconds: float
@@ -47,16 +48,8 @@ class Request:
         return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
 
 
-def overridden_variables(spec: Spec) -> list[str]:
-    """A caveat for each variable of the spec that a launch's own flags make void."""
-    named = {name for experiment in spec.experiment for table in experiment.env for name, _ in table}
-    keys = dict.fromkeys(BINDS_THREADS, "placement") | {"OMP_NUM_THREADS": "cores"}
-    return [
-        f"The spec sets {name}, which changes nothing: `{key}` decides." for name, key in keys.items() if name in named
-    ]
-
-
-def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
+def sampling(spec: Spec, point: Point) -> tuple[int, float]:
+    """A launch's samples, and the least seconds of each."""
     experiment = spec.by_name[point.experiment]
     if experiment.count_instructions:  # exactly one operation
         return 1, 0
@@ -70,7 +63,7 @@ def _sampling(spec: Spec, point: Point) -> tuple[int, float]:
 def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     if turn.point.is_probe:
         return probe_seconds(turn.point, nodes)
-    samples, min_time = _sampling(spec, turn.point)
+    samples, min_time = sampling(spec, turn.point)
     seconds = launch_seconds(
         turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns
     )
@@ -94,7 +87,7 @@ def _arguments(spec: Spec, turn: Turn, seats: Seats, patience: float | None) -> 
     flags |= {"threads": point.cores} if runtime in ("seq", "omp") else {}
     flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
     if not point.is_probe:
-        samples, min_time = _sampling(spec, point)
+        samples, min_time = sampling(spec, point)
         flags |= {"seed": spec.seed, "samples": samples, "min_time": min_time}
     if patience is not None:
         flags["calm"] = patience
@@ -146,4 +139,5 @@ class Requests:
         limit = (self._timeout or spec.timeout or time_limit(point, seats.nodes, seconds)) + (patience or 0)
         command = _command(spec, site, turn, seats, _arguments(spec, turn, seats, patience))
         folder = self._platforms if is_simulated(point.engine) else None
-        return Request(point, turn.profiled, spec.seed, seats, command, seconds, limit, folder, patience)
+        samples = 0 if point.is_probe else sampling(spec, point)[0]
+        return Request(point, turn.profiled, spec.seed, samples, seats, command, seconds, limit, folder, patience)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from montbench.errors import UsageError
 from montbench.machine.build import Variant
-from montbench.machine.model import Machine
+from montbench.machine.model import BuildRecord, Machine
 from montbench.plan.model import Entry, Plan
 from montbench.plan.needs import uses_runtime
 from montbench.plan.point import Point, point_for, settings_of
@@ -19,6 +19,8 @@ from montbench_plots.text import counted
 MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
 MAX_THREADS = 1024
+OPENSSL_MOST_BITS = 16_384
+OPENSSL_LIMIT = f"OpenSSL's own limit for an RSA key is {OPENSSL_MOST_BITS:,} bits"
 PROFILE_LAUNCHES = 7
 PROBE_LAUNCHES = 3
 MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
@@ -31,6 +33,10 @@ _REMEDY = {
 
 def default_cores(available: int) -> list[int]:
     return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores <= available]
+
+
+def is_past_openssls_limit(point: Point) -> bool:
+    return point.engine == "peer:openssl" and point.op.startswith("rsa") and point.bits > OPENSSL_MOST_BITS
 
 
 def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None = None) -> None:
@@ -52,8 +58,9 @@ class _Planner:
         self.seating = Seating(machine)
         self.has_simgrid = "simgrid" in machine.libraries
         self.has_valgrind = "valgrind" in machine.libraries
-        self.built = set(machine.builds[Variant().name].sha256)
+        self.built = set(machine.builds.get(Variant().name, BuildRecord()).sha256)
         self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
+        self.counted_kernels = machine.counted_kernels or self.kernels
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         counts = set(experiment.cores or default_cores(self.seating.total))
@@ -67,6 +74,8 @@ class _Planner:
             return _REMEDY[BINARY_OF_RUNTIME[runtime]]
         if point.settings.kernel and point.settings.kernel not in self.kernels:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
+        if is_past_openssls_limit(point):
+            return OPENSSL_LIMIT
         if runtime == "smpi":
             return self.simulation_skip_reason(point)
         if point.cores > self.seating.total:
@@ -74,7 +83,7 @@ class _Planner:
         nodes = self.seating.seats(point.cores, point.settings.placement).nodes
         if nodes > 1 and runtime != "mpi":
             if point.cores > self.seating.per_node:
-                return f"OpenMP cannot leave one node, which has {counted(self.seating.per_node, 'core')}"
+                return f"OpenMP cannot leave one node, where {counted(self.seating.per_node, 'core')} may be used"
             return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
         if runtime == "omp" and point.cores > MAX_THREADS:
             return f"the limit is {MAX_THREADS} threads"
@@ -87,6 +96,13 @@ class _Planner:
             return f"the limit is {MAX_SIMULATED_RANKS} simulated ranks"
         if point.settings.platform == "local" and (self.seating.per_node < 2 or "mpi_pshs" not in self.built):
             return "the local platform is calibrated from two real MPI ranks, which cannot run here"
+        return ""
+
+    def counting_skip_reason(self, point: Point) -> str:
+        if not self.has_valgrind:
+            return "valgrind is not installed. To install it: sudo apt-get install valgrind"
+        if point.settings.kernel and point.settings.kernel not in self.counted_kernels:
+            return f"the CPU that valgrind simulates lacks the instructions for kernel {point.settings.kernel}"
         return ""
 
     def probes_for(self, point: Point) -> list[Point]:
@@ -104,9 +120,7 @@ class _Planner:
         launches = experiment.launches or self.spec.launches
         if experiment.count_instructions:  # the count is the same every time
             launches = 1
-            skip = skip or (
-                "" if self.has_valgrind else "valgrind is not installed. To install it: sudo apt-get install valgrind"
-            )
+            skip = skip or self.counting_skip_reason(point)
         launches = 0 if skip else launches
         profiled = experiment.profile and runtime_of(point.engine) in ("omp", "mpi")
         profiles = min(launches, PROFILE_LAUNCHES) if profiled else 0

@@ -2,19 +2,20 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PositiveFloat
 
 from montbench.plan.model import Plan
 from montbench.spec.model import Experiment, Spec
+from montbench.spec.values import Precision, Repeats
 
 DEFAULT_BUDGET_SECONDS = 600
 
 
 class Goal(BaseModel, populate_by_name=True, frozen=True):
     schema_number: Literal[1] = Field(default=1, alias="schema")
-    launches: int | None = None
-    precision: float | None = None
-    budget: float | None = None
+    launches: Repeats | None = None
+    precision: Precision | None = None
+    budget: PositiveFloat | None = None
     only: tuple[str, ...] = ()
     """The experiments to measure. All of them if empty."""
 

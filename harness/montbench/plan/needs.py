@@ -25,3 +25,9 @@ def tools_of(spec: Spec) -> list[str]:
     """The optional programs that the spec needs."""
     counts = any(experiment.count_instructions for experiment in spec.experiment)
     return ["simgrid"] * uses_runtime(spec, "smpi") + ["valgrind"] * counts
+
+
+def too_few_nodes(spec: Spec, nodes: int) -> list[str]:
+    """A caveat, or none."""
+    said = f"The spec is meant for {spec.nodes} nodes or more, and this run has {nodes}. Submit it with --nodes."
+    return [said] if nodes < spec.nodes else []

@@ -3,13 +3,14 @@
 import itertools
 import shlex
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
 from montbench.machine.build import Variant
 from montbench.spec.engines import is_parallel, runtime_of, settings_ignored_by
 from montbench.spec.model import OPS, OPS_OF_KEY, SWEPT_KEYS, Experiment
-from montbench.spec.values import Environment
+from montbench.spec.values import Engine, Environment, one_of
 from montbench_plots.text import counted
 
 
@@ -50,10 +51,10 @@ class Settings(BaseModel, frozen=True):
 
 class Point(BaseModel, frozen=True):
     experiment: str
-    engine: str
-    op: str
-    bits: int
-    cores: int
+    engine: Engine
+    op: Annotated[str, one_of("op", (*OPS, "parameters"))]
+    bits: NonNegativeInt
+    cores: PositiveInt
     settings: Settings
 
     @property
@@ -85,13 +86,14 @@ def settings_of(experiment: Experiment) -> Iterator[Settings]:
         yield Settings(**dict(zip(keys, values, strict=True)))
 
 
+def without_ignored(point: Point) -> Point:
+    """Drops the settings that the engine ignores, so that the same work is the same point."""
+    settings = point.settings.model_copy(update=dict.fromkeys(settings_ignored_by(point.engine)))
+    return point.model_copy(update={"settings": settings})
+
+
 def point_for(experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Point:
-    """Drops what the engine ignores, so that the same work is the same point."""
-    return Point(
-        experiment=experiment.name,
-        engine=engine,
-        op=experiment.op,
-        bits=bits,
-        cores=cores if is_parallel(engine) else 1,
-        settings=settings.model_copy(update=dict.fromkeys(settings_ignored_by(engine))),
+    cores = cores if is_parallel(engine) else 1
+    return without_ignored(
+        Point(experiment=experiment.name, engine=engine, op=experiment.op, bits=bits, cores=cores, settings=settings)
     )

@@ -61,4 +61,4 @@ def with_probes(plan: Plan, turns: list[Turn], stored_probes: Iterable[Launch], 
     before: dict[int, list[Turn]] = {}
     for probe in probes:
         before.setdefault(max(0, probe.round - early + 1) * len(turns) // rounds, []).append(probe)
-    return [each for i, turn in enumerate(turns) for each in (*before.get(i, []), turn)]
+    return [each for i, turn in enumerate(turns) for each in (*before.get(i, []), turn)] or probes

@@ -33,9 +33,8 @@ class Seating:
         self.nodes = len(machine.hosts)
         self.per_node = machine.cores_per_node
         one_a_core = [core[0] for core in _grouped(machine.shared_cpus, lambda cpu: cpu.core)]
-        kinds = _grouped(one_a_core, lambda cpu: -cpu.kind)
-        self._compact = [cpu for kind in kinds for cpu in sorted(kind, key=lambda cpu: (cpu.socket, cpu.numa))]
-        self._spread = [cpu for kind in kinds for cpu in _spread(kind)]
+        self._compact = sorted(one_a_core, key=lambda cpu: (cpu.socket, cpu.numa, -cpu.kind))
+        self._spread = _spread(self._compact)
 
     @property
     def total(self) -> int:

@@ -10,6 +10,7 @@ from montbench.machine.build import Binaries
 from montbench.plan.point import Point
 from montbench.prediction.parameters import Measured, hops
 from montbench.store.records import Parameters
+from montbench_plots.files import write_whole
 
 MAX_SIMULATED_RANKS = 1024
 
@@ -73,8 +74,7 @@ def smpirun_command(point: Point) -> list[str]:
 def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) -> None:
     """A platform is written once, so that all launches of a run share it."""
     platform, binary = _names(point)
-    folder.mkdir(exist_ok=True)
-    (folder / "hosts").write_text("".join(f"node-{i}\n" for i in range(MAX_SIMULATED_RANKS)))
+    write_whole(folder / "hosts", "".join(f"node-{i}\n" for i in range(MAX_SIMULATED_RANKS)).encode())
     (folder / binary).unlink(missing_ok=True)
     (folder / binary).symlink_to(binaries.path("mpi_pshs", point.settings.build))
     if (folder / platform).exists():
@@ -85,4 +85,6 @@ def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) 
         "platform.xml.j2"
     )
     link_ns = max(1.0, network.latency_ns - 2 * network.busy_ns) / 2
-    (folder / platform).write_text(template.render(network=network, link_ns=link_ns, nodes=MAX_SIMULATED_RANKS))
+    write_whole(
+        folder / platform, template.render(network=network, link_ns=link_ns, nodes=MAX_SIMULATED_RANKS).encode()
+    )

@@ -5,7 +5,6 @@ import math
 import os
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +14,10 @@ import jinja2
 from pydantic import BaseModel, Field
 
 from montbench.errors import MontbenchError
+from montbench.launch.process import Runner
 from montbench.machine.model import Cpu, Machine
+from montbench.resources import ENTRY_POINT
+from montbench.slurm.allocation import submission_environment
 from montbench.slurm.query import Partition
 from montbench.store.folder import RunFolder
 from montbench.wording import duration
@@ -100,6 +102,7 @@ def script(folder: RunFolder, booking: Booking, run_flags: Sequence[str]) -> str
         time=f"{booking.minutes // 60:02}:{booking.minutes % 60:02}:00",
         folder=folder.path,
         python=sys.executable,
+        entry_point=ENTRY_POINT,
         flags=run_flags,
     )
 
@@ -114,10 +117,11 @@ def sbatch_command(folder: RunFolder, sbatch_options: Sequence[str]) -> list[str
 
 
 def send(command: Sequence[str]) -> Job:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    with Runner() as runner:
+        done = runner.run(command, submission_environment(), starts_a_job=True)
     # Sites print banners round the id, and a federation appends ";cluster".
-    ids = re.findall(r"^\s*(?:Submitted batch job )?(\d+)(?:;(\S+))?\s*$", done.stdout, re.MULTILINE)
-    if done.returncode or not ids:
-        said = (done.stderr + done.stdout).strip()
-        raise MontbenchError(f"sbatch {'rejected the job' if done.returncode else 'gave no job id'}:\n{said}")
+    ids = re.findall(r"^\s*(?:Submitted batch job )?(\d+)(?:;(\S+))?\s*$", done.output, re.MULTILINE)
+    if done.problem or not ids:
+        said = (done.errors + done.output).strip() or done.problem
+        raise MontbenchError(f"sbatch {'rejected the job' if done.problem else 'gave no job id'}:\n{said}")
     return Job(id=ids[-1][0], cluster=ids[-1][1])

@@ -2,8 +2,9 @@
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass
+
+from montbench.launch.process import ask
 
 _ENDED = frozenset(
     ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE")
@@ -26,14 +27,21 @@ class Partition:
     max_minutes: int | None
 
 
-def _rows(*command: str, fields: int) -> list[list[str]]:
+def _rows(*command: str, fields: int, seconds: float = 30) -> list[list[str]]:
     """The lines with that many fields. Sites print banners round them."""
     unfiltered = {name: value for name, value in os.environ.items() if not re.match("SQUEUE_|SINFO_|SACCT_", name)}
-    try:
-        done = subprocess.run(command, env=unfiltered, capture_output=True, text=True, errors="replace", timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
-        return []
-    return [row for line in done.stdout.splitlines() if len(row := line.strip().split("|")) == fields]
+    lines = ask(command, seconds, unfiltered).splitlines()
+    return [row for line in lines if len(row := line.strip().split("|")) == fields]
+
+
+def has_cluster() -> bool:
+    """Slurm's commands may be installed with no cluster behind them."""
+    return bool(_rows("sinfo", "--all", "--noheader", "--exact", "--format=%P|%X|%Y|%l", fields=4, seconds=2))
+
+
+def is_preempted(job: str) -> bool:
+    """It stays RUNNING for the partition's GraceTime."""
+    return bool(re.search(r"\bPreemptTime=(?!None)\S", ask(["scontrol", "show", "job", job], 30)))
 
 
 def job_state(job: str, cluster: str = "") -> JobState:

@@ -4,6 +4,7 @@ SEQUENTIAL = ("sos", "cios", "fios", "fios-mod", "classic", "radix2", "radix2-br
 SCHEMES = ("pfios", "pshs")
 THREADS_ONLY = ("pfios-naive", "pfios-2011", "auto")
 PEERS = ("gmp", "openssl")
+CHOSEN_BY_A_PEER = ("exp", "kernel")
 
 BINARY_OF_RUNTIME = {"seq": "omp_pfios", "omp": "omp_pfios", "mpi": "mpi_pshs", "smpi": "mpi_pshs", "peer": "peers"}
 
@@ -59,10 +60,12 @@ def has_own_exponentiation(engine: str) -> bool:
 
 
 def settings_ignored_by(engine: str) -> set[str]:
-    """Sweeping these would only measure the same thing again. They are all that a baseline ever ignores."""
+    """Sweeping these would only measure the same thing again."""
     ignored = {"placement", "neighbour"} if is_simulated(engine) else {"platform"}
     if not is_parallel(engine):
         ignored |= {"placement", "split", "neighbour"}
+    if has_own_exponentiation(engine):
+        ignored |= set(CHOSEN_BY_A_PEER)
     if alg_of(engine) != "pshs":
         ignored.add("block")
     if alg_of(engine) not in SCHEMES:

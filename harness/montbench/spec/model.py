@@ -1,6 +1,7 @@
 """The keys of a spec. docs/specs.md describes them."""
 
 import functools
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -166,6 +167,7 @@ class Spec(Table):
     precision: Precision | None = None
     budget: Seconds | None = None
     calm: Switch = True
+    nodes: Cores = 1
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02
     sampling_time: Seconds | None = None
@@ -181,6 +183,10 @@ class Spec(Table):
                 raise ValueError(f"two experiments are named {experiment.name!r}")
             seen.add(experiment.name.casefold())
         return self
+
+    def with_only(self, names: Collection[str]) -> "Spec":
+        kept = {name: experiment for name, experiment in self.by_name.items() if name in names}
+        return self.model_copy(update={"experiment": tuple(kept.values()), "by_name": kept})
 
     @functools.cached_property
     def by_name(self) -> dict[str, Experiment]:

@@ -36,7 +36,7 @@ class _Group(NamedTuple):
     build: str
     node: int
     socket: int
-    kind: int
+    kind: tuple[int, int]
 
 
 _BusyCores = frozenset[tuple[int, int]]  # (node, CPU)
@@ -61,7 +61,7 @@ class BestReadings:
             places = [(worker // len(cpus), self._cpus[cpus[worker % len(cpus)]]) for worker in range(workers)]
             self._layouts[point, workers] = (
                 frozenset((node, cpu.number) for node, cpu in places),
-                [_Group(point.settings.build.name, node, cpu.socket, cpu.kind) for node, cpu in places],
+                [_Group(point.settings.build.name, node, cpu.socket, (cpu.kind, cpu.grade)) for node, cpu in places],
             )
         return self._layouts[point, workers]
 

@@ -14,15 +14,17 @@ from typing import IO, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from montbench.console import warn
-from montbench.errors import MontbenchError, UsageError
+from montbench.errors import UsageError
 from montbench.machine.model import Machine
 from montbench.plan.goal import Goal
 from montbench.plan.model import Plan
 from montbench.plan.schedule import Turn, extra_rounds_begun, schedule, still_missing
 from montbench.spec.load import load_spec
 from montbench.spec.model import Spec
+from montbench.store.edits import spec_as_run
 from montbench.store.log import check_schema, read_log
 from montbench.store.records import Launch
+from montbench_plots.files import write_whole
 
 Model = TypeVar("Model", bound=BaseModel)
 _OUTPUTS = ("machine.json", "plan.json", "launches.jsonl", "summary.csv", "report.html", "figures", "tables")
@@ -38,6 +40,8 @@ class StoredRun:
     probes: list[Launch] = field(default_factory=list)
     damaged_lines: list[int] = field(default_factory=list)
     retried: int = 0
+    spec_edits: list[str] = field(default_factory=list)
+    """How spec.toml now differs from what was run."""
 
     @property
     def seconds_spent(self) -> float:
@@ -120,19 +124,7 @@ class RunFolder:
         return False
 
     def write(self, name: str, text: str) -> None:
-        target = self.path / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".draft-{os.getpid()}")
-        try:
-            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        except OSError as error:
-            raise MontbenchError(f"cannot write {target}: {error.strerror}") from None
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(self.path / name, text.encode(errors="replace"))
 
     def write_model(self, name: str, model: BaseModel) -> None:
         self.write(name, model.model_dump_json(indent=1, by_alias=True, exclude_none=True) + "\n")
@@ -146,11 +138,13 @@ class RunFolder:
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         except ValidationError as error:
-            raise UsageError(f"{path} is damaged: {error.errors()[0]['msg']}") from None
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"]))
+            raise UsageError(f"{path} is damaged: {f'{where}: ' if where else ''}{problem['msg']}") from None
 
     def start(self, machine: Machine, plan: Plan) -> None:
         self.write_model("machine.json", machine)
-        self.write_model("plan.json", plan)
+        self.write_model("plan.json", plan.model_copy(update={"spec": load_spec(self.spec_path).text}))
 
     def write_goal(self, goal: Goal) -> None:
         if goal != self.read_goal():
@@ -168,7 +162,15 @@ class RunFolder:
         if not self.has_started:
             raise UsageError(f"the run in {self.path} has not started yet")
         machine, plan = self.read_model("machine.json", Machine), self.read_model("plan.json", Plan)
-        spec, log = load_spec(self.spec_path).spec, read_log(self.launches_path)
+        log, goal = read_log(self.launches_path), self.read_goal()
+        planned = {entry.point for entry in plan.entries}
+        for launch in (launch for launch in log.launches if launch.point not in planned):
+            raise UsageError(
+                f"{self.path / 'plan.json'} is damaged, or is not that of its launches: it lacks {launch.point}"
+            )
+        spec, edits = spec_as_run(self.spec_path, machine, plan, log.launches)
+        if not set(goal.only) <= spec.by_name.keys():
+            raise UsageError(f"{self.path / 'goal.json'} is damaged: `only` names no experiment of this run")
         return StoredRun(
-            spec, machine, plan, self.read_goal(), log.launches, self.read_probes(), log.damaged_lines, log.retried
+            spec, machine, plan, goal, log.launches, self.read_probes(), log.damaged_lines, log.retried, edits
         )

@@ -47,6 +47,8 @@ class Timing(BaseModel):
 
     kernel: str
     method: str = ""
+    block: PositiveInt | None = None
+    batch: PositiveInt | None = None
     workers_used: PositiveInt
     iterations: PositiveInt
     samples_ns: Samples
@@ -68,6 +70,12 @@ class BenchRecord(Timing):
     op: str
     bits: int
     word_bits: int
+    exp: str | None = None
+    exp_bits: int | None = None
+    split: str | None = None
+    crt: bool | None = None
+    table: bool | None = None
+    delay_ns: int = 0
     workers: list[Worker]
     result: Annotated[str, Field(pattern=r"^(0x)?[0-9a-fA-F]{1,16}$")]
 
@@ -103,6 +111,7 @@ class Launch(BaseModel):
     status: Status
     reason: str = ""
     warning: str = ""
+    command: str = ""
     wall_seconds: float = 0
     instructions: int | None = None
     record: Timing | None = None

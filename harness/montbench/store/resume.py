@@ -1,27 +1,12 @@
 """A run goes on only with the same spec, binaries and kind of hardware. Anything else would blend two runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from montbench.errors import UsageError
 from montbench.machine.model import Machine
 from montbench.spec.load import SpecFile, load_spec
-from montbench.spec.model import Spec
+from montbench.store.edits import changes, spec_changes
 from montbench.store.folder import RunFolder
-
-
-def _changes(prefix: str, old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
-    for key in {**old, **new}:
-        if old.get(key) != new.get(key):
-            yield f"{prefix}{key} was {old.get(key)}, and is now {new.get(key)}"
-
-
-def _spec_changes(old: Spec, new: Spec) -> Iterator[str]:
-    before, after = (spec.model_dump(mode="json") for spec in (old, new))
-    names = [[experiment["name"] for experiment in spec["experiment"]] for spec in (before, after)]
-    yield from _changes("spec: ", before | {"experiment": names[0]}, after | {"experiment": names[1]})
-    if names[0] == names[1]:
-        for first, second in zip(before["experiment"], after["experiment"], strict=True):
-            yield from _changes(f"spec, experiment {first['name']!r}: ", first, second)
 
 
 def _hardware(machine: Machine) -> dict[str, object]:
@@ -34,16 +19,19 @@ def _hardware(machine: Machine) -> dict[str, object]:
     }
 
 
-def _refuse(folder: RunFolder, changes: list[str]) -> None:
-    if changes:
-        shown = "".join(f"\n  {change}" for change in changes[:12])
-        raise UsageError(f"cannot resume {folder.path}, since these differ:{shown}\nChoose another --out")
+def _refuse(folder: RunFolder, differences: list[str], advice: str = "Choose another --out") -> None:
+    if differences:
+        shown = "".join(f"\n  {difference}" for difference in differences[:12])
+        raise UsageError(f"cannot resume {folder.path}, since these differ:{shown}\n{advice}")
 
 
 def adopt_spec(folder: RunFolder, given: SpecFile) -> None:
     """Stores the spec in a new folder. In an old one, checks that it means the same."""
+    if folder.has_started:
+        advice = "Its spec.toml has been edited. Undo that, and add launches with --launches, or choose another --out"
+        _refuse(folder, folder.read().spec_edits, advice)
     if folder.spec_path.exists():
-        _refuse(folder, list(_spec_changes(load_spec(folder.spec_path).spec, given.spec)))
+        _refuse(folder, list(spec_changes(load_spec(folder.spec_path).spec, given.spec)))
     else:
         folder.write("spec.toml", given.text)
 
@@ -63,7 +51,7 @@ def check_binaries(folder: RunFolder, hashes: Mapping[str, Mapping[str, str]]) -
 def stored_node_count(folder: RunFolder, asked: int | None) -> int:
     nodes = len(folder.read_model("machine.json", Machine).hosts)
     _refuse(
-        folder, list(_changes("hardware: ", {"the number of nodes": nodes}, {"the number of nodes": asked or nodes}))
+        folder, list(changes("hardware: ", {"the number of nodes": nodes}, {"the number of nodes": asked or nodes}))
     )
     return nodes
 
@@ -73,5 +61,5 @@ def check_machine(folder: RunFolder, now: Machine) -> None:
     old = folder.read_model("machine.json", Machine)
     # Shared libraries can change under an unchanged binary.
     libraries = {name: version for name, version in old.libraries.items() if name in now.libraries}
-    changes = _changes("library ", libraries, {name: now.libraries[name] for name in libraries})
-    _refuse(folder, [*_changes("hardware: ", _hardware(old), _hardware(now)), *changes])
+    upgraded = changes("library ", libraries, {name: now.libraries[name] for name in libraries})
+    _refuse(folder, [*changes("hardware: ", _hardware(old), _hardware(now)), *upgraded])

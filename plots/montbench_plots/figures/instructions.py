@@ -34,7 +34,8 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> Fig
     sheet = Sheet(len(sizes) + (not stages.empty))
     for axes, bits in zip(sheet.panels, sizes, strict=False):
         part = rows[rows.bits == bits].sort_values("instructions", ascending=False)
-        names = [", ".join(filter(None, pair)) for pair in zip(part.engine, part.variant, strict=True)]
+        kernels = part.kernel if part.kernel.nunique() > 1 else [""] * len(part)
+        names = [", ".join(filter(None, name)) for name in zip(part.engine, part.variant, kernels, strict=True)]
         _bars(
             axes, f"Measured: {bits:,} bits", names, list(part.instructions), [look_of(e).colour for e in part.engine]
         )
@@ -44,6 +45,7 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> Fig
         )
     host = run.machine["hosts"][0]
     note = f"{run.words['machine']}, {host['architecture']}. A count repeats exactly, so it has no interval."
+    note += f" Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
     return sheet.finish(title, note + _CREDIT * (not stages.empty))
 
 

@@ -204,6 +204,8 @@ def footnote(machine: str, rows: pd.DataFrame, planned: pd.DataFrame) -> str:
         parts.append(f"Medians of {launches} {'calm ' * int(watched.any())}launches, with {', or '.join(bars)}.")
     if is_disturbed(rows).any():
         parts.append("Crosses are disturbed points, whose times tend to be too long and speedups too low.")
+    if rows.reason.str.contains("the most that fits").any():
+        parts.append("Where an operand is too short for the block or batch named, the largest that fits ran.")
     if (rows.source == "modelled").any():
         errors = rows.model_error[is_parallel(rows)].dropna().abs()
         error = f"Its median error on the points here is {errors.median():.0%}." if len(errors) else ""

@@ -64,6 +64,11 @@ def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
     return panels
 
 
+def _is_swept(rows: pd.DataFrame, setting: str) -> bool:
+    """By the spec. A value that short operands cut down differs between sizes without that."""
+    return any(part.startswith(f"{setting}=") for variant in set(rows.variant) for part in _settings(variant))
+
+
 def without_setting(rows: pd.DataFrame, setting: str) -> pd.DataFrame:
     kept = [
         shlex.join(part for part in shlex.split(name) if not part.startswith(f"{setting}=")) for name in rows.variant
@@ -75,6 +80,8 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
     rows = drawable(planned, x, metric)
     if x in _SETTINGS_AS_AXES:
         rows = without_setting(rows, x)
+    if metric in (SPEEDUP, EFFICIENCY):  # a ratio belongs only in the panel of the baseline that it is over
+        rows = rows.assign(variant=(rows.variant + " " + rows.baseline_variant).str.strip())
     every = _panels(rows, x) or [("", rows)]
     panels = evenly(every, MOST_PANELS)
     sheet = Sheet(len(panels))
@@ -123,7 +130,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     wanted += [
         (TIME, setting, f"-by-{setting.removesuffix('_ns')}")
         for setting in _SETTINGS_AS_AXES
-        if planned[setting].nunique() > 1
+        if _is_swept(planned, setting)
     ]
 
     for metric, x, suffix in wanted:
@@ -137,7 +144,11 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         swept = [
             axis
             for axis in (*_SETTINGS_AS_AXES, "cores", "bits")
-            if with_model[axis][is_parallel(with_model)].nunique() > 1
+            if (
+                _is_swept(with_model, axis)
+                if axis in _SETTINGS_AS_AXES
+                else with_model[axis][is_parallel(with_model)].nunique() > 1
+            )
         ]
         x = swept[0] if swept else "cores"
         title = f"{experiment}: measured and modelled time ({_work(planned)})"

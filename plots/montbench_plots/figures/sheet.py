@@ -1,11 +1,13 @@
 """The frame of a figure: its panels, title, legend and footnote, and the files that it is saved as."""
 
+import io
 import math
 import textwrap
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import pandas as pd
@@ -14,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from montbench_plots.figures.style import RC
+from montbench_plots.files import write_whole
 from montbench_plots.text import guard_cell
 
 # In inches. A fixed layout draws three times faster than one that matplotlib measures.
@@ -22,6 +25,11 @@ _GAP = (0.75, 0.55)
 _MARGIN = 0.2
 _LINE = 0.17
 _CHARACTERS_PER_INCH = 14.5
+_FORMATS: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"dpi": 130},
+}
 
 
 class Sheet:
@@ -91,7 +99,8 @@ class Drawing:
         with matplotlib.rc_context(RC), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG still has the text
             figure = self.draw()
-            figure.savefig(folder / f"{self.name}.svg", metadata={"Date": None})
-            figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
-            figure.savefig(folder / f"{self.name}.png", dpi=130)
-        self.data.map(guard_cell).to_csv(folder / f"{self.name}.csv", index=False, float_format="%.9g")
+            for kind, options in _FORMATS.items():
+                figure.savefig(image := io.BytesIO(), format=kind, **options)
+                write_whole(folder / f"{self.name}.{kind}", image.getvalue())
+        table = self.data.map(guard_cell).to_csv(index=False, float_format="%.9g")
+        write_whole(folder / f"{self.name}.csv", table.encode())

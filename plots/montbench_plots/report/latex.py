@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from montbench_plots.files import write_whole
 from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
 from montbench_plots.run import Run
 
@@ -64,10 +65,9 @@ def as_latex(table: Table, machine: str) -> str:
 
 def write_latex(run: Run, tables: dict[str, Table]) -> None:
     folder = run.folder / "tables"
-    folder.mkdir(exist_ok=True)
     for table in tables.values():
         path = folder / f"{table.name}.tex"
         if table.rows:
-            path.write_text(as_latex(table, run.words["machine"]), encoding="utf-8")
+            write_whole(path, as_latex(table, run.words["machine"]).encode())
         else:
             path.unlink(missing_ok=True)

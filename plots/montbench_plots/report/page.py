@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import jinja2
 
 from montbench_plots.figures.sheet import Drawing
+from montbench_plots.files import write_whole
 from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
 from montbench_plots.run import Run
 
@@ -34,7 +35,9 @@ def _machine_facts(run: Run) -> dict[str, str]:
     }
     for name, build in machine["builds"].items():
         hashes = ", ".join(f"{binary} {digest[:12]}" for binary, digest in build["sha256"].items())
-        facts[f"Build {name}"] = f"{build['compiler']}; {build['flags']}; SHA-256: {hashes}"
+        linking = f"linked with {build['linked_with']}" if build["linked_with"] else ""
+        parts = [build["compiler"], build["command"] or build["flags"], linking, f"SHA-256: {hashes}"]
+        facts[f"Build {name}"] = "; ".join(filter(None, parts))
     return {name: value for name, value in facts.items() if value}
 
 
@@ -53,6 +56,4 @@ def write_page(run: Run, drawings: Sequence[Drawing], tables: dict[str, Table]) 
         numeric=NUMERIC_HEADINGS,
         machine=_machine_facts(run),
     )
-    draft = run.folder / ".draft-report"
-    draft.write_text(page, encoding="utf-8")
-    draft.replace(run.folder / "report.html")
+    write_whole(run.folder / "report.html", page.encode())

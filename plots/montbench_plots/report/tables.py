@@ -98,7 +98,9 @@ _RESULT: Columns = {
     "Time": _time,
     "Latency": lambda row: readable_seconds(row.latency),
     "Instructions": _count("instructions"),
+    "Kernel": lambda row: "" if pd.isna(row.instructions) else row.kernel,
     "Speedup": lambda row: "" if row.verdict == "baseline" else _factor("speedup")(row),
+    "Over the baseline with": lambda row: "" if pd.isna(row.speedup) else row.baseline_variant,
     **_VERDICT,
     "Without waiting for calm": lambda row: "" if row.verdict == "baseline" else _factor("ordinary_speedup")(row),
     "Samples set aside": lambda row: "" if pd.isna(row.set_aside) else f"{row.set_aside:.0%}",
@@ -132,7 +134,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "crossovers": (
         "The two measured sizes between which each engine starts to beat the baseline",
-        {**_EXPERIMENT, **_WHO, "Cores": _count("cores"), **_SOURCE}
+        {**_EXPERIMENT, **_WHO, "Baseline's variant": _text("baseline_variant"), "Cores": _count("cores"), **_SOURCE}
         | {
             "No gain up to (bits)": _count("no_gain_up_to_bits", "–"),
             "Faster from (bits)": _count("faster_from_bits", "–"),

@@ -1,0 +1,39 @@
+"""Variables in a spec's `env` that would put a label on a time without having caused it."""
+
+import re
+
+from montbench.errors import UsageError
+from montbench.spec.model import Spec
+
+BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+_DECIDED_BY_A_KEY = dict.fromkeys(BINDS_THREADS, "placement") | {"OMP_NUM_THREADS": "cores"}
+_READ_BY_THE_BUILD = re.compile(
+    r"((MPICH|OMPI|I_MPI)_|MPI)?(CC|CXX|FC|CPP|LD|AS|AR|LIBS|LDLIBS|(C|CXX|CPP|LD|AS|F)FLAGS)"
+    r"|OPT|WORD|CHECKED|HWLOC|BUILD|MAKEFLAGS|CPATH|C_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|PKG_CONFIG_PATH"
+)
+_CHOOSE_LIBRARIES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
+
+
+def _named(spec: Spec) -> list[str]:
+    return list(dict.fromkeys(name for experiment in spec.experiment for table in experiment.env for name, _ in table))
+
+
+def refuse_build_variables(spec: Spec) -> None:
+    """For a new run. A stored one gets a caveat."""
+    for name in filter(_READ_BY_THE_BUILD.fullmatch, _named(spec)):
+        raise UsageError(
+            f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt` or "
+            f"`word`, or set {name} in your shell for a run of its own, and use 'montbench compare'"
+        )
+
+
+def variable_caveats(spec: Spec) -> list[str]:
+    notes = []
+    for name in _named(spec):
+        if name in _DECIDED_BY_A_KEY:
+            notes.append(f"The spec sets {name}, which changes nothing: `{_DECIDED_BY_A_KEY[name]}` decides.")
+        elif _READ_BY_THE_BUILD.fullmatch(name):
+            notes.append(f"The spec sets {name}, which changes nothing: all its variants timed the same binaries.")
+        elif name in _CHOOSE_LIBRARIES:
+            notes.append(f"The spec sets {name}. The recorded versions are those of the libraries found without it.")
+    return notes

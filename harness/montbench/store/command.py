@@ -1,0 +1,36 @@
+"""command.json: how a folder's run was last started, so that the advice for going on loses nothing."""
+
+import shlex
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from montbench.store.folder import RunFolder
+
+_NAME = "command.json"
+
+
+class LastCommand(BaseModel, populate_by_name=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    verb: Literal["run", "submit"]
+    flags: list[str] = []
+    sbatch_options: list[str] = []
+
+    def line(self, folder: RunFolder) -> str:
+        options = ["--", *self.sbatch_options] if self.sbatch_options else []
+        return shlex.join(
+            ["montbench", self.verb, str(folder.spec_path), "--out", str(folder.path), *self.flags, *options]
+        )
+
+    def store(self, folder: RunFolder) -> None:
+        folder.write_model(_NAME, self)
+
+
+def last_command(folder: RunFolder) -> LastCommand:
+    if (folder.path / _NAME).exists():
+        return folder.read_model(_NAME, LastCommand)
+    script = folder.path / "job.sbatch"  # the first release kept only this
+    if not script.exists():
+        return LastCommand(verb="run")
+    lines = script.read_text(errors="replace").splitlines()
+    return LastCommand(verb="submit", flags=[line.split()[1] for line in lines if line.startswith("#SBATCH --nodes=")])
