@@ -1,6 +1,6 @@
 # make            the binaries and .venv/bin/montbench, installing what is missing
 # make run        compare OpenMP pFIOS with MPI pSHS here (SPEC=name runs another sweep)
-# make test       the tests; make lint: the linters and mypy
+# make test       the tests; make test-slow: the slow rest, such as Slurm's; make lint: the linters and mypy
 # make stress     100,000 products on every parallel engine under random delays, and 50 kills of the harness
 # make fuzz       the three libFuzzer targets, for SECONDS=600 each. Needs clang
 # make binaries   the C part alone. Takes BUILD=dir, WORD=32|64, OPT=-O0, CC, MPICC, HWLOC=no and CHECKED=1
@@ -8,8 +8,9 @@
 SPEC ?= default
 JOBS ?= $(shell nproc)
 TEST_PROCESSES ?= 2
+PYTEST = .venv/bin/python -m pytest $(PYTEST_FLAGS)
 
-.PHONY: all binaries run test lint stress fuzz install clean
+.PHONY: all binaries run test test-slow lint stress fuzz install clean
 MAKEFLAGS += --no-print-directory
 # .venv has all that it needs, and these are meant for other programs.
 unexport PYTHONHOME PYTHONPATH PYTHONINSPECT
@@ -37,14 +38,19 @@ run: all
 	@.venv/bin/montbench run '$(SPEC)'
 
 test: all .venv/.installed-test
-	.venv/bin/python -m pytest -m crowded $(PYTEST_FLAGS)
-	.venv/bin/python -m pytest -m "not crowded" --numprocesses=$(TEST_PROCESSES) --dist=loadgroup $(PYTEST_FLAGS)
+	$(PYTEST) -m "not slow and crowded"
+	$(PYTEST) -m "not slow and not crowded" --numprocesses=$(TEST_PROCESSES) --dist=loadgroup
+
+# One process more, since the tests of Slurm mostly wait.
+test-slow: all .venv/.installed-test
+	$(PYTEST) -m "slow and crowded"
+	$(PYTEST) -m "slow and not crowded" --numprocesses=$$(($(TEST_PROCESSES) + 1)) --dist=loadgroup
 
 lint: all .venv/.installed-lint
 	@PATH="$$PWD/.venv/bin:$$PATH" sh .ci/lint
 
 stress: all .venv/.installed-test
-	MONTBENCH_STRESS=1 .venv/bin/python -m pytest tests/stress $(PYTEST_FLAGS)
+	MONTBENCH_STRESS=1 $(PYTEST) tests/stress
 
 fuzz: binaries
 	@$(MAKE) -j$(JOBS) -f tests/fuzz/fuzz.mk fuzz

@@ -44,7 +44,7 @@ static bool completed(MPI_Request *request) {
 }
 
 static void await(const team *self, MPI_Request *request, activity charged) {
-    if (self->blocks) {
+    if (self->waits_in_runtime) {
         activity before = profile_switch(self->account, charged);
         MPI_Wait(request, MPI_STATUS_IGNORE);
         profile_switch(self->account, before);
@@ -67,7 +67,7 @@ static bool rank_reserve(team *self, size_t channel_words, size_t gather_words) 
 
 static void rank_progress(team *self) {
     rank *me = (rank *)self;
-    if (self->blocks) return; /* that never polls */
+    if (self->waits_in_runtime) return; /* that never polls */
     while (me->sends_completed < me->sends_started && completed(&me->sends[me->sends_completed])) me->sends_completed++;
 }
 
@@ -84,7 +84,7 @@ static void rank_send(team *self, channel way, const word *data, size_t length) 
 
 static void rank_receive(team *self, channel way, word *data, size_t length) {
     int source = neighbour(self, way == TO_PREVIOUS ? 1 : -1);
-    if (self->blocks && !self->account) { /* a simulator charges for every call */
+    if (self->waits_in_runtime && !self->account) { /* a simulator charges for every call */
         MPI_Recv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else {
         MPI_Request request = MPI_REQUEST_NULL;
@@ -119,7 +119,7 @@ static void rank_gather(team *self, word *all, const word *mine, size_t length) 
 }
 
 static void rank_broadcast(team *self, void *data, size_t bytes) {
-    if (self->blocks) {
+    if (self->waits_in_runtime) {
         MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
         return;
     }
@@ -130,7 +130,7 @@ static void rank_broadcast(team *self, void *data, size_t bytes) {
 
 static uint64_t rank_greatest(team *self, uint64_t mine) {
     uint64_t greatest = 0;
-    if (self->blocks) { /* SimGrid's non-blocking version sends p^2 messages */
+    if (self->waits_in_runtime) { /* SimGrid's non-blocking version sends p^2 messages */
         MPI_Allreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
         return greatest;
     }

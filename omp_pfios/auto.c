@@ -24,14 +24,14 @@ static int threads_that_pay(const recipe *how, size_t bits, const thresholds *fr
     return threads;
 }
 
-static void auto_choose(recipe *how, number n) {
+static delegate auto_choose(const recipe *how, number n) {
     isa highest = how->ceiling;
     while (!isa_available(highest)) highest--;
     const thresholds *from = thresholds_for(highest);
     size_t bits = number_bits(n);
-    how->engine = method_for(how->method, bits, from);
-    how->crew = how->method ? how->threads : threads_that_pay(how, bits, from);
-    how->fork = thread_team_run_part;
+    return (delegate){.engine = method_for(how->method, bits, from),
+                      .threads = how->method ? how->threads : threads_that_pay(how, bits, from),
+                      .fork = thread_team_run_part};
 }
 
 const engine auto_engine = {.name = "auto",

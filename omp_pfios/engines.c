@@ -1,5 +1,4 @@
 #include "forking.h"
 
-extern const engine pfios_naive_engine, pfios_2011_engine, auto_engine;
-
-const engine *const openmp_engines[] = {&pfios_naive_engine, &pfios_2011_engine, &auto_engine, NULL};
+#define EACH(X) X(pfios_naive) X(pfios_2011) X(auto)
+ENGINE_TABLE(openmp_engines, EACH);

@@ -9,7 +9,7 @@
 extern const engine *const openmp_engines[];
 
 static inline profile *account_of(const context *ctx, int thread) {
-    return ctx->how.accounts ? &ctx->how.accounts[thread] : NULL;
+    return ctx->how.team->account ? &ctx->how.team->account[thread] : NULL;
 }
 
 /* These engines have no link to pause in. Only the checked build pays for this. */
@@ -24,7 +24,7 @@ static inline void maybe_jitter(const context *ctx) {
 
 /* Just before a region. The other threads sleep in OpenMP then, so their accounts are the leader's to touch. */
 static inline void charge_fork(const context *ctx) {
-    for (int thread = 0; ctx->how.accounts && thread < ctx->how.threads; thread++)
+    for (int thread = 0; ctx->how.team->account && thread < ctx->how.threads; thread++)
         profile_switch(account_of(ctx, thread), COMMUNICATING);
 }
 

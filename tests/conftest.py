@@ -11,6 +11,15 @@ from support.builds import ROOT, Build
 from support.needs import need, need_program, need_two_cores
 
 pytest.register_assert_rewrite("support.cases")
+SLOW_FOLDERS = {"cluster", "packaging", "fuzz", "stress"}
+SLOW_BUILDS = {"sanitized-32", "race"}  # `make test` makes do with one checked build
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        build_name = item.callspec.params.get("name") if hasattr(item, "callspec") else None
+        if item.path.parent.name in SLOW_FOLDERS or build_name in SLOW_BUILDS:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

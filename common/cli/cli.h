@@ -1,47 +1,6 @@
 /* The command-line front end that all binaries link. A binary describes itself and calls cli_main. */
 #pragma once
 
-#include "cli/machine/topology.h"
-#include "cli/text/json.h"
-#include "engine/engine.h"
-
-typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } status;
-
-enum { MESSAGE_BYTES = 1024 };
-
-typedef struct program {
-    const char *name, *about;
-    const char *launch; /* what precedes the name in an example */
-    const char *default_engine;
-    const engine *const *engine_tables[2]; /* each NULL, or ending in NULL */
-
-    /* Runs body on a team. Worker t is the same thread or process in every call. False if memory runs out. */
-    bool (*enter)(int workers, team_body *body, void *argument);
-    int fixed_workers;      /* if not 0, the team's size is not ours to choose */
-    int default_workers;    /* if not 0, the user's environment asks for this many */
-    bool user_binds;        /* the user's environment settles where workers run */
-    const cpu_mask *places; /* if not NULL, the runtime has bound this thread already, and has these for the team */
-    bool silent;            /* another process of the team does the printing */
-    char *unsaid;           /* a silent process's last complaint. cli_main provides the room */
-
-    /* The worst status of all the team's processes, and whether this is the first that has it. NULL for one process. */
-    status (*worst_status)(status own, bool *is_mine);
-
-    /* Adds the versions of the libraries that this binary runs on. */
-    void (*describe)(json *out);
-    /* Times the barrier and the parallel region of the runtime itself. May be NULL. */
-    void (*time_runtime)(int workers, double *barrier_ns, double *region_ns);
-} program;
+#include "cli/program.h"
 
 status cli_main(program self, int argc, char **argv);
-
-/* Prints "NAME: message" on standard error, from one process only. Returns `outcome`. */
-__attribute__((format(printf, 3, 4))) status complain(const program *self, status outcome, const char *format, ...);
-
-static inline status out_of_memory(const program *self) { return complain(self, STATUS_FAILED, "out of memory"); }
-
-/* With the cause in errno. */
-status cannot_print(const program *self);
-
-/* Engine `index` of all that the binary has, or NULL past the last. */
-const engine *program_engine(const program *self, size_t index);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/program.h"
 #include "rsa/rsa.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
+#include "cli/program.h"
+
 #include <errno.h>
 #include <stdarg.h>
-
-#include "cli/cli.h"
 
 status complain(const program *self, status outcome, const char *format, ...) {
     char message[MESSAGE_BYTES];

@@ -108,7 +108,7 @@ static void machine_stage(team *workers, void *argument) {
 
 static void begin_stage(team *workers, void *argument) {
     session *run = argument;
-    workers->blocks = run->chosen.blocking;
+    workers->waits_in_runtime = run->chosen.blocking;
     run->stage(workers, run);
 }
 

@@ -3,24 +3,25 @@
 #include "engine/engine.h"
 
 context *context_open(const recipe *asked, number n) {
-    recipe chosen = *asked;
-    if (chosen.engine->choose) chosen.engine->choose(&chosen, n);
-    const recipe *how = &chosen;
-    assert(number_bit(n, 0) && (how->engine->style == SPMD || how->team->size == 1));
+    delegate chosen = asked->engine->choose ? asked->engine->choose(asked, n) : (delegate){.engine = asked->engine};
+    recipe how = *asked;
+    how.engine = chosen.engine;
+    assert(number_bit(n, 0) && (how.engine->style == SPMD || how.team->size == 1));
     pool memory = {0};
-    context *ctx = pool_bytes(&memory, how->engine->context_bytes);
-    if (!team_agree(how->team, ctx != NULL) || !ctx) {
+    context *ctx = pool_bytes(&memory, how.engine->context_bytes);
+    if (!team_agree(how.team, ctx != NULL) || !ctx) {
         pool_free(&memory);
         return NULL;
     }
-    const kernel *rows = kernel_select(how->ceiling);
-    *ctx = (context){.how = *how,
+    const kernel *rows = kernel_select(how.ceiling);
+    *ctx = (context){.how = how,
+                     .chosen = chosen,
                      .rows = rows,
                      .n = n,
-                     .report = {.kernel = isa_names[rows->set], .workers_used = how->team->size},
+                     .report = {.kernel = isa_names[rows->set], .workers_used = how.team->size},
                      .memory = memory};
-    if (asked->engine->choose) ctx->report.method = how->engine->name;
-    if (!how->engine->prepare(ctx)) ctx->memory.failed = true;
+    if (asked->engine->choose) ctx->report.method = how.engine->name;
+    if (!how.engine->prepare(ctx)) ctx->memory.failed = true;
     if (context_ready(ctx)) return ctx;
     context_close(ctx);
     return NULL;

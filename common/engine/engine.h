@@ -1,7 +1,7 @@
 /* The one interface between a way of multiplying and all that is built on it.
  *
  * An engine is prepared for a modulus, which gives a context. It keeps residues as elements, in any
- * form that it likes. A new engine is a file that defines an `engine`, and a line in a table. */
+ * form that it likes. A new engine is a file that defines an `engine`, and an entry in a table. */
 #pragma once
 
 #include "base/pool.h"
@@ -11,6 +11,7 @@
 typedef word element; /* context.element_words of these make one residue; only the engine reads them */
 typedef struct context context;
 typedef struct recipe recipe;
+typedef struct delegate delegate;
 
 typedef enum {
     SEQUENTIAL, /* one worker calls it, and works alone */
@@ -43,27 +44,33 @@ typedef struct engine {
     void (*release)(context *ctx);
     /* Runs a job of many products, with whatever the engine wants standing by meanwhile. */
     void (*host)(context *ctx, void (*job)(void *), void *argument);
-    /* In place of all the above: rewrites the recipe to name the engine that will do the work. */
-    void (*choose)(recipe *how, number n);
+    /* In place of all the above: picks another engine to do the work. */
+    delegate (*choose)(const recipe *how, number n);
 } engine;
 
 typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
 
 typedef enum { METHOD_BEST, METHOD_WORDS, METHOD_DIGITS52, METHOD_NTT, METHOD_COUNT } method; /* of the auto engine */
 
-/* How to compute: all that the user chooses, and the workers that do it. */
+/* How to compute. No engine changes it. */
 struct recipe {
+    /* What the user chose. */
     const engine *engine;
     exp_method exp;
+    method method;
     isa ceiling;
     size_t block, batch; /* 0: the engine chooses */
-    team *team;          /* a team of one, unless the engine is SPMD */
-    int threads;         /* the most that a FORKING engine may use */
-    profile *accounts;   /* one for each of those threads, or NULL */
 
-    method method;
-    int cores; /* that those threads have between them, or 0 if unknown */
-    int crew;  /* threads worth using, and how to start them: both set by `choose` */
+    /* Who does the work. */
+    team *team;  /* a team of one, unless the engine is SPMD */
+    int threads; /* the most that a FORKING engine may use */
+    int cores;   /* that those threads have between them, or 0 if unknown */
+};
+
+/* What an engine's `choose` picked for one modulus. */
+struct delegate {
+    const engine *engine;
+    int threads; /* that are worth using */
     bool (*fork)(int threads, int members, team_body *body, void *argument);
 };
 
@@ -76,7 +83,8 @@ typedef struct engine_report {
 } engine_report;
 
 struct context {
-    recipe how;
+    recipe how; /* with the engine that does the work */
+    delegate chosen;
     const kernel *rows;
     number n;
     size_t element_words;
@@ -84,7 +92,12 @@ struct context {
     pool memory;
 };
 
-/* The engines that every binary with a team has, ending in NULL. */
+/* Defines a table, ending in NULL, of NAME_engine for every X(NAME) in the list. */
+#define ENGINE_DECLARATION(name) extern const engine name##_engine;
+#define ENGINE_ADDRESS(name) &name##_engine,
+#define ENGINE_TABLE(table, list) list(ENGINE_DECLARATION) const engine *const table[] = {list(ENGINE_ADDRESS) NULL}
+
+/* The engines that every binary with a team has. */
 extern const engine *const common_engines[];
 
 /* n is odd and outlives the context. NULL, on every worker, if any runs out of memory. */

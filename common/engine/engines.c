@@ -1,17 +1,4 @@
 #include "engine/engine.h"
 
-extern const engine pfios_engine, pshs_engine, sos_engine, cios_engine, fios_engine, fios_mod_engine;
-extern const engine classic_engine, radix2_engine, radix2_branchless_engine;
-
-const engine *const common_engines[] = {
-    &pfios_engine,
-    &pshs_engine,
-    &sos_engine,
-    &cios_engine,
-    &fios_engine,
-    &fios_mod_engine,
-    &classic_engine,
-    &radix2_engine,
-    &radix2_branchless_engine,
-    NULL,
-};
+#define EACH(X) X(pfios) X(pshs) X(sos) X(cios) X(fios) X(fios_mod) X(classic) X(radix2) X(radix2_branchless)
+ENGINE_TABLE(common_engines, EACH);

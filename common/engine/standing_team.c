@@ -2,24 +2,24 @@
 
 typedef struct {
     standing_team *crew;
-    const recipe *how;
+    const team *host;
     void (*job)(void *);
     void *argument;
     int members;
 } hosting;
 
 static void lead_or_help(team *self, void *argument) {
-    const hosting *shift = argument;
-    standing_team *crew = shift->crew;
-    if (self->size != shift->members) { /* OpenMP granted fewer, as it does inside another region */
-        if (team_leads(self)) shift->job(shift->argument);
+    const hosting *hosted = argument;
+    standing_team *crew = hosted->crew;
+    if (self->size != hosted->members) { /* OpenMP granted fewer, as it does inside another region */
+        if (team_leads(self)) hosted->job(hosted->argument);
         return;
     }
-    self->account = shift->how->accounts ? &shift->how->accounts[self->rank] : NULL;
-    self->jitter = shift->how->team->jitter * (uint64_t)(self->rank + 1);
+    self->account = hosted->host->account ? &hosted->host->account[self->rank] : NULL;
+    self->jitter = hosted->host->jitter * (uint64_t)(self->rank + 1);
     if (team_leads(self)) {
         crew->leader = self;
-        shift->job(shift->argument);
+        hosted->job(hosted->argument);
         crew->task = NULL;
         team_barrier(self);
         crew->leader = NULL;
@@ -32,8 +32,8 @@ static void lead_or_help(team *self, void *argument) {
 
 void standing_team_host(standing_team *crew, context *ctx, void (*job)(void *), void *argument) {
     int members = ctx->report.workers_used;
-    hosting shift = {crew, &ctx->how, job, argument, members};
-    if (members == 1 || !ctx->how.fork(ctx->how.threads, members, lead_or_help, &shift)) job(argument);
+    hosting hosted = {crew, ctx->how.team, job, argument, members};
+    if (members == 1 || !ctx->chosen.fork(ctx->how.threads, members, lead_or_help, &hosted)) job(argument);
 }
 
 void standing_team_do(standing_team *crew, team_body *task, void *argument) {

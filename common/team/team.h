@@ -36,9 +36,9 @@ typedef struct team_link {
 struct team {
     int rank, size;
     const team_link *link;
-    profile *account;
-    struct delay *delay;                /* NULL for none */
-    bool blocks;                        /* wait inside the runtime's own calls where it has them, instead of polling */
+    profile *account;      /* NULL unless profiling. Those of any threads that this worker forks follow it */
+    struct delay *delay;   /* NULL for none */
+    bool waits_in_runtime; /* in its blocking calls where it has them, instead of polling */
     size_t channel_words, gather_words; /* reserved so far */
     uint64_t jitter;                    /* if not 0, the seed of random pauses that shake out races in tests */
 };

@@ -1,3 +1,3 @@
-"""The harness: spec > plan > launch > verify > store > statistics. Its interface is the montbench command."""
+"""The harness. docs/architecture.md describes its layers. Its interface is the montbench command."""
 
 __version__ = "1.0.0"

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from montbench import __version__
-from montbench.errors import MontbenchError, UsageError
-from montbench.resources import bundled_names
-from montbench.stopping import INTERRUPTED, signals_interrupt
-from montbench.wording import unknown
+from montbench.base.errors import MontbenchError, UsageError
+from montbench.base.resources import bundled_names
+from montbench.base.stopping import INTERRUPTED, signals_interrupt
+from montbench.base.wording import unknown
 
 
 class _Parser(argparse.ArgumentParser):
@@ -121,9 +121,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
     split = words.index("--") if words[:1] == ["submit"] and "--" in words else len(words)
     arguments, extra = parser.parse_known_args(words[:split])
     if extra and extra[0].startswith("-"):
-        flags = [flag for flag in commands[arguments.command].format_help().split() if flag.startswith("--")]
+        flags = [action.option_strings[-1] for action in commands[arguments.command]._actions if action.option_strings]
         hint = " Options for sbatch go after --" if arguments.command == "submit" else ""
-        raise UsageError(unknown("flag", extra[0], [flag for flag in flags if flag != "--"]) + hint)
+        raise UsageError(unknown("flag", extra[0], flags) + hint)
     if extra:
         raise UsageError(f"unexpected argument {extra[0]!r}")
     arguments.sbatch_options = words[split + 1 :]

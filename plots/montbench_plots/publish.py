@@ -3,13 +3,10 @@
 import multiprocessing
 import os
 import threading
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from montbench_plots.figures.breakdown import breakdown_drawings
-from montbench_plots.figures.dissertation import dissertation_drawings
-from montbench_plots.figures.instructions import instruction_drawing
-from montbench_plots.figures.latency import latency_drawings
-from montbench_plots.figures.rsa import rsa_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.report.latex import write_latex
@@ -17,6 +14,7 @@ from montbench_plots.report.page import write_page
 from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Run
 
+StudyFigures = Callable[[Run], Iterable[Drawing]]
 _MOST_PROCESSES = 4  # this may be a login node
 
 
@@ -56,25 +54,21 @@ def _save_all(drawings: list[Drawing], folder: Path) -> None:
             helper.join()
 
 
-def drawings_of(run: Run) -> list[Drawing]:
-    """For the dissertation, its own figures stand in for those of the experiments behind them."""
-    drawings = list(dissertation_drawings(run)) if run.words["study"] == "dissertation" else []
-    covered = {name for drawing in drawings for name in drawing.data.get("experiment", [])}
-    drawings += latency_drawings(run) if run.words["study"] == "latency" else []
+def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]:
+    special = [drawing for figures in studies for drawing in figures(run)]
+    replaced = {drawing.in_place_of for drawing in special}
+    drawings = [drawing for drawing in special if not drawing.experiment]
     for experiment in run.experiments:
-        if run.rows(experiment).instructions.notna().any():
-            drawings.append(instruction_drawing(run, experiment))
-        elif experiment not in covered:
-            drawings += scaling_drawings(run, experiment)
-        drawings += rsa_drawings(run, experiment)
+        drawings += () if experiment in replaced else scaling_drawings(run, experiment)
+        drawings += (drawing for drawing in special if drawing.experiment == experiment)
         drawings += breakdown_drawings(run, experiment)
     return drawings
 
 
-def draw_run(folder: Path) -> list[Path]:
+def draw_run(folder: Path, studies: Iterable[StudyFigures]) -> list[Path]:
     """Returns the paths of the figures, as PNG."""
     run = Run.read(folder)
-    drawings = drawings_of(run)
+    drawings = drawings_of(run, studies)
     figures = folder / "figures"
     _save_all(drawings, figures)
     tables = tables_of(run)

@@ -1,25 +1,17 @@
 """The files of a run folder, as the figures and the report need them."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from montbench_plots.text import unguard_cell
-
-_TEXT_COLUMNS = frozenset(
-    (
-        *("experiment", "engine", "variant", "op", "source", "status", "reason", "verdict", "baseline", "role"),
-        *("exp", "split", "crt", "table", "kernel", "method", "opt", "placement", "platform"),
-        *("runner_up", "against", "team", "stage", "claim", "here", "in_2011", "rule"),
-        *("conditions", "tie", "neighbour", "leaning", "direction", "baseline_variant"),
-    )
-)
+from montbench.base.quoting import unguard_cell
+from montbench.vocabulary.conclusions import Conclusions
 
 
-def read_table(path: Path, text_columns: frozenset[str] = _TEXT_COLUMNS) -> pd.DataFrame:
+def read_table(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
     """Text stays text, even an experiment named NA or 007."""
     table = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8")
     for column in table.columns:
@@ -32,21 +24,20 @@ def read_table(path: Path, text_columns: frozenset[str] = _TEXT_COLUMNS) -> pd.D
 class Run:
     folder: Path
     summary: pd.DataFrame
-    words: dict[str, Any]
-    """findings.json"""
-
-    @property
-    def machine(self) -> dict[str, Any]:
-        """machine.json as the harness has read it, with no key left out."""
-        return dict(self.words["provenance"])
+    conclusions: Conclusions
 
     @staticmethod
     def read(folder: Path) -> "Run":
-        return Run(folder, read_table(folder / "summary.csv"), json.loads((folder / "findings.json").read_bytes()))
+        conclusions = Conclusions(**json.loads((folder / "findings.json").read_bytes()))
+        return Run(folder, read_table(folder / "summary.csv", conclusions.text_columns), conclusions)
+
+    @property
+    def machine(self) -> str:
+        return self.conclusions.machine
 
     @property
     def experiments(self) -> list[str]:
-        return list(self.words["findings"])
+        return list(self.conclusions.findings)
 
     def rows(self, experiment: str, with_model: bool = False) -> pd.DataFrame:
         """All that was planned, without the short exponents that only feed a fit."""
@@ -56,7 +47,7 @@ class Run:
     def table(self, name: str, experiment: str | None = None) -> pd.DataFrame:
         """Empty if the run has no such table."""
         path = self.folder / "tables" / f"{name}.csv"
-        table = read_table(path) if path.exists() else pd.DataFrame({"experiment": []})
+        table = read_table(path, self.conclusions.text_columns) if path.exists() else pd.DataFrame({"experiment": []})
         return table if experiment is None else table[table.experiment == experiment]
 
 
@@ -64,5 +55,5 @@ def good(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows.status == "ok"]
 
 
-def is_parallel(rows: pd.DataFrame) -> "pd.Series[bool]":
-    return ~rows.engine.str.match("seq:|peer:|smpi:[^p]")
+def parallel_rows(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows.parallel == "True"

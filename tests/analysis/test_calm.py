@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from montbench.analysis.outputs import analyse
-from montbench.machine.model import Cpu
+from montbench.commands.outputs import analyse
+from montbench.machine.description import Cpu
 from support.harness import montbench, read_csv, words_in
 from support.synthetic import machine, make_run, results_of, slowed
 
@@ -33,15 +33,15 @@ def spells(chance, full_speed=lambda cores: [FULL_SPEED] * cores):
 
 
 def team_rows(*arguments, **options):
-    return [row for row in analyse(results_of(*arguments, **options)).summary if row["cores"] > 1]
+    return [row for row in analyse(results_of(*arguments, **options)).summary if row.cores > 1]
 
 
 def test_calm_samples_recover_the_speedup_that_noise_hides(tmp_path):
     for row in team_rows(tmp_path, spec(2, launches=41), machine(), perfect, witness=spells(0.38)):
-        assert (row["conditions"], row["launches"]) == ("calm", 41)
-        assert row["speedup"] == pytest.approx(2, rel=0.03)
-        assert row["ordinary_speedup"] == pytest.approx(2 / 1.4, rel=0.05)
-        assert row["set_aside"] == pytest.approx(1 - row["calm_launches"] / 41)
+        assert (row.conditions, row.launches) == ("calm", 41)
+        assert row.speedup.value == pytest.approx(2, rel=0.03)
+        assert row.ordinary_speedup.value == pytest.approx(2 / 1.4, rel=0.05)
+        assert row.set_aside == pytest.approx(1 - row.calm_launches / 41)
 
 
 def test_a_samples_own_time_has_no_say(tmp_path):
@@ -55,8 +55,8 @@ def test_a_clock_that_falls_with_more_cores_stays_in_the_speedup(tmp_path):
 
     witness = spells(0.05, lambda cores: [round(FULL_SPEED * stretch(cores))] * cores)
     for row in team_rows(tmp_path, spec([2, 8]), machine(8), lambda p: perfect(p) * stretch(p.cores), witness=witness):
-        assert row["conditions"] == "calm"
-        assert row["speedup"] == pytest.approx(row["cores"] / stretch(row["cores"]), rel=0.03)
+        assert row.conditions == "calm"
+        assert row.speedup.value == pytest.approx(row.cores / stretch(row.cores), rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_clock_that_falls_with_more_cores_stays_in_the_speedup(tmp_path):
 def test_a_core_that_is_always_slower_must_be_of_another_kind_or_socket(tmp_path, second, conditions):
     where = machine(cpus=[Cpu(number=0, core=0, kind=1), Cpu(number=1, core=1, **second)])
     witness = spells(0.1, lambda cores: [FULL_SPEED, 2 * FULL_SPEED][:cores])
-    assert {row["conditions"] for row in team_rows(tmp_path, spec(2), where, perfect, witness=witness)} == {conditions}
+    assert {row.conditions for row in team_rows(tmp_path, spec(2), where, perfect, witness=witness)} == {conditions}
 
 
 def test_a_baseline_whose_core_is_slowed_throughout_is_exposed_by_the_team(tmp_path):
@@ -105,9 +105,9 @@ def test_the_least_disturbed_launches_make_up_five(tmp_path, calm, conditions):
 
 def test_128_cores_that_are_never_all_calm_leave_smaller_teams_calm(tmp_path):
     rows = team_rows(tmp_path, spec([4, 128]), machine(128, sockets=2), perfect, witness=spells(0.05))
-    assert {(row["cores"], row["conditions"]) for row in rows} == {(4, "calm"), (128, "disturbed")}
+    assert {(row.cores, row.conditions) for row in rows} == {(4, "calm"), (128, "disturbed")}
     quiet = team_rows(tmp_path / "quiet", spec([128]), machine(128, sockets=2), perfect, witness=spells(0.001))
-    assert [(row["conditions"], round(row["speedup"], -1)) for row in quiet] == [("calm", 130)] * 2
+    assert [(row.conditions, round(row.speedup.value, -1)) for row in quiet] == [("calm", 130)] * 2
 
 
 def test_disturbed_sizes_stay_out_of_the_crossover(tmp_path):
@@ -119,8 +119,10 @@ def test_disturbed_sizes_stay_out_of_the_crossover(tmp_path):
         results_of(tmp_path, spec(2, bits=(1000, 2000, 3000, 4000)), machine(), perfect, witness=witness)
     )
     (row,) = analysis.tables["crossovers"]
-    assert (row["slower_up_to_bits"], row["faster_from_bits"], row["disturbed_sizes"]) == (None, 1000, 1)
-    assert any("at 3,000 bits: slower. But the cores were disturbed" in said for said in analysis.findings["x"])
+    assert (row.slower_up_to_bits, row.faster_from_bits, row.disturbed_sizes) == (None, 1000, 1)
+    assert any(
+        "at 3,000 bits: slower. But the cores were disturbed" in said for said in analysis.conclusions.findings["x"]
+    )
 
 
 def test_a_machine_that_is_never_calm_gets_figures_and_a_labelled_answer(tmp_path):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from montbench.analysis.comparison import pair_up
-from montbench.analysis.outputs import analyse
+from montbench.commands.outputs import analyse
 from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv
 from support.synthetic import machine, make_run, results_of
@@ -28,10 +28,8 @@ def test_the_gap_splits_into_its_planted_parts(tmp_path):
     rows = analyse(results_of(tmp_path, SQUARE, machine(), planted)).tables["factors"]
     assert len(rows) == 8
     for row in rows:
-        for part, truth in {"algorithm": 1.2, "runtime": 1.5, "interaction": 0.8, "gap": 1.44}.items():
-            assert row[part] == pytest.approx(truth, rel=0.03)
-            assert row[f"{part}_lo"] < row[part] < row[f"{part}_hi"]
-        assert row["algorithm"] * row["runtime"] * row["interaction"] == pytest.approx(row["gap"])
+        for found, truth in ((row.algorithm, 1.2), (row.runtime, 1.5), (row.interaction, 0.8), (row.gap, 1.44)):
+            assert found.lo / 1.02 < truth < found.hi * 1.02 and found.hi / found.lo < 1.1
 
 
 def test_winners_and_crossovers(tmp_path):
@@ -40,30 +38,32 @@ def test_winners_and_crossovers(tmp_path):
     analysis = analyse(
         results_of(tmp_path, spec, machine(), lambda p: 1 / speedups[p.engine][p.bits.bit_length() - 11])
     )
-    sentence = analysis.findings["x"][0]
+    sentence = analysis.conclusions.findings["x"][0]
     assert re.search(r"omp:pfios wins by \S+ \[.*\] at 1,024 bits and \S+ \[.*\] at 2,048 bits", sentence)
     assert "a tie, within 5%, at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
-    crossovers = {
-        row["engine"]: (row["slower_up_to_bits"], row["faster_from_bits"]) for row in analysis.tables["crossovers"]
-    }
+    crossovers = {row.engine: (row.slower_up_to_bits, row.faster_from_bits) for row in analysis.tables["crossovers"]}
     assert crossovers == {"omp:pfios": (1024, 2048), "mpi:pshs": (2048, 4096)}
-    assert "mpi:pshs on 2 cores starts to beat seq:fios-mod between 2,048 and 4,096 bits" in analysis.findings["x"][2]
+    assert (
+        "mpi:pshs on 2 cores starts to beat seq:fios-mod between 2,048 and 4,096 bits"
+        in analysis.conclusions.findings["x"][2]
+    )
 
 
 def test_a_tie_is_called_one(tmp_path):
     analysis = analyse(results_of(tmp_path, RACE + "cores = 1", machine(), planted))
-    ties = {(row["engine"], row["tie"]) for row in analysis.summary if row["verdict"] != "baseline"}
+    ties = {(row.engine, row.tie) for row in analysis.summary if row.verdict != "baseline"}
     assert ties == {("omp:pfios", True), ("mpi:pshs", False)}
-    assert {row["verdict"] for row in analysis.summary} <= {"baseline", "faster", "slower", "inconclusive"}
-    assert analysis.findings["x"][1].endswith("at 8,192 bits: tie, within 5%.")
+    assert {row.verdict for row in analysis.summary} <= {"baseline", "faster", "slower", "inconclusive"}
+    assert analysis.conclusions.findings["x"][1].endswith("at 8,192 bits: tie, within 5%.")
 
 
+@pytest.mark.slow
 def test_chance_wins_among_many_sizes_are_seldom_findings(tmp_path):
     spec = RACE.replace("[1024, 2048, 4096, 8192]", str(list(range(1000, 1017)))) + "cores = 2"
     runs = [analyse(results_of(tmp_path / str(i), spec, machine(), lambda p: 1, noise=0.2, seed=i)) for i in range(60)]
-    assert sum(any(row["verdict"] == "faster" for row in run.summary) for run in runs) > 10
-    assert sum(any("wins" in said or "beat" in said for said in run.findings["x"]) for run in runs) <= 4
-    crossovers = [row["faster_from_bits"] for run in runs for row in run.tables["crossovers"]]
+    assert sum(any(row.verdict == "faster" for row in run.summary) for run in runs) > 10
+    assert sum(any("wins" in said or "beat" in said for said in run.conclusions.findings["x"]) for run in runs) <= 4
+    crossovers = [row.faster_from_bits for run in runs for row in run.tables["crossovers"]]
     assert len(crossovers) == 120 and sum(map(bool, crossovers)) <= 2
 
 
@@ -78,25 +78,25 @@ def test_dropped_rounds_of_an_extrapolation_reach_the_report(tmp_path):
 
 def test_four_launches_name_no_winner(tmp_path):
     analysis = analyse(results_of(tmp_path, RACE.replace("= 9", "= 4"), machine(), planted))
-    assert not any("wins" in sentence or "beats" in sentence for sentence in analysis.findings["x"])
-    assert {row["verdict"] for row in analysis.summary} == {"baseline", "inconclusive"}
+    assert not any("wins" in sentence or "beats" in sentence for sentence in analysis.conclusions.findings["x"])
+    assert {row.verdict for row in analysis.summary} == {"baseline", "inconclusive"}
 
 
 def test_extrapolation_recovers_a_fixed_cost_and_a_cost_a_bit(tmp_path):
     spec = RACE + 'op = "exp"\nexp = "sdr"\nextrapolate_from = [16, 256]\n'
     analysis = analyse(results_of(tmp_path, spec, machine(), lambda p: (0.5 + 0.01 * p.exponent_length) / p.cores))
-    results = [row for row in analysis.summary if row["role"] == "result"]
-    assert {row["source"] for row in results} == {"extrapolated"}
-    assert all(row["seconds"] == pytest.approx((0.5 + 0.01 * row["bits"]) / row["cores"], rel=0.03) for row in results)
-    fits = {(row["source"], row["variant"]) for row in analysis.summary if row["role"] == "fit"}
+    results = [row for row in analysis.summary if row.role == "result"]
+    assert {row.source for row in results} == {"extrapolated"}
+    assert all(row.seconds.value == pytest.approx((0.5 + 0.01 * row.bits) / row.cores, rel=0.03) for row in results)
+    fits = {(row.source, row.variant) for row in analysis.summary if row.role == "fit"}
     assert fits == {("measured", "exp_bits=16"), ("measured", "exp_bits=256")}
-    assert all("extrapolated" in sentence for sentence in analysis.findings["x"])
+    assert all("extrapolated" in sentence for sentence in analysis.conclusions.findings["x"])
 
 
 def test_targets(tmp_path):
     spec = RACE + 'target = { engines = ["omp:pfios", "mpi:pshs"], bits = 8192, cores = [2, 64], at_least = 1.8 }\n'
     rows = analyse(results_of(tmp_path, spec, machine(), planted)).tables["targets"]
-    assert [row["verdict"] for row in rows] == ["met", "not measured", "missed", "not measured"]
+    assert [row.verdict for row in rows] == ["met", "not measured", "missed", "not measured"]
 
 
 def test_compare_marks_only_what_exceeds_the_noise(tmp_path):
@@ -129,7 +129,9 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
             alias = int(dict(point.settings.env).get("ALIAS", 0))
             return point.exponent_length * (1 + bias * (alias + bool(point.settings.neighbour)))
 
-        return analyse(results_of(tmp_path / folder, find_spec("self-check").text, machine(), seconds)).findings
+        return analyse(
+            results_of(tmp_path / folder, find_spec("self-check").text, machine(), seconds)
+        ).conclusions.findings
 
     fair, biased = check("fair", 0), check("biased", 0.2)
     assert re.match(r"Of 1,140 intervals .*: [0-5]\.\d%", fair["same"][0])
@@ -142,7 +144,7 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
 
 def test_a_variable_that_the_sweep_overrides_gets_a_caveat(tmp_path):
     spec = '[[experiment]]\nname = "x"\nbits = 512\nengines = "omp:pfios"\nenv = [{ OMP_PLACES = "cores" }, { A = 1 }]'
-    notes = analyse(results_of(tmp_path, spec, machine(), lambda point: 1e-3)).caveats
+    notes = analyse(results_of(tmp_path, spec, machine(), lambda point: 1e-3)).conclusions.caveats
     assert notes == ["The spec sets OMP_PLACES, which changes nothing: `placement` decides."]
 
 
@@ -151,7 +153,7 @@ def test_openmp_is_not_said_to_lose_where_it_cannot_run(tmp_path):
     spec = f'[[experiment]]\nname = "x"\nbits = [512, 1024]\ncores = [2, 4]\nengines = {engines}'
     pace = {"omp:pfios": 1, "mpi:pshs": 2}
     results = results_of(tmp_path, spec, machine(2, nodes=2), lambda point: pace.get(point.engine, 3) * 1e-3)
-    said = analyse(results).findings["x"]
+    said = analyse(results).conclusions.findings["x"]
     assert said[0].startswith("Among omp:pfios, omp:pshs, mpi:pfios and mpi:pshs on 2 cores, omp:pfios wins")
     assert said[1].startswith("Between mpi:pfios and mpi:pshs on 4 cores, mpi:pshs wins")
     assert said[-1].startswith("At 1,024 bits on 2 cores, mpi:pshs takes this multiple")

@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 from montbench.analysis.comparison import DRIFT
 from montbench.analysis.stats import Estimate, median, ratio, ratio_among
 from montbench.analysis.summary import karp_flatt
-from montbench_plots.text import factor_with_interval, readable_seconds
+from montbench.base.wording import factor_with_interval, readable_seconds
 
 NOISES = {
     "lognormal": lambda rng: rng.lognormvariate(0, 0.05),

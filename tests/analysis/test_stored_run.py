@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from montbench.analysis.outputs import write_analysis
+from montbench.commands.outputs import write_analysis
 from montbench.store.folder import RunFolder
 from support.builds import ROOT
 from support.harness import read_csv

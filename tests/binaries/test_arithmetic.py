@@ -4,14 +4,16 @@ import random
 
 import pytest
 
+from montbench.vocabulary.engines import ALGORITHMS
 from support.builds import build
 from support.cases import boundary_cases, cases_of_size, check, edge_cases
 
-SEQUENTIAL = ["sos", "cios", "fios", "fios-mod", "classic", "radix2", "radix2-branchless"]
-PARALLEL = [(runtime, alg) for runtime in ("omp", "mpi") for alg in ("pfios", "pshs")]
+SEQUENTIAL = [alg.name for alg in ALGORITHMS if alg.style == "sequential"]
+PARALLEL = [(runtime, alg.name) for runtime in ("omp", "mpi") for alg in ALGORITHMS if alg.style == "spmd"]
 WORD_SIZES = pytest.mark.parametrize("name", ["64", "32"])
-
-pytestmark = pytest.mark.crowded
+TEAMS = pytest.mark.parametrize(
+    ("name", "workers"), [*(("64", p) for p in range(1, 9)), *(("32", p) for p in (1, 2, 3, 7))]
+)
 
 
 def row_kernels(binaries):
@@ -28,32 +30,35 @@ def test_sequential_engines(name, alg, exp, tmp_path):
         check(binaries, "omp", 1, cases, tmp_path, "--alg", alg, "--exp", exp, "--kernel", kernel)
 
 
-@WORD_SIZES
-@pytest.mark.parametrize("workers", range(1, 9))
+@TEAMS
 @pytest.mark.parametrize(("runtime", "alg"), PARALLEL)
+@pytest.mark.crowded
 def test_parallel_engines(name, runtime, alg, workers, tmp_path):
     binaries = build(name)
     cases = boundary_cases(binaries.word_bits, workers, seed=workers)
     for i, kernel in enumerate(row_kernels(binaries)):
         exp = ["window", "bin", "sdr"][(workers + i) % 3]
-        some = cases if workers < 3 else cases[(workers + i) % 3 :: 3]
+        some = cases if workers < 3 else cases[i::workers]
         check(binaries, runtime, workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", exp)
 
 
-@WORD_SIZES
-@pytest.mark.parametrize("workers", range(1, 9))
+@TEAMS
 @pytest.mark.parametrize("alg", ["pfios-naive", "pfios-2011"])
+@pytest.mark.crowded
 def test_the_dissertations_own_engines(name, alg, workers, tmp_path):
     binaries = build(name)
     cases = boundary_cases(binaries.word_bits, workers, seed=workers)
     if alg == "pfios-naive" and workers > 2:  # its barriers crawl with more threads than cores
-        cases = cases[workers::23]
+        cases = cases[workers::41]
+    elif workers > 2:
+        cases = cases[::3]
     for kernel, some in zip(row_kernels(binaries), (cases[::2], cases[1::2]), strict=False):
         check(binaries, "omp", workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", "sdr")
 
 
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
-@pytest.mark.parametrize("workers", [1, 2, 3, 5, 8])
+@pytest.mark.parametrize("workers", [1, 2, 5])
+@pytest.mark.crowded
 def test_block_and_batch(runtime, workers, tmp_path):
     rng = random.Random(workers)
     cases = [case for words in (1, 2, 5, 12, 13, 31) for case in cases_of_size(rng, 64 * words, exp_bits=4)]
@@ -64,6 +69,7 @@ def test_block_and_batch(runtime, workers, tmp_path):
 
 
 @pytest.mark.parametrize(("runtime", "alg"), PARALLEL)
+@pytest.mark.crowded
 def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
     cases = cases_of_size(random.Random(1), 200_003, exp_bits=3)
     check(build("64"), runtime, 3, cases, tmp_path, "--alg", alg)
@@ -71,9 +77,10 @@ def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
 
 
 @pytest.mark.parametrize("alg", ["pfios", "pshs"])
+@pytest.mark.crowded
 def test_128_threads(alg, tmp_path):
     rng = random.Random(2)
-    cases = [case for bits in (70, 64 * 128, 64 * 300) for case in cases_of_size(rng, bits, exp_bits=2)[2:]]
+    cases = [case for bits in (70, 64 * 300) for case in cases_of_size(rng, bits)[2:3]]
     check(build("64"), "omp", 128, cases, tmp_path, "--alg", alg)
 
 

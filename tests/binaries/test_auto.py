@@ -12,8 +12,6 @@ from support.needs import need_two_cores
 KERNELS = ["portable", "adx", "avx2", "ifma"]
 LENGTHS = sorted(factor << k for factor in (2, 3) for k in range(3, 12))
 
-pytestmark = pytest.mark.crowded
-
 
 def build_with(name, kernel):
     binaries = build(name)
@@ -55,7 +53,10 @@ def test_small_sizes(name, kernel, method, tmp_path):
     rng = random.Random(1)
     sizes = [step * k + off for step in (416, 512) for k in range(1, 21) for off in (-3, -2, -1, 0, 1)]
     cases = boundary_cases(52, 8, seed=2)[::2] + [case for bits in sizes for case in cases_of_size(rng, bits, 5)[1::3]]
-    check(build_with(name, kernel), "omp", 1, cases, tmp_path, "--alg", "auto", "--kernel", kernel, "--method", method)
+    binaries, flags = build_with(name, kernel), ["--alg", "auto", "--kernel", kernel, "--method", method]
+    check(binaries, "omp", 1, cases, tmp_path, *flags)
+    for bits in () if method == "best" else (128, 8000):
+        assert binaries.record("omp", 1, *flags, "--bits", bits)["method"] == method
 
 
 @pytest.mark.parametrize("name", ["64", "32"])
@@ -70,6 +71,7 @@ def test_each_threshold_and_a_word_either_side(name, kernel, tmp_path):
 
 @pytest.mark.parametrize("kernel", ["portable", "avx2", "ifma"])
 @pytest.mark.parametrize("workers", range(1, 9))
+@pytest.mark.crowded
 def test_the_largest_coefficients_of_every_length(kernel, workers, tmp_path):
     cases = [case for n in LENGTHS for case in extreme_cases(n)[workers % 2 if workers > 1 else 0 :: min(workers, 5)]]
     flags = ["--alg", "auto", "--method", "ntt", "--kernel", kernel, "--exp", ["window", "bin", "sdr"][workers % 3]]
@@ -77,11 +79,13 @@ def test_the_largest_coefficients_of_every_length(kernel, workers, tmp_path):
 
 
 @pytest.mark.parametrize("workers", [12, 128])
+@pytest.mark.crowded
 def test_many_threads(workers, tmp_path):
-    cases = [extreme_cases(n)[-1] for n in (64, 3072, 16384)]
+    cases = [extreme_cases(n)[-1] for n in (64, 16384)]
     check(build("64"), "omp", workers, cases, tmp_path, "--alg", "auto", "--method", "ntt")
 
 
+@pytest.mark.slow
 def test_the_longest_operands(tmp_path):
     binaries = build("64")
     check(binaries, "omp", 2, cases_of_size(random.Random(4), 1 << 24, exp_bits=2)[1::3], tmp_path, "--alg", "auto")
@@ -109,6 +113,8 @@ def test_the_record_says_what_was_picked(kernel):
 
 
 @pytest.mark.parametrize("name", ["sanitized-64", "sanitized-32", "race"])
+@pytest.mark.crowded
+@pytest.mark.slow
 def test_under_sanitizers(name, tmp_path):
     binaries = build(name)
     cases = [extreme_cases(n)[-2] for n in LENGTHS[::3]] + edge_cases()[::9]

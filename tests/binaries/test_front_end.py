@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from montbench.launch.oracle import operands
-from montbench.spec import engines
+from montbench.vocabulary import engines
 from support.builds import build
 from support.needs import need_program, need_two_cores
 
@@ -150,7 +150,7 @@ def test_help_is_printed_once(binaries):
 @pytest.mark.parametrize("runtime", ["seq", "omp", "mpi", "peer"])
 def test_the_harness_knows_the_engines_that_the_binaries_list(binaries, runtime):
     listed = {line.split()[0] for line in binaries.run(runtime, int(runtime == "mpi"), "list").stdout.splitlines()}
-    assert listed == {engines.alg_of(name) for name in engines.ENGINES if engines.runtime_of(name) == runtime}
+    assert listed == {alg.name for its_runtime, alg in engines.ENGINES.values() if its_runtime.name == runtime}
 
 
 @pytest.mark.parametrize("name", ["64", "32"])
@@ -206,7 +206,7 @@ def cpus_of(record):
     return [worker["cpus"] for worker in record["workers"]]
 
 
-@pytest.mark.parametrize("name", ["64", "checked"])  # the second has no hwloc
+@pytest.mark.parametrize("name", ["64", "sanitized-32"])  # the second has no hwloc
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_workers_are_bound_apart(name, runtime):
     need_two_cores()

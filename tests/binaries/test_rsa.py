@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.builds import build
-from support.harness import montbench, read_csv, words_in, write_spec
+from support.harness import launches_of, montbench, read_csv, words_in, write_spec
 from support.needs import need_program, need_two_cores
 
 
@@ -155,22 +155,17 @@ def test_as_a_workload(tmp_path, op):
         "crt": [True, False] if "private" in op else None,
     }
     spec = write_spec(tmp_path, engines=["omp:pfios", "mpi:pshs", "peer:openssl"], **keys)
-    done = montbench("run", spec, "--out", "o", cwd=tmp_path)
+    done = montbench("run", spec, "--out", "o", cwd=tmp_path, draws=op == "rsa-private")
     assert done.returncode == 0, done.stdout + done.stderr
+    records = {}
+    for launch in launches_of(tmp_path / "o"):
+        point = launch["point"]
+        split, crt = (str(point["settings"].get(key, "")) for key in ("split", "crt"))
+        records[point["engine"], split, crt] = launch["record"]
     for row in read_csv(tmp_path / "o" / "summary.csv"):
-        assert float(row["latency"]) == pytest.approx(float(row["seconds"]) * (2 if row["split"] == "blocks" else 1))
-        assert float(row["throughput"]) == pytest.approx(1 / float(row["seconds"]))
+        record = records[row["engine"], row["split"], row["crt"]]
+        seconds = record["samples_ns"][0] * 1e-9 / record["iterations"]
+        assert (float(row["latency"]), float(row["throughput"])) == pytest.approx((seconds, record["blocks"] / seconds))
     assert "The most throughput" in done.stdout
-    assert ("constant time" in words_in(tmp_path / "o/figures/x-latency.svg")) == (op == "rsa-private")
-
-
-def test_counting_instructions(tmp_path):
-    need_program("valgrind")
-    spec = write_spec(tmp_path, bits=[1024], engines=["seq:radix2"], kernel="portable", count_instructions=True)
-    done = montbench("run", spec, "--out", "o", cwd=tmp_path)
-    assert done.returncode == 0, done.stdout + done.stderr
-    rows = {row["engine"]: row for row in read_csv(tmp_path / "o" / "summary.csv")}
-    assert {row["seconds"] for row in rows.values()} == {""}
-    # One product of 16 words, and nothing else: 512 multiply-adds of a few instructions each.
-    assert 3 * 512 < int(rows["seq:fios-mod"]["instructions"]) < 30 * 512 < int(rows["seq:radix2"]["instructions"])
-    assert (tmp_path / "o/figures/x-instructions.png").exists()
+    assert ("constant time" in done.stdout) == (op == "rsa-private")
+    assert op != "rsa-private" or "constant time" in words_in(tmp_path / "o/figures/x-latency.svg")

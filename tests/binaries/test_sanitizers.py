@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from montbench.vocabulary.engines import ALGORITHMS
 from support.builds import build
 from support.cases import cases_of_size, check, edge_cases
 
-pytestmark = pytest.mark.crowded
+pytestmark = [pytest.mark.slow, pytest.mark.crowded]
 
 
 def mixed_cases(seed):
@@ -47,8 +48,7 @@ def test_peers_under_sanitizers(alg, tmp_path):
 @pytest.mark.parametrize("workers", [2, 3, 8])
 def test_data_races(workers, tmp_path):
     binaries = build("race")
-    for alg in engines_of(binaries):
-        if alg.startswith("p"):  # the race checker cannot see into assembly
-            flags = ["--alg", alg, "--kernel", "portable", "--batch", 2]
-            check(binaries, "omp", workers, mixed_cases(workers)[::3], tmp_path, *flags)
-            binaries.record("omp", workers, *flags, "--bits", 1500, "--profile")
+    for alg in (alg for alg in ALGORITHMS if alg.style in ("spmd", "forking")):
+        flags = ["--alg", alg.name, "--kernel", "portable", "--batch", 2]  # the race checker cannot see into assembly
+        check(binaries, "omp", workers, mixed_cases(workers)[::3], tmp_path, *flags)
+        binaries.record("omp", workers, *flags, "--bits", 1500, "--profile")

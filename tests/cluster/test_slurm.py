@@ -79,8 +79,8 @@ def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
     assert (fewer.returncode, "number of nodes was 2" in fewer.stderr) == (2, True)
 
 
-def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
-    spec = write_spec(tmp_path, launches=24, engines=["mpi:pshs"], min_time=0.6)
+def test_a_requeue_and_a_cancel_lose_nothing(cluster, tmp_path):
+    spec = write_spec(tmp_path, launches=8, engines=["mpi:pshs"], min_time=0.3)
     run = tmp_path / "run"
 
     def after_more_launches():
@@ -107,16 +107,19 @@ def test_a_requeue_a_cancel_and_a_time_limit_lose_nothing(cluster, tmp_path):
     assert advice[-5:] == ["--nodes=1", "--timeout=99.0", "--", "--account=mine", "--comment=a b"]
     assert "This run is partial" in (run / "report.html").read_text()
 
-    job = re.search(r"Submitted job (\d+)", cluster.montbench(*advice[1:]).stdout)[1]
-    after_more_launches()
+    assert cluster.montbench("submit", "--wait", "--no-report", *advice[2:]).returncode == 0
+    assert launches_of(run)[: len(first)] == first
+    assert len(turns_of(run)) == len(set(turns_of(run))) == 16
+    assert {launch["status"] for launch in launches_of(run)} == {"ok"}
+
+
+def test_a_time_limit_fails_no_point(cluster, tmp_path):
+    spec, run = write_spec(tmp_path, engines=["mpi:pshs"], baseline="mpi:pshs", min_time=500), tmp_path / "run"
+    job, _ = submit(cluster, spec, run, "--no-report")
+    wait_until((run / "plan.json").exists)
     cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+1")
     cluster.wait_until_idle()
-    assert "TIMEOUT" in cluster.montbench("status", run).stdout
-
-    submit(cluster, spec, run, "--wait")
-    assert launches_of(run)[: len(first)] == first
-    assert len(turns_of(run)) == len(set(turns_of(run))) == 48
-    assert {launch["status"] for launch in launches_of(run)} == {"ok"}
+    assert "TIMEOUT" in cluster.montbench("status", run).stdout and not launches_of(run)
 
 
 def test_preemption_with_a_grace_time_fails_no_point(cluster, tmp_path):
@@ -171,7 +174,9 @@ def test_a_rejected_submission(cluster, tmp_path):
     wrapper = tmp_path / "sbatch"
     wrapper.write_text(f'#!/bin/sh\necho "Down for 2 days from 2026"\n{shutil.which("sbatch")} "$@"\necho Bye\n')
     wrapper.chmod(0o755)
-    done = cluster.montbench("submit", spec, "--out", run, "--wait", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    done = cluster.montbench(
+        "submit", spec, "--out", run, "--wait", "--no-report", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    )
     assert (done.returncode, "COMPLETED" in done.stdout) == (0, True)
 
 
@@ -187,10 +192,10 @@ def test_the_plain_job_scripts(cluster, tmp_path, script, cores):
 
 def test_open_mpi_across_nodes(cluster, open_mpi, tmp_path):
     spec = write_spec(tmp_path, cores=[2, 4], engines=["mpi:pshs"])
-    command = f"{ROOT}/.venv/bin/montbench run {spec} --out run --prebuilt {open_mpi.folder}"
+    command = f"{ROOT}/.venv/bin/montbench run {spec} --out run --no-report --prebuilt {open_mpi.folder}"
     cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=log", "--wrap", command, cwd=tmp_path)
     cluster.wait_until_idle()
-    assert "Left out" not in (log := (tmp_path / "log").read_text()) and "Report:" in log
+    assert "Left out" not in (log := (tmp_path / "log").read_text()) and "Summary:" in log
     assert hosts_by_point(tmp_path / "run")["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
 
 
@@ -199,7 +204,7 @@ def test_a_specs_variables_reach_ranks_whose_launcher_passes_none(cluster, tmp_p
     spec.write_text(spec.read_text() + 'env = { GREETING = "it\'s $HOME" }\n')
     prebuilt = tampered(tmp_path, f'echo "$GREETING" >>{tmp_path}/seen; exec $real "$@"', "mpi_pshs", "pshs")
     launcher = "srun --mpi=pmi2 -N {nodes} -n {ranks} --cpu-bind=none env -u GREETING"
-    command = [*MONTBENCH, "run", spec, "--out", "run", "--prebuilt", prebuilt, "--launcher", launcher]
+    command = [*MONTBENCH, "run", spec, "--out", "run", "--no-report", "--prebuilt", prebuilt, "--launcher", launcher]
     cluster.run("sbatch", "-N2", "--exclusive", "--wrap", shlex.join(map(str, command)), cwd=tmp_path)
     cluster.wait_until_idle()
     assert (tmp_path / "seen").read_text() == "it's $HOME\n" * 4
@@ -208,7 +213,8 @@ def test_a_specs_variables_reach_ranks_whose_launcher_passes_none(cluster, tmp_p
 def test_inside_an_interactive_step_that_exports_nothing(cluster, tmp_path):
     """The shell of `srun --pty` holds the job's CPUs, and its --export passes down to later steps."""
     spec = write_spec(tmp_path, cores=[4], engines=["mpi:pshs"])
-    shell = f'test "$SLURM_PROCID" != 0 || PATH=$1 SLURM_CONF=$2 exec {shlex.join(MONTBENCH)} run {spec} --out run'
+    command = shlex.join([*MONTBENCH, "run", str(spec), "--out=run", "--no-report"])
+    shell = f'test "$SLURM_PROCID" != 0 || PATH=$1 SLURM_CONF=$2 exec {command}'
     step = ["srun", "--nodes=2", "--exclusive", "--wait=0", "--export=NONE", "/bin/sh", "-c", shell, "sh"]
     done = cluster.run(*step, os.environ["PATH"], cluster.configuration, cwd=tmp_path, timeout=100)
     assert done.returncode == 0, done.stderr
@@ -218,7 +224,7 @@ def test_inside_an_interactive_step_that_exports_nothing(cluster, tmp_path):
 def test_layouts_that_would_mislead(cluster, tmp_path):
     spec = write_spec(tmp_path, cores=[4], engines=["mpi:pshs"])
     launcher = "srun --mpi=pmi2 -N {nodes} -n {ranks} --distribution=cyclic --cpu-bind=none"
-    run = shlex.join([*MONTBENCH, "run", str(spec)])
+    run = shlex.join([*MONTBENCH, "run", str(spec), "--no-report"])
     cluster.run(
         "sbatch",
         "-N2",
@@ -231,7 +237,7 @@ def test_layouts_that_would_mislead(cluster, tmp_path):
     cluster.run("sbatch", "-N2", "-n2", "--output=log", "--wrap", f"{run} --out part; {run} --nodes 3", cwd=tmp_path)
     cluster.wait_until_idle()
     assert "dealt the ranks round the nodes" in summary_of(tmp_path / "run")["mpi:pshs", 4]["reason"]
-    assert "does not hold whole nodes" in (tmp_path / "part" / "report.html").read_text()
+    assert "does not hold whole nodes" in (tmp_path / "log").read_text()
     assert "--nodes is 3, and this job has 2 nodes" in (tmp_path / "log").read_text()
 
 

@@ -17,6 +17,26 @@ static bool not_very_random(void *buffer, size_t bytes) {
     return true;
 }
 
+static bool read_key(stored_key *stored, const void *bytes, size_t size) {
+    FILE *file = fmemopen((void *)bytes, size, "rb");
+    bool is_accepted = !pem_read(stored, file);
+    fclose(file);
+    return is_accepted;
+}
+
+/* Random bytes are never a key, so they also end the modulus of a public one. It must be read back if it is odd. */
+static void check_key_round(const uint8_t *data, size_t size) {
+    enum { BYTES = 96, MODULUS_AT = 4 };
+    uint8_t der[MODULUS_AT + BYTES + 3] = {0x30, BYTES + 5, 0x02, BYTES, 0x7f, [MODULUS_AT + BYTES] = 0x02, 1, 3};
+    size_t used = min_size(size, BYTES - 1);
+    memcpy(der + MODULUS_AT + BYTES - used, data, used);
+    stored_key stored = {0};
+    word words[KEY_WORDS];
+    number n = block_to_number(words, KEY_WORDS, der + MODULUS_AT, BYTES);
+    assert(read_key(&stored, der, sizeof der) == number_bit(n, 0));
+    assert(!number_bit(n, 0) || !number_compare(key_view(&stored).n, n));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     enum { MOST = RSA_MOST_BITS / 8 };
     if (!size || size > MOST - PADDING_BYTES) return 0;
@@ -30,8 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(block_unpad(block, bytes) == PADDING_BYTES && !memcmp(block + PADDING_BYTES, data, size));
 
     stored_key stored = {0};
-    FILE *file = fmemopen((void *)data, size, "rb");
-    if (!pem_read(&stored, file)) assert(number_bit(key_view(&stored).n, 0));
-    fclose(file);
+    read_key(&stored, data, size);
+    check_key_round(data, size);
     return 0;
 }

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from montbench.analysis.outputs import write_analysis
+from montbench.base.errors import UsageError
+from montbench.commands.outputs import write_analysis
 from montbench.commands.status import show_status
-from montbench.errors import UsageError
 from montbench.store.folder import RunFolder
 from support.harness import montbench, write_spec
 from support.needs import need_two_cores
@@ -49,6 +49,7 @@ def damaged(text, rng):
 @pytest.mark.parametrize(
     "name", ["machine.json", "plan.json", "goal.json", "command.json", "launches.jsonl", "parameters.jsonl"]
 )
+@pytest.mark.slow
 def test_any_part_lost_or_changed(finished, name):
     rng, whole = random.Random(name), (finished / name).read_text()
     for text in ["", "[]", whole[: len(whole) // 2], *(damaged(whole, rng) for _ in range(40))]:

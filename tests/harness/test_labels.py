@@ -3,10 +3,11 @@
 import json
 import shlex
 import shutil
+import subprocess
 
 import pytest
 
-from montbench.analysis.outputs import write_analysis
+from montbench.commands.outputs import write_analysis
 from montbench.machine.launcher import launchers_beside
 from montbench.store.folder import RunFolder
 from support.builds import ROOT, build
@@ -21,7 +22,7 @@ def two_cores():
 
 
 def run(spec, *flags):
-    return montbench("run", spec, "--out", "o", "--no-report", *flags, cwd=spec.parent)
+    return montbench("run", spec, "--out", "o", *flags, cwd=spec.parent)
 
 
 def words_of(folder, key):
@@ -92,7 +93,7 @@ def test_every_setting_is_checked_against_the_record(tmp_path, keys, flags, reas
 
 def test_a_block_too_long_for_its_operand_is_drawn_where_it_ran(tmp_path):
     spec = write_spec(tmp_path, bits=[1024], engines=["omp:pshs"], block=[2, 1000])
-    assert montbench("run", spec, "--out", "o", cwd=tmp_path).returncode == 0
+    assert montbench("run", spec, "--out", "o", cwd=tmp_path, draws=True).returncode == 0
     ran = {launch["record"]["block"] for launch in launches_of(tmp_path / "o") if launch["point"]["cores"] == 2}
     drawn = read_csv(tmp_path / "o/figures/x-time-by-block.csv")
     assert {int(float(row["block"])) for row in drawn if row["block"]} == ran and max(ran) <= 32
@@ -138,6 +139,21 @@ def test_rsa_advice_compares_a_winner_with_its_own_baseline(tmp_path):
 def test_a_wrong_answer_is_told_from_a_launchers_chatter(tmp_path, script, status):
     assert run(write_spec(tmp_path), "--prebuilt", tampered(tmp_path, script)).returncode == 1
     assert summary_of(tmp_path / "o")["omp:pfios", 2]["status"] == status
+
+
+def test_the_binary_itself_notices_samples_that_disagree(tmp_path):
+    faulty = "void __gmpz_set_ui(void *, long); void __gmpz_powm(void *r) { static long n; __gmpz_set_ui(r, ++n); }"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "gmp.so"], input=faulty.encode(), check=True)
+    preloaded = f"LD_PRELOAD={tmp_path}/gmp.so"
+    done = build("64").run(
+        "peer", 1, "bench", "--alg", "gmp", "--op", "exp", "--min-time", 0, prefix=["env", preloaded]
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+
+    prebuilt = tampered(tmp_path, f'{preloaded} $real "$@" --samples 2', "peers", "gmp")
+    assert run(write_spec(tmp_path, op="exp", engines=["peer:gmp"]), "--prebuilt", prebuilt).returncode == 1
+    row = summary_of(tmp_path / "o")["peer:gmp", 1]
+    assert (row["status"], "samples or workers gave different results" in row["reason"]) == ("wrong", True)
 
 
 def test_a_launcher_that_labels_every_piece_of_a_long_line(tmp_path):

@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from montbench.machine.model import Cpu
+from montbench.machine.description import Cpu
+from montbench.machine.seats import Seating
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
-from montbench.plan.seats import Seating
 from montbench.spec.load import parse_spec
 from support.builds import build
 from support.harness import montbench, write_spec

@@ -8,7 +8,9 @@ import subprocess
 
 import pytest
 
+from montbench.commands.outputs import write_analysis
 from montbench.machine.launcher import launchers_beside
+from montbench.store.folder import RunFolder
 from support.builds import build
 from support.harness import (
     MONTBENCH,
@@ -31,30 +33,30 @@ def two_cores():
 
 
 def start(spec, *flags):
-    command = [*MONTBENCH, "run", spec, "--out", "o", *flags]
+    command = [*MONTBENCH, "run", spec, "--out", "o", "--no-report", "--prebuilt", build("64").folder, *flags]
     environment = {**os.environ, "MARK": str(spec)}
     return subprocess.Popen(command, cwd=spec.parent, env=environment, stderr=subprocess.PIPE, start_new_session=True)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_stop_and_resume(tmp_path, number):
-    spec = write_spec(tmp_path, launches=12, engines=["omp:pfios", "mpi:pshs"], min_time=0.02)
+    spec = write_spec(tmp_path, launches=6, engines=["omp:pfios", "mpi:pshs"], min_time=0.02)
     run = tmp_path / "o"
     with start(spec) as process:
-        wait_until(lambda: len(launches_of(run)) >= 5)
+        wait_until(lambda: len(launches_of(run)) >= 3)
         os.killpg(process.pid, number)
         assert process.wait(30) == (-9 if number == signal.SIGKILL else 130)
     kept = launches_of(run)
-    assert len(kept) < 36
-    assert f"{len(kept)} of 36 done" in montbench("status", run, cwd=tmp_path).stdout
+    assert len(kept) < 18
+    assert f"{len(kept)} of 18 done" in montbench("status", run, cwd=tmp_path).stdout
     if number == signal.SIGINT:
-        assert "This run is partial" in montbench("report", run, cwd=tmp_path).stdout
+        assert "This run is partial" in write_analysis(RunFolder(run)).conclusions.caveats[0]
     with (run / "launches.jsonl").open("a") as log:
         log.write('{"schema": 1, "point": {"exper')
 
     assert montbench("run", spec, "--out", "o", cwd=tmp_path).returncode == 0
     assert launches_of(run)[: len(kept)] == kept
-    assert len(turns_of(run)) == len(set(turns_of(run))) == 36
+    assert len(turns_of(run)) == len(set(turns_of(run))) == 18
 
 
 def test_no_rank_outlives_a_killed_harness(tmp_path):

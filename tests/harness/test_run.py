@@ -8,9 +8,11 @@ import sys
 
 import pytest
 
+from montbench.commands.outputs import write_analysis
 from montbench.machine import checkup
 from montbench.machine.build import Binaries
 from montbench.machine.launcher import launchers_beside
+from montbench.store.folder import RunFolder
 from support.builds import build
 from support.harness import (
     MONTBENCH,
@@ -39,11 +41,20 @@ def two_cores():
 
 def test_the_main_job(tmp_path):
     engines = ["omp:pfios", "mpi:pshs", "peer:gmp"]
-    spec = write_spec(tmp_path, launches=5, bits=[4096], cores=[1, 2, 50_000], engines=engines, profile=True, calm=True)
+    spec = write_spec(
+        tmp_path,
+        launches=5,
+        bits=[4096],
+        cores=[1, 2, 50_000],
+        engines=engines,
+        profile=True,
+        calm=True,
+        top="precision = 0.5\nbudget = 0.1",
+    )
     environment = {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true", "MY_PASSWORD": "hunter2", "OMP_KEY": "hunter2"}
     environment |= {"I_MPI_FABRICS": "shm", "MV2_SMP_USE_CMA": "0"}
     planned = montbench("run", spec, "--dry-run", cwd=tmp_path).stdout
-    done = montbench("run", spec, cwd=tmp_path, env=environment)
+    done = montbench("run", spec, cwd=tmp_path, env=environment, builds=True, draws=True)
     assert done.returncode == 0, done.stderr
     run = tmp_path / "results" / "latest"
 
@@ -79,12 +90,11 @@ def test_the_main_job(tmp_path):
 
     summary = (run / "summary.csv").read_text()
     (run / "summary.csv").unlink()
-    (run / "figures" / "x-time.svg").unlink()
-    assert montbench("report", run, cwd=tmp_path).returncode == 0
+    write_analysis(RunFolder(run))
     assert (run / "summary.csv").read_text() == summary
-    assert (run / "figures" / "x-time.svg").exists()
 
 
+@pytest.mark.slow
 def test_a_locale_with_decimal_commas_and_no_unicode(tmp_path):
     defined = subprocess.run(
         [need_program("localedef"), "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], capture_output=True
@@ -106,7 +116,7 @@ def test_a_locale_with_decimal_commas_and_no_unicode(tmp_path):
 
 def test_settings_reach_the_binary(tmp_path):
     keys = {"op": "exp", "exp": "sdr", "exp_bits": 40, "kernel": "portable", "word": [32, 64], "block": 1, "batch": 1}
-    done = montbench("run", write_spec(tmp_path, engines=["omp:pshs"], **keys), "--out", "o", cwd=tmp_path)
+    done = montbench("run", write_spec(tmp_path, engines=["omp:pshs"], **keys), "--out", "o", cwd=tmp_path, builds=True)
     assert done.returncode == 0, done.stderr
     records = [launch["record"] for launch in launches_of(tmp_path / "o") if launch["point"]["cores"] == 2]
     seen = {tuple(r[key] for key in ("word_bits", "exp", "exp_bits", "kernel", "block", "batch")) for r in records}
@@ -134,8 +144,8 @@ def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path):
     by_bits = dict(enumerate(BAD_LAUNCHES, start=256))
     branches = "".join(f'*"--bits {bits} "*) {script} ;;\n' for bits, (script, _, _) in by_bits.items())
     spec = write_spec(tmp_path, launches=2, bits=list(by_bits), engines=["omp:pfios", "omp:pshs"])
-    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, f'case "$*" in {branches} esac'), "--timeout", 10]
-    done = montbench("run", spec, *flags, cwd=tmp_path, env={"MARK": str(tmp_path)})
+    flags = ["--out", "o", "--prebuilt", tampered(tmp_path, f'case "$*" in {branches} esac'), "--timeout", 4]
+    done = montbench("run", spec, *flags, cwd=tmp_path, env={"MARK": str(tmp_path)}, draws=True)
     assert done.returncode == 1, done.stderr
     rows = {(row["engine"], int(row["bits"])): row for row in read_csv(tmp_path / "o" / "summary.csv")}
     for bits, (script, status, reason) in by_bits.items():
@@ -170,7 +180,7 @@ def test_ranks_on_another_host_than_the_baseline(tmp_path):
     spec = write_spec(tmp_path, engines=["mpi:pshs"])
     twin = edited_launcher('s/"host": "/&other-/g')
     done = montbench("run", spec, "--out", "o", "--launcher", twin, cwd=tmp_path)
-    assert (done.returncode, "a ratio compares two hosts" in (tmp_path / "o/report.html").read_text()) == (0, True)
+    assert (done.returncode, "a ratio compares two hosts" in done.stdout) == (0, True)
 
     stranger = edited_launcher('s/"cpu_model": "/&Other 1/g')
     done = montbench("run", spec, "--out", "p", "--launcher", stranger, cwd=tmp_path)
@@ -178,7 +188,7 @@ def test_ranks_on_another_host_than_the_baseline(tmp_path):
 
 
 def test_a_debugging_build_is_not_timed(tmp_path):
-    done = montbench("run", write_spec(tmp_path), "--prebuilt", build("checked").folder, cwd=tmp_path)
+    done = montbench("run", write_spec(tmp_path), "--prebuilt", build("sanitized-64").folder, cwd=tmp_path)
     assert (done.returncode, "must not be timed as -O3" in done.stderr) == (2, True)
 
 
@@ -191,7 +201,12 @@ def test_nodes_that_are_not_there_start_no_flood_of_ranks(tmp_path):
 
 def test_workers_that_share_a_core_are_not_scaling(tmp_path):
     prebuilt = tampered(tmp_path, '$real "$@" --cpus any')
-    assert montbench("run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path).returncode == 0
+    assert (
+        montbench(
+            "run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path, draws=True
+        ).returncode
+        == 0
+    )
     row = summary_of(tmp_path / "o")["omp:pfios", 2]
     assert (row["status"], row["speedup"], row["efficiency"]) == ("oversubscribed", "", "")
     assert "omp:pfios" not in words_in(tmp_path / "o" / "figures" / "x-time.svg")

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from montbench.errors import UsageError
+from montbench.base.errors import UsageError
+from montbench.base.resources import bundled_names
 from montbench.plan.expand import check_size
-from montbench.resources import bundled_names
 from montbench.spec.load import find_spec, load_spec, parse_spec
 
 CLEAN = """launches = 3

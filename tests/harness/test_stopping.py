@@ -44,6 +44,7 @@ def started(folder, *arguments):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.slow
 def test_while_drawing(tmp_path, number):
     command = ["run", write_spec(tmp_path, bits=[512, 1024], cores=[1, 2]), "--out", "o"]
     with started(tmp_path, *command) as process:
@@ -88,6 +89,7 @@ def test_while_importing(tmp_path, library):
     assert process.returncode == 130
 
 
+@pytest.mark.slow
 def test_a_pause_past_the_time_limit_fails_no_point(tmp_path):
     """As by Ctrl-Z and fg."""
     prebuilt = tampered(tmp_path, 'touch launched; sleep 0.5; $real "$@"')

@@ -9,20 +9,21 @@ from pathlib import Path
 import pytest
 
 from support.builds import build
-from support.harness import MONTBENCH, montbench, write_spec
+from support.harness import MONTBENCH, words_in, write_spec
 from support.needs import need_two_cores
 
 
 @pytest.mark.parametrize(
     "command", [MONTBENCH, [Path(sys.executable).with_name("montbench")]], ids=["module", "script"]
 )
+@pytest.mark.slow
 def test_a_notebooks_shell_in_a_students_folder(tmp_path, command):
     need_two_cores()
     spec = write_spec(tmp_path, engines=["mpi:pshs"], cores=[1])
     for name in ("random.py", "json.py", "numpy.py", "pydantic.py", "library/pandas.py", "library/signal.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("raise SystemExit('the wrong module')")
-    (tmp_path / "matplotlibrc").write_text("text.usetex: True\nfigure.facecolor: black\nsavefig.bbox: tight\nbad line")
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True\nfigure.facecolor: 123456\nsavefig.bbox: tight\nbad line")
     variables = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", "MATPLOTLIBRC": str(tmp_path)}
     variables |= {"PYTHONPATH": str(tmp_path / "library"), "PYTHONWARNINGS": "error", "PYTHONOPTIMIZE": "2"}
     variables |= {"TMPDIR": str(tmp_path / "gone"), "BUILD": "x86_64-conda-linux-gnu", "MAKEFLAGS": "--dry-run"}
@@ -31,9 +32,8 @@ def test_a_notebooks_shell_in_a_students_folder(tmp_path, command):
     )
     assert done.returncode == 0, done.stderr
 
-    drawn = (tmp_path / "o/figures/x-time.png").read_bytes()
-    assert montbench("report", ".", cwd=tmp_path / "o").returncode == 0
-    assert (tmp_path / "o/figures/x-time.png").read_bytes() == drawn
+    drawn = tmp_path / "o/figures/x-time.svg"
+    assert "#123456" not in drawn.read_text() and "mpi:pshs" in words_in(drawn)
 
 
 @pytest.mark.parametrize("arguments", [["bench", "--bits", "64", "--samples", "10000", "--min-time", "0"], ["machine"]])

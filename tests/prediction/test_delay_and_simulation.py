@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from montbench.plan.expand import make_plan
-from montbench.plan.point import Point
 from montbench.prediction.platforms import smpirun_command
 from montbench.spec.load import find_spec
+from montbench.vocabulary.point import Point
 from support.builds import build
 from support.cases import cases_of_size, check
 from support.harness import launches_of, montbench, read_csv, write_spec
@@ -48,13 +48,14 @@ def test_parameters(runtime):
     assert (found["region_ns"] > 0) == (runtime == "omp")
 
 
+@pytest.mark.slow
 def test_the_real_code_runs_under_simgrid(tmp_path):
     need_program("smpirun")
     need_two_cores()
     engines = ["smpi:pshs", "smpi:pfios", "mpi:pshs"]
     spec = write_spec(tmp_path, bits=[8192], cores=[2, 17], engines=engines, platform=["local", "ethernet"])
     run = tmp_path / "my run"
-    done = montbench("run", spec, "--out", run, cwd=tmp_path)
+    done = montbench("run", spec, "--out", run, cwd=tmp_path, builds=True)
     assert done.returncode == 0, done.stdout + done.stderr
     rows = {(row["engine"], row["cores"], row["platform"]): row for row in read_csv(run / "summary.csv")}
     assert all((row["source"] == "simulated") == key[0].startswith("smpi") for key, row in rows.items())
@@ -66,7 +67,7 @@ def test_the_real_code_runs_under_simgrid(tmp_path):
     assert {len(launch["record"]["workers"]) for launch in launches_of(run)} >= {1, 2, 17}
     checked = {(row["engine"], row["cores"]) for row in read_csv(run / "tables/simulation.csv") if row["over_measured"]}
     assert checked >= {("smpi:pshs", "2"), ("smpi:fios-mod", "1")}
-    assert "nothing measured confirms" in (run / "report.html").read_text()
+    assert "nothing measured confirms" in done.stdout
 
     point = Point(**next(x["point"] for x in launches_of(run) if x["point"]["settings"].get("platform") == "ethernet"))
     probe = [*smpirun_command(point.model_copy(update={"cores": 2})), "parameters", "--blocking", "--cpus", "any"]

@@ -4,25 +4,24 @@ import itertools
 
 import pytest
 
-from montbench.analysis.chen_schaumont import chen_schaumont_cycles, chen_schaumont_rows
-from montbench.analysis.claims import claim_rows
-from montbench.analysis.outputs import analyse, write_analysis
 from montbench.analysis.results import Results
-from montbench.plan.point import Point, Settings
-from montbench.prediction.model import Link, Rows, block_and_batch, pfios_time, pshs_time
+from montbench.commands.outputs import analyse
+from montbench.prediction.cost_model import Link, Rows, block_and_batch, pfios_time, pshs_time
 from montbench.spec.load import find_spec
-from montbench_plots.publish import drawings_of
-from montbench_plots.run import Run
+from montbench.studies.dissertation.claims import claim_rows
+from montbench.studies.latency import chen_schaumont_cycles, chen_schaumont_rows
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.settings import Settings
 from support.builds import build
 from support.harness import montbench
-from support.synthetic import machine, make_run, results_of
+from support.synthetic import drawings_in, machine, make_run, results_of
 from support.year_2011 import seconds_in_2011
 
 
 def test_their_two_core_2048_bit_rows():
-    rows = [row for row in chen_schaumont_rows() if (row["bits"], row["cores"]) == (2048, 2)]
+    rows = [row for row in chen_schaumont_rows() if (row.bits, row.cores) == (2048, 2)]
     assert len(rows) == 7
-    assert all(row["modelled_cycles"] == pytest.approx(row["cycles"], rel=0.015) for row in rows)
+    assert all(row.modelled_cycles == pytest.approx(row.cycles, rel=0.015) for row in rows)
 
 
 def test_their_512_bit_knee():
@@ -69,11 +68,11 @@ def perfect(point):
 
 def test_modelled_rows_stay_apart_and_carry_their_error(tmp_path):
     analysis = analyse(results_of(tmp_path, SPEC, machine(), lambda point: 1.25 * perfect(point)))
-    rows = {(row["engine"], row["cores"], row["source"]): row for row in analysis.summary}
-    assert rows["mpi:pshs", 64, "measured"]["status"] == "skipped"
-    assert 8 < rows["mpi:pshs", 64, "modelled"]["speedup"] < 64
-    assert rows["omp:pfios", 1, "modelled"]["model_error"] == pytest.approx(-0.2, abs=0.02)
-    assert "nothing measured confirms" in analysis.findings["x"][-1]
+    rows = {(row.engine, row.cores, row.source): row for row in analysis.summary}
+    assert rows["mpi:pshs", 64, "measured"].status == "skipped"
+    assert 8 < rows["mpi:pshs", 64, "modelled"].speedup.value < 64
+    assert rows["omp:pfios", 1, "modelled"].model_error == pytest.approx(-0.2, abs=0.02)
+    assert "nothing measured confirms" in analysis.conclusions.findings["x"][-1]
 
 
 def test_predict(tmp_path):
@@ -88,11 +87,10 @@ def test_predict(tmp_path):
 @pytest.mark.parametrize("cores", [2, 8])
 def test_the_dissertations_missing_cores_get_figures_and_no_verdict(tmp_path, cores):
     folder = make_run(tmp_path, find_spec("dissertation").text, machine(cores), seconds_in_2011)
-    write_analysis(folder)
-    figures = {drawing.name: drawing.data for drawing in drawings_of(Run.read(tmp_path))}
+    figures = {name: drawing.data for name, drawing in drawings_in(folder).items()}
     predicted = {name for name, data in figures.items() if "source" in data and (data.source == "modelled").any()}
     assert predicted == ({f"fig{n}-predicted" for n in (*range(11, 16), *range(17, 24))} if cores == 2 else set())
-    assert not any("modelled" in row["source"] for row in claim_rows(Results(folder.read())))
+    assert not any("modelled" in row.source for row in claim_rows(Results(folder.read())))
 
 
 @pytest.mark.parametrize("engine", ["omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs"])

@@ -6,12 +6,9 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from montbench.analysis.outputs import write_analysis
 from montbench.spec.load import find_spec
 from montbench_plots.figures.style import RC
-from montbench_plots.publish import drawings_of
-from montbench_plots.run import Run
-from support.synthetic import machine, make_run
+from support.synthetic import drawings_in, machine, make_run
 from support.year_2011 import seconds_in_2011
 
 
@@ -21,8 +18,7 @@ def amdahl(point):
 
 
 def drawings(path, spec, where, seconds):
-    write_analysis(make_run(path, spec, where, seconds, noise=0.04))
-    return {drawing.name: drawing for drawing in drawings_of(Run.read(path))}
+    return drawings_in(make_run(path, spec, where, seconds, noise=0.04))
 
 
 def readable_texts(drawing):
@@ -45,6 +41,7 @@ def readable_texts(drawing):
     return " ".join(" ".join(words.split()) for words, _ in boxes)
 
 
+@pytest.mark.slow
 def test_64_cores_stay_readable(tmp_path):
     figures = drawings(tmp_path, find_spec("omp-vs-mpi").text, machine(32, sockets=2, nodes=2), amdahl)
     texts = {name: readable_texts(drawing) for name, drawing in figures.items()}
@@ -54,7 +51,7 @@ def test_64_cores_stay_readable(tmp_path):
     assert "12 skipped" in texts["omp-vs-mpi-speedup"]
 
 
-@pytest.mark.parametrize("cores", [1, 2, 64])
+@pytest.mark.parametrize("cores", [2, *(pytest.param(cores, marks=pytest.mark.slow) for cores in (1, 64))])
 def test_the_dissertations_figures(tmp_path, cores):
     figures = drawings(tmp_path, find_spec("dissertation").text, machine(cores), seconds_in_2011)
     numbers = [7, 8, *range(11, 16), *range(17, 24)]
@@ -76,3 +73,15 @@ def test_a_swept_block_size_gets_an_axis(tmp_path):
     figures = drawings(tmp_path, spec, machine(), lambda point: amdahl(point) * (1 + 4 / (point.settings.block or 99)))
     assert "q (columns a block)" in readable_texts(figures["q-time-by-block"])
     assert "block=64" in readable_texts(figures["q-speedup"])
+
+
+def test_the_latency_study_sets_this_run_above_the_published_table(tmp_path):
+    def seconds(point):
+        return amdahl(point) + 4e-9 * (point.settings.delay_ns or 0)
+
+    figure = drawings(tmp_path, find_spec("latency").text, machine(), seconds)["chen-schaumont"]
+    text = readable_texts(figure)
+    assert all(words in text for words in ("Measured: 26,880 bits, 2 cores", "Published: 2,048 bits", "Schaumont"))
+    ours = figure.data.query("engine == 'mpi:pshs' and bits == 8192").set_index("delay_ns").seconds
+    assert ours[200_000] - ours[0] == pytest.approx(800e-6, rel=0.1)
+    assert list(figure.data.query("bits == 512 and cores == 2 and latency_cycles == 100").cycles) == [9144]

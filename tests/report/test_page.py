@@ -13,7 +13,7 @@ from support.needs import need_program
 from support.synthetic import machine, make_run
 from support.year_2011 import seconds_in_2011
 
-pytestmark = pytest.mark.xdist_group("page")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
 NAME = "=../<script>x()</script> $a_b$ 5% & \\é漢[/b]"
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -22,9 +22,11 @@ QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compone
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page") / "run"
+    head, *experiments = find_spec("dissertation").text.split("[[experiment]]")
+    spec = "[[experiment]]".join([head, *(text for text in experiments if '"product-cores"' in text)])
     added = f'[[experiment]]\nname = {json.dumps(NAME)}\nbits = 512\nengines = "omp:pfios"\n'
     added += '[[experiment]]\nname = "NA"\nbits = 512\nengines = "omp:pfios"\nenv = [{A = "<i> \'"}, {}]\n'
-    make_run(folder, find_spec("dissertation").text + added, machine(), seconds_in_2011)
+    make_run(folder, spec + added, machine(), seconds_in_2011)
     done = montbench("report", folder, cwd=folder, env={"LC_ALL": "C"})
     assert done.returncode == 0, done.stderr
     assert f"Findings of {NAME}" in done.stdout

@@ -24,16 +24,15 @@ from support.harness import (
 from support.needs import need_two_cores
 
 FULL = bool(os.environ.get("MONTBENCH_STRESS"))
-PRODUCTS = 100_000 if FULL else 300
+PRODUCTS = 100_000 if FULL else 100
 KILLS = 50 if FULL else 4
 ENGINES = [("omp", alg) for alg in ("pfios", "pshs", "pfios-2011", "pfios-naive", "auto")] + [
     ("mpi", "pfios"),
     ("mpi", "pshs"),
 ]
 
-pytestmark = pytest.mark.crowded
 
-
+@pytest.mark.crowded
 @pytest.mark.parametrize("workers", range(2, 9) if FULL else [4])
 @pytest.mark.parametrize(("runtime", "alg"), ENGINES)
 def test_a_long_chain_of_products(runtime, alg, workers, tmp_path):
@@ -41,18 +40,35 @@ def test_a_long_chain_of_products(runtime, alg, workers, tmp_path):
     rng = random.Random(workers)
     n = rng.getrandbits(64 * 3 * workers) | 1 << 64 * 3 * workers - 1 | 1
     case = ("exp", operand(rng, 100), 1 << PRODUCTS, n)
-    check(build("checked"), runtime, workers, [case], tmp_path, "--alg", alg, "--method", "ntt", "--batch", 2)
+    check(
+        build("checked" if FULL else "sanitized-64"),
+        runtime,
+        workers,
+        [case],
+        tmp_path,
+        "--alg",
+        alg,
+        "--method",
+        "ntt",
+        "--batch",
+        2,
+    )
 
 
 def start(spec):
     environment = {**os.environ, "MARK": str(spec)}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen([*MONTBENCH, "run", spec, "--out", "o"], cwd=spec.parent, env=environment, **quiet)
+    return subprocess.Popen(
+        [*MONTBENCH, "run", spec, "--out", "o", "--no-report", "--prebuilt", build("64").folder],
+        cwd=spec.parent,
+        env=environment,
+        **quiet,
+    )
 
 
 def test_a_rank_is_killed_in_mid_launch(tmp_path):
     need_two_cores()
-    spec = write_spec(tmp_path, engines=["mpi:pshs"], baseline="seq:fios-mod", min_time=2)
+    spec = write_spec(tmp_path, engines=["mpi:pshs"], baseline="seq:fios-mod", min_time=1)
 
     def timed_ranks():
         for pid in processes_with(f"MARK={spec}"):

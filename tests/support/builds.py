@@ -17,7 +17,7 @@ RECIPES = {
     "64": [],
     "32": ["WORD=32"],
     "sanitized-64": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}"],
-    "sanitized-32": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}", "WORD=32"],
+    "sanitized-32": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}", "WORD=32", "HWLOC=no"],
     "race": ["CHECKED=1", "OPT=-O1", "CC=clang", "CFLAGS=-fsanitize=thread"],
     "checked": ["CHECKED=1", "HWLOC=no", "OPT=-O1"],
 }
@@ -82,11 +82,13 @@ class Build:
 
 
 def make(name, *arguments):
-    folder = "build" if name == "64" else f"build/tests/{name}"
+    folder = {"64": "build", "32": "build/variants/w32-O3"}.get(name, f"build/tests/{name}")  # as the harness has them
     settings = [f"BUILD={folder}", "TOOLCHAIN=build/toolchain.mk", *RECIPES[name]]
     command = ["make", f"-j{os.cpu_count()}", *settings, *arguments]
     (ROOT / folder).mkdir(parents=True, exist_ok=True)
-    with (ROOT / folder / ".lock").open("w") as lock:  # tests run side by side, and so does the harness's own make
+    with (ROOT / ("build" if name == "32" else folder) / ".lock").open(
+        "w"
+    ) as lock:  # tests run side by side, and so does the harness's own make
         fcntl.flock(lock, fcntl.LOCK_EX)
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

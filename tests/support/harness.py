@@ -15,8 +15,12 @@ from support.builds import build
 MONTBENCH = [sys.executable, "-m", "montbench"]
 
 
-def montbench(*arguments, cwd, env=None, prefix=(), timeout=240):
+def montbench(*arguments, cwd, env=None, prefix=(), timeout=240, builds=False, draws=False):
+    """Checking the build and drawing take seconds, so a run does them only if asked."""
     command = [*prefix, *MONTBENCH, *map(str, arguments)]
+    if arguments[0] == "run":
+        command += ["--no-report"] * (not draws)
+        command += [] if builds or "--prebuilt" in command else ["--prebuilt", build("64").folder]
     environment = {**os.environ, **(env or {})}
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout)
 

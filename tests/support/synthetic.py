@@ -4,11 +4,15 @@ import json
 import random
 
 from montbench.analysis.results import Results
-from montbench.machine.model import BuildRecord, Cpu, Host, Machine
+from montbench.commands.outputs import write_analysis
+from montbench.machine.description import BuildRecord, Cpu, Host, Machine
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
 from montbench.spec.load import parse_spec
 from montbench.store.folder import RunFolder
+from montbench.studies import studies_of
+from montbench_plots.publish import drawings_of
+from montbench_plots.run import Run
 
 PARAMETERS = {"kernel": "adx", "ctu_ns": 1, "single_ctu_ns": 1, "row_ns": 5, "add_ns": 0.3, "ttu_ns": 300, "g_ns": 1}
 PARAMETERS |= dict.fromkeys(("message_ns", "barrier_ns", "gather_ns", "l_ns", "runtime_barrier_ns", "region_ns"), 400)
@@ -77,6 +81,13 @@ def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lamb
     probes = [{"schema": 1, "point": p.model_dump(mode="json"), "round": 0, "status": "ok"} for p in plan.probes]
     folder.write("parameters.jsonl", "".join(json.dumps(probe | {"parameters": PARAMETERS}) + "\n" for probe in probes))
     return folder
+
+
+def drawings_in(folder):
+    """By name, with those of the spec's studies."""
+    write_analysis(folder)
+    studies = [study.figures for study in studies_of(folder.read().spec)]
+    return {drawing.name: drawing for drawing in drawings_of(Run.read(folder.path), studies)}
 
 
 def results_of(*arguments, **options):

@@ -2,7 +2,7 @@
 
 import functools
 
-from montbench.resources import PUBLISHED
+from montbench.base.resources import PUBLISHED
 from support.harness import read_csv
 
 _TABLES = {

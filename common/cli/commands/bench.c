@@ -22,16 +22,16 @@ typedef struct {
 
 /* `accounts` are the calling worker's, and those of any threads that its engine forks. */
 static uint64_t time_once(timer *self, profile *accounts, size_t count) {
-    recipe *how = self->job.ctx ? &self->job.ctx->how : &self->job.how;
+    team *forker = self->job.how.engine->style == FORKING ? self->job.how.team : self->workers;
     team_barrier(self->workers);
     uint64_t start = clock_ns();
     for (size_t i = 0; i < count; i++) {
         accounts[i].since = start;
         accounts[i].current = i ? IMBALANCE : COMPUTING;
     }
-    how->accounts = self->workers->account = accounts;
+    forker->account = self->workers->account = accounts;
     bool done = workload_run(&self->job, self->taken->iterations);
-    how->accounts = self->workers->account = NULL;
+    forker->account = self->workers->account = NULL;
     for (size_t i = 0; i < count; i++) profile_switch(&accounts[i], COMPUTING);
     uint64_t slowest = team_greatest(self->workers, clock_ns() - start);
     self->short_of_memory |= !team_agree(self->workers, done);

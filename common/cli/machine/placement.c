@@ -61,9 +61,9 @@ typedef struct {
 
 static neighbourhood neighbours_of(const team *workers, const worker_place *places) {
     const worker_place *own = &places[workers->rank];
-    neighbourhood local = {.same_affinity = true};
+    neighbourhood local = {.count = 1, .same_affinity = true};
     for (int t = 0; t < workers->size; t++) {
-        if (strcmp(places[t].host, own->host) != 0) continue;
+        if (t == workers->rank || strcmp(places[t].host, own->host) != 0) continue;
         local.count++;
         local.my_index += t < workers->rank;
         local.same_affinity &= !memcmp(&places[t].cpus, &own->cpus, sizeof own->cpus);

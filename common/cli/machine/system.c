@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -88,14 +89,7 @@ uint64_t system_peak_memory_kb(void) {
     return strtoull(text, NULL, 10);
 }
 
-bool system_random(void *buffer, size_t bytes) {
-    FILE *source = fopen("/dev/urandom", "rb");
-    if (!source) return false;
-    setvbuf(source, NULL, _IONBF, 0);
-    bool filled = fread(buffer, 1, bytes, source) == bytes;
-    fclose(source);
-    return filled;
-}
+bool system_random(void *buffer, size_t bytes) { return getrandom(buffer, bytes, 0) == (ssize_t)bytes; }
 
 bool system_same_file(const char *first, const char *second) {
     struct stat a;

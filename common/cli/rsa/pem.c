@@ -67,7 +67,7 @@ static void search(finding *found, BIO *source) {
     static const int kinds[] = {OSSL_STORE_INFO_PKEY, OSSL_STORE_INFO_PUBKEY};
     UI_METHOD *asking = UI_UTIL_wrap_read_pem_callback(refuse_password, 0);
     for (size_t k = 0; k < COUNT_OF(kinds) && !has_private_key(found); k++) {
-        BIO_reset(source);
+        (void)BIO_reset(source);
         OSSL_STORE_CTX *store = OSSL_STORE_attach(source, "file", NULL, NULL, asking, found, NULL, NULL, NULL);
         if (!store) break;
         OSSL_STORE_expect(store, kinds[k]);
@@ -86,9 +86,9 @@ static void search(finding *found, BIO *source) {
 /* OpenSSL 1.1 has no such reader for memory, and its command too takes PEM unless it is told otherwise. */
 static void search(finding *found, BIO *source) {
     EVP_PKEY *keys[] = {PEM_read_bio_PrivateKey(source, NULL, refuse_password, found), NULL, NULL};
-    BIO_reset(source);
+    (void)BIO_reset(source);
     keys[1] = PEM_read_bio_PUBKEY(source, NULL, refuse_password, found);
-    BIO_reset(source);
+    (void)BIO_reset(source);
     RSA *bare = PEM_read_bio_RSAPublicKey(source, NULL, refuse_password, found);
     if (bare && (keys[2] = EVP_PKEY_new())) EVP_PKEY_assign_RSA(keys[2], bare);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {

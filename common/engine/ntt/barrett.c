@@ -54,7 +54,7 @@ static bool set_up(context *ctx) {
     self->live = round_up(k + SPARE_DIGITS, transforms->lanes);
     ctx->element_words = plan->n * sizeof(double) / sizeof(word);
     ctx->report.kernel = isa_names[transforms->set];
-    int threads = ctx->how.crew;
+    int threads = ctx->chosen.threads;
     ctx->report.workers_used = threads < 4 ? (threads < 2 ? 1 : 2) : threads / 4 * 4;
 
     self->mu = spectrum_make(plan, HALVES, &ctx->memory);

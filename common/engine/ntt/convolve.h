@@ -26,10 +26,10 @@ typedef struct {
     size_t node_length; /* of the nodes that are dealt out whole */
     span columns;       /* of every such node, for the levels above them */
     span nodes;         /* as offsets into the line */
-} shift;
+} line_share;
 
-static shift shift_of(const ntt_plan *plan, int line, size_t member, size_t group) {
-    shift own = {.plan = plan, .half = line % HALVES, .prime_index = line / HALVES, .node_length = plan->tree};
+static line_share line_share_of(const ntt_plan *plan, int line, size_t member, size_t group) {
+    line_share own = {.plan = plan, .half = line % HALVES, .prime_index = line / HALVES, .node_length = plan->tree};
     own.prime = &plan->primes[own.prime_index];
     own.columns.count = plan->tree;
     own.nodes.count = plan->n;
@@ -41,21 +41,21 @@ static shift shift_of(const ntt_plan *plan, int line, size_t member, size_t grou
     return own;
 }
 
-static inline double *line_of(const shift *own, const spectrum *whole) {
+static inline double *line_of(const line_share *own, const spectrum *whole) {
     return whole->lines[own->half][own->prime_index];
 }
 
-static inline const double *tree_roots(const shift *own, bool inverse, size_t at) {
+static inline const double *tree_roots(const line_share *own, bool inverse, size_t at) {
     return own->prime->roots[inverse] + (size_t)own->half * own->plan->n + (at & ~(own->plan->tree - 1));
 }
 
 /* The number, in its tree, of the node of that length at that offset in the line. */
-static inline size_t node_at(const shift *own, size_t at, size_t length) {
+static inline size_t node_at(const line_share *own, size_t at, size_t length) {
     return (own->plan->tree | (at & (own->plan->tree - 1))) >> __builtin_ctzll(length);
 }
 
 /* One pair of levels over this worker's columns of all nodes of that length. */
-static void top_pass(const shift *own, bool inverse, double *data, const double *from, size_t length) {
+static void top_pass(const line_share *own, bool inverse, double *data, const double *from, size_t length) {
     prime_field f = field_of(own->prime->p);
     for (size_t at = 0; at < own->plan->n; at += length)
         for (size_t j = at + own->columns.first; j < at + length / 4; j += own->node_length)
@@ -64,7 +64,7 @@ static void top_pass(const shift *own, bool inverse, double *data, const double 
 }
 
 /* Returns where the values now are: with no levels to do, they are still the digits. */
-static const double *forward_top(const shift *own, double *data, const double *digits) {
+static const double *forward_top(const line_share *own, double *data, const double *digits) {
     const ntt_plan *plan = own->plan;
     if (plan->n != plan->tree) {
         for (size_t j = own->columns.first; j < plan->tree; j += own->node_length)
@@ -77,7 +77,7 @@ static const double *forward_top(const shift *own, double *data, const double *d
     return digits;
 }
 
-static void inverse_top(const shift *own, double *data) {
+static void inverse_top(const line_share *own, double *data) {
     const ntt_plan *plan = own->plan;
     for (size_t length = 4 * own->node_length; length <= plan->tree; length *= 4)
         top_pass(own, true, data, data, length);
@@ -87,12 +87,12 @@ static void inverse_top(const shift *own, double *data) {
                  field_of(own->prime->p));
 }
 
-static void forward_at(const shift *own, double *data, const double *from, size_t at) {
+static void forward_at(const line_share *own, double *data, const double *from, size_t at) {
     size_t length = own->node_length;
     forward_node(data + at, from + at, length, tree_roots(own, false, at), node_at(own, at, length), own->prime->p);
 }
 
-static void multiply_pointwise(const shift *own, const convolution *job, size_t at) {
+static void multiply_pointwise(const line_share *own, const convolution *job, size_t at) {
     prime_field f = field_of(own->prime->p);
     double *x = line_of(own, job->work) + at;
     const double *y = job->y_spectrum ? line_of(own, job->y_spectrum) + at : x;
@@ -111,7 +111,7 @@ static void multiply_pointwise(const shift *own, const convolution *job, size_t 
     }
 }
 
-static void convolve_line(const shift *own, const convolution *job, team *group) {
+static void convolve_line(const line_share *own, const convolution *job, team *group) {
     double *x = line_of(own, job->work);
     double *y = job->y ? line_of(own, job->y_spectrum) : NULL;
     const double *x_from = forward_top(own, x, job->x);
@@ -134,14 +134,15 @@ static void convolve(const ntt_plan *plan, const convolution *job, team *workers
     int first = workers->rank * lines / workers->size;
     int last = group > 1 ? first + 1 : (workers->rank + 1) * lines / workers->size;
     for (int line = first; line < last; line++) { /* in this order, a worker keeps its prime from step to step */
-        shift own = shift_of(plan, line * (HALVES / job->halves), (size_t)(workers->rank % group), (size_t)group);
+        line_share own =
+            line_share_of(plan, line * (HALVES / job->halves), (size_t)(workers->rank % group), (size_t)group);
         convolve_line(&own, job, group > 1 ? workers : NULL);
     }
 }
 
 static void transform(const ntt_plan *plan, spectrum *r, const double *digits, int halves) {
     for (int line = 0; line < PRIMES * HALVES; line += HALVES / halves) {
-        shift own = shift_of(plan, line, 0, 1);
+        line_share own = line_share_of(plan, line, 0, 1);
         const double *from = forward_top(&own, line_of(&own, r), digits);
         for (size_t at = 0; at < plan->n; at += plan->tree) forward_at(&own, line_of(&own, r), from, at);
     }

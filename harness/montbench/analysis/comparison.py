@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from montbench.analysis.results import Result, Results
 from montbench.analysis.stats import Estimate, Side, ratio_among
-from montbench.machine.model import Machine
-from montbench.plan.point import without_ignored
+from montbench.machine.description import Machine
+from montbench.vocabulary.point import without_ignored
 
 DRIFT = 1.02  # a machine's pace wanders this much between runs, which no launch within a run can show
 
@@ -30,8 +30,7 @@ class Pair:
 
 def _work(result: Result) -> object:
     point = without_ignored(result.point)
-    settings = point.settings.model_copy(update={"exp_bits": point.exponent_length})
-    return point.engine, point.op, point.bits, point.cores, settings, result.entry.source
+    return point.engine, point.op, point.bits, point.cores, point.full_settings, result.entry.source
 
 
 def comparable(results: Results) -> list[Result]:

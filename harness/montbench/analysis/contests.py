@@ -1,15 +1,17 @@
 """Who is fastest at each size and core count, and from which size each engine beats the baseline."""
 
+import itertools
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from montbench.analysis.results import Result, Results, Row, worst_conditions
+from montbench.analysis.results import Result, Results, worst_conditions
+from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, ratio, ratio_among
-from montbench.plan.point import Settings, settings_of
-from montbench.spec.engines import in_world_of, is_parallel, is_simulated
-from montbench.spec.model import Experiment
+from montbench.spec.schema import Experiment
 from montbench.store.calm import Conditions
+from montbench.vocabulary.engines import in_world_of, is_parallel, is_simulated
+from montbench.vocabulary.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -63,21 +65,27 @@ def contest(
     return Contest(bits, cores, raced, leader, tuple(others), margins)
 
 
-def contest_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
-    counts = results.core_counts(experiment)
-    for settings in settings_of(experiment):
-        for bits in sorted(experiment.bits):
-            for cores in counts:
-                if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
-                    yield results.identity(found.leader) | {
-                        "variant": settings.describe(experiment.swept_keys),
-                        "cores": cores,
-                        "runner_up": found.others[0].point.engine,
-                        **found.margin.columns("margin"),
-                        "verdict": "wins" if found.decided else "inconclusive",
-                        "tie": found.margin.is_tie,
-                        "conditions": found.conditions,
-                    }
+@dataclass(frozen=True, kw_only=True)
+class ContestRow(PointRow):
+    runner_up: str
+    margin: Estimate
+    verdict: str
+    tie: bool
+    conditions: Conditions
+
+
+def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRow]:
+    cells = itertools.product(experiment.variants(), sorted(experiment.bits), results.core_counts(experiment))
+    for settings, bits, cores in cells:
+        if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
+            yield ContestRow(
+                **results.identity(found.leader).but(variant=settings.describe(experiment.swept_keys), cores=cores),
+                runner_up=found.others[0].point.engine,
+                margin=found.margin,
+                verdict="wins" if found.decided else "inconclusive",
+                tie=found.margin.is_tie,
+                conditions=found.conditions,
+            )
 
 
 def series_by_size(
@@ -109,26 +117,36 @@ def crossover(results: Results, series: Sequence[Result]) -> tuple[int | None, i
     return series[no_gain].point.bits if no_gain >= 0 else None, faster
 
 
-def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
+@dataclass(frozen=True, kw_only=True)
+class CrossoverRow(PointRow):
+    left_out = ("bits",)
+
+    slower_up_to_bits: int | None
+    no_gain_up_to_bits: int | None
+    faster_from_bits: int | None
+    disturbed_sizes: int
+    baseline_variant: str
+
+
+def crossover_rows(results: Results, experiment: Experiment) -> Iterator[CrossoverRow]:
     seen = set()
-    counts = results.core_counts(experiment)
-    for settings in settings_of(experiment):
-        for engine in experiment.engines:
-            for cores in counts:
-                series = series_by_size(results, experiment, engine, settings, cores)
-                calm = [result for result in series if results.conditions(result) != "disturbed"]
-                if len(series) < 2:
-                    continue
-                terms = series[-1].point, results.point_beside(series[-1], experiment.baseline)
-                if terms in seen or terms[0] == terms[1]:
-                    continue
-                seen.add(terms)
-                no_gain, faster = crossover(results, calm)
-                losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.side_of() == "below"]
-                row = results.identity(series[-1]) | {"slower_up_to_bits": max(losses, default=None)}
-                row |= {"no_gain_up_to_bits": no_gain, "faster_from_bits": faster}
-                row["source"] = " and ".join(dict.fromkeys(result.entry.source for result in series))
-                row["disturbed_sizes"] = len(series) - len(calm)
-                row["baseline_variant"] = results.baseline_variant(series[-1])
-                del row["bits"]
-                yield row
+    cells = itertools.product(experiment.variants(), experiment.engines, results.core_counts(experiment))
+    for settings, engine, cores in cells:
+        series = series_by_size(results, experiment, engine, settings, cores)
+        if len(series) < 2:
+            continue
+        terms = series[-1].point, results.point_beside(series[-1], experiment.baseline)
+        if terms in seen or terms[0] == terms[1]:
+            continue
+        seen.add(terms)
+        calm = [result for result in series if results.conditions(result) != "disturbed"]
+        no_gain, faster = crossover(results, calm)
+        losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.side_of() == "below"]
+        yield CrossoverRow(
+            **results.identity(series[-1]).but(source=" and ".join(dict.fromkeys(r.entry.source for r in series))),
+            slower_up_to_bits=max(losses, default=None),
+            no_gain_up_to_bits=no_gain,
+            faster_from_bits=faster,
+            disturbed_sizes=len(series) - len(calm),
+            baseline_variant=results.baseline_variant(series[-1]),
+        )

@@ -5,39 +5,45 @@ runtime's that of changing to MPI with the same pFIOS. The interaction is what c
 those two. The three multiply to the gap.
 """
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from montbench.analysis.results import Results, Row, worst_conditions
+from montbench.analysis.results import Results, worst_conditions
+from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, product_of_medians
-from montbench.plan.point import Settings, settings_of
-from montbench.spec.model import Experiment
+from montbench.spec.schema import Experiment
+from montbench.store.calm import Conditions
+from montbench.vocabulary.settings import Settings
 
-SQUARE = ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")
+_SQUARE = ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")
 _POWERS = {"gap": (-1, 0, 0, 1), "algorithm": (-1, 1, 0, 0), "runtime": (-1, 0, 1, 0), "interaction": (1, -1, -1, 1)}
 
 
-def factors(results: Results, experiment: Experiment, settings: Settings, bits: int, cores: int) -> dict[str, Estimate]:
-    """Empty unless all four engines have a good result."""
-    found = [result for engine in SQUARE if (result := results.at(experiment, engine, settings, bits, cores))]
-    if len(found) < len(SQUARE):
-        return {}
-    return {
+@dataclass(frozen=True, kw_only=True)
+class FactorRow(PointRow):
+    left_out = ("engine",)
+
+    conditions: Conditions
+    gap: Estimate
+    algorithm: Estimate
+    runtime: Estimate
+    interaction: Estimate
+
+
+def factors(results: Results, experiment: Experiment, settings: Settings, bits: int, cores: int) -> FactorRow | None:
+    """None unless all four engines have a good result."""
+    found = [result for engine in _SQUARE if (result := results.at(experiment, engine, settings, bits, cores))]
+    if len(found) < len(_SQUARE):
+        return None
+    parts = {
         part: product_of_medians([(result.times, power) for result, power in zip(found, powers, strict=True) if power])
         for part, powers in _POWERS.items()
     }
+    fields = results.identity(found[0]).but(variant=settings.describe(experiment.swept_keys), **parts)
+    return FactorRow(**fields, conditions=worst_conditions(found))
 
 
-def factor_rows(results: Results, experiment: Experiment) -> Iterator[Row]:
-    counts = results.core_counts(experiment)
-    for settings in settings_of(experiment):
-        for cores in counts:
-            for bits in sorted(experiment.bits):
-                parts = factors(results, experiment, settings, bits, cores)
-                if parts and (start := results.at(experiment, SQUARE[0], settings, bits, cores)):
-                    row = results.identity(start) | {"variant": settings.describe(experiment.swept_keys)}
-                    del row["engine"]
-                    terms = (results.at(experiment, engine, settings, bits, cores) for engine in SQUARE)
-                    row["conditions"] = worst_conditions(filter(None, terms))
-                    yield row | {
-                        key: value for name, part in parts.items() for key, value in part.columns(name).items()
-                    }
+def factor_rows(results: Results, experiment: Experiment) -> Iterator[FactorRow]:
+    cells = itertools.product(experiment.variants(), results.core_counts(experiment), sorted(experiment.bits))
+    return filter(None, (factors(results, experiment, settings, bits, cores) for settings, cores, bits in cells))

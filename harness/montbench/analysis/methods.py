@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from montbench.analysis.results import Results
 from montbench.analysis.stats import CONFIDENCE, TIE
+from montbench.base.wording import counted, listed
 from montbench.plan.needs import too_few_nodes
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
-from montbench.wording import listed
-from montbench_plots.text import counted
+from montbench.vocabulary.engines import is_peer
 
 _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
 
@@ -29,7 +29,7 @@ def _misleading_labels(results: Results) -> Iterator[str]:
             "The tables give the value that ran, and figures against block or batch use it."
         )
     idle: set[str] = set()
-    for point in (result.point for result in results if result.point.engine.startswith("peer:")):
+    for point in (result.point for result in results if is_peer(result.point.engine)):
         swept = results.run.spec.by_name[point.experiment].swept_keys
         idle |= {key for key in ("exp", "kernel", "word", "opt") if key in swept and getattr(point.settings, key)}
     if idle:
@@ -82,8 +82,6 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"Profile launches that did not succeed, and are not drawn: {failed:,}.")
     if failed := sum(probe.status != "ok" for probe in run.probes):
         notes.append(f"Probes of the machine's parameters that did not succeed, and are not used: {failed:,}.")
-    if any(result.point.engine == "peer:openssl" and result.point.op == "rsa-private" for result in good):
-        notes.append("OpenSSL's private operation pays for blinding and constant time. The other engines do not.")
     if run.damaged_lines:
         lines = ", ".join(map(str, run.damaged_lines[:10]))
         notes.append(f"launches.jsonl has {counted(len(run.damaged_lines), 'damaged line')}, left out: {lines}.")

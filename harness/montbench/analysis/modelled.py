@@ -2,15 +2,21 @@
 
 import statistics
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from montbench.analysis.results import Result, Results, Row
-from montbench.plan.point import Point
-from montbench.prediction import model
+from montbench.analysis.results import Result, Results
+from montbench.analysis.rows import Row
+from montbench.analysis.stats import Estimate
+from montbench.analysis.summary import SummaryRow
+from montbench.base.wording import counted
+from montbench.prediction import cost_model
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import as_simulated
-from montbench.spec.engines import alg_of, is_parallel, runtime_of
-from montbench.spec.model import Experiment
-from montbench_plots.text import counted
+from montbench.spec.schema import Experiment
+from montbench.store.calm import Conditions
+from montbench.vocabulary.engines import alg_of, is_parallel, is_simulated, runtime_of
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Parameters
 
 JUDGED_FROM_BITS = 8192
 
@@ -24,20 +30,19 @@ class Predictor:
     def seconds(self, point: Point) -> float | None:
         """None for what the model does not cover."""
         if point not in self._known:
-            simulated = runtime_of(point.engine) == "smpi"
-            known = as_simulated(point, self.measured) if simulated else self.measured.of(point)
+            known = as_simulated(point, self.measured) if is_simulated(point.engine) else self.measured.of(point)
             covered = (
                 point.op in ("mul", "exp")
-                and alg_of(point.engine) in model.MODELLED
-                and point.cores <= model.MAX_MODELLED_CORES
+                and alg_of(point.engine).name in cost_model.MODELLED
+                and point.cores <= cost_model.MAX_MODELLED_CORES
             )
-            self._known[point] = model.seconds(point, known) if known and covered else None
+            self._known[point] = cost_model.seconds(point, known) if known and covered else None
         return self._known[point]
 
-    def best_cores(self, point: Point, most: int = model.MAX_MODELLED_CORES) -> tuple[int, float] | None:
+    def best_cores(self, point: Point, most: int = cost_model.MAX_MODELLED_CORES) -> tuple[int, float] | None:
         """Stops once the time has clearly turned upward."""
         times: dict[int, float] = {}
-        for cores in model.core_counts_to_try(most):
+        for cores in cost_model.core_counts_to_try(most):
             seconds = self.seconds(point.model_copy(update={"cores": cores}))
             if seconds is None or (cores > 8 and seconds > 1.5 * min(times.values())):
                 break
@@ -62,38 +67,60 @@ class Predictor:
         return (statistics.median(errors), len(errors)) if errors else None
 
 
-def parameter_rows(predictor: Predictor) -> Iterator[Row]:
-    """BSP's r is in word products a second. Its g and l are in the time of one, as BSP has them."""
-    for point, known in sorted(predictor.measured.medians.items(), key=lambda item: (item[0].engine, item[0].cores)):
-        row: Row = {"team": runtime_of(point.engine), "cores": point.cores, "word": point.settings.word}
-        row |= {"opt": point.settings.opt, "launches": predictor.measured.launches[point], **known.model_dump()}
-        yield row | {
-            "conditions": predictor.measured.conditions[point],
-            "bsp_r": 1e9 / known.ctu_ns,
-            "bsp_g": known.g_ns / known.ctu_ns,
-            "bsp_l": known.l_ns / known.ctu_ns,
-        }
+@dataclass(frozen=True, kw_only=True)
+class ParameterRow(Row):
+    team: str
+    cores: int
+    word: int
+    opt: str
+    launches: int
+    parameters: Parameters
+    conditions: Conditions
+    bsp_r: float
+    """The rate of the bulk-synchronous model, in word products a second."""
+    bsp_g: float
+    """Its cost of a word sent, in word products."""
+    bsp_l: float
+    """Its cost of a superstep, in word products."""
 
 
-def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Row]:
-    """Rows of the summary, for every planned point of a real engine, measured or not."""
+def parameter_rows(measured: Measured) -> Iterator[ParameterRow]:
+    for point, known in sorted(measured.medians.items(), key=lambda item: (item[0].engine, item[0].cores)):
+        yield ParameterRow(
+            team=runtime_of(point.engine).name,
+            cores=point.cores,
+            word=point.settings.word,
+            opt=point.settings.opt,
+            launches=measured.launches[point],
+            parameters=known,
+            conditions=measured.conditions[point],
+            bsp_r=1e9 / known.ctu_ns,
+            bsp_g=known.g_ns / known.ctu_ns,
+            bsp_l=known.l_ns / known.ctu_ns,
+        )
+
+
+def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[SummaryRow]:
+    """For every planned point of a real engine, measured or not."""
+    results = predictor.results
     errors = {result.point: error for result, error in predictor.errors(experiment)}
-    planned = {r.point: r for r in predictor.results.of(experiment) if not r.entry.only_feeds_fit}
-    for point, result in planned.items():
+    for point, result in {r.point: r for r in results.of(experiment) if not r.entry.only_feeds_fit}.items():
         if result.entry.source == "simulated" or not (seconds := predictor.seconds(point)):
             continue
-        row = predictor.results.identity(result) | point.settings.model_dump(exclude={"env"})
-        row |= {"source": "modelled", "status": "ok", "launches": 0, "role": "result", "baseline": experiment.baseline}
-        row |= {
-            "seconds": seconds,
-            "model_error": errors.get(point),
-            "exp_bits": point.exponent_length if point.op == "exp" else None,
-        }
-        fitting = zip(("block", "batch"), model.block_and_batch(point), strict=True)
-        row |= {key: used for key, used in fitting if row[key]}
-        if baseline := predictor.seconds(predictor.results.point_beside(result, experiment.baseline)):
-            row |= {"speedup": baseline / seconds, "efficiency": baseline / seconds / point.cores}
-        yield row
+        fitting = zip(("block", "batch"), cost_model.block_and_batch(point), strict=True)
+        baseline = predictor.seconds(results.point_beside(result, experiment.baseline))
+        yield SummaryRow(
+            **results.identity(result).but(source="modelled"),
+            status="ok",
+            launches=0,
+            baseline=experiment.baseline,
+            settings=point.full_settings.but(**{key: used for key, used in fitting if getattr(point.settings, key)}),
+            parallel=is_parallel(point.engine),
+            seconds=Estimate(seconds),
+            speedup=Estimate(baseline / seconds) if baseline else None,
+            efficiency=Estimate(baseline / seconds / point.cores) if baseline else None,
+            model_error=errors.get(point),
+        )
 
 
 def model_findings(predictor: Predictor, experiment: Experiment) -> Iterator[str]:

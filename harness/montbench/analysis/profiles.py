@@ -2,12 +2,14 @@
 
 import statistics
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from montbench.analysis.results import Results, Row
-from montbench.analysis.stats import median
-from montbench.plan.point import Point
+from montbench.analysis.results import Results
+from montbench.analysis.rows import PointRow
+from montbench.analysis.stats import Estimate, median
 from montbench.store.calm import Conditions
-from montbench.store.records import Profile, Timing
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Profile, Timing
 
 ACTIVITIES = ("computing", "waiting", "communicating", "merging", "imbalance")
 
@@ -24,7 +26,19 @@ def shares(workers: list[dict[str, int]]) -> dict[str, float]:
     return {activity: total / (sum(totals.values()) or 1) for activity, total in totals.items()}
 
 
-def profile_rows(results: Results) -> Iterator[Row]:
+@dataclass(frozen=True, kw_only=True)
+class ProfileRow(PointRow):
+    conditions: Conditions
+    worker: int
+    computing: float
+    waiting: float
+    communicating: float
+    merging: float
+    imbalance: float
+    profiling_slowdown: Estimate
+
+
+def profile_rows(results: Results) -> Iterator[ProfileRow]:
     """The overhead compares a launch's profiled samples with the plain ones that it takes between them."""
     for result in results:
         profiles, conditions = profiles_of(results, result.point)
@@ -32,9 +46,9 @@ def profile_rows(results: Results) -> Iterator[Row]:
             continue
         slowdowns = [statistics.median(p.samples_ns) / statistics.median(plain.samples_ns) for plain, p in profiles]
         for worker, accounts in enumerate(zip(*(profile.workers_ns for _, profile in profiles), strict=False)):
-            yield results.identity(result) | {
-                "conditions": conditions,
-                "worker": worker,
-                **shares(list(accounts)),
-                **median(slowdowns).columns("profiling_slowdown"),
-            }
+            yield ProfileRow(
+                **results.identity(result).but(**shares(list(accounts))),
+                conditions=conditions,
+                worker=worker,
+                profiling_slowdown=median(slowdowns),
+            )

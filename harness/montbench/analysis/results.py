@@ -6,25 +6,19 @@ import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, ratio
-from montbench.plan.expand import OPENSSL_LIMIT, is_past_openssls_limit
-from montbench.plan.model import Entry, Source
-from montbench.plan.point import Point, Settings, point_for, settings_of
-from montbench.plan.seats import Seating
-from montbench.spec.engines import (
-    CHOSEN_BY_A_PEER,
-    in_world_of,
-    is_parallel,
-    is_simulated,
-    runtime_of,
-    settings_ignored_by,
-)
-from montbench.spec.model import Experiment
+from montbench.machine.seats import Seating
+from montbench.plan.entries import Entry, Source
+from montbench.plan.expand import key_too_long
+from montbench.spec.schema import Experiment
 from montbench.store.calm import BestReadings, Conditions
 from montbench.store.folder import StoredRun
-from montbench.store.records import Launch, Status, Timing
+from montbench.vocabulary.engines import in_world_of, is_parallel, is_peer, is_simulated
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Launch, Status, Timing
+from montbench.vocabulary.settings import MAY_BE_CUT_DOWN, SETTINGS, Settings, settings_ignored_by
 
-Row = dict[str, object]
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "failed", "oversubscribed")
 
 
@@ -59,10 +53,10 @@ class Result:
     @property
     def cut_down(self) -> dict[str, int]:
         """What really ran, where the operand was too short for the block or the batch that was asked for."""
-        pairs = {
-            key: (getattr(self.point.settings, key), getattr(self.record, key, None)) for key in ("block", "batch")
+        ran = {key: getattr(self.record, SETTINGS[key].recorded_as, None) for key in MAY_BE_CUT_DOWN}
+        return {
+            key: used for key, used in ran.items() if used and getattr(self.point.settings, key) not in (None, used)
         }
-        return {key: used for key, (asked, used) in pairs.items() if asked and used and used != asked}
 
 
 def worst_conditions(results: Iterable[Result]) -> Conditions:
@@ -80,8 +74,8 @@ def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Resu
     launches = [launch for launch in launches if not launch.profiled or launch.status == "wrong"]
     if not launches:
         return Result(entry, "skipped", entry.skip or "not launched yet")
-    if is_past_openssls_limit(entry.point):  # the first release launched it, and took the refusal for a wrong answer
-        return Result(entry, "skipped", OPENSSL_LIMIT)
+    if reason := key_too_long(entry.point):  # the first release launched it, and took the refusal for a wrong answer
+        return Result(entry, "skipped", reason)
     records = [(launch, launch.record) for launch in launches if launch.record and not launch.instructions]
     if bad := next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None):
         shown = records if bad.status == "oversubscribed" else []
@@ -163,7 +157,7 @@ class Results:
             if entry.source != "extrapolated"
         }
         self._planned = {entry.point for entry in run.plan.entries}
-        self._first_variants = {e.name: next(settings_of(e)) for e in run.spec.experiment}
+        self._first_variants = {e.name: next(e.variants()) for e in run.spec.experiment}
         self._all: dict[tuple[Point, Source], Result] = {}
         self._by_experiment: dict[str, list[Result]] = {}
         for entry in run.plan.entries:
@@ -190,12 +184,11 @@ class Results:
         return result if result and result.status == "ok" and result.times else None
 
     def point(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Point:
-        point = point_for(experiment, engine, settings, bits, cores)
-        if runtime_of(engine) != "peer" or point in self._planned:
+        point = experiment.point(engine, settings, bits, cores)
+        if not is_peer(engine) or point in self._planned:
             return point
         # The first release measured a peer again for each value of these.
-        repeated = point.settings.model_copy(update={key: getattr(settings, key) for key in CHOSEN_BY_A_PEER})
-        return point.model_copy(update={"settings": repeated})
+        return point.with_settings(exp=settings.exp, kernel=settings.kernel)
 
     def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
         result = self.good(self.point(experiment, engine, settings, bits, cores))
@@ -208,7 +201,7 @@ class Results:
         """The same work on one core of an engine. A setting that only that engine has takes its first value."""
         point, first = result.point, self._first_variants[result.point.experiment]
         lacking = (key for key in settings_ignored_by(point.engine) if getattr(point.settings, key) is None)
-        settings = result.variant or point.settings.model_copy(update={key: getattr(first, key) for key in lacking})
+        settings = result.variant or point.settings.but(**{key: getattr(first, key) for key in lacking})
         experiment = self.run.spec.by_name[point.experiment]
         return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1)
 
@@ -216,11 +209,14 @@ class Results:
         """From the same source."""
         return self.good(self.point_beside(result, engine), result.entry.source)
 
-    def baseline_variant(self, result: Result) -> str:
+    def baseline_labels(self, result: Result) -> dict[str, str]:
         """Which of several baselines it is compared with, where its own variant does not say."""
         experiment = self.run.spec.by_name[result.point.experiment]
         lacking = [key for key in experiment.swept_keys if getattr(result.point.settings, key) is None]
-        return self.point_beside(result, experiment.baseline).settings.describe(lacking) if lacking else ""
+        return self.point_beside(result, experiment.baseline).settings.labels(lacking) if lacking else {}
+
+    def baseline_variant(self, result: Result) -> str:
+        return " ".join(self.baseline_labels(result).values())
 
     def baseline_of(self, result: Result) -> Result | None:
         return self.beside(result, self.run.spec.by_name[result.point.experiment].baseline)
@@ -244,18 +240,13 @@ class Results:
         points = (result.point for result in self.of(experiment) if result.status == "ok")
         return sorted({p.cores for p in points if is_parallel(p.engine)}) or [1]
 
-    def identity(self, result: Result) -> Row:
-        """The columns that name a row."""
-        point = result.point
-        keys = self.run.spec.by_name[point.experiment].swept_keys
-        if result.entry.only_feeds_fit and "exp_bits" not in keys:
-            keys = ["exp_bits", *keys]
-        return {
-            "experiment": point.experiment,
-            "engine": point.engine,
-            "variant": point.settings.describe(keys),
-            "op": point.op,
-            "bits": point.bits,
-            "cores": point.cores,
-            "source": result.entry.source,
-        }
+    def labels(self, result: Result) -> dict[str, str]:
+        """The parts of its variant's name."""
+        keys = self.run.spec.by_name[result.point.experiment].swept_keys
+        return result.point.settings.labels(
+            ["exp_bits", *keys] if result.entry.only_feeds_fit and "exp_bits" not in keys else keys
+        )
+
+    def identity(self, result: Result) -> PointRow:
+        names = result.point.model_dump(exclude={"settings"})
+        return PointRow(**names, variant=" ".join(self.labels(result).values()), source=result.entry.source)

@@ -1,17 +1,16 @@
 """The findings of an experiment, in plain words."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
-from montbench.analysis.factors import SQUARE, factors
+from montbench.analysis.factors import factors
 from montbench.analysis.results import Result, Results, worst_conditions
 from montbench.analysis.stats import Estimate, product_of_medians
-from montbench.plan.point import Settings, settings_of
-from montbench.spec.engines import is_parallel, is_simulated
-from montbench.spec.model import Experiment
-from montbench.wording import listed
-from montbench_plots.text import TIE_IN_WORDS, counted
+from montbench.base.wording import TIE_IN_WORDS, counted, listed
+from montbench.spec.schema import Experiment
+from montbench.vocabulary.engines import is_parallel, is_simulated
+from montbench.vocabulary.settings import Settings
 
 _MOST_VARIANTS = 4
 
@@ -25,8 +24,8 @@ def _span(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
     return f"{values[0]:,} to {values[-1]:,} {unit}s"
 
 
-def _flagged(sentence: str, sources: Sequence[Result], disturbed: bool = False) -> str:
-    unmeasured = sorted({result.entry.source for result in sources} - {"measured"})
+def _flagged(sentence: str, sources: Iterable[str], disturbed: bool = False) -> str:
+    unmeasured = sorted(set(sources) - {"measured"})
     flags = [f"from {listed(unmeasured)} times"] * bool(unmeasured) + ["on disturbed cores"] * disturbed
     return f"{sentence} ({', '.join(flags)})." if flags else f"{sentence}."
 
@@ -60,7 +59,7 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
             ends = " and ".join(f"{c.margin} {where([c])}" for c in (run[0], run[-1]))
             clauses.append(f"{winner} wins {where(run)}, by {ends}" if len(run) > 2 else f"{winner} wins by {ends}")
     sentence = f"{opening}, {'; '.join(clauses)}"
-    return _flagged(sentence, [c.leader for c in contests], contests[0].conditions == "disturbed")
+    return _flagged(sentence, (c.leader.entry.source for c in contests), contests[0].conditions == "disturbed")
 
 
 def _races(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
@@ -122,28 +121,26 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
     calm = [result for result in series if results.conditions(result) != "disturbed"]
     disturbed = [result for result in series if results.conditions(result) == "disturbed"]
     if calm:
-        yield _flagged(f"{who} {_where_it_pays(results, experiment, calm)}", calm)
+        yield _flagged(f"{who} {_where_it_pays(results, experiment, calm)}", (result.entry.source for result in calm))
     if disturbed:
         sizes = listed([f"{result.point.bits:,}" for result in disturbed[:-1]])
         others = f", as they also were at {sizes} bits" if sizes else ""
         yield _flagged(
             f"{who} {_speed_at(results, disturbed[-1], experiment.baseline)}. But the cores were disturbed{others}, "
             "which tends to understate a speedup",
-            disturbed,
+            (result.entry.source for result in disturbed),
         )
 
 
 def _gap(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
     for bits in sorted({min(experiment.bits), max(experiment.bits)}):
-        if parts := factors(results, experiment, settings, bits, cores):
-            said = {name: _qualified(part) for name, part in parts.items()}
-            terms = [found for engine in SQUARE if (found := results.at(experiment, engine, settings, bits, cores))]
+        if row := factors(results, experiment, settings, bits, cores):
             yield _flagged(
                 f"At {bits:,} bits on {counted(cores, 'core')}, mpi:pshs takes this multiple of omp:pfios's time: "
-                f"{said['gap']}. The algorithm's part is {said['algorithm']}; the runtime's is {said['runtime']}; "
-                f"their interaction is {said['interaction']}",
-                terms,
-                worst_conditions(terms) == "disturbed",
+                f"{_qualified(row.gap)}. The algorithm's part is {_qualified(row.algorithm)}; the runtime's is "
+                f"{_qualified(row.runtime)}; their interaction is {_qualified(row.interaction)}",
+                [row.source],
+                row.conditions == "disturbed",
             )
 
 
@@ -170,7 +167,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
     if experiment.check_extrapolation and (checks := list(_fit_check(results, experiment))):
         return checks
     counts = results.core_counts(experiment)
-    variants = list(settings_of(experiment))
+    variants = list(experiment.variants())
     sentences = []
     for settings in variants[:_MOST_VARIANTS]:
         own = list(_races(results, experiment, settings, counts))

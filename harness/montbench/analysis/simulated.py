@@ -2,21 +2,22 @@
 
 import statistics
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from montbench.analysis.modelled import Predictor
-from montbench.analysis.results import Result, Results, Row
-from montbench.analysis.stats import ratio
-from montbench.plan.point import Point
-from montbench.spec.engines import alg_of, is_parallel
-from montbench.spec.model import Experiment
-from montbench_plots.text import counted
+from montbench.analysis.results import Result, Results
+from montbench.analysis.rows import PointRow
+from montbench.analysis.stats import Estimate, ratio
+from montbench.base.wording import counted
+from montbench.spec.schema import Experiment
+from montbench.vocabulary.engines import real_twin
+from montbench.vocabulary.point import Point
 
 _FAR_ABOVE_MODEL = 1.5
 
 
 def _measured_twin(results: Results, point: Point) -> Result | None:
-    engine = f"{'mpi' if is_parallel(point.engine) else 'seq'}:{alg_of(point.engine)}"
-    settings = point.settings.model_copy(update={"platform": None, "placement": "compact"})
+    engine, settings = real_twin(point.engine), point.settings.but(platform=None, placement="compact")
     twins = (
         results.at(e, engine, settings, point.bits, point.cores)
         for e in results.run.spec.experiment
@@ -25,17 +26,28 @@ def _measured_twin(results: Results, point: Point) -> Result | None:
     return next(filter(None, twins), None) if point.settings.platform == "local" else None
 
 
-def simulation_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Row]:
+@dataclass(frozen=True, kw_only=True)
+class SimulationRow(PointRow):
+    platform: str | None
+    seconds: float
+    over_measured: Estimate | None
+    over_modelled: float | None
+
+
+def simulation_rows(predictor: Predictor, experiment: Experiment) -> Iterator[SimulationRow]:
     results = predictor.results
     for result in results.of(experiment):
         if result.entry.source != "simulated" or result.status != "ok":
             continue
         seconds, modelled = statistics.median(result.times), predictor.seconds(result.point)
-        row = results.identity(result) | {"platform": result.point.settings.platform, "seconds": seconds}
-        row |= dict.fromkeys(("over_measured", "over_measured_lo", "over_measured_hi"))
-        if twin := _measured_twin(results, result.point):
-            row |= ratio(result.times, twin.times).columns("over_measured")
-        yield row | {"over_modelled": seconds / modelled if modelled else None}
+        twin = _measured_twin(results, result.point)
+        yield SimulationRow(
+            **results.identity(result).but(),
+            platform=result.point.settings.platform,
+            seconds=seconds,
+            over_measured=ratio(result.times, twin.times) if twin else None,
+            over_modelled=seconds / modelled if modelled else None,
+        )
 
 
 def _where_scaling_stops(results: Results, experiment: Experiment) -> Iterator[str]:
@@ -55,16 +67,18 @@ def _where_scaling_stops(results: Results, experiment: Experiment) -> Iterator[s
             )
 
 
-def simulation_findings(results: Results, experiment: Experiment, rows: list[Row]) -> Iterator[str]:
-    """`rows` are the experiment's simulation_rows."""
-    yield from _where_scaling_stops(results, experiment)
-    for column, other in (("over_measured", "measured times"), ("over_modelled", "model")):
-        if gaps := [abs(value - 1) for row in rows if isinstance(value := row[column], float)]:
+def simulation_findings(predictor: Predictor, experiment: Experiment) -> Iterator[str]:
+    yield from _where_scaling_stops(predictor.results, experiment)
+    rows = list(simulation_rows(predictor, experiment))
+    over_measured = [row.over_measured.value for row in rows if row.over_measured]
+    over_modelled = [row.over_modelled for row in rows if row.over_modelled]
+    for ratios, other in ((over_measured, "measured times"), (over_modelled, "model")):
+        if gaps := [abs(value - 1) for value in ratios]:
             yield (
                 f"Over {counted(len(gaps), 'point')}, the simulation differs from the {other} by a median of "
                 f"{statistics.median(gaps):.0%}, and by at most {max(gaps):.0%}."
             )
-    if any(isinstance(value := row["over_modelled"], float) and value > _FAR_ABOVE_MODEL for row in rows):
+    if max(over_modelled, default=0) > _FAR_ABOVE_MODEL:
         yield (
             "The simulator times each stretch between two MPI calls on cold caches, with its own clock's cost. "
             "With many short messages that makes it too slow, while the model leaves all such costs out."

@@ -15,8 +15,8 @@ import statistics
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from montbench.base.wording import factor_with_interval
 from montbench.store.calm import FEWEST_LAUNCHES
-from montbench_plots.text import factor_with_interval
 
 CONFIDENCE = 0.95
 TIE = 1.05
@@ -62,12 +62,6 @@ class Estimate(NamedTuple):
 
     def times(self, factor: float) -> "Estimate":
         return Estimate(self.value * factor, *(None if end is None else end * factor for end in self[1:]))
-
-    def columns(self, name: str) -> dict[str, float | None]:
-        return {name: self.value, f"{name}_lo": self.lo, f"{name}_hi": self.hi}
-
-    def columns_with_range(self, name: str) -> dict[str, float | None]:
-        return self.columns(name) | {f"{name}_min": self.least, f"{name}_max": self.most}
 
 
 @functools.cache

@@ -1,10 +1,18 @@
 """The rows of summary.csv."""
 
-from montbench.analysis.results import Result, Results, Row
-from montbench.analysis.stats import Estimate, median, product_of_medians
-from montbench.spec.engines import is_parallel
+from dataclasses import dataclass, replace
+from typing import Literal
 
-HEADER = (
+from montbench.analysis.results import Result, Results
+from montbench.analysis.rows import PointRow
+from montbench.analysis.stats import Estimate, median, product_of_medians
+from montbench.store.calm import Conditions
+from montbench.vocabulary.engines import is_parallel, is_simulated
+from montbench.vocabulary.records import Status
+from montbench.vocabulary.settings import Settings
+from montbench.vocabulary.values import RSA_OPS
+
+_RELEASED_ORDER = (  # later columns follow these
     "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
     "speedup,speedup_lo,speedup_hi,efficiency,efficiency_lo,efficiency_hi,verdict,baseline,"
     "self_speedup,self_speedup_lo,self_speedup_hi,karp_flatt,karp_flatt_lo,karp_flatt_hi,"
@@ -12,9 +20,46 @@ HEADER = (
     "role,exp,exp_bits,split,crt,table,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
     "nodes,workers_used,peak_memory_kb,model_error,reason,"
     "conditions,tie,calm_launches,set_aside,ordinary_speedup,ordinary_speedup_lo,ordinary_speedup_hi,"
-    "seconds_min,seconds_max,speedup_min,speedup_max,neighbour,baseline_variant"
+    "seconds_min,seconds_max,speedup_min,speedup_max,neighbour,baseline_variant,parallel,lacks_cores,cut_down"
 )
-COLUMNS = HEADER.split(",")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryRow(PointRow):
+    """docs/formats.md describes the columns."""
+
+    first_columns = _RELEASED_ORDER.split(",")
+    left_out = ("env",)
+
+    status: Status
+    launches: int
+    baseline: str
+    baseline_variant: str = ""
+    role: Literal["result", "fit"] = "result"
+    settings: Settings
+    parallel: bool
+    lacks_cores: bool = False
+    cut_down: bool = False
+    reason: str = ""
+    method: str = ""
+    workers_used: int | None = None
+    nodes: int | None = None
+    peak_memory_kb: int | None = None
+    instructions: int | None = None
+    conditions: Conditions | None = None
+    calm_launches: int | None = None
+    set_aside: float | None = None
+    seconds: Estimate | None = None
+    latency: Estimate | None = None
+    throughput: Estimate | None = None
+    speedup: Estimate | None = None
+    efficiency: Estimate | None = None
+    verdict: str = ""
+    tie: bool | None = None
+    ordinary_speedup: Estimate | None = None
+    self_speedup: Estimate | None = None
+    karp_flatt: Estimate | None = None
+    model_error: float | None = None
 
 
 def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
@@ -27,56 +72,49 @@ def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
     return Estimate(fraction(speedup.value), lo, hi)
 
 
-def _ratios(results: Results, result: Result) -> Row:
-    point = result.point
-    row: Row = {}
-    if speedup := results.speedup(result):
-        row |= speedup.columns_with_range("speedup") | speedup.times(1 / point.cores).columns("efficiency")
-        is_baseline = results.baseline_of(result) is result
-        row |= {"verdict": "baseline" if is_baseline else speedup.verdict, "tie": speedup.is_tie}
-    if ordinary := results.ordinary_speedup(result):
-        row |= ordinary.columns("ordinary_speedup")
-    if is_parallel(point.engine) and (own := results.speedup(result, point.engine)):
-        row |= own.columns("self_speedup")
-        if point.cores > 1:
-            row |= karp_flatt(own, point.cores).columns("karp_flatt")
-    return row
+def _with_times(row: SummaryRow, results: Results, result: Result) -> SummaryRow:
+    point, speedup = result.point, results.speedup(result)
+    own = results.speedup(result, point.engine) if row.parallel else None
+    is_rsa = point.op in RSA_OPS
+    return replace(
+        row,
+        seconds=median(result.times),
+        latency=median(result.times).times(point.blocks_at_once) if is_rsa else None,
+        throughput=product_of_medians([(result.times, -1)]) if is_rsa else None,
+        speedup=speedup,
+        efficiency=speedup.times(1 / point.cores) if speedup else None,
+        verdict="" if not speedup else "baseline" if results.baseline_of(result) is result else speedup.verdict,
+        tie=speedup.is_tie if speedup else None,
+        ordinary_speedup=results.ordinary_speedup(result),
+        self_speedup=own,
+        karp_flatt=karp_flatt(own, point.cores) if own and point.cores > 1 else None,
+        conditions=results.conditions(result),
+        calm_launches=result.calm_launches,
+        set_aside=result.samples_set_aside / result.samples_taken if result.samples_taken else None,
+        nodes=results.seating.seats_of(point).nodes,
+        peak_memory_kb=max(x.record.peak_memory_kb or 0 for x in result.launches if x.record) or None,
+    )
 
 
-def _cuts(result: Result) -> list[str]:
-    asked = result.point.settings
-    return [f"{key} {getattr(asked, key)} ran as {used}, the most that fits" for key, used in result.cut_down.items()]
-
-
-def summary_row(results: Results, result: Result) -> Row:
-    point = result.point
-    baseline = results.run.spec.by_name[point.experiment].baseline
-    row = results.identity(result) | point.settings.model_dump(exclude={"env"})
-    row |= {
-        "status": result.status,
-        "launches": len(result.launches) if result.ordinary else len(result.times or result.launches),
-        "baseline": baseline,
-        "role": "fit" if result.entry.only_feeds_fit else "result",
-        "exp_bits": point.exponent_length if point.op == "exp" else None,
-        "baseline_variant": results.baseline_variant(result),
-        "reason": "; ".join(filter(None, [result.reason, *_cuts(result)])),
-        **result.cut_down,
-    }
-    if result.status in ("ok", "oversubscribed") and (record := result.record):
-        row |= {"kernel": record.kernel, "method": record.method, "workers_used": record.workers_used}
-    if result.status == "ok" and result.launches and result.launches[0].instructions:
-        row["instructions"] = result.launches[0].instructions
-    if not result.times:
-        return row
-    if point.op.startswith("rsa"):
-        row |= median(result.times).times(point.blocks_at_once).columns("latency")
-        row |= product_of_medians([(result.times, -1)]).columns("throughput")
-    records = [launch.record for launch in result.launches if launch.record]
-    row |= {
-        "conditions": results.conditions(result),
-        "calm_launches": result.calm_launches,
-        "set_aside": result.samples_set_aside / result.samples_taken if result.samples_taken else None,
-        "nodes": results.seating.seats_of(point).nodes,
-        "peak_memory_kb": max(record.peak_memory_kb or 0 for record in records) or None,
-    }
-    return row | median(result.times).columns_with_range("seconds") | _ratios(results, result)
+def summary_row(results: Results, result: Result) -> SummaryRow:
+    point, cut_down = result.point, result.cut_down
+    cuts = [f"{key} {getattr(point.settings, key)} ran as {used}, the most that fits" for key, used in cut_down.items()]
+    row = SummaryRow(
+        **results.identity(result).but(),
+        status=result.status,
+        launches=len(result.launches) if result.ordinary else len(result.times or result.launches),
+        baseline=results.run.spec.by_name[point.experiment].baseline,
+        baseline_variant=results.baseline_variant(result),
+        role="fit" if result.entry.only_feeds_fit else "result",
+        settings=point.full_settings.but(**cut_down),
+        parallel=is_parallel(point.engine),
+        lacks_cores=point.cores > results.seating.total and not is_simulated(point.engine),
+        cut_down=bool(cut_down),
+        reason="; ".join(filter(None, [result.reason, *cuts])),
+        instructions=result.launches[0].instructions if result.status == "ok" and result.launches else None,
+    )
+    if result.status in ("ok", "oversubscribed") and (ran := result.record):
+        row = replace(
+            row, settings=row.settings.but(kernel=ran.kernel), method=ran.method, workers_used=ran.workers_used
+        )
+    return _with_times(row, results, result) if result.times else row

@@ -2,17 +2,18 @@
 
 import argparse
 import statistics
+from dataclasses import dataclass
 
 from montbench.analysis.comparison import DRIFT, Pair, comparable, pair_up, provenance
-from montbench.analysis.outputs import as_csv
-from montbench.analysis.results import Results, Row
+from montbench.analysis.results import Results
+from montbench.analysis.rows import PointRow, as_csv
 from montbench.analysis.stats import Estimate
-from montbench.commands.tables import name_cells, show_table
-from montbench.console import out
-from montbench.errors import UsageError
+from montbench.base.console import out
+from montbench.base.errors import UsageError
+from montbench.base.files import naming
+from montbench.base.wording import counted, readable_seconds
+from montbench.commands.terminal import name_cells, show_table
 from montbench.store.folder import RunFolder
-from montbench_plots.files import naming
-from montbench_plots.text import counted, readable_seconds
 
 _TIME_MARKS = {"above": "B slower", "below": "B faster", "inconclusive": ""}
 _SPEEDUP_MARKS = {"above": "B gains more", "below": "B gains less", "inconclusive": ""}
@@ -22,37 +23,43 @@ def _marks(pair: Pair) -> list[str]:
     return list(filter(None, [_TIME_MARKS[pair.side_of(pair.time)], _SPEEDUP_MARKS[pair.side_of(pair.speedup)]]))
 
 
-def _factor(estimate: Estimate | None) -> str:
-    return str(estimate) if estimate else ""
+@dataclass(frozen=True, kw_only=True)
+class _PairRow(PointRow):
+    seconds_a: float
+    seconds_b: float
+    time_ratio: Estimate
+    speedup_ratio: Estimate | None
+    difference: str
+    disturbed: bool
+    time_ratio_min: float | None
+    time_ratio_max: float | None
 
 
-def _cells(results: Results, pair: Pair) -> dict[str, str]:
-    return {
-        "experiment": pair.first.point.experiment,
-        **name_cells(results.identity(pair.first)),
-        "source": "" if pair.first.entry.source == "measured" else pair.first.entry.source,
-        "A": readable_seconds(statistics.median(pair.first.times)),
-        "B": readable_seconds(statistics.median(pair.second.times)),
-        "time B/A": _factor(pair.time),
-        "speedup B/A": _factor(pair.speedup),
-        "difference": ", ".join(_marks(pair)),
-        "conditions": "disturbed" * pair.disturbed,
-    }
-
-
-def _row(results: Results, pair: Pair) -> Row:
-    speedup = (
-        pair.speedup.columns("speedup_ratio") if pair.speedup else dict.fromkeys(Estimate(1).columns("speedup_ratio"))
+def _row(results: Results, pair: Pair) -> _PairRow:
+    return _PairRow(
+        **results.identity(pair.first).but(),
+        seconds_a=statistics.median(pair.first.times),
+        seconds_b=statistics.median(pair.second.times),
+        time_ratio=pair.time,
+        speedup_ratio=pair.speedup,
+        difference=", ".join(_marks(pair)),
+        disturbed=pair.disturbed,
+        time_ratio_min=pair.time.least,
+        time_ratio_max=pair.time.most,
     )
-    seconds = {"seconds_a": statistics.median(pair.first.times), "seconds_b": statistics.median(pair.second.times)}
-    return results.identity(pair.first) | {
-        **seconds,
-        **pair.time.columns("time_ratio"),
-        **speedup,
-        "difference": ", ".join(_marks(pair)),
-        "disturbed": pair.disturbed,
-        "time_ratio_min": pair.time.least,
-        "time_ratio_max": pair.time.most,
+
+
+def _cells(row: _PairRow) -> dict[str, str]:
+    return {
+        "experiment": row.experiment,
+        **name_cells(row),
+        "source": "" if row.source == "measured" else row.source,
+        "A": readable_seconds(row.seconds_a),
+        "B": readable_seconds(row.seconds_b),
+        "time B/A": str(row.time_ratio),
+        "speedup B/A": str(row.speedup_ratio or ""),
+        "difference": row.difference,
+        "conditions": "disturbed" * row.disturbed,
     }
 
 
@@ -68,8 +75,9 @@ def main(arguments: argparse.Namespace) -> int:
         if facts[0].get(key) != facts[1].get(key):
             out.print(f"{key}: {facts[0].get(key) or 'none'} in A, {facts[1].get(key) or 'none'} in B")
 
-    show_table("Points in both runs", (_cells(a, pair) for pair in pairs))
-    marked = sum(bool(_marks(pair)) for pair in pairs)
+    rows = [_row(a, pair) for pair in pairs]
+    show_table("Points in both runs", map(_cells, rows))
+    marked = sum(bool(row.difference) for row in rows)
     out.print(f"\n{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise.")
     out.print(
         f"All the intervals hold together with 95% confidence. A mark needs a change of over {DRIFT - 1:.0%}, on cores "
@@ -85,5 +93,5 @@ def main(arguments: argparse.Namespace) -> int:
         out.print(f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in B.")
     if arguments.csv:
         with naming(arguments.csv):  # it may be a pipe, so it is not replaced whole
-            arguments.csv.write_text(as_csv([_row(a, pair) for pair in pairs]), encoding="utf-8")
+            arguments.csv.write_text(as_csv(rows), encoding="utf-8")
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from montbench.console import out
+from montbench.base.console import out
 from montbench.machine.checkup import check
 from montbench.machine.launcher import parse_launcher
 

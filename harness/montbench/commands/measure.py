@@ -2,9 +2,9 @@
 
 from montbench.analysis.precision import next_batch
 from montbench.analysis.results import Results
+from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
-from montbench.plan.command import Requests
-from montbench.plan.cost import waiting_allowance
+from montbench.plan.estimate import waiting_allowance
 from montbench.plan.schedule import Turn, with_probes
 from montbench.store.folder import RunFolder, StoredRun
 

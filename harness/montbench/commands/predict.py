@@ -4,14 +4,15 @@ import argparse
 
 from montbench.analysis.modelled import JUDGED_FROM_BITS, Predictor
 from montbench.analysis.results import Results
-from montbench.commands.tables import show_table
-from montbench.console import out
-from montbench.errors import UsageError
-from montbench.plan.point import Point, Settings
-from montbench.prediction.model import MAX_MODELLED_CORES
-from montbench.spec.engines import runtime_of
+from montbench.base.console import out
+from montbench.base.errors import UsageError
+from montbench.base.wording import counted, readable_seconds, three_digits
+from montbench.commands.terminal import show_table
+from montbench.prediction.cost_model import MAX_MODELLED_CORES
 from montbench.store.folder import RunFolder
-from montbench_plots.text import counted, readable_seconds, three_digits
+from montbench.vocabulary.engines import runtime_of
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.settings import Settings
 
 _BASELINE = "seq:fios-mod"
 _ENGINES = ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")
@@ -35,7 +36,7 @@ def _cells(predictor: Predictor, point: Point, baseline: float) -> dict[str, str
 
 def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) -> None:
     op = "exp" if arguments.exp_bits else arguments.op
-    settings = build.model_copy(update={"exp_bits": arguments.exp_bits, "delay_ns": arguments.delay_ns})
+    settings = build.but(exp_bits=arguments.exp_bits, delay_ns=arguments.delay_ns)
     base = Point(experiment="", engine=_BASELINE, op=op, bits=arguments.bits, cores=1, settings=settings)
     baseline = predictor.seconds(base)
     if not baseline:
@@ -48,7 +49,7 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
         f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",
         filter(None, rows),
     )
-    if absent := sorted({runtime_of(point.engine) for point, row in zip(points, rows, strict=True) if not row}):
+    if absent := sorted({runtime_of(point.engine).name for point, row in zip(points, rows, strict=True) if not row}):
         out.print(f"This run has no parameters for two or more workers on: {', '.join(absent)}.")
 
 

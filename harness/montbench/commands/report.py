@@ -2,32 +2,35 @@
 
 import argparse
 
-from montbench.console import err, out, warn
+from montbench.base.console import err, out, warn
+from montbench.spec.schema import Spec
 from montbench.store.folder import RunFolder
+from montbench.vocabulary.records import BAD
 
 
 def publish(folder: RunFolder, draws: bool = True) -> int:
     """Returns 1 if any launch failed or was wrong."""
     # Imported only now: numerical libraries start threads, and can narrow the CPUs that launches inherit.
-    from montbench.analysis.outputs import write_analysis
-    from montbench.commands.tables import show_analysis
+    from montbench.commands.outputs import write_analysis
+    from montbench.commands.terminal import show_analysis
 
-    analysis = write_analysis(folder)
-    show_analysis(analysis)
+    run = folder.read()
+    show_analysis(write_analysis(folder, run))
     if draws:
-        _draw(folder)
+        _draw(folder, run.spec)
     else:
         out.print(f"\nSummary: {folder.path / 'summary.csv'}")
         if (folder.path / "report.html").exists():
             warn("the figures and report.html are from before this run. Redraw them with 'montbench report'")
-    return int(analysis.has_bad_launch)
+    return int(any(launch.status in BAD for launch in run.launches))
 
 
-def _draw(folder: RunFolder) -> None:
+def _draw(folder: RunFolder, spec: Spec) -> None:
     err.print("Drawing the figures")
+    from montbench.studies import studies_of
     from montbench_plots.publish import draw_run
 
-    figures = draw_run(folder.path)
+    figures = draw_run(folder.path, [study.figures for study in studies_of(spec)])
     out.print("\nFigures, each also as SVG and PDF, with its CSV:", style="bold")
     for path in figures:
         out.print(f"  {path}")

@@ -7,30 +7,30 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from montbench.base.console import err, warn
+from montbench.base.errors import UsageError
+from montbench.base.process import Runner
+from montbench.base.wording import counted, duration, unknown
 from montbench.commands.measure import measure, queue_of
 from montbench.commands.report import publish
-from montbench.console import err, warn
-from montbench.errors import UsageError
-from montbench.launch.process import Runner
+from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
 from montbench.machine.build import build, prebuilt
+from montbench.machine.description import Machine
 from montbench.machine.launcher import parse_launcher
-from montbench.machine.model import Machine
 from montbench.machine.site import Site, survey
-from montbench.plan.command import Requests
+from montbench.plan.entries import Plan
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.goal import Goal
-from montbench.plan.model import Plan
 from montbench.plan.needs import builds_of, too_few_nodes, tools_of, uses_runtime
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import SpecFile, find_spec
-from montbench.spec.model import Spec
+from montbench.spec.schema import Spec
 from montbench.spec.variables import refuse_build_variables, variable_caveats
 from montbench.store.command import LastCommand, last_command
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.resume import adopt_spec, check_machine
-from montbench.wording import duration, unknown
-from montbench_plots.text import counted
+from montbench.vocabulary.engines import MPI, SMPI
 
 _TOTALS = ("launches", "precision", "budget")
 
@@ -62,7 +62,7 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
         runner,
         binaries,
         needed,
-        wants_mpi=uses_runtime(given.spec, "mpi", "smpi"),
+        wants_mpi=uses_runtime(given.spec, MPI, SMPI),
         tools=tools_of(given.spec),
         launcher=launcher,
         nodes=arguments.nodes,

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 from montbench.analysis.precision import open_cells
 from montbench.analysis.results import Results
-from montbench.console import out
-from montbench.errors import UsageError
-from montbench.plan.command import estimate
-from montbench.slurm.job import jobs_of
+from montbench.base.console import out
+from montbench.base.errors import UsageError
+from montbench.base.wording import duration
+from montbench.plan.estimate import estimate
 from montbench.slurm.query import JobState, job_state
-from montbench.store.command import last_command
+from montbench.store.command import jobs_of, last_command
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.store.records import BAD
-from montbench.wording import duration
+from montbench.vocabulary.records import BAD
 
 
 @dataclass(frozen=True)

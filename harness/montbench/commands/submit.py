@@ -7,29 +7,28 @@ import shlex
 import shutil
 import time
 
+from montbench.base.console import err, out, warn
+from montbench.base.errors import UsageError
+from montbench.base.process import Runner
+from montbench.base.wording import counted
 from montbench.commands.measure import queue_of
 from montbench.commands.run import goal_of, launch_flags, run_so_far
 from montbench.commands.status import extra_seconds, progress_of, show_status
-from montbench.console import err, out, warn
-from montbench.errors import UsageError
-from montbench.launch.process import Runner
 from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
-from montbench.machine.site import survey
-from montbench.plan.command import estimate
-from montbench.plan.cost import waiting_allowance
+from montbench.machine.seats import Seating
+from montbench.machine.site import imagined_nodes, survey
+from montbench.plan.estimate import estimate, waiting_allowance
 from montbench.plan.goal import Goal
 from montbench.plan.needs import builds_of, too_few_nodes, tools_of, uses_runtime
-from montbench.plan.seats import Seating
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
-from montbench.spec.engines import runtime_of
 from montbench.spec.load import SpecFile, find_spec
 from montbench.spec.variables import variable_caveats
-from montbench.store.command import LastCommand
+from montbench.store.command import LastCommand, add_job, jobs_of
 from montbench.store.folder import RunFolder
 from montbench.store.resume import adopt_spec, check_binaries, stored_node_count
-from montbench_plots.text import counted
+from montbench.vocabulary.engines import MPI, runtime_of
 
 _LONGEST_POLL_SECONDS = 30
 
@@ -47,7 +46,7 @@ def _book(
     where = partition(options.partition)
     with Runner() as runner:
         login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
-    machine = batch.imagined_nodes(login, where, nodes)
+    machine = imagined_nodes(login, where, nodes)
     run = run_so_far(folder, spec, machine, goal)
     turns = queue_of(run, arguments.retry)
 
@@ -57,7 +56,7 @@ def _book(
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
-    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and runtime_of(e.point.engine) == "mpi")
+    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and runtime_of(e.point.engine) is MPI)
     if not asked and not folder.has_started and (most := max(wanted, default=0)) > seating.total:
         enough = math.ceil(most / seating.per_node)
         warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} ranks, add --nodes {enough}")
@@ -71,7 +70,7 @@ def _book(
 
 
 def _refuse_second_job(folder: RunFolder) -> None:
-    for job in batch.jobs_of(folder).jobs[-1:]:
+    for job in jobs_of(folder).jobs[-1:]:
         if (state := job_state(job.id, job.cluster)).is_active:
             raise UsageError(f"job {job.id} is still {state.name} for {folder.path}. Wait, or run: scancel {job.id}")
 
@@ -109,11 +108,11 @@ def main(arguments: argparse.Namespace) -> int:
 
     variants = builds_of(given.spec)
     binaries = build(variants[:1] if arguments.dry_run else variants)
-    if uses_runtime(given.spec, "mpi") and not binaries.has("mpi_pshs"):
+    if uses_runtime(given.spec, MPI) and not binaries.has("mpi_pshs"):
         raise UsageError("this spec needs MPI, and there is no working mpicc. Load the site's MPI module first")
     booking = _book(arguments, given, binaries, folder, goal)
-    script = batch.script(folder, booking, launch_flags(arguments))
-    command = batch.sbatch_command(folder, arguments.sbatch_options)
+    script = batch.script(folder.path, booking, launch_flags(arguments))
+    command = batch.sbatch_command(folder.path, arguments.sbatch_options)
     if arguments.dry_run:
         print(f"{script}\n# To be submitted by:\n# {shlex.join(command)}")
         return 0
@@ -132,7 +131,7 @@ def main(arguments: argparse.Namespace) -> int:
         flags = [f"--nodes={booking.nodes}", *launch_flags(arguments)]
         LastCommand(verb="submit", flags=flags, sbatch_options=arguments.sbatch_options).store(folder)
         job = batch.send(command)
-        folder.write_model(batch.JOBS_NAME, batch.Jobs(jobs=[*batch.jobs_of(folder).jobs, job]))
+        add_job(folder, job)
     out.print(f"{booking}\nSubmitted job {job.id}. Follow it with: montbench status {shlex.quote(str(folder.path))}")
     if booking.jobs_needed > 1:
         warn(f"this may need about {booking.jobs_needed} jobs. When one reaches its limit, submit again to go on")

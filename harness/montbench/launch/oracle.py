@@ -5,8 +5,8 @@ import struct
 
 import gmpy2
 
-from montbench.console import err
-from montbench.plan.point import Point
+from montbench.base.console import err
+from montbench.vocabulary.point import Point
 
 _DIGEST_MODULUS = (1 << 61) - 1
 _MASK = (1 << 64) - 1

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Collection, Sequence
 
-from montbench.plan.command import Request
-from montbench.plan.point import Point
+from montbench.launch.requests import Request
 from montbench.store.calm import BestReadings
-from montbench.store.records import Launch
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Launch
 
 HINT_VARIABLE = "MONTBENCH_CALM_HINT"  # common/cli/calm/hint.h gives its form
 _OVERBOOKING = 3  # most launches wait for much less than they may

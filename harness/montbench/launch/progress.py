@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from montbench.console import err
-from montbench.plan.command import Request
-from montbench.wording import duration
+from montbench.base.console import err
+from montbench.base.wording import duration
+from montbench.launch.requests import Request
 
 _SECONDS_BETWEEN_LINES = 10  # in a log file
 _SECONDS_BETWEEN_FRAMES = 0.1  # on a terminal

@@ -8,27 +8,27 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from datetime import datetime, timezone
 
-from montbench.console import warn
-from montbench.errors import MontbenchError
+from montbench.base.console import warn
+from montbench.base.errors import MontbenchError
+from montbench.base.output import complaint_in
+from montbench.base.process import Outcome, Runner
+from montbench.base.stopping import STOP_SIGNALS
 from montbench.launch.neighbour import neighbour_on
-from montbench.launch.output import complaint_in
 from montbench.launch.patience import Patience
-from montbench.launch.process import Outcome, Runner
 from montbench.launch.progress import SweepProgress
+from montbench.launch.requests import Request, Requests
 from montbench.launch.verify import Verdict, instructions_in, judge
 from montbench.machine.launcher import mpi_environment
 from montbench.machine.site import Site
-from montbench.plan.command import Request, Requests
-from montbench.plan.point import Point
 from montbench.plan.schedule import Turn
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
 from montbench.slurm.allocation import in_allocation, job_is_ending, job_is_preempted
-from montbench.stopping import STOP_SIGNALS
 from montbench.store.calm import BestReadings
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
-from montbench.store.records import BAD, Launch
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from montbench.base.output import cause_in, reports_wrong_answer
+from montbench.base.process import Outcome
+from montbench.base.wording import counted
 from montbench.launch.oracle import expected_result
-from montbench.launch.output import cause_in, reports_wrong_answer
-from montbench.launch.process import Outcome
-from montbench.machine.model import Machine
-from montbench.plan.command import Request
-from montbench.spec.engines import alg_of, has_own_exponentiation
-from montbench.spec.values import KERNELS
-from montbench.store.records import BenchRecord, ProbeRecord, Status, Worker
-from montbench_plots.text import counted
+from montbench.launch.requests import Request
+from montbench.machine.description import Machine
+from montbench.vocabulary.engines import alg_of
+from montbench.vocabulary.records import BenchRecord, ProbeRecord, Status, Worker
+from montbench.vocabulary.settings import SETTINGS
 
 
 class Verdict(NamedTuple):
@@ -77,28 +77,17 @@ def _judge_answer(request: Request, record: BenchRecord) -> Verdict | None:
 
 
 def _other_work(request: Request, record: BenchRecord) -> str:
-    point, settings = request.point, request.point.settings
-    asked: dict[str, object] = {"alg": alg_of(point.engine), "op": point.op, "bits": point.bits}
-    asked |= {
-        "word_bits": settings.word,
-        "split": settings.split,
-        "crt": settings.crt,
-        "delay_ns": settings.delay_ns or 0,
-    }
-    asked |= {"exp": settings.exp, "exp_bits": point.exponent_length} if point.op == "exp" else {}
-    # For other operations, the first release's binaries do not say.
-    asked |= {key: getattr(settings, key) for key in ("exp", "table") if getattr(record, key) is not None}
-    asked |= {"exp": None} if has_own_exponentiation(point.engine) else {}
-    for key, value in asked.items():
-        if value is not None and getattr(record, key) != value:
-            return f"the launch ran {key} {getattr(record, key)}, not {value}"
+    point = request.point
+    for key, asked in {"alg": alg_of(point.engine).name, "op": point.op, "bits": point.bits}.items():
+        if getattr(record, key) != asked:
+            return f"the launch ran {key} {getattr(record, key)}, not {asked}"
+    for key, value in point.full_settings:
+        setting = SETTINGS[key]
+        asked, ran = setting.unset if value is None else value, getattr(record, setting.recorded_as, setting.unset)
+        if setting.recorded_as and asked is not None and not setting.agrees(asked, ran):
+            return f"the launch ran {setting.recorded_as} {ran}, not {asked}"
     if len(record.samples_ns) != request.samples:
         return f"the launch took {counted(len(record.samples_ns), 'sample')}, not {request.samples}"
-    for key in ("block", "batch"):  # a short operand may cut these down, and the summary then says so
-        if (most := getattr(settings, key)) and not 0 < (getattr(record, key) or 0) <= most:
-            return f"the launch ran {key} {getattr(record, key)}, not {most}"
-    if settings.kernel and record.kernel in KERNELS[KERNELS.index(settings.kernel) + 1 :]:
-        return f"the launch ran kernel {record.kernel}, not {settings.kernel}"
     if request.profiled and not record.profile:
         return "the launch gave no profile"
     return ""

@@ -8,36 +8,18 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from montbench import __version__
-from montbench.console import err
-from montbench.errors import MontbenchError
-from montbench.launch.process import Runner
+from montbench.base.console import err
+from montbench.base.errors import MontbenchError
+from montbench.base.files import write_whole
+from montbench.base.process import Runner
+from montbench.base.resources import INSTALLED, ROOT
 from montbench.machine import cache
-from montbench.resources import INSTALLED, ROOT
-from montbench_plots.files import write_whole
+from montbench.vocabulary.settings import BuildVariant
 
 BINARY_NAMES = ("omp_pfios", "mpi_pshs", "peers")
 _STEER_MAKE = ("MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "CHECKED", "ONLY")
-
-
-class Variant(NamedTuple):
-    word: int = 64
-    opt: str = "-O3"
-    simulated: bool = False
-
-    @property
-    def main_binary(self) -> str:
-        return "mpi_pshs" if self.simulated else "omp_pfios"
-
-    @property
-    def name(self) -> str:
-        return f"w{self.word}{self.opt}{'-smpi' if self.simulated else ''}"
-
-    @property
-    def subfolder(self) -> Path:
-        return Path() if self == Variant() else Path("variants", self.name)
 
 
 @dataclass(frozen=True)
@@ -46,17 +28,17 @@ class Binaries:
 
     folder: Path
 
-    def path(self, name: str, variant: Variant) -> Path:
+    def path(self, name: str, variant: BuildVariant) -> Path:
         return self.folder / variant.subfolder / "bin" / name
 
     def has(self, name: str) -> bool:
-        return self.path(name, Variant()).exists()
+        return self.path(name, BuildVariant()).exists()
 
-    def hashes(self, variant: Variant) -> dict[str, str]:
+    def hashes(self, variant: BuildVariant) -> dict[str, str]:
         paths = [self.path(name, variant) for name in BINARY_NAMES]
         return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.exists()}
 
-    def copy_to(self, folder: Path, variants: Iterable[Variant]) -> None:
+    def copy_to(self, folder: Path, variants: Iterable[BuildVariant]) -> None:
         for path in (self.path(name, variant) for variant in variants for name in BINARY_NAMES):
             if path.exists():
                 write_whole(copy := folder / path.relative_to(self.folder), path.read_bytes())
@@ -68,7 +50,7 @@ def has_simgrid() -> bool:
     return bool(shutil.which("smpicc") and shutil.which("smpirun"))
 
 
-def prebuilt(folder: Path, variants: Iterable[Variant]) -> Binaries:
+def prebuilt(folder: Path, variants: Iterable[BuildVariant]) -> Binaries:
     binaries = Binaries(folder.absolute())
     for variant in variants:
         if not binaries.path(variant.main_binary, variant).exists():
@@ -78,7 +60,7 @@ def prebuilt(folder: Path, variants: Iterable[Variant]) -> Binaries:
     return binaries
 
 
-def build(variants: Iterable[Variant]) -> Binaries:
+def build(variants: Iterable[BuildVariant]) -> Binaries:
     variants = list(variants)
     # Compute nodes often lack the compiler or MPI's headers, and building there would lose binaries.
     if "SLURM_JOB_ID" in os.environ or not shutil.which("make"):
@@ -98,7 +80,7 @@ def build(variants: Iterable[Variant]) -> Binaries:
     return Binaries(top / "build")
 
 
-def _make(top: Path, variant: Variant) -> None:
+def _make(top: Path, variant: BuildVariant) -> None:
     if not Binaries(top / "build").path(variant.main_binary, variant).exists():
         err.print(
             f"Building the binaries with {variant.word}-bit words and {variant.opt}{' for SimGrid' * variant.simulated}"
@@ -123,5 +105,5 @@ def _make(top: Path, variant: Variant) -> None:
         raise MontbenchError(f"the binaries did not build. 'montbench doctor' may say why:\n{done.errors[-2000:]}")
 
 
-def _last_build(variants: list[Variant]) -> Binaries:
+def _last_build(variants: list[BuildVariant]) -> Binaries:
     return prebuilt((cache.remembered() if INSTALLED else ROOT) / "build", variants)

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from montbench import __version__
-from montbench.launch.process import ask
-from montbench.resources import C_FOLDERS, ROOT
+from montbench.base.process import ask
+from montbench.base.resources import C_FOLDERS, ROOT
 
 
 def _source_files() -> list[Path]:

@@ -6,16 +6,17 @@ import shutil
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from montbench.errors import MontbenchError
-from montbench.launch.process import Runner
-from montbench.machine.build import Variant, build
+from montbench.base.errors import MontbenchError
+from montbench.base.process import Runner
+from montbench.base.wording import counted
+from montbench.machine.build import build
+from montbench.machine.description import Machine
 from montbench.machine.launcher import PROBE_SECONDS, Launcher, launchers_beside, mpi_environment, search
-from montbench.machine.model import Machine
+from montbench.machine.seats import Seating
 from montbench.machine.site import Site, survey
-from montbench.plan.seats import Seating
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.variables import BINDS_THREADS
-from montbench_plots.text import counted
+from montbench.vocabulary.settings import BuildVariant
 
 _BUSY_LOAD_A_CORE = 0.3
 
@@ -29,7 +30,7 @@ class Finding(NamedTuple):
 
 def _libraries(site: Site) -> Iterator[Finding]:
     libraries = site.machine.libraries
-    built = site.machine.builds[Variant().name]
+    built = site.machine.builds[BuildVariant().name]
     yield Finding("compiler", "ok", f"{built.compiler}, with {libraries.get('openmp', 'OpenMP')}")
     if libraries["topology"].startswith("hwloc"):
         yield Finding("topology", "ok", libraries["topology"])
@@ -52,7 +53,7 @@ def _mpi(runner: Runner, site: Site, given: Launcher | None) -> Iterator[Finding
     for nodes in sorted({1, len(site.machine.hosts)}):
         found = site.launcher_for(nodes)
         if given:
-            found = search(runner, [given], site.binaries.path("mpi_pshs", Variant()), nodes)
+            found = search(runner, [given], site.binaries.path("mpi_pshs", BuildVariant()), nodes)
         if found.launcher:
             yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{found.launcher}' starts this MPI's ranks")
         elif not given and not in_allocation() and shutil.which("srun") and not launchers_beside(site.binaries.folder):
@@ -69,10 +70,10 @@ def _binding(runner: Runner, site: Site) -> Iterator[Finding]:
     seating = Seating(site.machine)
     cpus = seating.seats(min(2, seating.per_node), "compact").cpus
     flags = ["bench", "--bits", "64", "--samples", "1", "--min-time", "0", "--cpus", ",".join(map(str, cpus))]
-    commands = {"threads": [str(site.binaries.path("omp_pfios", Variant())), *flags, "--threads", str(len(cpus))]}
+    commands = {"threads": [str(site.binaries.path("omp_pfios", BuildVariant())), *flags, "--threads", str(len(cpus))]}
     if site.local.launcher:
         ranks = site.local.launcher.command(len(cpus))
-        commands["ranks"] = [*ranks, str(site.binaries.path("mpi_pshs", Variant())), *flags]
+        commands["ranks"] = [*ranks, str(site.binaries.path("mpi_pshs", BuildVariant())), *flags]
     for who, command in commands.items():
         outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)
         seen = [worker["cpus"] for record in outcome.records[:1] for worker in json.loads(record)["workers"]]
@@ -111,14 +112,14 @@ def _hardware(machine: Machine) -> Iterator[Finding]:
 
 def check(given: Launcher | None) -> Iterator[Finding]:
     try:
-        binaries = build([Variant()])
+        binaries = build([BuildVariant()])
     except MontbenchError as error:
         missing = [tool for tool in ("make", os.environ.get("CC", "cc").split()[0]) if not shutil.which(tool)]
         text = f"{' and '.join(missing)} not found" if missing else str(error).partition("\n")[2] or str(error)
         yield Finding("compiler", "problem", text, "Load or install make and a C compiler with OpenMP, such as gcc")
         return
     with Runner() as runner:
-        site = survey(runner, binaries, [Variant()], wants_mpi=True, launcher=given)
+        site = survey(runner, binaries, [BuildVariant()], wants_mpi=True, launcher=given)
         yield from _libraries(site)
         yield from _mpi(runner, site, given)
         if not site.machine.hosts[0].synthetic:

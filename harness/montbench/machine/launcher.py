@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from montbench.errors import UsageError
-from montbench.launch.process import Runner, ask
-from montbench.machine.model import Description
+from montbench.base.errors import UsageError
+from montbench.base.process import Runner, ask
+from montbench.machine.description import Description
 from montbench.slurm.allocation import step_environment
 
 PROBE_SECONDS = 60

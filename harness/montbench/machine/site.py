@@ -11,9 +11,11 @@ from datetime import datetime, timezone
 from pydantic import ValidationError
 
 from montbench import __version__
-from montbench.errors import MontbenchError, UsageError
-from montbench.launch.process import Runner, ask
-from montbench.machine.build import Binaries, Variant, has_simgrid
+from montbench.base.errors import MontbenchError, UsageError
+from montbench.base.process import Runner, ask
+from montbench.base.wording import counted
+from montbench.machine.build import Binaries, has_simgrid
+from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine
 from montbench.machine.launcher import (
     MPI_DEFAULTS,
     PROBE_SECONDS,
@@ -23,10 +25,10 @@ from montbench.machine.launcher import (
     mpi_environment,
     search,
 )
-from montbench.machine.model import BuildRecord, Description, Host, Machine
 from montbench.slurm.allocation import allocated_nodes, in_allocation
+from montbench.slurm.query import Partition
 from montbench.spec.variables import BINDS_THREADS
-from montbench_plots.text import counted
+from montbench.vocabulary.settings import BuildVariant
 
 _RELEVANT = re.compile(
     r"(G?OMP|KMP|MPICH|MPIR_CVAR|(OMPI|PRTE|PMIX)_MCA|I_MPI|MV2|MVP|HYDRA|UCX|FI|PSM[23]?|HWLOC)_\w+"
@@ -51,7 +53,9 @@ class Site:
         return self.spanning if nodes > 1 else self.local
 
 
-def describe(runner: Runner, binaries: Binaries, name: str, variant: Variant, under: Sequence[str] = ()) -> Description:
+def describe(
+    runner: Runner, binaries: Binaries, name: str, variant: BuildVariant, under: Sequence[str] = ()
+) -> Description:
     path = binaries.path(name, variant)
     # OpenMP would bind the probe to one CPU before it could look round.
     environment = {key: value for key, value in mpi_environment().items() if key not in BINDS_THREADS}
@@ -62,7 +66,7 @@ def describe(runner: Runner, binaries: Binaries, name: str, variant: Variant, un
         raise MontbenchError(f"'{path} machine' {outcome.problem or 'gave no description'}") from None
 
 
-def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: Variant) -> Description | None:
+def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: BuildVariant) -> Description | None:
     try:
         return describe(runner, binaries, name, variant) if binaries.path(name, variant).exists() else None
     except MontbenchError:
@@ -70,7 +74,7 @@ def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: Varian
 
 
 def _find_launcher(runner: Runner, binaries: Binaries, nodes: int, given: Launcher | None) -> Search:
-    binary = binaries.path("mpi_pshs", Variant())
+    binary = binaries.path("mpi_pshs", BuildVariant())
     launchers = [given] if given else candidates(binaries.folder, nodes > 1, in_allocation())
     # Two nodes come first: a launcher that knows no other hosts would start every node's rank on this one.
     found = search(runner, launchers, binary, min(nodes, 2))
@@ -79,7 +83,7 @@ def _find_launcher(runner: Runner, binaries: Binaries, nodes: int, given: Launch
     if not given:
         return found
     # The user's launcher is used whatever it does, and each launch is judged by what its ranks report.
-    return Search(given, found.description or _try_describe(runner, binaries, "mpi_pshs", Variant()))
+    return Search(given, found.description or _try_describe(runner, binaries, "mpi_pshs", BuildVariant()))
 
 
 def _count_nodes(asked: int | None) -> int:
@@ -114,7 +118,7 @@ def _libraries(described: Iterable[Description | None], tools: Collection[str]) 
     return {name: " ".join(text.replace("Version:", "").split()) for name, text in versions.items()}
 
 
-def _builds(runner: Runner, binaries: Binaries, variants: Iterable[Variant]) -> Iterator[tuple[str, BuildRecord]]:
+def _builds(runner: Runner, binaries: Binaries, variants: Iterable[BuildVariant]) -> Iterator[tuple[str, BuildRecord]]:
     for variant in variants:
         hashes = binaries.hashes(variant)
         if variant.simulated:  # it cannot run outside the simulator to describe itself
@@ -139,21 +143,21 @@ def _counted_kernels(runner: Runner, binaries: Binaries, tools: Collection[str])
     """valgrind runs a program on a CPU of its own making, which lacks some instructions."""
     if "valgrind" in tools and shutil.which("valgrind"):
         with contextlib.suppress(MontbenchError):  # then each launch will say why
-            return describe(runner, binaries, "omp_pfios", Variant(), (*VALGRIND, "--tool=none")).hosts[0].kernels
+            return describe(runner, binaries, "omp_pfios", BuildVariant(), (*VALGRIND, "--tool=none")).hosts[0].kernels
     return None
 
 
 def survey(
     runner: Runner,
     binaries: Binaries,
-    variants: Iterable[Variant],
+    variants: Iterable[BuildVariant],
     *,
     wants_mpi: bool,
     tools: Collection[str] = (),
     launcher: Launcher | None = None,
     nodes: int | None = None,
 ) -> Site:
-    here = describe(runner, binaries, "omp_pfios", Variant())
+    here = describe(runner, binaries, "omp_pfios", BuildVariant())
     nodes = _count_nodes(nodes)
     local = spanning = Search()
     if wants_mpi and binaries.has("mpi_pshs"):
@@ -170,10 +174,21 @@ def survey(
         date=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         hosts=hosts * (nodes // len(hosts)),
         builds=dict(_builds(runner, binaries, variants)),
-        libraries=_libraries([here, local.description, _try_describe(runner, binaries, "peers", Variant())], tools),
+        libraries=_libraries(
+            [here, local.description, _try_describe(runner, binaries, "peers", BuildVariant())], tools
+        ),
         launchers={key: str(s.launcher) for key, s in (("one node", local), ("several nodes", spanning)) if s.launcher},
         environment={k: v for k, v in variables if _RELEVANT.fullmatch(k) and not _PRIVATE.search(k)},
         job_id=os.environ.get("SLURM_JOB_ID"),
         counted_kernels=_counted_kernels(runner, binaries, tools),
     )
     return Site(machine, binaries, local, spanning)
+
+
+def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:
+    """For the estimate alone. The job looks at its own nodes, and plans for them."""
+    host = login.hosts[0]
+    if partition:
+        cpus = [Cpu(number=i, core=i) for i in range(partition.cores_per_node)]
+        host = host.model_copy(update={"cpus": cpus, "cpu_quota": None})
+    return login.model_copy(update={"hosts": [host] * nodes})

@@ -3,31 +3,29 @@
 import math
 from collections.abc import Iterator
 
-from montbench.errors import UsageError
-from montbench.machine.build import Variant
-from montbench.machine.model import BuildRecord, Machine
-from montbench.plan.model import Entry, Plan
+from montbench.base.errors import UsageError
+from montbench.base.wording import counted
+from montbench.machine.description import BuildRecord, Machine
+from montbench.machine.seats import Seating
+from montbench.plan.entries import Entry, Plan
 from montbench.plan.needs import uses_runtime
-from montbench.plan.point import Point, point_for, settings_of
-from montbench.plan.seats import Seating
-from montbench.prediction.parameters import probe_point
-from montbench.prediction.platforms import MAX_SIMULATED_RANKS
-from montbench.spec.engines import BINARY_OF_RUNTIME, in_world_of, is_simulated, runtime_of
-from montbench.spec.model import SWEPT_KEYS, Experiment, Spec
-from montbench_plots.text import counted
+from montbench.spec.schema import Experiment, Spec
+from montbench.vocabulary.engines import MPI, OMP, PEER, SMPI, alg_of, in_world_of, is_simulated, runtime_of
+from montbench.vocabulary.point import Point, probe_point
+from montbench.vocabulary.settings import SETTINGS, BuildVariant
+from montbench.vocabulary.values import RSA_OPS
 
 MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
 MAX_THREADS = 1024
-OPENSSL_MOST_BITS = 16_384
-OPENSSL_LIMIT = f"OpenSSL's own limit for an RSA key is {OPENSSL_MOST_BITS:,} bits"
+MAX_SIMULATED_RANKS = 1024
 PROFILE_LAUNCHES = 7
 PROBE_LAUNCHES = 3
 MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
 
 _REMEDY = {
-    "mpi_pshs": "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI",
-    "peers": "GMP and OpenSSL are not both installed with their headers",
+    MPI: "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI",
+    PEER: "GMP and OpenSSL are not both installed with their headers",
 }
 
 
@@ -35,15 +33,17 @@ def default_cores(available: int) -> list[int]:
     return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores <= available]
 
 
-def is_past_openssls_limit(point: Point) -> bool:
-    return point.engine == "peer:openssl" and point.op.startswith("rsa") and point.bits > OPENSSL_MOST_BITS
+def key_too_long(point: Point) -> str:
+    """The reason to skip it, or nothing."""
+    most = alg_of(point.engine).most_rsa_bits
+    return f"OpenSSL's own limit for an RSA key is {most:,} bits" if point.op in RSA_OPS and point.bits > most else ""
 
 
 def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None = None) -> None:
     """Counts without expanding, so that a huge sweep is refused at once."""
     points = launches = 0
     for e in spec.experiment:
-        cells = len(e.bits) * math.prod(len(getattr(e, key)) or 1 for key in SWEPT_KEYS)
+        cells = len(e.bits) * math.prod(len(e.values_of(key)) or 1 for key in SETTINGS)
         count = cells * (len(e.engines) * len(e.cores or default_cores(available_cores)) + 1)
         points += count
         launches += count * (launches_each or e.launches or spec.launches)
@@ -58,7 +58,7 @@ class _Planner:
         self.seating = Seating(machine)
         self.has_simgrid = "simgrid" in machine.libraries
         self.has_valgrind = "valgrind" in machine.libraries
-        self.built = set(machine.builds.get(Variant().name, BuildRecord()).sha256)
+        self.built = set(machine.builds.get(BuildVariant().name, BuildRecord()).sha256)
         self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
         self.counted_kernels = machine.counted_kernels or self.kernels
 
@@ -70,22 +70,22 @@ class _Planner:
 
     def skip_reason(self, point: Point) -> str:
         runtime = runtime_of(point.engine)
-        if runtime != "smpi" and BINARY_OF_RUNTIME[runtime] not in self.built:
-            return _REMEDY[BINARY_OF_RUNTIME[runtime]]
+        if runtime in _REMEDY and runtime.binary not in self.built:
+            return _REMEDY[runtime]
         if point.settings.kernel and point.settings.kernel not in self.kernels:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
-        if is_past_openssls_limit(point):
-            return OPENSSL_LIMIT
-        if runtime == "smpi":
+        if reason := key_too_long(point):
+            return reason
+        if runtime is SMPI:
             return self.simulation_skip_reason(point)
         if point.cores > self.seating.total:
             return f"needs {point.cores} cores, and only {self.seating.total} may be used here"
         nodes = self.seating.seats(point.cores, point.settings.placement).nodes
-        if nodes > 1 and runtime != "mpi":
+        if nodes > 1 and runtime is not MPI:
             if point.cores > self.seating.per_node:
                 return f"OpenMP cannot leave one node, where {counted(self.seating.per_node, 'core')} may be used"
             return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
-        if runtime == "omp" and point.cores > MAX_THREADS:
+        if runtime is OMP and point.cores > MAX_THREADS:
             return f"the limit is {MAX_THREADS} threads"
         return ""
 
@@ -94,7 +94,7 @@ class _Planner:
             return "SimGrid is not installed. To install it: sudo apt-get install libsimgrid-dev"
         if point.cores > MAX_SIMULATED_RANKS:
             return f"the limit is {MAX_SIMULATED_RANKS} simulated ranks"
-        if point.settings.platform == "local" and (self.seating.per_node < 2 or "mpi_pshs" not in self.built):
+        if point.settings.platform == "local" and (self.seating.per_node < 2 or MPI.binary not in self.built):
             return "the local platform is calibrated from two real MPI ranks, which cannot run here"
         return ""
 
@@ -108,9 +108,9 @@ class _Planner:
     def probes_for(self, point: Point) -> list[Point]:
         """Every run learns the pace of one core and of two threads, and of each team that it measures."""
         runtime = runtime_of(point.engine)
-        teams = [("omp", 1), ("omp", min(2, self.seating.per_node))]
-        if runtime == "smpi":
-            teams += [("mpi", 2)] if point.settings.platform == "local" else []
+        teams = [(OMP, 1), (OMP, min(2, self.seating.per_node))]
+        if runtime is SMPI:
+            teams += [(MPI, 2)] if point.settings.platform == "local" else []
         elif point.cores > 1:
             teams.append((runtime, point.cores))
         return [probe_point(runtime, cores, point.settings) for runtime, cores in teams]
@@ -122,7 +122,7 @@ class _Planner:
             launches = 1
             skip = skip or self.counting_skip_reason(point)
         launches = 0 if skip else launches
-        profiled = experiment.profile and runtime_of(point.engine) in ("omp", "mpi")
+        profiled = experiment.profile and runtime_of(point.engine) in (OMP, MPI)
         profiles = min(launches, PROFILE_LAUNCHES) if profiled else 0
         lengths = tuple(sorted(experiment.extrapolate_from))
         fitted = bool(lengths) and point.exponent_length > lengths[1]
@@ -150,9 +150,9 @@ class _Planner:
         teams = [(in_world_of(experiment.baseline, engine), 1) for engine in experiment.engines]
         teams += [(engine, cores) for engine in experiment.engines for cores in counts]
         points = dict.fromkeys(
-            point_for(experiment, engine, settings, bits, cores)
+            experiment.point(engine, settings, bits, cores)
             for bits in sorted(experiment.bits)
-            for settings in settings_of(experiment)
+            for settings in experiment.variants()
             for engine, cores in teams
         )
         for point in points:
@@ -174,6 +174,6 @@ def make_plan(spec: Spec, machine: Machine, launches_each: int | None = None) ->
         if e.launches and not spec.by_name[e.point.experiment].count_instructions
         for probe in planner.probes_for(e.point)
     )
-    modelled = any(experiment.model for experiment in spec.experiment) or uses_runtime(spec, "smpi")
+    modelled = any(experiment.model for experiment in spec.experiment) or uses_runtime(spec, SMPI)
     probe_launches = MODEL_PROBE_LAUNCHES if modelled else min(PROBE_LAUNCHES, spec.launches)
     return Plan(entries=list(entries.values()), probes=list(probes), probe_launches=probe_launches)

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveFloat
 
-from montbench.plan.model import Plan
-from montbench.spec.model import Experiment, Spec
-from montbench.spec.values import Precision, Repeats
+from montbench.plan.entries import Plan
+from montbench.spec.schema import Experiment, Spec
+from montbench.vocabulary.values import Precision, Repeats
 
 DEFAULT_BUDGET_SECONDS = 600
 

@@ -4,9 +4,9 @@ import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from montbench.plan.model import Plan
-from montbench.plan.point import Point
-from montbench.store.records import BAD, Launch
+from montbench.plan.entries import Plan
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import BAD, Launch
 
 
 class Turn(NamedTuple):

@@ -4,21 +4,14 @@ import math
 import statistics
 from collections.abc import Iterable
 
-from montbench.plan.point import Point, Settings
-from montbench.spec.engines import runtime_of
 from montbench.store.calm import BestReadings
-from montbench.store.records import Launch, Parameters
+from montbench.vocabulary.engines import runtime_of
+from montbench.vocabulary.point import Point, probe_point
+from montbench.vocabulary.records import Launch, Parameters
 
 _GROW_WITH_LOG_P = ("barrier_ns", "gather_ns", "runtime_barrier_ns", "region_ns")
 _OF_LINK = ("ttu_ns", "message_ns", "g_ns", "l_ns", *_GROW_WITH_LOG_P)
 _OF_CORES = ("ctu_ns", "single_ctu_ns", "row_ns", "add_ns")
-
-
-def probe_point(runtime: str, cores: int, settings: Settings) -> Point:
-    """Ranks, simulated or not, have one set of parameters, and everything else has that of threads."""
-    runtime = "mpi" if runtime in ("mpi", "smpi") else "omp"
-    kept = Settings(kernel=settings.kernel, word=settings.word, opt=settings.opt)
-    return Point(experiment="", engine=f"{runtime}:pshs", op="parameters", bits=0, cores=cores, settings=kept)
 
 
 def hops(cores: int) -> int:

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import jinja2
 
-from montbench.errors import MontbenchError
+from montbench.base.errors import MontbenchError
+from montbench.base.files import write_whole
 from montbench.machine.build import Binaries
-from montbench.plan.point import Point
+from montbench.plan.expand import MAX_SIMULATED_RANKS
 from montbench.prediction.parameters import Measured, hops
-from montbench.store.records import Parameters
-from montbench_plots.files import write_whole
-
-MAX_SIMULATED_RANKS = 1024
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Parameters
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A sweep as a batch job: what to ask for, the script, and the record of what was submitted."""
+"""A sweep as a batch job: what to ask for, its script, and sending it."""
 
 import argparse
 import math
@@ -8,22 +8,18 @@ import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
 
 import jinja2
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from montbench.errors import MontbenchError
-from montbench.launch.process import Runner
-from montbench.machine.model import Cpu, Machine
-from montbench.resources import ENTRY_POINT
+from montbench.base.errors import MontbenchError
+from montbench.base.process import Runner
+from montbench.base.resources import ENTRY_POINT
+from montbench.base.wording import duration
 from montbench.slurm.allocation import submission_environment
-from montbench.slurm.query import Partition
-from montbench.store.folder import RunFolder
-from montbench.wording import duration
 
 SCRIPT_NAME = "job.sbatch"
-JOBS_NAME = "jobs.json"
 _SAFETY_FACTOR = 2  # the estimate comes from the login node's pace
 _SPARE_MINUTES = 5  # for starting up, and for drawing the report
 
@@ -31,13 +27,6 @@ _SPARE_MINUTES = 5  # for starting up, and for drawing the report
 class Job(BaseModel):
     id: str
     cluster: str = ""
-
-
-class Jobs(BaseModel, populate_by_name=True):
-    """jobs.json: the jobs submitted for a folder, oldest first."""
-
-    schema_number: Literal[1] = Field(default=1, alias="schema")
-    jobs: list[Job] = []
 
 
 @dataclass(frozen=True)
@@ -71,10 +60,6 @@ class Booking:
         )
 
 
-def jobs_of(folder: RunFolder) -> Jobs:
-    return folder.read_model(JOBS_NAME, Jobs) if (folder.path / JOBS_NAME).exists() else Jobs()
-
-
 def known_options(sbatch_options: Sequence[str]) -> argparse.Namespace:
     """The few of the user's sbatch options that change the estimate. sbatch judges them all."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
@@ -84,36 +69,27 @@ def known_options(sbatch_options: Sequence[str]) -> argparse.Namespace:
     return parser.parse_known_args(sbatch_options)[0]
 
 
-def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:
-    """For the estimate alone. The job looks at its own nodes, and plans for them."""
-    host = login.hosts[0]
-    if partition:
-        cpus = [Cpu(number=i, core=i) for i in range(partition.cores_per_node)]
-        host = host.model_copy(update={"cpus": cpus, "cpu_quota": None})
-    return login.model_copy(update={"hosts": [host] * nodes})
-
-
-def script(folder: RunFolder, booking: Booking, run_flags: Sequence[str]) -> str:
+def script(folder: Path, booking: Booking, run_flags: Sequence[str]) -> str:
     """Users' text appears only as quoted shell words, never in an #SBATCH line."""
     templates = jinja2.Environment(loader=jinja2.PackageLoader("montbench.slurm", ""), keep_trailing_newline=True)
     templates.filters["quote"] = lambda value: shlex.quote(str(value))
     return templates.get_template("job.sbatch.j2").render(
         booking=booking,
         time=f"{booking.minutes // 60:02}:{booking.minutes % 60:02}:00",
-        folder=folder.path,
+        folder=folder,
         python=sys.executable,
         entry_point=ENTRY_POINT,
         flags=run_flags,
     )
 
 
-def sbatch_command(folder: RunFolder, sbatch_options: Sequence[str]) -> list[str]:
+def sbatch_command(folder: Path, sbatch_options: Sequence[str]) -> list[str]:
     # Slurm expands % in a log's name, and expands nothing in a name that has a backslash.
-    log = str(folder.path).replace("%", "%%") + "/slurm-%j.out"
+    log = str(folder).replace("%", "%%") + "/slurm-%j.out"
     if "\\" in log:
-        log = str(folder.path).replace("\\", "\\\\") + "/slurm.out"
+        log = str(folder).replace("\\", "\\\\") + "/slurm.out"
     # The binaries need the modules that built them, and a site may make --export=NONE the default.
-    return ["sbatch", "--parsable", f"--output={log}", "--export=ALL", *sbatch_options, str(folder.path / SCRIPT_NAME)]
+    return ["sbatch", "--parsable", f"--output={log}", "--export=ALL", *sbatch_options, str(folder / SCRIPT_NAME)]
 
 
 def send(command: Sequence[str]) -> Job:

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from montbench.launch.process import ask
+from montbench.base.process import ask
 
 _ENDED = frozenset(
     ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE")

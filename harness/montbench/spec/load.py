@@ -1,6 +1,6 @@
 """Reads a spec as people save it, and explains a bad one by line and cause."""
 
-import codecs
+import json
 import re
 import sys
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from montbench.errors import UsageError
-from montbench.resources import SPECS, bundled_names
-from montbench.spec.model import Experiment, Spec, Table, Target
-from montbench.wording import nearest, unknown
+from montbench.base.errors import UsageError
+from montbench.base.resources import SPECS, bundled_names
+from montbench.base.wording import nearest, unknown
+from montbench.spec.schema import Experiment, Spec, Table, Target
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -75,13 +75,8 @@ def parse_spec(text: str, source: str = "spec") -> Spec:
 
 
 def _decode(data: bytes, path: Path) -> str:
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))  # TOML, like JSON, starts with an ASCII character
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}, line {line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8") from None

@@ -2,8 +2,8 @@
 
 import re
 
-from montbench.errors import UsageError
-from montbench.spec.model import Spec
+from montbench.base.errors import UsageError
+from montbench.spec.schema import Spec
 
 BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 _DECIDED_BY_A_KEY = dict.fromkeys(BINDS_THREADS, "placement") | {"OMP_NUM_THREADS": "cores"}
@@ -15,7 +15,11 @@ _CHOOSE_LIBRARIES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
 def _named(spec: Spec) -> list[str]:
-    return list(dict.fromkeys(name for experiment in spec.experiment for table in experiment.env for name, _ in table))
+    return list(
+        dict.fromkeys(
+            name for experiment in spec.experiment for table in experiment.values_of("env") for name, _ in table
+        )
+    )
 
 
 def refuse_build_variables(spec: Spec) -> None:

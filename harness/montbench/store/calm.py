@@ -7,10 +7,10 @@ import bisect
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from montbench.machine.model import Machine
-from montbench.plan.point import Point
-from montbench.plan.seats import Seating
-from montbench.store.records import Launch
+from montbench.machine.description import Machine
+from montbench.machine.seats import Seating
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Launch
 
 # The binaries wait by the same three limits, in common/cli/calm/watch.c.
 SLOWEST_READING = 0.10  # above the best

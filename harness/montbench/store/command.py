@@ -1,13 +1,14 @@
-"""command.json: how a folder's run was last started, so that the advice for going on loses nothing."""
+"""How a folder's run was started. command.json keeps the flags, so that the advice for going on loses nothing."""
 
 import shlex
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from montbench.slurm.job import SCRIPT_NAME, Job
 from montbench.store.folder import RunFolder
 
-_NAME = "command.json"
+_NAME, _JOBS_NAME = "command.json", "jobs.json"
 
 
 class LastCommand(BaseModel, populate_by_name=True):
@@ -29,8 +30,23 @@ class LastCommand(BaseModel, populate_by_name=True):
 def last_command(folder: RunFolder) -> LastCommand:
     if (folder.path / _NAME).exists():
         return folder.read_model(_NAME, LastCommand)
-    script = folder.path / "job.sbatch"  # the first release kept only this
+    script = folder.path / SCRIPT_NAME  # the first release kept only this
     if not script.exists():
         return LastCommand(verb="run")
     lines = script.read_text(errors="replace").splitlines()
     return LastCommand(verb="submit", flags=[line.split()[1] for line in lines if line.startswith("#SBATCH --nodes=")])
+
+
+class Jobs(BaseModel, populate_by_name=True):
+    """jobs.json: the jobs submitted for a folder, oldest first."""
+
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    jobs: list[Job] = []
+
+
+def jobs_of(folder: RunFolder) -> Jobs:
+    return folder.read_model(_JOBS_NAME, Jobs) if (folder.path / _JOBS_NAME).exists() else Jobs()
+
+
+def add_job(folder: RunFolder, job: Job) -> None:
+    folder.write_model(_JOBS_NAME, Jobs(jobs=[*jobs_of(folder).jobs, job]))

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from montbench.errors import UsageError
-from montbench.machine.model import Machine
-from montbench.plan.command import sampling
+from montbench.base.errors import UsageError
+from montbench.machine.description import Machine
+from montbench.plan.entries import Plan
+from montbench.plan.estimate import sampling
 from montbench.plan.expand import make_plan
-from montbench.plan.model import Plan
-from montbench.plan.point import Point, without_ignored
 from montbench.spec.load import load_spec, parse_spec
-from montbench.spec.model import Spec
-from montbench.store.records import Launch
+from montbench.spec.schema import Spec
+from montbench.vocabulary.point import Point, without_ignored
+from montbench.vocabulary.records import Launch
 
 
 def changes(prefix: str, old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:

@@ -13,18 +13,18 @@ from typing import IO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from montbench.console import warn
-from montbench.errors import UsageError
-from montbench.machine.model import Machine
+from montbench.base.console import warn
+from montbench.base.errors import UsageError
+from montbench.base.files import write_whole
+from montbench.machine.description import Machine
+from montbench.plan.entries import Plan
 from montbench.plan.goal import Goal
-from montbench.plan.model import Plan
 from montbench.plan.schedule import Turn, extra_rounds_begun, schedule, still_missing
 from montbench.spec.load import load_spec
-from montbench.spec.model import Spec
+from montbench.spec.schema import Spec
 from montbench.store.edits import spec_as_run
 from montbench.store.log import check_schema, read_log
-from montbench.store.records import Launch
-from montbench_plots.files import write_whole
+from montbench.vocabulary.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
 _OUTPUTS = ("machine.json", "plan.json", "launches.jsonl", "summary.csv", "report.html", "figures", "tables")

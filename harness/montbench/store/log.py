@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from montbench.errors import MontbenchError, UsageError
-from montbench.plan.point import Point
-from montbench.store.records import Launch
+from montbench.base.errors import MontbenchError, UsageError
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Launch
 
 
 def check_schema(text: bytes, path: Path) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from montbench.errors import UsageError
-from montbench.machine.model import Machine
+from montbench.base.errors import UsageError
+from montbench.machine.description import Machine
 from montbench.spec.load import SpecFile, load_spec
 from montbench.store.edits import changes, spec_changes
 from montbench.store.folder import RunFolder

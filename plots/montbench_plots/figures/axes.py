@@ -61,9 +61,9 @@ def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
     axes.set_ylim(least, most)
 
 
-def mark_boundaries(axes: Axes, boundaries: dict[str, str], most_cores: float) -> None:
+def mark_boundaries(axes: Axes, boundaries: dict[int, str], most_cores: float) -> None:
     """Just after the core count that fills a socket or a node. Only the first of each kind is named."""
-    inside = [(int(cores), kind) for cores, kind in boundaries.items() if int(cores) < most_cores]
+    inside = [(cores, kind) for cores, kind in boundaries.items() if cores < most_cores]
     named = set()
     for cores, kind in sorted(inside)[:8]:
         axes.axvline(cores + 0.5, color=GUIDE, linewidth=0.8, linestyle="-." if kind == "node" else ":")

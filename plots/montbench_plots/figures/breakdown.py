@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from montbench.base.quoting import file_name
+from montbench.base.wording import counted
 from montbench_plots.figures.axes import evenly, set_x, set_y
 from montbench_plots.figures.lines import WORK, X_LABELS, footnote, is_disturbed
 from montbench_plots.figures.scaling import MOST_PANELS
 from montbench_plots.figures.sheet import Drawing, Sheet
 from montbench_plots.figures.style import ACTIVITY_COLOURS
 from montbench_plots.run import Run, good
-from montbench_plots.text import counted, file_name
 
 _MOST_PROFILE_PANELS = 12
 _FACTORS = {
@@ -53,7 +54,7 @@ def _draw_profiles(run: Run, table: pd.DataFrame, title: str) -> Figure:
     sheet = Sheet(len(shown), columns=4 if table.engine.nunique() == 4 else None)
     for axes, workers in zip(sheet.panels, shown, strict=True):
         _stack(sheet, axes, workers)
-    return sheet.finish(title, f"{run.words['machine']}. Measured in separate launches that feed no timing.")
+    return sheet.finish(title, f"{run.machine}. Measured in separate launches that feed no timing.")
 
 
 def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Figure:
@@ -75,7 +76,7 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
         axes.set(title=", ".join(filter(None, parts)), xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
         set_x(axes, table.bits, log=True)
         set_y(axes, min(values.min().min(), 1) / 1.3, max(values.max().max(), 1) * 1.3, log=True)
-    note = footnote(run.words["machine"], good(planned), planned)
+    note = footnote(run.machine, good(planned), planned)
     return sheet.finish(title, f"{note} The three parts multiply to the gap. Above 1 favours OpenMP pFIOS.")
 
 

@@ -7,19 +7,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from montbench.base.wording import time_unit
+from montbench.vocabulary.engines import is_peer, is_simulated
+from montbench.vocabulary.settings import SETTINGS
 from montbench_plots.figures.axes import say_empty, set_x, set_y
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.figures.style import GUIDE, look_of
-from montbench_plots.run import is_parallel
-from montbench_plots.text import time_unit
+from montbench_plots.run import parallel_rows
 
-X_LABELS = {
-    "cores": "cores",
-    "bits": "operand size (bits)",
-    "block": "q (columns a block)",
-    "batch": "words a message",
-    "delay_ns": "extra latency (ns)",
-}
+X_LABELS = {"cores": "cores", "bits": "operand size (bits)"} | {key: each.axis for key, each in SETTINGS.items()}
 WORK = {
     "mul": "one product",
     "exp": "one exponentiation",
@@ -53,7 +49,7 @@ SERIAL_FRACTION = Metric("karp_flatt", "Karp–Flatt serial fraction", about_sca
 def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
     """The rows that a figure of this metric shows."""
     rows = rows[(rows.status == "ok") & rows[metric.column].notna()]
-    parallel = is_parallel(rows)
+    parallel = parallel_rows(rows)
     if metric.is_time or metric is THROUGHPUT or not parallel.any():
         return rows
     if metric.about_scaling or x == "cores":
@@ -62,7 +58,7 @@ def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
 
 
 def _ideal(rows: pd.DataFrame, x: str, metric: Metric) -> "pd.Series[float] | None":
-    if metric is not SELF_SPEEDUP and "baseline" in rows and rows.baseline.str.startswith("peer:", na=False).any():
+    if metric is not SELF_SPEEDUP and "baseline" in rows and rows.baseline.dropna().map(is_peer).any():
         return None  # a peer does other work, so p times its speed is no limit
     if metric is EFFICIENCY:
         return pd.Series(1.0, index=rows[x].unique())
@@ -80,7 +76,7 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
     one is a cross, off the engine's line."""
     look = look_of(series.engine.iloc[0])
     style: dict[str, Any] = {"color": look.colour, "linestyle": dashes}
-    if series[x].isna().all() or (x == "cores" and not is_parallel(series).any()):  # it has no place on this axis
+    if series[x].isna().all() or (x == "cores" and not parallel_rows(series).any()):  # it has no place on this axis
         row = series.iloc[0]
         sheet.legend[label] = axes.axhline(row.y, linewidth=1, **style)
         if is_disturbed(series).any():
@@ -133,10 +129,10 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
             _DASHES[variants.index(variant) % len(_DASHES)]
             if told_apart
             else "--"
-            if str(engine).startswith("smpi")
+            if is_simulated(str(engine))
             else "-"
         )
-        beside_teams = is_parallel(shown).any() and not is_parallel(series).any()
+        beside_teams = parallel_rows(shown).any() and not parallel_rows(series).any()
         label = ", ".join(
             [
                 str(engine),
@@ -204,10 +200,10 @@ def footnote(machine: str, rows: pd.DataFrame, planned: pd.DataFrame) -> str:
         parts.append(f"Medians of {launches} {'calm ' * int(watched.any())}launches, with {', or '.join(bars)}.")
     if is_disturbed(rows).any():
         parts.append("Crosses are disturbed points, whose times tend to be too long and speedups too low.")
-    if rows.reason.str.contains("the most that fits").any():
+    if (rows.cut_down == "True").any():
         parts.append("Where an operand is too short for the block or batch named, the largest that fits ran.")
     if (rows.source == "modelled").any():
-        errors = rows.model_error[is_parallel(rows)].dropna().abs()
+        errors = rows.model_error[parallel_rows(rows)].dropna().abs()
         error = f"Its median error on the points here is {errors.median():.0%}." if len(errors) else ""
         parts.append(f"Dotted lines are the model, which nothing confirms beyond the measured points. {error}")
     if absent := [f"{count} {status}" for status, count in planned.status.value_counts().items() if status != "ok"]:

@@ -1,12 +1,14 @@
 """The figures of every experiment: time, speedup and efficiency, against cores and against size."""
 
 import functools
-import shlex
 from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from montbench.base.quoting import file_name
+from montbench.base.wording import counted
+from montbench.vocabulary.settings import SETTINGS
 from montbench_plots.figures.axes import evenly, mark_boundaries
 from montbench_plots.figures.lines import (
     EFFICIENCY,
@@ -21,24 +23,18 @@ from montbench_plots.figures.lines import (
     footnote,
 )
 from montbench_plots.figures.sheet import Drawing, Sheet
-from montbench_plots.run import Run, is_parallel
-from montbench_plots.text import counted, file_name
+from montbench_plots.run import Run, parallel_rows
 
 MOST_PANELS = 6
-_SETTINGS_AS_AXES = ("block", "batch", "delay_ns")
+_SETTINGS_AS_AXES = [key for key, setting in SETTINGS.items() if setting.axis]
 
 Panel = tuple[str, pd.DataFrame]
 
 
-@functools.cache
-def _settings(variant: str) -> frozenset[str]:
-    return frozenset(shlex.split(variant))
-
-
 def _by_variant(rows: pd.DataFrame) -> list[Panel]:
     """An engine that ignores a setting, as the baseline ignores block, joins every variant of it."""
-    names = list(dict.fromkeys(rows.variant))
-    within = {name: [other for other in names if _settings(other) <= _settings(name)] for name in names}
+    names = dict(zip(rows.variant, rows.parts, strict=True))
+    within = {name: [other for other in names if names[other] <= names[name]] for name in names}
     contained = {other for name, others in within.items() for other in others if other != name}
     return [(name, rows[rows.variant.isin(within[name])]) for name in names if name not in contained]
 
@@ -49,7 +45,7 @@ def _by_size(rows: pd.DataFrame) -> list[Panel]:
 
 def _by_cores(rows: pd.DataFrame) -> list[Panel]:
     """Engines that have one core stand in every panel."""
-    parallel = is_parallel(rows)
+    parallel = parallel_rows(rows)
     counts = sorted(set(rows.cores[parallel])) or [1]
     return [(counted(p, "core"), rows[~parallel | (rows.cores == p)]) for p in counts]
 
@@ -64,24 +60,26 @@ def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
     return panels
 
 
-def _is_swept(rows: pd.DataFrame, setting: str) -> bool:
+def _swept_axes(run: Run, rows: pd.DataFrame) -> list[str]:
     """By the spec. A value that short operands cut down differs between sizes without that."""
-    return any(part.startswith(f"{setting}=") for variant in set(rows.variant) for part in _settings(variant))
+    swept = {key for variant in set(rows.variant) for key in run.conclusions.variants[variant]}
+    return [key for key in _SETTINGS_AS_AXES if key in swept]
 
 
-def without_setting(rows: pd.DataFrame, setting: str) -> pd.DataFrame:
-    kept = [
-        shlex.join(part for part in shlex.split(name) if not part.startswith(f"{setting}=")) for name in rows.variant
-    ]
-    return rows.assign(variant=kept)
+def relabelled(run: Run, rows: pd.DataFrame, without: str, with_baselines: bool = False) -> pd.DataFrame:
+    """Leaves one setting out of each row's variant, and gives the rest of its name in `parts`."""
+    known = run.conclusions.variants
+    pairs = zip(rows.variant, rows.baseline_variant, strict=True)
+    labels = (known[own] | (known[baseline] if with_baselines else {}) for own, baseline in pairs)
+    parts = [[text for key, text in each.items() if key != without] for each in labels]
+    return rows.assign(
+        variant=list(map(" ".join, parts)), parts=pd.Series([set(each) for each in parts], rows.index, object)
+    )
 
 
 def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -> Figure:
-    rows = drawable(planned, x, metric)
-    if x in _SETTINGS_AS_AXES:
-        rows = without_setting(rows, x)
-    if metric in (SPEEDUP, EFFICIENCY):  # a ratio belongs only in the panel of the baseline that it is over
-        rows = rows.assign(variant=(rows.variant + " " + rows.baseline_variant).str.strip())
+    # A ratio belongs only in the panel of the baseline that it is over.
+    rows = relabelled(run, drawable(planned, x, metric), x, with_baselines=metric in (SPEEDUP, EFFICIENCY))
     every = _panels(rows, x) or [("", rows)]
     panels = evenly(every, MOST_PANELS)
     sheet = Sheet(len(panels))
@@ -90,8 +88,8 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
         draw_lines(sheet, axes, part, x, metric, part if own_scale else rows)
         axes.set_title(name if len(name) < 44 else name.replace(", ", "\n", 1)[:88])
         if x == "cores" and (part.placement == "compact").any():
-            mark_boundaries(axes, run.words["boundaries"], rows.cores.max())
-    note = footnote(run.words["machine"], rows, planned)
+            mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
+    note = footnote(run.machine, rows, planned)
     if len(every) > len(panels):
         note += f" {len(panels)} of {len(every)} panels; the CSV has them all."
     if (rows.nodes > 1).any() and (rows.placement == "spread").any():
@@ -110,7 +108,7 @@ def _work(rows: pd.DataFrame) -> str:
 def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Which figures exist depends on the plan alone, so a redraw never leaves a stale one behind."""
     planned = run.rows(experiment)
-    counts = set(planned.cores[is_parallel(planned) & ~planned.reason.str.startswith("needs ")])
+    counts = set(planned.cores[parallel_rows(planned) & (planned.lacks_cores != "True")])
     many_sizes = planned.bits.nunique() > 1
     first_axis = "cores" if len(counts) > 1 or not many_sizes else "bits"
     baseline = planned.baseline.iloc[0]
@@ -127,11 +125,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         wanted += [(metric, "bits", "-by-size") for metric in main]
     if 1 in counts:
         wanted += [(metric, "cores", "") for metric in (SELF_SPEEDUP, SERIAL_FRACTION)[: len(counts) - 1]]
-    wanted += [
-        (TIME, setting, f"-by-{setting.removesuffix('_ns')}")
-        for setting in _SETTINGS_AS_AXES
-        if _is_swept(planned, setting)
-    ]
+    wanted += [(TIME, setting, f"-by-{setting.removesuffix('_ns')}") for setting in _swept_axes(run, planned)]
 
     for metric, x, suffix in wanted:
         stem, heading = headings[metric]
@@ -141,15 +135,8 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
 
     with_model = run.rows(experiment, with_model=True)
     if len(with_model) > len(planned):
-        swept = [
-            axis
-            for axis in (*_SETTINGS_AS_AXES, "cores", "bits")
-            if (
-                _is_swept(with_model, axis)
-                if axis in _SETTINGS_AS_AXES
-                else with_model[axis][is_parallel(with_model)].nunique() > 1
-            )
-        ]
+        teams = with_model[parallel_rows(with_model)]
+        swept = _swept_axes(run, planned) + [axis for axis in ("cores", "bits") if teams[axis].nunique() > 1]
         x = swept[0] if swept else "cores"
         title = f"{experiment}: measured and modelled time ({_work(planned)})"
         draw = functools.partial(_draw, run, with_model, x, TIME, title)

@@ -15,9 +15,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from montbench.base.files import write_whole
+from montbench.base.quoting import guard_cell
 from montbench_plots.figures.style import RC
-from montbench_plots.files import write_whole
-from montbench_plots.text import guard_cell
 
 # In inches. A fixed layout draws three times faster than one that matplotlib measures.
 _PANEL = (3.0, 2.3)
@@ -94,6 +94,8 @@ class Drawing:
     data: pd.DataFrame
     draw: Callable[[], Figure]
     experiment: str = ""
+    in_place_of: str = ""
+    """An experiment whose usual figures of time and speedup are then left out."""
 
     def save(self, folder: Path) -> None:
         with matplotlib.rc_context(RC), warnings.catch_warnings():

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from montbench.vocabulary.engines import alg_of, is_simulated, real_twin, runtime_of
+
 RC: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -59,9 +61,9 @@ ACTIVITY_COLOURS = {
 
 
 def look_of(engine: str) -> Look:
-    """A simulated engine looks like its real twin. Its points are hollow."""
-    if engine.startswith("smpi:"):
-        return _BY_ENGINE.get(engine[1:]) or look_of(engine.replace("smpi", "seq"))
-    runtime, _, alg = engine.partition(":")
+    """A simulated engine looks like its real twin. Its points are hollow. A new engine gets a spare look."""
+    if is_simulated(engine):
+        return look_of(real_twin(engine))
+    runtime, alg = runtime_of(engine).name, alg_of(engine).name
     spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
     return _BY_ENGINE.get(engine, spare)

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from montbench_plots.files import write_whole
+from montbench.base.files import write_whole
 from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
 from montbench_plots.run import Run
 
@@ -68,6 +68,6 @@ def write_latex(run: Run, tables: dict[str, Table]) -> None:
     for table in tables.values():
         path = folder / f"{table.name}.tex"
         if table.rows:
-            write_whole(path, as_latex(table, run.words["machine"]).encode())
+            write_whole(path, as_latex(table, run.machine).encode())
         else:
             path.unlink(missing_ok=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import jinja2
 
+from montbench.base.files import write_whole
 from montbench_plots.figures.sheet import Drawing
-from montbench_plots.files import write_whole
 from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
 from montbench_plots.run import Run
 
@@ -14,12 +14,12 @@ _TOPOLOGY = {"sockets": "socket", "NUMA domains": "numa", "cores": "core", "hard
 
 
 def _machine_facts(run: Run) -> dict[str, str]:
-    machine = run.machine
+    machine = run.conclusions.provenance
     host = machine["hosts"][0]
     cpus = host["cpus"]
     counts = {name: len({cpu[key] for cpu in cpus}) for name, key in _TOPOLOGY.items()}
     facts = {
-        "Machine": run.words["machine"],
+        "Machine": run.machine,
         "Hosts": ", ".join(dict.fromkeys(each["name"] for each in machine["hosts"])),
         "Each host": ", ".join(f"{name}: {count}" for name, count in counts.items()),
         "Instruction sets": ", ".join(host["kernels"]),
@@ -49,8 +49,9 @@ def write_page(run: Run, drawings: Sequence[Drawing], tables: dict[str, Table]) 
         loader=jinja2.PackageLoader("montbench_plots.report", ""), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     page = templates.get_template("page.html").render(
-        words=run.words,
-        date=run.machine["date"][:10],
+        conclusions=run.conclusions,
+        leading=[*(table.name for table in run.conclusions.study_tables), "targets"],
+        date=run.conclusions.provenance["date"][:10],
         figures=[(drawing, embedded(drawing)) for drawing in drawings],
         tables={name: table for name, table in tables.items() if table.rows},
         numeric=NUMERIC_HEADINGS,

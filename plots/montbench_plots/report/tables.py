@@ -6,15 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from montbench.base.quoting import file_name
+from montbench.base.wording import factor_with_interval, readable_seconds, three_digits, time_unit, verdict_in_words
 from montbench_plots.run import Run, good
-from montbench_plots.text import (
-    factor_with_interval,
-    file_name,
-    readable_seconds,
-    three_digits,
-    time_unit,
-    verdict_in_words,
-)
 
 Row = Any  # a named tuple from DataFrame.itertuples
 Columns = dict[str, Callable[[Row], str]]
@@ -77,7 +71,7 @@ def _time(row: Row) -> str:
 
 
 def _verdict(row: Row) -> str:
-    return verdict_in_words(row.verdict, getattr(row, "tie", "") == "True", getattr(row, "conditions", ""))
+    return verdict_in_words(row.verdict, getattr(row, "tie", "") == "True", row.conditions)
 
 
 def _launches(row: Row) -> str:
@@ -110,19 +104,6 @@ _RESULT: Columns = {
     "Note": _text("reason"),
 }
 _DERIVED: dict[str, tuple[str, Columns]] = {
-    "claims": (
-        "The dissertation's claims. A claim holds if its whole interval meets the rule, and fails if none of it does",
-        {
-            "Claim": _text("claim"),
-            **_VERDICT,
-            "Leaning": _text("leaning"),
-            "Direction alone": _text("direction"),
-            "Here": _text("here"),
-            **_SOURCE,
-            "In 2011": _text("in_2011"),
-            "Rule": _text("rule"),
-        },
-    ),
     "targets": (
         "Targets",
         {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Against": _text("against")}
@@ -179,6 +160,9 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
 
 
 def _tables(run: Run) -> Iterator[Table]:
+    for shown in run.conclusions.study_tables:
+        columns = {heading: _text(column) for column, heading in shown.headings.items()}
+        yield _table(shown.name, ". ".join(filter(None, [shown.title, shown.note])), run.table(shown.name), columns)
     for name, (caption, columns) in _DERIVED.items():
         yield _table(name, caption, run.table(name), columns)
     for experiment in run.experiments:

@@ -1,0 +1,75 @@
+"""The rows of every table. A row is a dataclass, and its CSV columns follow from its fields."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, get_args
+
+from pydantic import BaseModel
+
+from montbench.analysis.stats import Estimate
+from montbench.base.quoting import guard_cell
+
+_ENDS = ("", "_lo", "_hi", "_min", "_max")
+
+
+def _columns(types: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
+    for name, hint in types.items():
+        kinds = {hint, *get_args(hint)}
+        if Estimate in kinds:
+            yield from ((name + end, False) for end in _ENDS[:3])
+        elif inner := getattr(hint, "model_fields", None):
+            yield from _columns({key: field.annotation for key, field in inner.items() if not field.exclude})
+        else:
+            yield name, not kinds & {int, float}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """An Estimate gives NAME, NAME_lo and NAME_hi, and a pydantic model gives a column for each of its own fields."""
+
+    first_columns: ClassVar[Sequence[str]] = ()
+    """They may include an Estimate's NAME_min and NAME_max."""
+    left_out: ClassVar[Sequence[str]] = ()
+
+    @classmethod
+    def columns(cls) -> dict[str, bool]:
+        """In order, each with whether it holds text."""
+        found = dict.fromkeys(cls.first_columns, False) | dict(_columns({f.name: f.type for f in fields(cls)}))
+        return {name: is_text for name, is_text in found.items() if name not in cls.left_out}
+
+    def cells(self) -> dict[str, object]:
+        cells: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Estimate):
+                cells.update(zip((name + end for end in _ENDS), value, strict=True))
+            else:
+                cells.update(value if isinstance(value, BaseModel) else {name: value})
+        return cells
+
+
+@dataclass(frozen=True, kw_only=True)
+class PointRow(Row):
+    """The columns that name a point."""
+
+    experiment: str
+    engine: str
+    variant: str
+    op: str
+    bits: int
+    cores: int
+    source: str
+
+    def but(self, **changes: object) -> dict[str, Any]:
+        """Its fields, to start a longer row with."""
+        return vars(self) | changes
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0].columns()), extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({key: f"{v:.9g}" if isinstance(v, float) else guard_cell(v) for key, v in row.cells().items()})
+    return text.getvalue()

@@ -1,0 +1,156 @@
+"""Runs one command at a time, within a time limit, and leaves no process behind."""
+
+import contextlib
+import math
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from montbench.base import reaper
+from montbench.base.output import cause_in, records_in
+
+LINGER_SECONDS = 3.0  # how long a launch may live on after it has printed its record
+_MAX_OUTPUT_BYTES = 64 << 20
+_LONGEST_WAIT_SECONDS = 1.0
+_PAUSE_SECONDS = 2.0
+
+
+@dataclass
+class Outcome:
+    output: str = ""
+    errors: str = ""
+    code: int | None = None
+    """None if it did not start, or was ended."""
+    problem: str = ""
+    """How the command failed, to follow its name in a sentence."""
+    lingered: bool = False
+    seconds: float = 0
+    was_paused: bool = False
+    """Whether this process stood still meanwhile. That time is not among the seconds."""
+
+    @cached_property
+    def records(self) -> list[str]:
+        return records_in(self.output)
+
+
+class _Stopwatch:
+    """Leaves out the time for which this process stood still, as after Ctrl-Z or in a suspended job."""
+
+    def __init__(self) -> None:
+        self._last, self._seconds = time.monotonic(), 0.0
+        self.was_paused = False
+
+    def read(self) -> float:
+        """Must be called at least every second."""
+        step, self._last = time.monotonic() - self._last, time.monotonic()
+        if step > _PAUSE_SECONDS:
+            self.was_paused = True
+        else:
+            self._seconds += step
+        return self._seconds
+
+
+def _problem_of(outcome: Outcome) -> str:
+    if outcome.code is None:
+        return "" if outcome.lingered else f"timed out after {outcome.seconds:.0f} s, and was ended"
+    if not (code := outcome.code):
+        return ""
+    ending = f"exited with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
+    said = cause_in(outcome.errors + ("" if outcome.records else outcome.output))
+    return f"{ending}: {said}" if said else ending
+
+
+def _watch(process: "subprocess.Popen[bytes]", limit: float) -> Outcome:
+    """Sleeps between pieces of output, so that it takes no core from the launch."""
+    output, errors, clock = bytearray(), bytearray(), _Stopwatch()
+    assert process.stdout and process.stderr
+    with selectors.DefaultSelector() as pipes:
+        pipes.register(process.stdout, selectors.EVENT_READ, output)
+        pipes.register(process.stderr, selectors.EVENT_READ, errors)
+        while pipes.get_map() and (left := limit - clock.read()) > 0:
+            has_ended = process.poll() is not None
+            ready = pipes.select(min(_LONGEST_WAIT_SECONDS, left))
+            if not ready and has_ended and not pipes.select(0):  # something else holds the pipes open
+                break
+            for key, _ in ready:
+                if not (piece := os.read(key.fd, 1 << 16)):
+                    pipes.unregister(key.fileobj)
+                key.data.extend(piece)
+                if len(key.data) > _MAX_OUTPUT_BYTES:  # what matters is at the start or the end
+                    del key.data[_MAX_OUTPUT_BYTES // 4 : -_MAX_OUTPUT_BYTES // 4]
+                if key.data is output and b"}\n" in output[-len(piece) - 1 :] and b'"schema"' in output:
+                    limit = min(limit, clock.read() + LINGER_SECONDS)
+    while process.poll() is None and (left := limit - clock.read()) > 0:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(min(_LONGEST_WAIT_SECONDS, left))
+    texts = output.decode(errors="replace"), errors.decode(errors="replace")
+    return Outcome(*texts, process.returncode, seconds=clock.read(), was_paused=clock.was_paused)
+
+
+class Runner:
+    def __enter__(self) -> "Runner":
+        self._token = uuid.uuid4().hex
+        self._guardian = subprocess.Popen(
+            [sys.executable, "-I", "-S", reaper.__file__, self._token],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._guardian.communicate()
+
+    def _tell_guardian(self, group: int) -> None:
+        assert self._guardian.stdin
+        with contextlib.suppress(OSError):
+            os.write(self._guardian.stdin.fileno(), b"%d\n" % group)
+
+    def run(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        limit: float = math.inf,
+        folder: Path | None = None,
+        starts_a_job: bool = False,
+    ) -> Outcome:
+        """A job inherits the environment, and must not be marked as a process to end."""
+        try:
+            process = subprocess.Popen(
+                command,
+                env={**environment, reaper.MARKER: "" if starts_a_job else self._token},
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Outcome(problem=f"could not start: {error.strerror}")
+        with process:
+            outcome = Outcome()
+            try:
+                self._tell_guardian(process.pid)
+                outcome = _watch(process, limit)
+            finally:
+                if outcome.code != 0:
+                    reaper.reap(self._token, process.pid)
+                self._tell_guardian(0)
+        outcome.lingered = outcome.code is None and bool(outcome.records)
+        outcome.problem = _problem_of(outcome)
+        return outcome
+
+
+def ask(command: Sequence[str], limit: float, environment: Mapping[str, str] | None = None) -> str:
+    """What a short command prints. Empty if it is missing."""
+    with Runner() as runner:
+        return runner.run(command, os.environ if environment is None else environment, limit).output

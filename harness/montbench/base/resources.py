@@ -1,0 +1,22 @@
+"""Where the C sources, the bundled specs, the studies and the published tables are."""
+
+import pkgutil
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+ENTRY_POINT = _PACKAGE / "__main__.py"  # unlike `python -m`, running it takes no module from the current folder
+INSTALLED = (_PACKAGE / "bundle" / "common").is_dir()
+ROOT = _PACKAGE / "bundle" if INSTALLED else _PACKAGE.parents[1]
+C_FOLDERS = ("common", "omp_pfios", "mpi_pshs", "peers", "setup")
+SPECS = ROOT / "jobs"
+PUBLISHED = ROOT / "results" / "published"
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in SPECS.glob("*.toml"))
+
+
+def study_names() -> list[str]:
+    """Every module in studies/ is one. None is imported for this."""
+    return [module.name.replace("_", "-") for module in pkgutil.iter_modules([str(_PACKAGE / "studies")])]

@@ -1,0 +1,81 @@
+"""Numbers, lists and suggestions as sentences need them."""
+
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from typing import TypeGuard
+
+TIE_IN_WORDS = "tie, within 5%"
+_UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def duration(seconds: float) -> str:
+    """Roughly, for estimates."""
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def nearest(typed: str, names: Iterable[str]) -> str:
+    """The closest name. The first wins a tie."""
+    return max(names, key=lambda name: difflib.SequenceMatcher(None, typed.lower()[:200], name.lower()).ratio())
+
+
+def unknown(what: str, typed: str, names: Iterable[str]) -> str:
+    return f"unknown {what} {typed[:80]!r}. Did you mean {nearest(typed, names)!r}?"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def three_digits(value: float) -> str:
+    if value == 0 or not math.isfinite(value):
+        return f"{value:g}"
+    decimals = 2 - math.floor(math.log10(abs(float(f"{value:.3g}"))))
+    return f"{value:,.{max(0, decimals)}f}"
+
+
+def time_unit(seconds: float) -> tuple[float, str]:
+    return next((unit for unit in _UNITS if seconds >= unit[0] * 0.9995), _UNITS[-1])
+
+
+def readable_seconds(seconds: float | None) -> str:
+    if seconds is None or math.isnan(seconds):
+        return ""
+    scale, unit = time_unit(seconds)
+    return f"{three_digits(seconds / scale)} {unit}"
+
+
+def _end(value: float) -> str:
+    """An interval's end is never rounded onto 1, where it would seem to include it."""
+    text = three_digits(value)
+    if text != "1.00" or value == 1:
+        return text
+    return f"{value:.{-math.floor(math.log10(abs(value - 1)))}f}"
+
+
+def is_known(value: float | None) -> TypeGuard[float]:
+    return value is not None and not math.isnan(value)
+
+
+def factor_with_interval(
+    value: float | None, lo: float | None, hi: float | None, least: float | None = None, most: float | None = None
+) -> str:
+    """With no interval, the range from `least` to `most` stands in for it."""
+    if not is_known(value):
+        return ""
+    if is_known(lo) and is_known(hi):
+        return f"{three_digits(value)}× [{_end(lo)}, {_end(hi)}]"
+    if is_known(least) and is_known(most):
+        return f"{three_digits(value)}× (range {three_digits(least)} to {three_digits(most)})"
+    return f"{three_digits(value)}× [no interval]"
+
+
+def verdict_in_words(verdict: str, is_tie: bool, conditions: str | None) -> str:
+    said = TIE_IN_WORDS if is_tie and verdict != "baseline" else verdict
+    return f"{said} (disturbed)" if conditions == "disturbed" else said

@@ -1,0 +1,93 @@
+"""Writes all that is derived from the launches: summary.csv, tables/*.csv and findings.json."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from montbench.analysis.contests import contest_rows, crossover_rows
+from montbench.analysis.factors import factor_rows
+from montbench.analysis.methods import calm_in_words, caveats, methods
+from montbench.analysis.modelled import Predictor, model_findings, modelled_rows, parameter_rows
+from montbench.analysis.precision import ending
+from montbench.analysis.profiles import profile_rows
+from montbench.analysis.results import Results
+from montbench.analysis.rows import Row, as_csv
+from montbench.analysis.sentences import findings
+from montbench.analysis.simulated import simulation_findings, simulation_rows
+from montbench.analysis.summary import SummaryRow, summary_row
+from montbench.analysis.targets import target_rows
+from montbench.base.resources import PUBLISHED
+from montbench.spec.schema import Experiment
+from montbench.store.folder import RunFolder, StoredRun
+from montbench.studies import Study, studies_of
+from montbench.vocabulary.conclusions import Conclusions
+
+
+@dataclass(frozen=True)
+class Analysis:
+    summary: list[SummaryRow]
+    tables: dict[str, Sequence[Row]]
+    conclusions: Conclusions
+
+
+def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequence[Row]]:
+    results, experiments = predictor.results, predictor.results.run.spec.experiment
+    return {
+        "contests": [row for e in experiments for row in contest_rows(results, e)],
+        "crossovers": [row for e in experiments for row in crossover_rows(results, e)],
+        "factors": [row for e in experiments for row in factor_rows(results, e)],
+        "targets": [row for e in experiments for row in target_rows(results, e)],
+        "profiles": list(profile_rows(results)),
+        "parameters": list(parameter_rows(predictor.measured)),
+        "simulation": [row for e in experiments for row in simulation_rows(predictor, e)],
+        **{name: rows for study in studies for name, rows in study.tables(results).items()},
+    }
+
+
+def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[Study]) -> list[str]:
+    results = predictor.results
+    own = next((said for study in studies if (said := study.findings(results, experiment)) is not None), None)
+    said = findings(results, experiment) if own is None else own
+    return [*said, *simulation_findings(predictor, experiment), *model_findings(predictor, experiment)]
+
+
+def analyse(results: Results) -> Analysis:
+    spec, machine = results.run.spec, results.run.machine
+    studies, predictor = studies_of(spec), Predictor(results)
+    summary = [summary_row(results, result) for result in results]
+    summary += [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
+    tables = _tables(predictor, studies)
+    columns = [rows[0].columns() for rows in (summary, *tables.values()) if rows]
+    labels = [each for result in results for each in (results.labels(result), results.baseline_labels(result))]
+    hosts = [machine.hosts[0], *(host.model_copy(update={"cpus": []}) for host in machine.hosts[1:])]
+    ended_by, how_it_ended = ending(results)
+    conclusions = Conclusions(
+        study=spec.study,
+        machine=machine.label,
+        boundaries=results.seating.boundaries(),
+        findings={e.name: _findings(predictor, e, studies) for e in spec.experiment},
+        caveats=[*caveats(results), *(caveat for study in studies for caveat in study.caveats(results))],
+        ended_by=ended_by,
+        measuring=list(filter(None, [how_it_ended, calm_in_words(results)])),
+        methods=methods(results),
+        provenance=machine.model_copy(update={"hosts": hosts}).model_dump(exclude_none=True),
+        variants={" ".join(parts.values()): parts for parts in ({}, *labels)},
+        text_columns=sorted({name for table in columns for name, is_text in table.items() if is_text}),
+        study_tables=[table for study in studies for table in study.shown],
+    )
+    return Analysis(summary, tables, conclusions)
+
+
+def write_analysis(folder: RunFolder, run: StoredRun | None = None) -> Analysis:
+    results = Results(run or folder.read())
+    analysis = analyse(results)
+    folder.write("summary.csv", as_csv(analysis.summary))
+    for name, rows in analysis.tables.items():
+        if rows:
+            folder.write(f"tables/{name}.csv", as_csv(rows))
+        else:
+            (folder.path / "tables" / f"{name}.csv").unlink(missing_ok=True)
+    for name in (name for study in studies_of(results.run.spec) for name in study.published):
+        folder.write(f"tables/{name}", (PUBLISHED / name).read_text(encoding="utf-8"))
+    folder.write("findings.json", json.dumps(analysis.conclusions.model_dump(by_alias=True), indent=1) + "\n")
+    return analysis

@@ -1,0 +1,122 @@
+"""The exact command of each launch."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from montbench.base.errors import MontbenchError
+from montbench.launch.oracle import rsa_primes
+from montbench.machine.description import Machine
+from montbench.machine.seats import Seating, Seats
+from montbench.machine.site import VALGRIND, Site
+from montbench.plan.estimate import (
+    PROBE_PATIENCE,
+    estimate,
+    patience_for,
+    sampling,
+    time_limit,
+)
+from montbench.plan.schedule import Turn
+from montbench.prediction.platforms import smpirun_command
+from montbench.spec.schema import Spec
+from montbench.vocabulary.engines import MPI, OMP, SEQ, SMPI, alg_of, is_simulated, runtime_of
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.values import RSA_OPS
+
+_CALLGRIND = (*VALGRIND, "--tool=callgrind", "--toggle-collect=workload_run*", "--callgrind-out-file=/dev/null")
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What every launch of one point runs."""
+
+    point: Point
+    profiled: bool
+    seed: int
+    samples: int
+    seats: Seats
+    command: list[str]
+    seconds: float
+    limit: float
+    folder: Path | None = None
+    """Where to run it, if that matters."""
+    patience: float | None = None
+    """The most seconds that it may wait for calm cores. None if it is not watched."""
+
+    @property
+    def counts_instructions(self) -> bool:
+        return self.command[0] == _CALLGRIND[0]
+
+    @property
+    def shell_line(self) -> str:
+        line = " ".join([*self.point.settings.assignments, shlex.join(self.command)])
+        return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
+
+
+def _patience(spec: Spec, machine: Machine, point: Point) -> float | None:
+    build = machine.builds.get(point.settings.build.name)
+    counts = not point.is_probe and spec.by_name[point.experiment].count_instructions
+    if not spec.calm or counts or not build or not build.has_witness:
+        return None
+    return PROBE_PATIENCE if point.is_probe else patience_for(point)
+
+
+def _arguments(spec: Spec, turn: Turn, seats: Seats, patience: float | None) -> list[str]:
+    point, runtime = turn.point, runtime_of(turn.point.engine)
+    flags: dict[str, object] = {"threads": point.cores} if runtime in (SEQ, OMP) else {}
+    flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
+    if not point.is_probe:
+        samples, min_time = sampling(spec, point)
+        flags |= {"seed": spec.seed, "samples": samples, "min-time": min_time}
+    if patience is not None:
+        flags["calm"] = patience
+    if point.op in RSA_OPS:  # the harness has found the primes already, so no launch need search
+        (_, flags["p-skip"]), (_, flags["q-skip"]) = rsa_primes(point.bits, spec.seed)
+    work = ["bench", "--alg", alg_of(point.engine).name, "--op", point.op, "--bits", str(point.bits)]
+    words = [word for key, value in flags.items() for word in (f"--{key}", str(value))]
+    # Polling would cost the simulator an event for every poll.
+    switches = ["--profile"] * turn.profiled + ["--blocking"] * (runtime is SMPI)
+    return [*(["parameters"] if point.is_probe else work), *point.settings.flags, *words, *switches]
+
+
+def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[str]) -> list[str]:
+    point, runtime = turn.point, runtime_of(turn.point.engine)
+    if runtime is SMPI:
+        return [*smpirun_command(point), *arguments]
+    command = [str(site.binaries.path(runtime.binary, point.settings.build)), *arguments]
+    if not point.is_probe and spec.by_name[point.experiment].count_instructions:
+        return [*_CALLGRIND, *command]
+    if runtime is not MPI:
+        return command
+    found = site.launcher_for(seats.nodes)
+    if not found.launcher:
+        tried = "".join(f"\n  {failure}" for failure in found.failures)
+        raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one with --launcher 'COMMAND {{ranks}}'")
+    if point.settings.env and seats.nodes > 1:  # Open MPI passes no variable to other nodes unless it is named
+        command = ["sh", "-c", f'export {" ".join(point.settings.assignments)}; exec "$0" "$@"', *command]
+    return [*found.launcher.command(point.cores, seats.nodes, len(seats.cpus)), *command]
+
+
+class Requests:
+    """Makes each point's request once."""
+
+    def __init__(self, spec: Spec, site: Site, platforms: Path, timeout: float | None = None) -> None:
+        self._spec, self._site, self._platforms, self._timeout = spec, site, platforms, timeout
+        self._seating = Seating(site.machine)
+        self._made: dict[tuple[Point, bool], Request] = {}
+
+    def __getitem__(self, turn: Turn) -> Request:
+        if (turn.point, turn.profiled) not in self._made:
+            self._made[turn.point, turn.profiled] = self._make(turn)
+        return self._made[turn.point, turn.profiled]
+
+    def _make(self, turn: Turn) -> Request:
+        spec, site, point = self._spec, self._site, turn.point
+        seats = self._seating.seats_of(point)
+        seconds = estimate(spec, site.machine, turn, seats.nodes)
+        patience = _patience(spec, site.machine, point)
+        limit = (self._timeout or spec.timeout or time_limit(point, seats.nodes, seconds)) + (patience or 0)
+        command = _command(spec, site, turn, seats, _arguments(spec, turn, seats, patience))
+        folder = self._platforms if is_simulated(point.engine) else None
+        samples = 0 if point.is_probe else sampling(spec, point)[0]
+        return Request(point, turn.profiled, spec.seed, samples, seats, command, seconds, limit, folder, patience)

@@ -1,0 +1,149 @@
+"""machine.json: where a run was measured, and with what."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, model_validator
+
+from montbench.base.wording import counted
+
+
+class Cpu(BaseModel):
+    """One hardware thread. A higher kind is a faster core."""
+
+    number: int
+    core: int
+    numa: int = 0
+    socket: int = 0
+    kind: int = 0
+    grade: int = 0
+    """Finer than the kind: equal cores may differ in their highest clock."""
+    allowed: bool = True
+    """By the job's cgroup."""
+    usable: bool = True
+
+
+class Host(BaseModel):
+    name: str
+    cpu_model: str = ""
+    cpu_id: str = ""
+    architecture: str = ""
+    system: str = ""
+    release: str = ""
+    boot_id: str = ""
+    governor: str = ""
+    load: float = 0
+    cpu_quota: float | None = None
+    synthetic: bool = False
+    kinds_unranked: bool = False
+    word_product_ns: float = 1.5
+    kernels: list[str] = ["portable"]
+    cpus_past_limit: int = 0
+    cpus: Annotated[list[Cpu], Field(min_length=1)]
+
+    @property
+    def cores(self) -> int:
+        """All that it has, usable or not."""
+        return len({cpu.core for cpu in self.cpus})
+
+    @property
+    def cpu_name(self) -> str:
+        name = " ".join(self.cpu_model.split()) or f"{self.architecture} CPU"
+        # A virtual machine often hides the model number, and then only family and model tell CPUs apart.
+        return f"{name} ({self.cpu_id})" if self.cpu_id and not re.search(r"\d", self.cpu_model) else name
+
+
+class Description(BaseModel):
+    """What a binary's `machine` command prints."""
+
+    compiler: str
+    flags: str
+    command: str = ""
+    linked_with: str = ""
+    mpi_wrapper: str = ""
+    has_witness: bool = False
+    libraries: dict[str, str]
+    hosts: list[Host]
+
+
+class BuildRecord(BaseModel):
+    compiler: str = ""
+    flags: str = ""
+    command: str = ""
+    linked_with: str = ""
+    mpi_wrapper: str = ""
+    has_witness: bool = False
+    """The first release's binaries have none, and a job that was queued with them must still run."""
+    sha256: dict[str, str] = {}
+
+
+class Machine(BaseModel, populate_by_name=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    montbench: str = ""
+    date: str = ""
+    hosts: Annotated[list[Host], Field(min_length=1)]
+    builds: Annotated[dict[str, BuildRecord], Field(min_length=1)]
+    libraries: dict[str, str] = {}
+    launchers: dict[str, str] = {}
+    environment: dict[str, str] = {}
+    job_id: str | None = None
+    counted_kernels: list[str] | None = None
+    """Those that can run under valgrind, if the spec counts instructions."""
+
+    @model_validator(mode="after")
+    def _has_a_cpu(self) -> "Machine":
+        if not self.shared_cpus:
+            raise ValueError("no CPU is usable on every host")
+        return self
+
+    @property
+    def shared_cpus(self) -> list[Cpu]:
+        """The CPUs that may be used on every host, so that one list binds them all."""
+        everywhere = set.intersection(*({cpu.number for cpu in host.cpus if cpu.usable} for host in self.hosts))
+        return [cpu for cpu in self.hosts[0].cpus if cpu.number in everywhere]
+
+    @property
+    def cores_per_node(self) -> int:
+        quotas = [max(1, int(host.cpu_quota)) for host in self.hosts if host.cpu_quota]
+        return min([len({cpu.core for cpu in self.shared_cpus}), *quotas])
+
+    @property
+    def label(self) -> str:
+        nodes = f"{len(self.hosts)} nodes of " if len(self.hosts) > 1 else ""
+        part = f"{self.cores_per_node:,} of " if self.cores_per_node < self.hosts[0].cores else ""
+        cores = f"{nodes}{part}{counted(self.hosts[0].cores, 'core')}"
+        return f"{self.hosts[0].cpu_name}, {cores}"
+
+    def caveats(self) -> list[str]:
+        """What about this machine could mislead a reader of its timings."""
+        notes = []
+        if len(kinds := {cpu.kind for cpu in self.shared_cpus}) > 1:
+            count = len({cpu.core for cpu in self.shared_cpus if cpu.kind == max(kinds)})
+            order = (
+                "hwloc cannot rank them"
+                if self.hosts[0].kinds_unranked
+                else f"The {count} fastest come first in their NUMA domain"
+            )
+            notes.append(f"The cores differ in kind. {order}, and a point runs at the pace of its slowest core.")
+        shared_cores = len({cpu.core for cpu in self.shared_cpus})
+        if (present := max(host.cores for host in self.hosts)) > shared_cores:
+            share = f"{shared_cores:,} of {present:,} cores"
+            notes.append(
+                f"The job does not hold whole nodes, but {share}. Other jobs may share their caches, memory and clock. "
+                "Ask for --exclusive."
+                if self.job_id or len(self.hosts) > 1
+                else f"Only {share} may be used. Work on the others would share their caches, memory and clock."
+            )
+        if left_out := max(host.cpus_past_limit for host in self.hosts):
+            notes.append(f"{counted(left_out, 'CPU')} cannot be used: the limit is CPUs numbered below 2,048.")
+        booted = {host.name: host.boot_id for host in self.hosts if host.boot_id}
+        if len(set(booted.values())) < len(booted):
+            notes.append(
+                "Some nodes are containers on one machine, and may share its cores. Times across nodes then show "
+                "that the code works, and not how it scales."
+            )
+        if len({host.cpu_name for host in self.hosts}) > 1:
+            notes.append("The nodes have different CPUs, so a point runs at the pace of its slowest node.")
+        if quotas := [host.cpu_quota for host in self.hosts if host.cpu_quota and host.cpu_quota < 1]:
+            notes.append(f"A CPU quota allows only {min(quotas):.2g} of a core, which stretches every time.")
+        return notes

@@ -1,0 +1,38 @@
+"""plan.json: every point of a run, with its launches or the reason that it has none."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, model_validator
+
+from montbench.vocabulary.point import Point
+
+Source = Literal["measured", "extrapolated", "simulated"]
+
+
+class Entry(BaseModel, frozen=True):
+    point: Point
+    source: Source = "measured"
+    launches: int = 0
+    profile_launches: int = 0
+    skip: str = ""
+    fitted_from: tuple[int, ...] = ()
+    """For an extrapolated entry, the two exponent lengths that are measured in its place."""
+    only_feeds_fit: bool = False
+
+
+class Plan(BaseModel, populate_by_name=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    entries: Annotated[list[Entry], Field(min_length=1)]
+    probes: list[Point] = []
+    probe_launches: int = 0
+    spec: str = ""
+    """The text that it was made from, whatever becomes of spec.toml. The first release did not keep it."""
+
+    @model_validator(mode="after")
+    def _has_what_it_extrapolates_from(self) -> "Plan":
+        measured = {entry.point for entry in self.entries if entry.source != "extrapolated"}
+        for entry in self.entries:
+            terms = {entry.point.with_exponent(bits) for bits in entry.fitted_from}
+            if entry.source == "extrapolated" and not entry.skip and not (len(terms) == 2 and terms <= measured):
+                raise ValueError(f"it lacks the points from which to extrapolate {entry.point}")
+        return self

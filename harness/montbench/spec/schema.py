@@ -1,0 +1,184 @@
+"""The keys of a spec. docs/specs.md describes them."""
+
+import functools
+import itertools
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+
+from montbench.base.resources import study_names
+from montbench.vocabulary.engines import PEER, SEQ, alg_of, is_parallel, is_peer, is_simulated, runtime_of
+from montbench.vocabulary.point import Point, without_ignored
+from montbench.vocabulary.settings import SETTINGS, Settings
+from montbench.vocabulary.values import (
+    MAX_BITS,
+    OPS,
+    RSA_OPS,
+    Bits,
+    Cores,
+    Engine,
+    Kernel,
+    Length,
+    Many,
+    Name,
+    Precision,
+    Repeats,
+    SampleSeconds,
+    Seconds,
+    Switch,
+    as_list,
+    one_of,
+    whole,
+)
+
+_OPS_OF_KEY = {key: setting.ops for key, setting in SETTINGS.items()} | {
+    "extrapolate_from": ("exp",),
+    "model": ("mul", "exp"),
+}
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Target(Table):
+    """A speed that a benchmark should reach, as a multiple of the fastest engine in `against`."""
+
+    engines: Many[Engine]
+    at_least: Annotated[float, Field(gt=0, strict=True)]
+    against: Many[Engine] = ()
+    kernel: Many[Kernel] = ()
+    bits: Many[Bits] = ()
+    cores: Many[Cores] = ()
+
+
+class _Work(Table):
+    name: Name
+    op: Annotated[str, one_of("op", OPS)] = "mul"
+    bits: Many[Bits]
+    cores: Many[Cores] = ()
+    or_most_cores: Switch = False
+    engines: Many[Engine]
+    baseline: Engine = "seq:fios-mod"
+
+
+if TYPE_CHECKING:
+    _Swept = _Work
+else:  # a list of values for each setting
+    _lists = {key: (Many[s.values], () if s.default is None else (s.default,)) for key, s in SETTINGS.items()}
+    _Swept = create_model("_Swept", __base__=_Work, **_lists)
+
+
+class Experiment(_Swept):
+    extrapolate_from: Many[Length] = ()
+    check_extrapolation: Switch = False
+    profile: Switch = False
+    model: Switch = False
+    count_instructions: Switch = False
+    launches: Repeats | None = None
+    precision: Precision | None = None
+    samples: Repeats | None = None
+    min_time: SampleSeconds | None = None
+    sampling_time: Seconds | None = None
+    target: Many[Target] = ()
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> "Experiment":
+        for key in sorted(self.model_fields_set & _OPS_OF_KEY.keys()):
+            if self.op not in _OPS_OF_KEY[key]:
+                raise ValueError(f'{key} needs op = "{_OPS_OF_KEY[key][0]}"')
+        least, most = (512, 32_768) if self.op in RSA_OPS else (3 if self.op == "prime" else 2, MAX_BITS)
+        if not least <= min(self.bits) <= max(self.bits) <= most:
+            raise ValueError(f"{self.op} takes bits from {least} to {most:,}")
+        if self.count_instructions and not {runtime_of(name) for name in self.entrants} <= {SEQ, PEER}:
+            raise ValueError(
+                "instructions are counted for seq and peer engines only: a waiting worker's count means nothing"
+            )
+        if len(self.extrapolate_from) not in (0, 2) or (self.check_extrapolation and not self.extrapolate_from):
+            raise ValueError("extrapolate_from needs two different exponent lengths, such as [16, 256]")
+        chooses_windows = "window" in self.values_of("exp") or any(map(is_peer, self.entrants))
+        if self.extrapolate_from and chooses_windows:
+            raise ValueError(
+                'extrapolate_from needs exp = "bin" or "sdr" and no peer: a window has no fixed cost a bit'
+            )
+        undelayable = [name for name in self.engines if alg_of(name).style == "forking" or is_simulated(name)]
+        if any(self.values_of("delay_ns")) and undelayable:
+            raise ValueError(f"delay_ns works on the real links of pfios and pshs, and not on {undelayable[0]}")
+        if self.extrapolate_from and any(map(is_simulated, self.entrants)):
+            raise ValueError("a simulated time cannot also be extrapolated")
+        if is_simulated(self.baseline) and not all(map(is_simulated, self.engines)):
+            raise ValueError("a measured time cannot have a simulated baseline")
+        for target in self.target:
+            absent = [
+                *(set(target.engines + target.against) - set(self.entrants)),
+                *(set(target.kernel) - set(self.values_of("kernel"))),
+                *(set(target.bits) - set(self.bits)),
+                *(set(target.cores) - {1, *(self.cores or target.cores)}),
+            ]
+            if absent:
+                raise ValueError(f"a target names {absent[0]}, which this experiment does not measure")
+        return self
+
+    @property
+    def entrants(self) -> tuple[str, ...]:
+        return *self.engines, self.baseline
+
+    def values_of(self, setting: str) -> tuple[Any, ...]:
+        return tuple(getattr(self, setting))
+
+    @property
+    def swept_keys(self) -> list[str]:
+        return [key for key in SETTINGS if len(self.values_of(key)) > 1]
+
+    def variants(self) -> Iterator[Settings]:
+        """Every combination that it sweeps."""
+        keys = [key for key, setting in SETTINGS.items() if self.values_of(key) and self.op in setting.ops]
+        for values in itertools.product(*map(self.values_of, keys)):
+            yield Settings(**dict(zip(keys, values, strict=True)))
+
+    def point(self, engine: str, settings: Settings, bits: int, cores: int) -> Point:
+        cores = cores if is_parallel(engine) else 1
+        return without_ignored(
+            Point(experiment=self.name, engine=engine, op=self.op, bits=bits, cores=cores, settings=settings)
+        )
+
+
+class Spec(Table):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    study: Annotated[str, one_of("study", study_names())] | None = None
+    launches: Repeats = 5
+    precision: Precision | None = None
+    budget: Seconds | None = None
+    calm: Switch = True
+    nodes: Cores = 1
+    samples: Repeats = 3
+    min_time: SampleSeconds = 0.02
+    sampling_time: Seconds | None = None
+    seed: Annotated[int, whole(0, (1 << 63) - 1)] = 1
+    timeout: Seconds | None = None
+    experiment: Annotated[tuple[Experiment, ...], BeforeValidator(as_list)]
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> "Spec":
+        seen = set()
+        for experiment in self.experiment:
+            if experiment.name.casefold() in seen:
+                raise ValueError(f"two experiments are named {experiment.name!r}")
+            seen.add(experiment.name.casefold())
+        return self
+
+    @property
+    def studies(self) -> list[str]:
+        """The one that it names, and those whose kind of work it has."""
+        implied = {"instructions" for e in self.experiment if e.count_instructions}
+        implied |= {"rsa" for e in self.experiment if e.op in RSA_OPS}
+        return [name for name in study_names() if name in {self.study, *implied}]
+
+    def with_only(self, names: Collection[str]) -> "Spec":
+        kept = {name: experiment for name, experiment in self.by_name.items() if name in names}
+        return self.model_copy(update={"experiment": tuple(kept.values()), "by_name": kept})
+
+    @functools.cached_property
+    def by_name(self) -> dict[str, Experiment]:
+        return {experiment.name: experiment for experiment in self.experiment}

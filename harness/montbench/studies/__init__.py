@@ -1,0 +1,34 @@
+"""A study adds the findings, tables and figures of one paper or one question. Every module here is one, and defines
+STUDY. A spec picks it with `study`, and it is imported only after that spec's launches."""
+
+import importlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from montbench.analysis.results import Results
+from montbench.analysis.rows import Row
+from montbench.spec.schema import Experiment, Spec
+from montbench.vocabulary.conclusions import ShownTable
+
+if TYPE_CHECKING:
+    from montbench_plots.figures.sheet import Drawing
+    from montbench_plots.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    findings: Callable[[Results, Experiment], list[str] | None] = lambda results, experiment: None
+    """Sentences in place of an experiment's usual ones, or None for those."""
+    caveats: Callable[[Results], Iterable[str]] = lambda results: ()
+    tables: Callable[[Results], Mapping[str, Sequence[Row]]] = lambda results: {}
+    """Each becomes tables/NAME.csv."""
+    shown: Sequence[ShownTable] = ()
+    published: Sequence[str] = ()
+    """Files of results/published to copy beside those tables."""
+    figures: "Callable[[Run], Iterable[Drawing]]" = lambda run: ()
+    """Drawn from the run folder's files alone."""
+
+
+def studies_of(spec: Spec) -> list[Study]:
+    return [importlib.import_module(f"{__name__}.{name.replace('-', '_')}").STUDY for name in spec.studies]

@@ -1,0 +1,12 @@
+"""Khalifa's 2011 dissertation: its claims, judged by this run, and its figures, redrawn."""
+
+from montbench.studies import Study
+from montbench.studies.dissertation.claims import CLAIMS, claim_rows
+from montbench.studies.dissertation.figures import dissertation_drawings
+
+STUDY = Study(
+    tables=lambda results: {CLAIMS.name: claim_rows(results)},
+    shown=[CLAIMS],
+    published=["khalifa-2011.csv"],
+    figures=dissertation_drawings,
+)

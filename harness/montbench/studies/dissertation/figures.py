@@ -1,0 +1,160 @@
+"""The dissertation's figures: this run on the left, and the 2011 values on the right."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from montbench.base.wording import counted
+from montbench.vocabulary import engines
+from montbench_plots.figures.axes import mark_boundaries
+from montbench_plots.figures.lines import EFFICIENCY, SPEEDUP, TIME, WORK, Metric, draw_lines, drawable, footnote
+from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.run import Run, good, parallel_rows, read_table
+
+PUBLISHED_MACHINE = "2 × Xeon E5506, 8 cores"
+CREDIT = "Right: O. Khalifa, MSc dissertation, Heriot-Watt University, 2011; medians of three, with no intervals."
+BASELINE = "seq:fios-mod"
+NAIVE = ("omp:pfios-naive", "mpi:pshs", BASELINE)
+TUNED = ("omp:pfios-2011", "mpi:pshs", BASELINE)
+SEQUENTIAL = ("seq:fios", "seq:sos", "seq:cios", BASELINE)
+
+
+@dataclass(frozen=True)
+class Original:
+    name: str
+    subject: str
+    experiment: str
+    engines: tuple[str, ...]
+    table: int
+    x: str
+    metric: Metric
+    cores: int | None = None
+    """Where the size is swept, the core count that was held fixed."""
+
+
+ORIGINALS = (
+    Original("fig07", "sequential exponentiation at -O3", "sequential-O3", SEQUENTIAL, 1, "bits", TIME, 1),
+    Original("fig08", "sequential exponentiation at -O0", "sequential-O0", SEQUENTIAL, 2, "bits", TIME, 1),
+    Original("fig11", "naive pFIOS and pSHS, time of a product", "product-cores", NAIVE, 3, "cores", TIME),
+    Original("fig12", "naive pFIOS and pSHS, speedup of a product", "product-cores", NAIVE, 3, "cores", SPEEDUP),
+    Original(
+        "fig13", "naive pFIOS and pSHS, time of a product by size", "product-sizes", NAIVE[:2], 4, "bits", TIME, 8
+    ),
+    Original("fig14", "naive pFIOS and pSHS, time of exponentiation", "power-cores", NAIVE, 5, "cores", TIME),
+    Original("fig15", "naive pFIOS and pSHS, speedup of exponentiation", "power-cores", NAIVE, 5, "cores", SPEEDUP),
+    Original("fig17", "pFIOS and pSHS, time of a product", "product-cores", TUNED, 6, "cores", TIME),
+    Original("fig18", "pFIOS and pSHS, speedup of a product", "product-cores", TUNED, 6, "cores", SPEEDUP),
+    Original("fig19", "pFIOS and pSHS, time of a product by size", "product-sizes", TUNED[:2], 7, "bits", TIME, 8),
+    Original("fig20", "pFIOS and pSHS, time of exponentiation", "power-cores", TUNED, 8, "cores", TIME),
+    Original("fig21", "pFIOS and pSHS, speedup of exponentiation", "power-cores", TUNED, 8, "cores", SPEEDUP),
+    Original("fig22", "pFIOS and pSHS, efficiency of exponentiation", "power-cores", TUNED, 8, "cores", EFFICIENCY),
+    Original("fig23", "pFIOS, pSHS and FIOS, time of exponentiation by size", "power-sizes", TUNED, 9, "bits", TIME, 8),
+    Original("fig23-2-cores", "the same comparison (section 5.4.2.3)", "power-sizes", TUNED, 0, "bits", TIME, 2),
+)
+_TIMES_A_ROUND_TRIP = (1, 2)  # these tables seem to time an encryption plus a decryption
+_BASELINE_TABLE = {3: 6}  # Table 3 prints no sequential time
+
+
+def _published(run: Run, original: Original) -> pd.DataFrame:
+    """In the columns of the summary. A time of 0 was below the timer's resolution."""
+    tables = read_table(run.folder / "tables" / "khalifa-2011.csv", frozenset(("op", "runtime", "alg", "exp", "opt")))
+    tables["engine"] = (tables.runtime + ":" + tables.alg).replace("omp:pfios", "omp:pfios-2011")
+    borrowed = (tables.table == _BASELINE_TABLE.get(original.table)) & (tables.engine == BASELINE)
+    rows = tables[((tables.table == original.table) | borrowed) & (tables.seconds > 0)]
+    rows = rows[rows.engine.isin(original.engines)].drop(columns=["runtime", "alg"])
+    variant = "exp=" + rows.exp if original.cores == 1 else ""
+    rows = rows.assign(
+        source="published",
+        status="ok",
+        variant=variant,
+        verdict="",
+        parallel=rows.engine.map(engines.is_parallel).astype(str),
+    )
+    if original.x == "cores":
+        speedup = rows.seconds[rows.engine == BASELINE].iloc[0] / rows.seconds
+        rows = rows.assign(speedup=speedup, efficiency=speedup / rows.cores)
+    ends = [f"{original.metric.column}_{end}" for end in ("lo", "hi")]
+    return rows.assign(**dict.fromkeys(ends, float("nan"))).sort_values("variant", kind="stable")
+
+
+def _ours(run: Run, original: Original) -> tuple[pd.DataFrame, int | None]:
+    """The planned rows, at the most cores up to the original's where it held them fixed."""
+    rows = run.rows(original.experiment)
+    rows = rows[rows.engine.isin(original.engines)]
+    if not original.cores:
+        return rows, None
+    measured = good(rows[parallel_rows(rows)]).cores
+    cores = max((int(count) for count in measured if count <= original.cores), default=original.cores)
+    return rows[~parallel_rows(rows) | (rows.cores == cores)], cores
+
+
+def _cores_text(rows: pd.DataFrame) -> str:
+    counts = sorted(set(rows.cores[parallel_rows(rows)])) or [1]
+    return f"on {f'{counts[0]} to ' if len(counts) > 1 else ''}{counted(counts[-1], 'core')}"
+
+
+def _work_text(rows: pd.DataFrame, original: Original, published: bool) -> str:
+    if rows.empty:
+        return ""
+    round_trip = published and original.table in _TIMES_A_ROUND_TRIP
+    work = "apparently two exponentiations" if round_trip else WORK[rows.op.iloc[0]]
+    size = f" at {rows.bits.iloc[0]:,} bits" if original.x == "cores" else ""
+    return f"{work}{size}, {_cores_text(rows)}"
+
+
+def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame, title: str) -> Figure:
+    ours = drawable(planned, original.x, original.metric)
+    if original.metric is TIME and (ours.source == "modelled").any():
+        ours = ours[parallel_rows(ours) | (ours.source != "modelled")]
+    sheet = Sheet(2 if original.table else 1, least_width=9 if original.table else 7)
+    sources = " and ".join(sorted(set(ours.source))) or "measured"
+    sides = [(ours, f"This run ({sources})\n{run.machine[:60]}", False)]
+    if original.table:
+        sides.append((then, f"2011, Table {original.table} (published)\n{PUBLISHED_MACHINE}", True))
+    for axes, (rows, heading, published) in zip(sheet.panels, sides, strict=True):
+        shared = original.metric is not TIME and not ours.empty
+        draw_lines(sheet, axes, rows, original.x, original.metric, pd.concat([ours, then]) if shared else rows)
+        axes.set_title(f"{heading}\n{_work_text(rows, original, published)}", fontsize=9)
+        if original.x == "cores" and not published and not rows.empty:
+            mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
+    baseline = "" if original.metric is TIME else f" The baseline is {BASELINE}."
+    credit = CREDIT if original.table else "The dissertation prints no values for this: pFIOS paid above 3,072 bits."
+    return sheet.finish(title, f"{footnote(run.machine, ours, planned)}{baseline} {credit}")
+
+
+def dissertation_drawings(run: Run) -> Iterator[Drawing]:
+    for original in ORIGINALS:
+        if original.experiment not in run.experiments:
+            continue
+        planned, cores = _ours(run, original)
+        title = f"Figure {int(original.name[3:5])}: {original.subject}"
+        if cores and cores != original.cores:
+            title += f", on {counted(cores, 'core')} here instead of {original.cores}"
+        elif cores and cores > 1:
+            title += f", on {cores} cores"
+        then = _published(run, original)
+        then = drawable(then, original.x, original.metric)
+        data = pd.concat([drawable(planned, original.x, original.metric), then], ignore_index=True)
+        draw = functools.partial(_draw, run, original, planned, then, title)
+        yield Drawing(original.name, title, data, draw, in_place_of=original.experiment)
+        if predicted := _predicted(run, original, planned, then):
+            yield predicted
+
+
+def _predicted(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame) -> Drawing | None:
+    """The core counts that this machine lacks, from the model, in a figure of their own."""
+    rows = run.rows(original.experiment, with_model=True)
+    rows = rows[rows.engine.isin(original.engines)]
+    if original.cores:
+        rows = rows[~parallel_rows(rows) | (rows.cores == original.cores)]
+    missing = set(rows.cores[rows.source == "modelled"]) - {1, *good(planned).cores}
+    if not missing:
+        return None
+    title = f"Figure {int(original.name[3:5])}, predicted: {original.subject}"
+    data = pd.concat([drawable(rows, original.x, original.metric), then], ignore_index=True)
+    return Drawing(
+        f"{original.name}-predicted", title, data, functools.partial(_draw, run, original, rows, then, title)
+    )

@@ -1,0 +1,110 @@
+"""Instructions counted by callgrind, beside the stages that Chuthamsatid and Patel published."""
+
+import csv
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from montbench.analysis.results import Result, Results
+from montbench.analysis.rows import Row
+from montbench.base.quoting import file_name
+from montbench.base.resources import PUBLISHED
+from montbench.base.wording import three_digits
+from montbench.spec.schema import Experiment
+from montbench.studies import Study
+from montbench_plots.figures.axes import evenly
+from montbench_plots.figures.lines import WORK
+from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.run import Run, good
+
+_CREDIT = (
+    " Published: P. Chuthamsatid and H. Patel, 2024, Table 1. Their counts cover other work, so compare ratios only."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageRow(Row):
+    stage: str
+    instructions: int
+
+
+def _published_stages(results: Results) -> dict[str, list[StageRow]]:
+    """Only for a spec that names this study. Another may count quite different work."""
+    with (PUBLISHED / "chuthamsatid-patel-2024.csv").open(encoding="utf-8") as file:
+        rows = [StageRow(stage=row["stage"], instructions=int(row["instructions"])) for row in csv.DictReader(file)]
+    return {"stages": rows} if results.run.spec.study == "instructions" else {}
+
+
+def _name(results: Results, result: Result) -> str:
+    name = " with ".join(filter(None, [result.point.engine, results.identity(result).variant]))
+    return f"{name} (kernel {result.record.kernel})" if result.record else name
+
+
+def instruction_findings(results: Results, experiment: Experiment) -> list[str] | None:
+    if not experiment.count_instructions:
+        return None
+    sentences = []
+    for bits in sorted(experiment.bits):
+        counts = {
+            _name(results, result): count
+            for result in results.of(experiment)
+            if (result.point.bits, result.status) == (bits, "ok")
+            if (count := result.launches[0].instructions)
+        }
+        if len(counts) > 1:
+            fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
+            sentences.append(
+                f"At {bits:,} bits, {fewest} runs the fewest instructions, {counts[fewest]:,}, and {most} runs "
+                f"{three_digits(counts[most] / counts[fewest])}× as many."
+            )
+    return sentences or ["There are no two counts to compare."]
+
+
+def _bars(axes: Axes, title: str, names: Sequence[str], counts: Sequence[float], colours: Sequence[str]) -> None:
+    """Each bar is labelled above, so a short one can still be read on a linear scale."""
+    axes.barh(range(len(names)), counts, height=0.35, color=colours)
+    for i, (name, count) in enumerate(zip(names, counts, strict=True)):
+        axes.annotate(
+            f"{name}: {count:,.0f}", (0, i - 0.22), xytext=(3, 0), textcoords="offset points", va="bottom", fontsize=8
+        )
+    axes.set(title=title, xlabel="instructions", xticks=[], yticks=[], ylim=(len(names) - 0.6, -0.8))
+
+
+def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> Figure:
+    sizes = evenly(sorted(set(rows.bits)), 5)
+    sheet = Sheet(len(sizes) + (not stages.empty))
+    for axes, bits in zip(sheet.panels, sizes, strict=False):
+        part = rows[rows.bits == bits].sort_values("instructions", ascending=False)
+        kernels = part.kernel if part.kernel.nunique() > 1 else [""] * len(part)
+        names = [", ".join(filter(None, name)) for name in zip(part.engine, part.variant, kernels, strict=True)]
+        _bars(
+            axes, f"Measured: {bits:,} bits", names, list(part.instructions), [look_of(e).colour for e in part.engine]
+        )
+    if not stages.empty:
+        _bars(
+            sheet.panels[-1], "Published: their whole program", list(stages.stage), list(stages.instructions), [GUIDE]
+        )
+    host = run.conclusions.provenance["hosts"][0]
+    note = f"{run.machine}, {host['architecture']}. A count repeats exactly, so it has no interval."
+    note += f" Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
+    return sheet.finish(title, note + _CREDIT * (not stages.empty))
+
+
+def _drawings(run: Run) -> Iterator[Drawing]:
+    for experiment in run.experiments:
+        rows, stages = good(run.rows(experiment)), run.table("stages")
+        if rows.instructions.notna().any():
+            title = f"{experiment}: instructions for {WORK[rows.op.iloc[0]]}"
+            data = pd.concat([rows] if stages.empty else [rows, stages.assign(source="published")], ignore_index=True)
+            draw = functools.partial(_draw, run, rows, stages, title)
+            yield Drawing(
+                f"{file_name(experiment)}-instructions", title, data, draw, experiment, in_place_of=experiment
+            )
+
+
+STUDY = Study(findings=instruction_findings, tables=_published_stages, figures=_drawings)

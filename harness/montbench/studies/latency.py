@@ -1,0 +1,90 @@
+"""Chen and Schaumont's latency table, with the cost model beside it, under the same study on this machine."""
+
+import csv
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from montbench.analysis.rows import Row
+from montbench.base.resources import PUBLISHED
+from montbench.base.wording import counted
+from montbench.prediction import cost_model
+from montbench.studies import Study
+from montbench_plots.figures.axes import evenly, set_x, set_y
+from montbench_plots.figures.lines import TIME, draw_lines, drawable, footnote
+from montbench_plots.figures.scaling import relabelled
+from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.run import Run
+
+_CREDIT = "Below: Z. Chen and P. Schaumont, pSHS, Table III; MicroBlaze cores in an FPGA, with 32-bit words."
+_BY_CORES = {2: ("#332288", "o"), 4: ("#44AA99", "^"), 8: ("#882255", "v")}
+
+
+def chen_schaumont_cycles(bits: int, cores: int, latency: float, sequential_cycles: float) -> float:
+    """The model on their machine: 32-bit words, and a multiply-add that takes what their sequential time implies."""
+    s = bits // 32
+    link = cost_model.Link(latency, as_published=True)
+    return cost_model.pshs_time(s, cores, s // cores, 1, cost_model.Rows(sequential_cycles / (2 * s * s)), link)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedRow(Row):
+    bits: int
+    cores: int
+    latency_cycles: int
+    cycles: int
+    modelled_cycles: float | None
+
+
+def chen_schaumont_rows() -> Iterator[PublishedRow]:
+    """Their table, with the model beside its 2-core rows: the printed latency fits their own model only there."""
+    with (PUBLISHED / "chen-schaumont.csv").open(encoding="utf-8") as file:
+        table = list(csv.DictReader(file))
+    sequential = {row["bits"]: int(row["cycles"]) for row in table if row["alg"] == "sos"}
+    for row in (row for row in table if row["alg"] == "pshs"):
+        bits, cores, latency = int(row["bits"]), int(row["cores"]), int(row["printed_ttu_cycles"])
+        modelled = chen_schaumont_cycles(bits, cores, latency, sequential[row["bits"]]) if cores == 2 else None
+        yield PublishedRow(
+            bits=bits, cores=cores, latency_cycles=latency, cycles=int(row["cycles"]), modelled_cycles=modelled
+        )
+
+
+def _draw_published(sheet: Sheet, axes: Axes, rows: pd.DataFrame) -> None:
+    for cores, (colour, marker) in _BY_CORES.items():
+        series = rows[rows.cores == cores]
+        line = axes.plot(series.latency_cycles, series.cycles / 1000, color=colour, marker=marker)[0]
+        sheet.legend[f"published pSHS, {cores} cores"] = line
+        if series.modelled_cycles.notna().any():
+            modelled = axes.plot(series.latency_cycles, series.modelled_cycles / 1000, color=colour, linestyle=":")[0]
+            sheet.legend["the same on 2 cores, modelled"] = modelled
+    axes.set(title=f"Published: {rows.bits.iloc[0]:,} bits", xlabel="latency (cycles)", ylabel="time (1,000 cycles)")
+    set_x(axes, rows.latency_cycles, log=False)
+    set_y(axes, 0, rows.cycles.max() / 1000, log=False)
+
+
+def _draw(run: Run, planned: pd.DataFrame, published: pd.DataFrame, title: str) -> Figure:
+    ours = relabelled(run, drawable(planned, "delay_ns", TIME), without="delay_ns")
+    sizes = evenly(sorted(set(planned.bits)), 3)
+    sheet = Sheet(len(sizes) + 3)
+    for axes, bits in zip(sheet.panels, sizes, strict=False):
+        part = ours[ours.bits == bits]
+        draw_lines(sheet, axes, part, "delay_ns", TIME, part)
+        axes.set_title(f"Measured: {bits:,} bits, {counted(planned.cores.max(), 'core')}")
+    for axes, (_, rows) in zip(sheet.panels[len(sizes) :], published.groupby("bits"), strict=True):
+        _draw_published(sheet, axes, rows)
+    return sheet.finish(title, f"Above: {footnote(run.machine, ours, planned)} {_CREDIT}")
+
+
+def latency_drawings(run: Run) -> Iterator[Drawing]:
+    if "latency" in run.experiments:
+        planned, published = run.rows("latency"), run.table("chen-schaumont")
+        title = "Time of one product against transfer latency, here and as published"
+        data = pd.concat([drawable(planned, "delay_ns", TIME), published.assign(source="published")], ignore_index=True)
+        yield Drawing("chen-schaumont", title, data, functools.partial(_draw, run, planned, published, title))
+
+
+STUDY = Study(tables=lambda results: {"chen-schaumont": list(chen_schaumont_rows())}, figures=latency_drawings)

@@ -1,0 +1,123 @@
+"""What to do with p cores for RSA: the best use for latency and for throughput at each key size, and what CRT saves."""
+
+import functools
+import statistics
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from montbench.analysis.results import Result, Results, worst_conditions
+from montbench.analysis.stats import ratio
+from montbench.base.quoting import file_name
+from montbench.base.wording import TIE_IN_WORDS, counted
+from montbench.spec.schema import Experiment
+from montbench.studies import Study
+from montbench.vocabulary.engines import is_parallel
+from montbench.vocabulary.values import RSA_OPS
+from montbench_plots.figures.lines import LATENCY, THROUGHPUT, WORK, Metric, draw_lines, drawable, footnote
+from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.run import Run, good, parallel_rows
+
+_DISTURBED = " (on disturbed cores)"
+_USES = {"product": "splitting each product", "halves": "running the halves side by side", "blocks": "a block a worker"}
+
+
+def _variant(results: Results, result: Result, *named_otherwise: str) -> str:
+    keys = results.run.spec.by_name[result.point.experiment].swept_keys
+    return result.point.settings.describe([key for key in keys if key not in named_otherwise])
+
+
+def _best(results: Results, field: list[Result], for_latency: bool) -> str:
+    def times(result: Result) -> list[float]:
+        return [seconds * (result.point.blocks_at_once if for_latency else 1) for seconds in result.times]
+
+    def name(result: Result) -> str:
+        point = result.point
+        variant = _variant(results, result, "split")
+        return f"{_USES[str(point.settings.split)]} ({', '.join(filter(None, [point.engine, variant]))})"
+
+    first, second, *_ = sorted(field, key=lambda result: statistics.median(times(result)))
+    gain, baseline = name(first), results.baseline_of(first)
+    if baseline:
+        whose = " with ".join(filter(None, [baseline.point.engine, results.baseline_variant(first)]))
+        gain += f", at {ratio(baseline.times, times(first))} the speed of {whose}"
+    lead = ratio(times(second), times(first))
+    if lead.is_tie:
+        gain += f", in a {TIE_IN_WORDS}, with {name(second)}"
+    elif lead.side_of() != "above":
+        gain += f", though its lead over {name(second)} is inconclusive"
+    return gain + _DISTURBED * (worst_conditions((first, second, baseline or first)) == "disturbed")
+
+
+def _advice(results: Results, ok: list[Result], experiment: Experiment) -> Iterator[str]:
+    cores = results.core_counts(experiment)[-1]
+    for bits in sorted(experiment.bits):
+        field = [r for r in ok if (r.point.bits, r.point.cores) == (bits, cores) and is_parallel(r.point.engine)]
+        field = [r for r in field if r.point.settings.crt is not False] or field
+        if len(field) > 1:
+            yield (
+                f"At {bits:,} bits on {counted(cores, 'core')}, the least latency comes from "
+                f"{_best(results, field, True)}. "
+                f"The most throughput comes from {_best(results, field, False)}."
+            )
+
+
+def _crt_gains(results: Results, ok: list[Result]) -> Iterator[str]:
+    gains: dict[str, list[str]] = {}
+    for result in ok:
+        point = result.point
+        without = results.good(point.with_settings(crt=False))
+        if point.settings.crt and point.cores == 1 and without:
+            flag = _DISTURBED * (worst_conditions((result, without)) == "disturbed")
+            gain = f"{ratio(without.times, result.times)} at {point.bits:,} bits{flag}"
+            who = " with ".join(filter(None, [point.engine, _variant(results, result, "crt")]))
+            gains.setdefault(who, []).append(gain)
+    for engine, said in gains.items():
+        yield f"CRT speeds {engine} up by {', '.join(said)}."
+
+
+def _findings(results: Results, experiment: Experiment) -> list[str] | None:
+    """None unless the experiment sweeps the split or CRT."""
+    ok = [r for r in results.of(experiment) if r.status == "ok" and r.entry.source == "measured"]
+    return [
+        *(_advice(results, ok, experiment) if "split" in experiment.swept_keys else ()),
+        *_crt_gains(results, ok),
+    ] or None
+
+
+def _caveats(results: Results) -> Iterator[str]:
+    if any(
+        (r.point.engine, r.point.op, r.status) == ("peer:openssl", "rsa-private", "ok") and r.times for r in results
+    ):
+        yield "OpenSSL's private operation pays for blinding and constant time. The other engines do not."
+
+
+def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, metric: Metric, title: str) -> Figure:
+    sheet = Sheet(1, least_width=8)
+    draw_lines(sheet, sheet.panels[0], rows, "bits", metric, rows)
+    sheet.panels[0].set_xlabel("key size (bits)")
+    note = footnote(run.machine, rows, planned)
+    if ((rows.engine == "peer:openssl") & (rows.op == "rsa-private")).any():
+        note += " OpenSSL pays for blinding and constant time, and the others do not."
+    return sheet.finish(title, note)
+
+
+def _drawings_of(run: Run, experiment: str) -> Iterator[Drawing]:
+    planned = run.rows(experiment)
+    if planned.op.iloc[0] not in RSA_OPS or planned.instructions.notna().any():
+        return
+    cores = max(good(planned).cores, default=1)
+    shown = planned[~parallel_rows(planned) | (planned.cores == cores)]
+    for metric in (LATENCY, THROUGHPUT):
+        rows = drawable(shown, "bits", metric)
+        title = f"{experiment}: {metric.column} on {counted(cores, 'core')} ({WORK[planned.op.iloc[0]]})"
+        draw = functools.partial(_draw, run, planned, rows, metric, title)
+        yield Drawing(f"{file_name(experiment)}-{metric.column}", title, rows, draw, experiment)
+
+
+STUDY = Study(
+    findings=_findings,
+    caveats=_caveats,
+    figures=lambda run: (drawing for experiment in run.experiments for drawing in _drawings_of(run, experiment)),
+)

@@ -1,0 +1,1 @@
+"""Engines, settings, points and records, each declared once."""

@@ -1,0 +1,128 @@
+"""The engines and their traits. An engine is an algorithm on a runtime, and its name is RUNTIME:ALG."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Runtime(NamedTuple):
+    name: str
+    binary: str
+
+
+OMP, MPI, SEQ = Runtime("omp", "omp_pfios"), Runtime("mpi", "mpi_pshs"), Runtime("seq", "omp_pfios")
+PEER, SMPI = Runtime("peer", "peers"), Runtime("smpi", "mpi_pshs")
+
+
+class Product(NamedTuple):
+    """One product of s words on p workers."""
+
+    s: int
+    p: int
+    kernel: str | None
+    block: int | None
+    batch: int | None
+
+    @property
+    def quadratic(self) -> float:
+        return 2 * self.s * self.s + 20 * self.s
+
+    def by_transform(self, constant: float) -> float:
+        return min(self.quadratic, constant * self.s * math.log2(self.s + 1))
+
+    @property
+    def ring_messages(self) -> float:
+        carries = 2 * self.s / self.block if self.block else 0
+        return 4 * self.p + self.s / (self.batch or 16) + carries if self.p > 1 else 0
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    style: Literal["sequential", "spmd", "forking", "peer"]
+    """As its engine_style in common/engine/engine.h. A peer is another library."""
+    work: Callable[[Product], float] = lambda x: x.quadratic
+    """Roughly how many word products it costs. This and the next only set estimates and time limits."""
+    messages: Callable[[Product], float] | None = None
+    """How many its workers pass, if they always share the work."""
+    has_blocks: bool = False
+    most_rsa_bits: float = math.inf
+
+
+ALGORITHMS = (
+    Algorithm("pfios", "spmd", messages=lambda x: x.ring_messages),
+    Algorithm(
+        "pshs",
+        "spmd",
+        lambda x: x.quadratic + (40 * x.s * x.s // x.block if x.block else 0),
+        lambda x: x.ring_messages,
+        has_blocks=True,
+    ),
+    Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1)),
+    Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages),
+    Algorithm("auto", "forking", lambda x: x.quadratic if x.kernel in ("portable", "adx") else x.by_transform(60)),
+    Algorithm("sos", "sequential"),
+    Algorithm("cios", "sequential"),
+    Algorithm("fios", "sequential", lambda x: x.quadratic * (3 if x.kernel == "portable" else 1)),
+    Algorithm("fios-mod", "sequential"),
+    Algorithm("classic", "sequential"),
+    Algorithm("radix2", "sequential", lambda x: 100 * x.quadratic),
+    Algorithm("radix2-branchless", "sequential", lambda x: 100 * x.quadratic),
+    Algorithm("gmp", "peer", lambda x: x.by_transform(250)),
+    Algorithm("openssl", "peer", most_rsa_bits=16_384),
+)
+
+
+def _engines(runtimes_of_style: dict[str, tuple[Runtime, ...]]) -> dict[str, tuple[Runtime, Algorithm]]:
+    return {
+        f"{runtime.name}:{alg.name}": (runtime, alg)
+        for runtime in (OMP, MPI, SEQ, PEER, SMPI)
+        for alg in ALGORITHMS
+        if runtime in runtimes_of_style.get(alg.style, ())
+    }
+
+
+USUAL_ENGINES = _engines({"sequential": (SEQ,), "spmd": (OMP, MPI, SMPI), "forking": (OMP,), "peer": (PEER,)})
+# A team can also run a sequential algorithm, as when each worker has an RSA block of its own.
+ENGINES = USUAL_ENGINES | _engines({"sequential": (OMP, MPI, SMPI), "spmd": (SEQ,), "forking": (SEQ,)})
+
+
+def runtime_of(engine: str) -> Runtime:
+    return ENGINES[engine][0]
+
+
+def alg_of(engine: str) -> Algorithm:
+    return ENGINES[engine][1]
+
+
+def uses_link(engine: str) -> bool:
+    """Whether its workers talk through the team's link, as pFIOS's and pSHS's do."""
+    return alg_of(engine).style == "spmd"
+
+
+def is_parallel(engine: str) -> bool:
+    """Whether it is measured on more than one core."""
+    return uses_link(engine) if is_simulated(engine) else runtime_of(engine) in (OMP, MPI)
+
+
+def on_ranks(engine: str) -> bool:
+    return runtime_of(engine) in (MPI, SMPI)
+
+
+def is_simulated(engine: str) -> bool:
+    return runtime_of(engine) is SMPI
+
+
+def is_peer(engine: str) -> bool:
+    return runtime_of(engine) is PEER
+
+
+def in_world_of(engine: str, other: str) -> str:
+    """The engine that stands for `engine` beside `other`: a simulated time is only compared with simulated ones."""
+    twin = f"{SMPI.name}:{alg_of(engine).name}"
+    return twin if is_simulated(other) and twin in ENGINES else engine
+
+
+def real_twin(simulated: str) -> str:
+    return f"{(MPI if is_parallel(simulated) else SEQ).name}:{alg_of(simulated).name}"

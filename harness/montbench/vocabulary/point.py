@@ -1,0 +1,60 @@
+"""A point: one engine at one size on some cores, with one value of every setting."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, NonNegativeInt, PositiveInt
+
+from montbench.base.wording import counted
+from montbench.vocabulary.engines import MPI, SMPI, Runtime, runtime_of
+from montbench.vocabulary.settings import Settings, settings_ignored_by
+from montbench.vocabulary.values import OPS, Engine, one_of
+
+
+class Point(BaseModel, frozen=True):
+    experiment: str
+    engine: Engine
+    op: Annotated[str, one_of("op", (*OPS, "parameters"))]
+    bits: NonNegativeInt
+    cores: PositiveInt
+    settings: Settings
+
+    @property
+    def exponent_length(self) -> int:
+        return self.settings.exp_bits or self.bits
+
+    @property
+    def is_probe(self) -> bool:
+        """It measures the machine's parameters, and belongs to no experiment."""
+        return self.op == "parameters"
+
+    @property
+    def blocks_at_once(self) -> int:
+        return self.cores if self.settings.split == "blocks" else 1
+
+    @property
+    def full_settings(self) -> Settings:
+        """With the length of the exponent spelled out."""
+        return self.settings.but(exp_bits=self.exponent_length) if self.op == "exp" else self.settings
+
+    def with_settings(self, **changes: object) -> "Point":
+        return self.model_copy(update={"settings": self.settings.but(**changes)})
+
+    def with_exponent(self, bits: int) -> "Point":
+        return self.with_settings(exp_bits=bits)
+
+    def __str__(self) -> str:
+        if self.is_probe:
+            return f"machine parameters: {runtime_of(self.engine).name}, {counted(self.cores, 'core')}"
+        return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {counted(self.cores, 'core')}"
+
+
+def without_ignored(point: Point) -> Point:
+    """Drops the settings that the engine ignores, so that the same work is the same point."""
+    return point.with_settings(**dict.fromkeys(settings_ignored_by(point.engine)))
+
+
+def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:
+    """Ranks, simulated or not, have one set of parameters, and everything else has that of threads."""
+    engine = "mpi:pshs" if runtime in (MPI, SMPI) else "omp:pshs"
+    kept = Settings(kernel=settings.kernel, word=settings.word, opt=settings.opt)
+    return Point(experiment="", engine=engine, op="parameters", bits=0, cores=cores, settings=kept)

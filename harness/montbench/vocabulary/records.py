@@ -1,0 +1,140 @@
+"""What a binary prints for a launch, and the line of launches.jsonl that keeps it."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    create_model,
+    model_validator,
+)
+
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.settings import MAY_BE_CUT_DOWN, SETTINGS
+
+Status = Literal["ok", "skipped", "failed", "wrong", "oversubscribed"]
+BAD: tuple[Status, ...] = ("failed", "wrong")
+Samples = Annotated[list[PositiveInt], Field(min_length=1)]
+
+
+class Worker(BaseModel):
+    host: str
+    cpus: Annotated[list[int], Field(min_length=1)]
+
+
+class Profile(BaseModel):
+    samples_ns: Samples
+    workers_ns: list[dict[str, NonNegativeInt]]
+
+
+class Sighting(BaseModel):
+    """What the witness saw of one sample. docs/formats.md defines the keys."""
+
+    readings_ns: list[PositiveInt]
+    lost: float
+    unrest: float
+
+
+class Watched(BaseModel):
+    attempts: PositiveInt
+    waited_ns: NonNegativeInt = 0
+    best_ns: Samples
+    samples: Annotated[list[Sighting], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _has_every_core(self) -> "Watched":
+        if any(len(seen.readings_ns) != len(self.best_ns) for seen in self.samples):
+            raise ValueError("every sample has a reading from each core")
+        return self
+
+
+if TYPE_CHECKING:
+    _WhatRan = BaseModel
+else:
+    _WhatRan = create_model(
+        "_WhatRan", **{SETTINGS[key].recorded_as: (PositiveInt | None, None) for key in MAY_BE_CUT_DOWN}
+    )
+
+
+class Timing(_WhatRan):
+    """The part of a record that the analysis reads."""
+
+    kernel: str
+    method: str = ""
+    workers_used: PositiveInt
+    iterations: PositiveInt
+    samples_ns: Samples
+    peak_memory_kb: int | None = None
+    profile: Profile | None = None
+    ordinary_ns: PositiveInt | None = None
+    calm: Watched | None = None
+
+    @model_validator(mode="after")
+    def _has_every_sample_watched(self) -> "Timing":
+        if self.calm and (len(self.calm.samples) != len(self.samples_ns) or not self.ordinary_ns):
+            raise ValueError("a watched launch has an ordinary sample, and readings for each of the others")
+        return self
+
+
+class BenchRecord(Timing):
+    model_config = ConfigDict(extra="allow")  # the settings
+
+    schema_number: Literal[1] = Field(alias="schema")
+    alg: str
+    op: str
+    bits: int
+    workers: list[Worker]
+    result: Annotated[str, Field(pattern=r"^(0x)?[0-9a-fA-F]{1,16}$")]
+
+
+class Parameters(BaseModel):
+    """docs/prediction.md defines them."""
+
+    kernel: str
+    ctu_ns: PositiveFloat
+    single_ctu_ns: float
+    row_ns: float
+    add_ns: float
+    ttu_ns: float
+    message_ns: float
+    barrier_ns: float
+    gather_ns: float
+    g_ns: float
+    l_ns: float
+    runtime_barrier_ns: float
+    region_ns: float
+    calm: Watched | None = Field(default=None, exclude=True)
+
+
+class ProbeRecord(Parameters):
+    workers: list[Worker]
+
+
+class Launch(BaseModel):
+    schema_number: Literal[1] = Field(alias="schema")
+    point: Point
+    round: int
+    profiled: bool = False
+    status: Status
+    reason: str = ""
+    warning: str = ""
+    command: str = ""
+    wall_seconds: float = 0
+    instructions: int | None = None
+    record: Timing | None = None
+    parameters: Parameters | None = None
+
+    @property
+    def calm(self) -> Watched | None:
+        found = self.record or self.parameters
+        return found.calm if found else None
+
+    @model_validator(mode="after")
+    def _has_its_record(self) -> "Launch":
+        if self.status in ("ok", "oversubscribed") and not (self.parameters if self.point.is_probe else self.record):
+            raise ValueError("a successful launch has a record")
+        return self

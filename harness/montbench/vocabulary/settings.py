@@ -1,0 +1,193 @@
+"""The settings that an experiment can sweep. A field of `Settings` is a setting's only declaration: the spec's key, the
+launch's flag, the check of its record, the summary's column and any figure against it all follow from that."""
+
+import functools
+import operator
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel
+
+from montbench.vocabulary.engines import OMP, SMPI, alg_of, is_parallel, is_peer, is_simulated, uses_link
+from montbench.vocabulary.values import (
+    KERNELS,
+    OPS,
+    RSA_OPS,
+    Delay,
+    Environment,
+    Kernel,
+    Length,
+    Level,
+    Switch,
+    Variables,
+    WordSize,
+    one_of,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    values: Any
+    """The type of one value in a spec, with its limits."""
+    default: object = None
+    """In a spec. None leaves the choice to the binary."""
+    flag: str = ""
+    """Of the binaries. That of a switch is given where it is not at its default."""
+    ops: tuple[str, ...] = OPS
+    applies_to: Callable[[str], bool] = lambda engine: True
+    """Any other engine is measured once, whatever the values."""
+    recorded_as: str = ""
+    """The key under which a launch says what it ran. That must agree with what was asked for."""
+    agrees: Callable[[Any, Any], bool] = operator.eq
+    unset: object = None
+    """What the record must say if no value was asked for. None for anything."""
+    axis: str = ""
+    """With this label, a sweep also gets a figure of time against the setting."""
+
+
+def at_most(asked: int, ran: int | None) -> bool:
+    """A short operand may cut the value down. The summary then gives the one that ran."""
+    return 0 < (ran or 0) <= asked
+
+
+def _equal_if_given(asked: object, ran: object) -> bool:
+    """For some operations, the first release's binaries do not say."""
+    return ran is None or ran == asked
+
+
+def _no_higher_kernel(asked: str, ran: str) -> bool:
+    return ran not in KERNELS[KERNELS.index(asked) + 1 :]
+
+
+def _is_ours(engine: str) -> bool:
+    return not is_peer(engine)
+
+
+def _has_real_cores(engine: str) -> bool:
+    return is_parallel(engine) and not is_simulated(engine)
+
+
+def _choice(what: str, *names: str) -> Any:
+    return Annotated[str, one_of(what, names)]
+
+
+class BuildVariant(NamedTuple):
+    """The settings that need binaries of their own."""
+
+    word: int = 64
+    opt: str = "-O3"
+    simulated: bool = False
+
+    @property
+    def main_binary(self) -> str:
+        return (SMPI if self.simulated else OMP).binary
+
+    @property
+    def name(self) -> str:
+        return f"w{self.word}{self.opt}{'-smpi' if self.simulated else ''}"
+
+    @property
+    def subfolder(self) -> Path:
+        return Path() if self == BuildVariant() else Path("variants", self.name)
+
+
+class Settings(BaseModel, frozen=True):
+    """One value of each. None leaves the choice to the binary, or means that the engine has no such setting."""
+
+    exp: Annotated[
+        str | None,
+        Setting(
+            _choice("method", "window", "bin", "sdr"), "window", "--exp", OPS[1:], _is_ours, "exp", _equal_if_given
+        ),
+    ] = None
+    exp_bits: Annotated[int | None, Setting(Length, flag="--exp-bits", ops=("exp",), recorded_as="exp_bits")] = None
+    split: Annotated[
+        str | None,
+        Setting(_choice("split", "product", "halves", "blocks"), "product", "--split", RSA_OPS, is_parallel, "split"),
+    ] = None
+    crt: Annotated[bool | None, Setting(Switch, True, "--no-crt", ("rsa-private",), recorded_as="crt")] = None
+    table: Annotated[
+        bool | None, Setting(Switch, True, "--no-table", ("prime",), recorded_as="table", agrees=_equal_if_given)
+    ] = None
+    kernel: Annotated[
+        str | None,
+        Setting(Kernel, flag="--kernel", applies_to=_is_ours, recorded_as="kernel", agrees=_no_higher_kernel),
+    ] = None
+    block: Annotated[
+        int | None,
+        Setting(
+            Length,
+            flag="--block",
+            applies_to=lambda engine: alg_of(engine).has_blocks,
+            recorded_as="block",
+            agrees=at_most,
+            axis="q (columns a block)",
+        ),
+    ] = None
+    batch: Annotated[
+        int | None,
+        Setting(
+            Length, flag="--batch", applies_to=uses_link, recorded_as="batch", agrees=at_most, axis="words a message"
+        ),
+    ] = None
+    delay_ns: Annotated[
+        int | None,
+        Setting(
+            Delay, flag="--delay-ns", applies_to=uses_link, recorded_as="delay_ns", unset=0, axis="extra latency (ns)"
+        ),
+    ] = None
+    word: Annotated[int, Setting(WordSize, 64, recorded_as="word_bits")] = 64
+    opt: Annotated[str, Setting(Level, "-O3")] = "-O3"
+    placement: Annotated[
+        str | None, Setting(_choice("placement", "compact", "spread"), "compact", applies_to=_has_real_cores)
+    ] = None
+    platform: Annotated[
+        str | None, Setting(_choice("platform", "local", "ethernet", "infiniband"), "local", applies_to=is_simulated)
+    ] = None
+    neighbour: Annotated[bool | None, Setting(Switch, applies_to=_has_real_cores)] = None
+    env: Annotated[Environment, Setting(Variables, ())] = ()
+
+    @property
+    def build(self) -> BuildVariant:
+        return BuildVariant(self.word, self.opt, simulated=self.platform is not None)
+
+    @property
+    def assignments(self) -> list[str]:
+        return [f"{name}={shlex.quote(value)}" for name, value in self.env]
+
+    @property
+    def flags(self) -> list[str]:
+        words = []
+        for key, setting in SETTINGS.items():
+            if not setting.flag or (value := getattr(self, key)) is None:
+                continue
+            words += (
+                [setting.flag] * (value != bool(setting.default))
+                if isinstance(value, bool)
+                else [setting.flag, str(value)]
+            )
+        return words
+
+    def but(self, **changes: object) -> "Settings":
+        return self.model_copy(update=changes)
+
+    def labels(self, keys: Iterable[str]) -> dict[str, str]:
+        """How each of these is written in a variant's name, if it is set."""
+        values = {key: value for key in keys if (value := getattr(self, key)) is not None}
+        labels = {key: f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in values.items()}
+        return labels | ({"env": " ".join(self.assignments) or "env=none"} if "env" in labels else {})
+
+    def describe(self, keys: Iterable[str]) -> str:
+        return " ".join(self.labels(keys).values())
+
+
+SETTINGS: dict[str, Setting] = {key: field.metadata[-1] for key, field in Settings.model_fields.items()}
+MAY_BE_CUT_DOWN = [key for key, setting in SETTINGS.items() if setting.agrees is at_most]
+
+
+@functools.cache
+def settings_ignored_by(engine: str) -> frozenset[str]:
+    return frozenset(key for key, setting in SETTINGS.items() if not setting.applies_to(engine))

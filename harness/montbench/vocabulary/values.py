@@ -1,0 +1,113 @@
+"""The kinds of value in a spec, each with its limits and its message."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from montbench.base.wording import unknown
+from montbench.vocabulary.engines import ENGINES, USUAL_ENGINES
+
+MAX_BITS = 1 << 24
+MAX_CORES = 65_536
+MAX_REPEATS = 10_000
+LEAST_PRECISION, MOST_PRECISION = 0.001, 0.5
+MAX_SECONDS = 10**7
+MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
+RSA_OPS = ("rsa-public", "rsa-private")
+OPS = ("mul", "exp", *RSA_OPS, "prime")
+KERNELS = ("portable", "adx", "avx2", "ifma")
+
+T = TypeVar("T")
+Environment = tuple[tuple[str, str], ...]
+
+
+def one_of(what: str, names: Sequence[str], suggested: Sequence[str] = ()) -> BeforeValidator:
+    spelled = {name.lower(): name for name in names}
+
+    def check(value: object) -> str:
+        if not isinstance(value, str):
+            raise ValueError(f'expected text in quotes, such as "{names[0]}", not {value!r}')
+        if value.strip().lower() not in spelled:
+            raise ValueError(unknown(what, value, suggested or names))
+        return spelled[value.strip().lower()]
+
+    return BeforeValidator(check)
+
+
+def whole(least: int, most: int) -> BeforeValidator:
+    def check(value: object) -> int:
+        if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+            raise ValueError(f"expected a whole number from {least} to {most:,}, not {value!r:.60}")
+        return value
+
+    return BeforeValidator(check)
+
+
+def precision(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not LEAST_PRECISION <= value <= MOST_PRECISION:
+        raise ValueError(
+            f"expected a share from {LEAST_PRECISION} to {MOST_PRECISION}, such as 0.03 for 3%, not {value!r:.60}"
+        )
+    return value
+
+
+def _word_size(value: object) -> object:
+    if value not in (32, 64):
+        raise ValueError(f"expected 32 or 64, not {value!r:.60}")
+    return value
+
+
+def _name(value: str) -> str:
+    if (
+        not value.strip()
+        or not value.replace("\N{ZERO WIDTH JOINER}", "").isprintable()
+        or len(value.encode()) > MAX_NAME_BYTES
+    ):
+        raise ValueError(f"a name is one line of printable text, of at most {MAX_NAME_BYTES} bytes")
+    return value
+
+
+def _environment(table: object) -> Environment:
+    if not isinstance(table, dict):
+        raise ValueError('expected a table of variables, such as { OMP_WAIT_POLICY = "active" }')
+    for name, value in table.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise ValueError(f"{name!r} is not the name of a variable")
+        if not isinstance(value, str | int | float) or not str(value).isprintable():
+            raise ValueError(f"the value of {name} must be a number or one line of text")
+    return tuple(sorted((name, str(v).lower() if isinstance(v, bool) else str(v)) for name, v in table.items()))
+
+
+def as_list(value: object) -> object:
+    if value == []:
+        raise ValueError("the list is empty")
+    return value if isinstance(value, list) else [value]
+
+
+def _with_dash(value: object) -> object:
+    return f"-{value}" if isinstance(value, str) and value[:1] in ("O", "o") else value
+
+
+def _without_repeats(values: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(values))
+
+
+# One value stands for a list of one.
+Many = Annotated[tuple[T, ...], BeforeValidator(as_list), AfterValidator(_without_repeats)]
+Engine = Annotated[str, one_of("engine", list(ENGINES), list(USUAL_ENGINES))]
+Kernel = Annotated[str, one_of("kernel", KERNELS)]
+Length = Annotated[int, whole(1, MAX_BITS)]
+Delay = Annotated[int, whole(0, 10**9)]
+Bits = Annotated[int, whole(2, MAX_BITS)]
+Cores = Annotated[int, whole(1, MAX_CORES)]
+Repeats = Annotated[int, whole(1, MAX_REPEATS)]
+Precision = Annotated[float, BeforeValidator(precision)]
+Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]
+SampleSeconds = Annotated[float, Field(ge=0, le=3600, strict=True)]
+Switch = Annotated[bool, Field(strict=True)]
+Level = Annotated[str, one_of("level", ("-O3", "-O2", "-O1", "-O0", "-Os")), BeforeValidator(_with_dash)]
+Name = Annotated[str, AfterValidator(_name)]
+WordSize = Annotated[int, BeforeValidator(_word_size)]
+Variables = Annotated[Environment, BeforeValidator(_environment)]
