@@ -13,22 +13,21 @@ from typing import NamedTuple
 
 from montbench.analysis.contests import contenders, contest
 from montbench.analysis.results import Result, Results
-from montbench.plan.point import Point, settings_of
+from montbench.base.wording import counted, duration
 from montbench.plan.schedule import Turn
-from montbench.spec.model import Experiment
-from montbench.spec.values import MAX_REPEATS
+from montbench.spec.schema import Experiment
 from montbench.store.calm import FEWEST_LAUNCHES
-from montbench.store.records import BAD
-from montbench.wording import duration
-from montbench_plots.text import counted
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import BAD
+from montbench.vocabulary.values import MAX_REPEATS
 
 # A cell's share of the time is its widest ratio over the precision, up to a limit, since some never narrow.
 _MOST_NEED = 2
 _NEED_OF_NO_ANSWER = 8  # where a ratio is disturbed, or has no interval
-_ROUNDS_A_LOOK = 25  # a cell grows by one round for every so many that it has, so that a long run is judged seldom
+_GROWTH_A_LOOK = 0.2  # of a cell's rounds, before its width is looked at again
 
 
-@dataclass
+@dataclass(eq=False)
 class Cell:
     points: list[Point]
     short_of_calm: set[Point]
@@ -50,7 +49,7 @@ def _half_widths(results: Results, experiment: Experiment, bits: int, members: l
     for result in members:
         if not result.entry.only_feeds_fit and (speedup := results.speedup(result)):
             yield math.inf if results.conditions(result) == "disturbed" else speedup.half_width
-    for settings in settings_of(experiment):
+    for settings in experiment.variants():
         for cores in {result.point.cores for result in members}:
             if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
                 yield from (margin.half_width for margin in found.margins)
@@ -94,35 +93,34 @@ def open_cells(results: Results) -> list[Cell]:
     return [cell for cell in wide_cells(results) if cell.rounds < MAX_REPEATS] if results.run.seconds_left > 0 else []
 
 
-def _neediest_first(cells: list[Cell]) -> list[Cell]:
-    """Experiments share the time equally, and an experiment's cells by their need."""
+def _share_out(cells: list[Cell], room: float) -> Counter[Cell]:
+    """Rounds for each cell. Experiments share the time equally, and an experiment's cells by their need. It ends when
+    the time is used, or when the neediest cell is due for another look."""
     siblings = Counter(cell.points[0].experiment for cell in cells)
+    given: Counter[Cell] = Counter()
 
     def time_for_its_need(cell: Cell) -> float:
-        had = cell.extra_seconds + cell.seconds_a_round
+        had = cell.extra_seconds + (given[cell] + 0.5) * cell.seconds_a_round
         return had * siblings[cell.points[0].experiment] / cell.need
 
-    return sorted(cells, key=time_for_its_need)
+    while cell := min(cells, key=time_for_its_need, default=None):
+        room -= cell.seconds_a_round
+        most = min(1 + int(_GROWTH_A_LOOK * cell.rounds), MAX_REPEATS - cell.rounds)
+        if given and (room < 0 or given[cell] == most):
+            break
+        given[cell] += 1
+    return given
 
 
 def next_batch(results: Results) -> Batch | None:
-    """Another round for the needier half of the open cells, or for fewer as the budget runs out.
+    """More rounds for the neediest of the open cells.
 
-    Within it, the points of each core count come together, in shuffled order. A spell in which many cores are calm is
-    rare, and is then not spent on points that need only one.
+    Within them, the points of each core count come together, in shuffled order. A spell in which many cores are calm
+    is rare, and is then not spent on points that need only one.
     """
-    cells = _neediest_first(open_cells(results))
-    turns: list[Turn] = []
-    casual: set[Point] = set()
-    room = results.run.seconds_left / 2
-    for cell in cells[: math.ceil(len(cells) / 2)]:
-        count = max(1, min(cell.rounds // _ROUNDS_A_LOOK, int(room / cell.seconds_a_round)))
-        room -= count * cell.seconds_a_round
-        if turns and room < 0:
-            break
-        numbers = range(cell.rounds, min(cell.rounds + count, MAX_REPEATS))
-        turns += [Turn(point, number, False) for number in numbers for point in cell.points]
-        casual |= set(cell.points) - cell.short_of_calm
+    given = _share_out(open_cells(results), results.run.seconds_left / 4)
+    turns = [Turn(point, cell.rounds + i, False) for cell in given for i in range(given[cell]) for point in cell.points]
+    casual = {point for cell in given for point in cell.points if point not in cell.short_of_calm}
     shuffler = random.Random(f"{results.run.spec.seed} {len(results.run.launches)}")
     shuffler.shuffle(turns)
     place = {cores: shuffler.random() for cores in sorted({turn.point.cores for turn in turns})}
