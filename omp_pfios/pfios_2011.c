@@ -11,7 +11,7 @@
 typedef struct {
     modulus mod; /* thread t's accumulator is the 2c words at mod.t + 2ct */
     size_t c;
-    dword *carries;  /* c for each thread, one a row of the phase */
+    dword *carries;  /* c for each thread, one per row of the phase */
     word *low_words; /* of the accumulator, at the start of each row */
     word *merged;    /* s + 1 words */
     _Atomic size_t *rows_published;

@@ -8,7 +8,7 @@
 static bool naive_prepare(context *ctx) {
     size_t p = (size_t)ctx->how.threads;
     ctx->report.workers_used = ctx->how.threads;
-    /* With one word a thread, thread 0's carry would land on the word that the next row's m is read from. */
+    /* With one word per thread, thread 0's carry would land on the word that the next row's m is read from. */
     return modulus_prepare(ctx, p * max_size(2, ceil_div(ctx->n.length, p)));
 }
 

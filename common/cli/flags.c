@@ -35,8 +35,8 @@ status choose_name(const program *self, const char *what, const char *value, con
         size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", names[*index]);
     }
-    return complain(self, STATUS_BAD_INPUT, "unknown %s '%.60s'. Did you mean '%s'? The choices are %s", what, value,
-                    nearest_name(value, names, count), known);
+    return complain(self, STATUS_BAD_INPUT, "unknown %s '%.60s'.%s The choices are %s", what, value,
+                    near_miss(value, names, count).text, known);
 }
 
 status select_engine(const program *self, options *chosen, const char *name) {
@@ -187,8 +187,8 @@ static const flag *find_flag(const program *self, command current, const char *t
         return NULL;
     }
     if (name[0] == '-')
-        complain(self, STATUS_BAD_INPUT, "unknown flag '%s'. Did you mean '%s'?", name,
-                 nearest_name(name, names, COUNT_OF(flags)));
+        complain(self, STATUS_BAD_INPUT, "unknown flag '%s'.%s --help lists them", name,
+                 near_miss(name, names, COUNT_OF(flags)).text);
     else
         complain(self, STATUS_BAD_INPUT, "unexpected argument '%s'%s", name,
                  current == COMMAND_EVAL ? ". Name a file with --input" : "");

@@ -53,7 +53,8 @@ static bool read_kind(parser *self, question_kind *kind) {
     }
     for (*kind = 0; *kind < ASK_NOTHING; ++*kind)
         if (!strcmp(name, names[*kind])) return true;
-    return refuse(self, "unknown operation '%s'. Did you mean '%s'?", name, nearest_name(name, names, ASK_NOTHING));
+    return refuse(self, "unknown operation '%s'.%s A line starts with mul, exp, inv, gcd or isprime", name,
+                  near_miss(name, names, ASK_NOTHING).text);
 }
 
 static bool read_number(parser *self, char name, word *r, size_t *length) {

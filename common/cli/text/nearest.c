@@ -1,6 +1,7 @@
 #include "cli/text/nearest.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/word.h"
@@ -22,9 +23,13 @@ static size_t edit_distance(const char *typed, const char *name) {
     return row[length];
 }
 
-const char *nearest_name(const char *typed, const char *const *names, size_t count) {
+suggestion near_miss(const char *typed, const char *const *names, size_t count) {
     const char *best = names[0];
     for (size_t i = 1; i < count; i++)
         if (edit_distance(typed, names[i]) < edit_distance(typed, best)) best = names[i];
-    return best;
+    size_t letters = strlen(best + strspn(best, "-"));
+    suggestion found = {""};
+    if (edit_distance(typed, best) <= (letters + 1) / 3)
+        snprintf(found.text, sizeof found.text, " Did you mean '%s'?", best);
+    return found;
 }

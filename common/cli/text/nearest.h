@@ -2,5 +2,9 @@
 
 #include <stddef.h>
 
-/* The name that the fewest edits turn `typed` into, ignoring case. count is at least 1. */
-const char *nearest_name(const char *typed, const char *const *names, size_t count);
+typedef struct {
+    char text[96];
+} suggestion;
+
+/* " Did you mean 'NAME'?" if a few edits turn `typed` into one of the names, and otherwise "". count is at least 1. */
+suggestion near_miss(const char *typed, const char *const *names, size_t count);
