@@ -4,6 +4,7 @@ import argparse
 import importlib
 import math
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -64,12 +65,41 @@ def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -
     command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
     command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
     totals = command.add_argument_group("totals for the run folder, in place of the spec's; raise one to add to a run")
-    totals.add_argument("--launches", type=_whole(1, 10_000), metavar="N", help="the least launches of each point")
-    totals.add_argument("--precision", type=_share, metavar="X", help="add rounds until ratios are within this share")
-    totals.add_argument("--budget", type=_seconds, metavar="SECONDS", help="add no rounds after this much measuring")
+    totals.add_argument("--launches", type=_whole(1, 10_000), metavar="N", help="launch each point at least N times")
+    totals.add_argument(
+        "--precision", type=_share, metavar="X", help="add rounds until every interval is this narrow: 0.03 means 3%%"
+    )
+    totals.add_argument(
+        "--budget", type=_seconds, metavar="SECONDS", help="stop adding rounds after this many seconds of measuring"
+    )
     command.add_argument("--only", action="append", default=[], metavar="NAME", help="measure this experiment alone")
     command.add_argument("--no-report", action="store_true", help="write summary.csv, and draw nothing")
-    command.add_argument("--retry", action="store_true", help="on resuming, also launch the points that failed")
+    command.add_argument("--retry", action="store_true", help="when resuming, also launch the points that failed")
+
+
+def _inches(text: str) -> float:
+    units = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # in an inch; the last is TeX's point
+    found = re.fullmatch(r"\s*(\d*\.?\d+)\s*(in|cm|mm|pt)?\s*", text.lower())
+    if not found or not 2 <= (inches := float(found[1]) / units[found[2] or "in"]) <= 20:
+        raise argparse.ArgumentTypeError(f"expected 2 to 20 inches, such as 3.3in, 8.5cm or 240pt, not {text!r}")
+    return inches
+
+
+def _add_figure_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("name", metavar="NAME", help="the figure's name in the report, such as headline")
+    command.add_argument("--out", type=Path, metavar="FILE", required=True, help="ending in .pdf, .svg, .eps or .png")
+    command.add_argument("--width", type=_inches, default=3.3, metavar="W", help="in in, cm, mm or pt (default: 3.3in)")
+    command.add_argument(
+        "--panel",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="draw only the panels with this, such as bits=26880",
+    )
+    command.add_argument(
+        "--label", action="append", default=[], metavar="ENGINE=TEXT", help="call an engine this in the legend"
+    )
+    command.add_argument("--style", metavar="FILE", help="a matplotlib style sheet")
 
 
 def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -85,7 +115,8 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         "submit": "run a sweep as a Slurm job; options after -- go to sbatch",
         "status": "show a run's progress and the state of its job",
         "report": "redraw the summary, figures and report from the stored launches",
-        "compare": "set two runs side by side",
+        "figure": "draw one figure of a run for a paper, and print its caption",
+        "compare": "set two or more runs side by side, each against the first",
         "predict": "model the time for any size and core count, from a run's machine parameters",
         "doctor": "check that this machine is fit to measure on",
         "build": "build the binaries that a spec needs, and print where they are",
@@ -99,15 +130,23 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     _add_sweep_arguments(commands["submit"], out_required=True)
     commands["submit"].add_argument("--wait", action="store_true", help="stay until the job ends")
     commands["submit"].add_argument("--dry-run", action="store_true", help="print the job script and submit nothing")
-    for name in ("status", "report", "predict"):
+    for name in ("status", "report", "predict", "figure"):
         commands[name].add_argument("folder", type=Path, metavar="DIR")
+    for name in ("run", "submit", "report"):
+        commands[name].add_argument(
+            "--full", action="store_true", help="also print every table, finding and figure's path"
+        )
+    _add_figure_arguments(commands["figure"])
     commands["predict"].add_argument("--bits", type=_whole(2, 1 << 24), metavar="B", required=True)
     commands["predict"].add_argument("--cores", type=_whole(1, 65_536), metavar="P", required=True)
     commands["predict"].add_argument("--op", choices=("mul", "exp"), default="mul")
     commands["predict"].add_argument("--exp-bits", type=_whole(1, 1 << 24), metavar="E", help="implies --op exp")
     commands["predict"].add_argument("--delay-ns", type=_whole(0, 10**9), metavar="D", help="extra latency")
     commands["compare"].add_argument("first", type=Path, metavar="A")
-    commands["compare"].add_argument("second", type=Path, metavar="B")
+    commands["compare"].add_argument("others", type=Path, metavar="B", nargs="+")
+    commands["compare"].add_argument(
+        "--out", type=Path, metavar="DIR", help="also draw the runs together, in this folder"
+    )
     commands["compare"].add_argument("--csv", type=Path, metavar="FILE", help="also write the table here")
     commands["doctor"].add_argument("--launcher", metavar="COMMAND", help="check this launcher")
     commands["build"].add_argument("spec", metavar="SPEC", nargs="?", default="default")

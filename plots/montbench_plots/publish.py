@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from montbench_plots.figures.breakdown import breakdown_drawings
+from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
+from montbench_plots.figures.spread import spread_drawings
 from montbench_plots.report.latex import write_latex
 from montbench_plots.report.page import write_page
 from montbench_plots.report.tables import tables_of
@@ -34,7 +36,7 @@ def _save_as_helper(drawings: list[Drawing], folder: Path) -> None:
         os._exit(1)
 
 
-def _save_all(drawings: list[Drawing], folder: Path) -> None:
+def save_all(drawings: list[Drawing], folder: Path) -> None:
     count = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
     own, *shares = (drawings[i::count] for i in range(count))
     fork = multiprocessing.get_context("fork")  # so that nothing is pickled
@@ -57,11 +59,12 @@ def _save_all(drawings: list[Drawing], folder: Path) -> None:
 def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]:
     special = [drawing for figures in studies for drawing in figures(run)]
     replaced = {drawing.in_place_of for drawing in special}
-    drawings = [drawing for drawing in special if not drawing.experiment]
+    drawings = [*headline_drawings(run), *(drawing for drawing in special if not drawing.experiment)]
     for experiment in run.experiments:
         drawings += () if experiment in replaced else scaling_drawings(run, experiment)
         drawings += (drawing for drawing in special if drawing.experiment == experiment)
         drawings += breakdown_drawings(run, experiment)
+        drawings += spread_drawings(run, experiment)
     return drawings
 
 
@@ -70,7 +73,7 @@ def draw_run(folder: Path, studies: Iterable[StudyFigures]) -> list[Path]:
     run = Run.read(folder)
     drawings = drawings_of(run, studies)
     figures = folder / "figures"
-    _save_all(drawings, figures)
+    save_all(drawings, figures)
     tables = tables_of(run)
     write_latex(run, tables)
     write_page(run, drawings, tables)

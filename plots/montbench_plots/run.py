@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from montbench.base.quoting import unguard_cell
+from montbench.vocabulary import engines
 from montbench.vocabulary.conclusions import Conclusions
 
 
@@ -21,15 +22,27 @@ def read_table(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
+class Paper:
+    """How a figure is wanted for a paper."""
+
+    width: float
+    """In inches."""
+    panels: frozenset[str]
+    """KEY=VALUE, all of which a panel must have."""
+    labels: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Run:
     folder: Path
     summary: pd.DataFrame
     conclusions: Conclusions
+    paper: Paper | None = None
 
     @staticmethod
-    def read(folder: Path) -> "Run":
+    def read(folder: Path, paper: Paper | None = None) -> "Run":
         conclusions = Conclusions(**json.loads((folder / "findings.json").read_bytes()))
-        return Run(folder, read_table(folder / "summary.csv", conclusions.text_columns), conclusions)
+        return Run(folder, read_table(folder / "summary.csv", conclusions.text_columns), conclusions, paper)
 
     @property
     def machine(self) -> str:
@@ -38,6 +51,24 @@ class Run:
     @property
     def experiments(self) -> list[str]:
         return list(self.conclusions.findings)
+
+    def title_of(self, engine: str) -> str:
+        own = self.paper.labels.get(engine) if self.paper else None
+        return own or engines.title_of(engine, self.conclusions.baseline)
+
+    def label_of(self, engine: str) -> str:
+        """For a legend. Outside a paper, the engine's name stays at hand."""
+        return self.title_of(engine) if self.paper else f"{self.title_of(engine)} ({engine})"
+
+    def in_a_sentence(self, engine: str) -> str:
+        return self.title_of(engine) if self.paper and engine in self.paper.labels else self.in_words(engine)
+
+    def in_words(self, sentence: str) -> str:
+        return engines.with_titles(sentence, self.conclusions.baseline)
+
+    def launches(self, experiment: str) -> pd.DataFrame:
+        table = read_table(self.folder / "launches.csv", self.conclusions.text_columns)
+        return table[table.experiment == experiment]
 
     def rows(self, experiment: str, with_model: bool = False) -> pd.DataFrame:
         """All that was planned, without the short exponents that only feed a fit."""

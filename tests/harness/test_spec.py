@@ -60,7 +60,7 @@ def test_specs_as_people_save_them(saved, tmp_path):
         ("[512]", "[512]\nseed = 5", "line 6: the key 'seed' belongs above the first [[experiment]]"),
         ("[512]", "[512]\nword = 16", "line 6: word: expected 32 or 64"),
         ("[512]", '[512]\nenv = {"A B" = 1}', "line 6: env: 'A B' is not the name of a variable"),
-        ("[1024]", "[1024]\nextrapolate_from = [8, 64]", "a window has no fixed cost a bit"),
+        ("[1024]", "[1024]\nextrapolate_from = [8, 64]", "a window has no fixed cost per bit"),
         ("[512]", '[512]\ntarget = {engines = "mpi:pshs", at_least = 1}', "a target names mpi:pshs"),
         ('"-O0"', '"-O0; rm"', "line 12: opt: unknown level"),
         ("Zoë", "FIRST", "two experiments are named 'FIRST'"),

@@ -24,7 +24,7 @@ def drawings(path, spec, where, seconds):
 def readable_texts(drawing):
     """The figure's words, after checking that none overlap or leave the page."""
     with matplotlib.rc_context(RC):
-        figure = drawing.draw()
+        figure = drawing.draw().figure
         canvas = FigureCanvasAgg(figure)
         drawn = []
         original = Text.draw
@@ -45,7 +45,7 @@ def readable_texts(drawing):
 def test_64_cores_stay_readable(tmp_path):
     figures = drawings(tmp_path, find_spec("omp-vs-mpi").text, machine(32, sockets=2, nodes=2), amdahl)
     texts = {name: readable_texts(drawing) for name, drawing in figures.items()}
-    assert len(texts) == 10
+    assert len(texts) == 12
     assert all("Synthetic 1, 2 nodes of 32 cores" in text for text in texts.values())
     assert all(words in texts["omp-vs-mpi-speedup"] for words in ("ideal", "socket ends", "node ends"))
     assert "12 skipped" in texts["omp-vs-mpi-speedup"]
@@ -71,7 +71,7 @@ def test_a_swept_block_size_gets_an_axis(tmp_path):
     spec = '[[experiment]]\nname = "q"\nbits = 8192\ncores = 2\nengines = ["omp:pshs", "omp:pfios"]\n'
     spec += "block = [1, 4, 16, 64]"
     figures = drawings(tmp_path, spec, machine(), lambda point: amdahl(point) * (1 + 4 / (point.settings.block or 99)))
-    assert "q (columns a block)" in readable_texts(figures["q-time-by-block"])
+    assert "q (columns per block)" in readable_texts(figures["q-time-by-block"])
     assert "block=64" in readable_texts(figures["q-speedup"])
 
 

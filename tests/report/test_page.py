@@ -44,18 +44,25 @@ def test_the_page_stands_alone(run, tmp_path):
         page.goto(alone.as_uri())
 
         assert page.locator("h2").all_inner_texts() == [
-            "Findings",
+            "The answer",
             "Figures",
+            "Findings",
             "Tables",
             "Points left out",
             "Machine",
             "Methods",
+            "Glossary",
         ]
         assert NAME in page.locator("#findings h3").all_inner_texts()
         assert page.locator("script, i").count() == 0
         widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
         assert len(widths) == len(list((run / "figures").glob("*.svg"))) and min(widths) > 400
         assert {"holds", "not testable here"} <= set(page.locator("#claims [data-verdict]").all_inner_texts())
+        assert page.inner_text("#answer p").startswith("This run can test 4 of the dissertation's")
+        links = page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))")
+        assert {"#fig17", "#term-speedup"} <= set(links) and all(page.locator(link).count() == 1 for link in set(links))
+        assert all(len(caption) > 150 for caption in page.locator("figcaption").all_inner_texts())
+        assert "simulat" not in page.locator("body").text_content()
         assert "needs 8 cores" in page.inner_text("#left-out")
         assert "shuffled rounds" in page.inner_text("#methods")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -21,4 +21,6 @@ def test_counting_instructions(tmp_path):
     fewest = f"{int(rows['seq:fios-mod']['instructions']):,}"
     assert f"seq:fios-mod (kernel portable) runs the fewest instructions, {fewest}," in done.stdout
     (figure,) = (tmp_path / "o/figures").glob("*.svg")
-    assert all(words in words_in(figure) for words in (f"seq:fios-mod: {fewest}", "branchless and unrolled: 36,093"))
+    assert all(
+        words in words_in(figure) for words in (f"sequential baseline: {fewest}", "branchless and unrolled: 36,093")
+    )

@@ -15,9 +15,10 @@ from support.builds import build
 MONTBENCH = [sys.executable, "-m", "montbench"]
 
 
-def montbench(*arguments, cwd, env=None, prefix=(), timeout=240, builds=False, draws=False):
+def montbench(*arguments, cwd, env=None, prefix=(), timeout=240, builds=False, draws=False, brief=False):
     """Checking the build and drawing take seconds, so a run does them only if asked."""
     command = [*prefix, *MONTBENCH, *map(str, arguments)]
+    command += ["--full"] * (arguments[0] in ("run", "report") and not brief)
     if arguments[0] == "run":
         command += ["--no-report"] * (not draws)
         command += [] if builds or "--prebuilt" in command else ["--prebuilt", build("64").folder]

@@ -58,7 +58,7 @@ def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: in
     return Pair(first, second, ratio_among(comparisons, second.times, first.times), speedup, disturbed)
 
 
-def pair_up(a: Results, b: Results) -> list[Pair]:
+def pair_up(a: Results, b: Results, later_runs: int = 1) -> list[Pair]:
     """All the intervals hold together, so that at most 1 comparison of equal runs in 20 marks any point at all."""
     by_work = {_work(result): result for result in comparable(b)}
     by_name = {(result.point.experiment, _work(result)): result for result in comparable(b)}
@@ -72,7 +72,7 @@ def pair_up(a: Results, b: Results) -> list[Pair]:
             or by_work.get(_work(first))
         )
     ]
-    comparisons = sum(1 + bool(_speedups(a, first)) for first, _ in matches)
+    comparisons = later_runs * sum(1 + bool(_speedups(a, first)) for first, _ in matches)
     return [_pair(a, first, b, second, comparisons) for first, second in matches]
 
 

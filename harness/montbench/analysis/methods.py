@@ -145,7 +145,7 @@ def methods(results: Results) -> str:
         text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."
     if any(result.entry.source == "extrapolated" for result in good):
         text += (
-            " Times labelled extrapolated come from a fixed cost and a cost a bit, fitted in each round to two "
+            " Times labelled extrapolated come from a fixed cost and a cost per bit, fitted in each round to two "
             "shorter exponents."
         )
     if any(experiment.count_instructions for experiment in spec.experiment):

@@ -1,14 +1,14 @@
 """The cost model beside what was measured. None of this enters a verdict."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from montbench.analysis.results import Result, Results
 from montbench.analysis.rows import Row
 from montbench.analysis.stats import Estimate
 from montbench.analysis.summary import SummaryRow
-from montbench.base.wording import counted
+from montbench.base.wording import counted, model_accuracy
 from montbench.prediction import cost_model
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import as_simulated
@@ -50,21 +50,21 @@ class Predictor:
         return min(times.items(), key=lambda item: item[1]) if len(times) > 1 else None
 
     def errors(self, experiment: Experiment) -> Iterator[tuple[Result, float]]:
-        """The model's time over the measured one, less 1."""
+        """The model's time over the measured or extrapolated one, less 1."""
         for result in self.results.of(experiment):
-            real = result.entry.source == "measured" and result.status == "ok" and result.times
+            real = result.entry.source != "simulated" and result.status == "ok" and result.times
             if real and (seconds := self.seconds(result.point)):
                 yield result, seconds / statistics.median(result.times) - 1
 
-    def median_error(self, experiments: list[Experiment]) -> tuple[float, int] | None:
-        """Over the parallel engines, at the sizes for which the model is meant."""
+    def accuracy(self, experiments: Sequence[Experiment]) -> str:
+        """On several cores, at the sizes for which the model is meant. Empty if no such point was measured."""
         errors = [
-            abs(error)
+            error
             for experiment in experiments
             for result, error in self.errors(experiment)
-            if result.point.bits >= JUDGED_FROM_BITS and is_parallel(result.point.engine)
+            if result.point.bits >= JUDGED_FROM_BITS and result.point.cores > 1 and result.entry.source == "measured"
         ]
-        return (statistics.median(errors), len(errors)) if errors else None
+        return model_accuracy(errors, f" from {JUDGED_FROM_BITS:,} bits up") if errors else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +77,7 @@ class ParameterRow(Row):
     parameters: Parameters
     conditions: Conditions
     bsp_r: float
-    """The rate of the bulk-synchronous model, in word products a second."""
+    """The rate of the bulk-synchronous model, in word products per second."""
     bsp_g: float
     """Its cost of a word sent, in word products."""
     bsp_l: float
@@ -124,13 +124,11 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Summ
 
 
 def model_findings(predictor: Predictor, experiment: Experiment) -> Iterator[str]:
-    if experiment.model and (error := predictor.median_error([experiment])):
-        yield (
-            f"The model's median error is {error[0]:.0%}, over {counted(error[1], 'measured point')} from "
-            f"{JUDGED_FROM_BITS:,} bits up, none of which it was fitted to."
-        )
+    if experiment.model and (accuracy := predictor.accuracy([experiment])):
+        yield accuracy
     results = predictor.results
     simulated = any(result.entry.source == "simulated" and result.times for result in results.of(experiment))
     if simulated or (experiment.model and max(experiment.cores, default=0) > results.seating.total):
         cores = counted(results.seating.total, "core")
-        yield f"Beyond this machine's {cores}, nothing measured confirms the model or the simulation."
+        unconfirmed = ["the model"] * experiment.model + ["the simulation"] * simulated
+        yield f"Beyond this machine's {cores}, nothing measured confirms {' or '.join(unconfirmed)}."

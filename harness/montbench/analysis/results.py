@@ -64,7 +64,7 @@ def worst_conditions(results: Iterable[Result]) -> Conditions:
     return "disturbed" if "disturbed" in found else "calm" if found == {"calm"} else "unwatched"
 
 
-def _seconds(launch: Launch, samples_ns: Iterable[int]) -> float:
+def seconds_of(launch: Launch, samples_ns: Iterable[int]) -> float:
     assert launch.record
     return statistics.median(samples_ns) / launch.record.iterations * 1e-9 / launch.point.blocks_at_once
 
@@ -79,10 +79,10 @@ def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Resu
     records = [(launch, launch.record) for launch in launches if launch.record and not launch.instructions]
     if bad := next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None):
         shown = records if bad.status == "oversubscribed" else []
-        return Result(entry, bad.status, bad.reason, {x.round: _seconds(x, r.samples_ns) for x, r in shown}, launches)
+        return Result(entry, bad.status, bad.reason, {x.round: seconds_of(x, r.samples_ns) for x, r in shown}, launches)
     chosen = bests.calmest([launch for launch, _ in records])
     times = {
-        launch.round: _seconds(launch, itertools.compress(launch.record.samples_ns, counts or itertools.repeat(True)))
+        launch.round: seconds_of(launch, itertools.compress(launch.record.samples_ns, counts or itertools.repeat(True)))
         for launch, counts in chosen.launches
         if launch.record
     }
@@ -94,7 +94,7 @@ def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Resu
         times,
         launches,
         chosen.conditions,
-        [_seconds(launch, [record.ordinary_ns]) for launch, record in records if record.ordinary_ns],
+        [seconds_of(launch, [record.ordinary_ns]) for launch, record in records if record.ordinary_ns],
         chosen.calm_launches,
         taken,
         taken - (chosen.calm_samples or 0),
@@ -102,7 +102,7 @@ def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Resu
 
 
 def _extrapolated(entry: Entry, short: Result, long: Result) -> Result:
-    """A launch of each exponent gives a fixed cost and a cost a bit, and so one time of its own."""
+    """A launch of each exponent gives a fixed cost and a cost per bit, and so one time of its own."""
     for status in (*_WORST_FIRST, "skipped"):
         if source := next((result for result in (short, long) if result.status == status), None):
             return Result(entry, source.status, source.reason)

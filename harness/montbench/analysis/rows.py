@@ -66,9 +66,10 @@ class PointRow(Row):
         return vars(self) | changes
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(rows: Sequence[Row], kind: type[Row] | None = None) -> str:
+    """`kind` is needed only if there may be no rows."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0].columns()), extrasaction="ignore", lineterminator="\n")
+    writer = csv.DictWriter(text, list((kind or rows[0]).columns()), extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     for row in rows:
         writer.writerow({key: f"{v:.9g}" if isinstance(v, float) else guard_cell(v) for key, v in row.cells().items()})

@@ -15,7 +15,7 @@ from montbench.vocabulary.settings import Settings
 _MOST_VARIANTS = 4
 
 
-def _span(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
+def span_of(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
     """As a range only if it passes over none of the measured values."""
     if len(values) == 1:
         return counted(values[0], unit)
@@ -24,13 +24,13 @@ def _span(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
     return f"{values[0]:,} to {values[-1]:,} {unit}s"
 
 
-def _flagged(sentence: str, sources: Iterable[str], disturbed: bool = False) -> str:
+def flagged(sentence: str, sources: Iterable[str], disturbed: bool = False) -> str:
     unmeasured = sorted(set(sources) - {"measured"})
     flags = [f"from {listed(unmeasured)} times"] * bool(unmeasured) + ["on disturbed cores"] * disturbed
     return f"{sentence} ({', '.join(flags)})." if flags else f"{sentence}."
 
 
-def _outcomes(contests: Sequence[Contest]) -> list[str]:
+def outcomes_of(contests: Sequence[Contest]) -> list[str]:
     """The winner of each, or else "tie" or "inconclusive". A win that no neighbour repeats must be too clear to be
     chance."""
     plain = ["tie" if c.margin.is_tie else c.leader.point.engine if c.decided else "inconclusive" for c in contests]
@@ -46,7 +46,7 @@ def _outcomes(contests: Sequence[Contest]) -> list[str]:
 
 def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequence[Contest]], str]) -> str:
     clauses = []
-    for winner, grouped in itertools.groupby(zip(_outcomes(contests), contests, strict=True), lambda pair: pair[0]):
+    for winner, grouped in itertools.groupby(zip(outcomes_of(contests), contests, strict=True), lambda pair: pair[0]):
         run = [each for _, each in grouped]
         if winner == "inconclusive":
             clauses.append(f"the race is inconclusive {where(run)}")
@@ -59,7 +59,7 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
             ends = " and ".join(f"{c.margin} {where([c])}" for c in (run[0], run[-1]))
             clauses.append(f"{winner} wins {where(run)}, by {ends}" if len(run) > 2 else f"{winner} wins by {ends}")
     sentence = f"{opening}, {'; '.join(clauses)}"
-    return _flagged(sentence, (c.leader.entry.source for c in contests), contests[0].conditions == "disturbed")
+    return flagged(sentence, (c.leader.entry.source for c in contests), contests[0].conditions == "disturbed")
 
 
 def _races(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
@@ -82,10 +82,10 @@ def _race(
     among = f"{'Between' if len(engines) == 2 else 'Among'} {listed(engines)}"
     if len(by_size) > 1 or len(by_cores) == 1:
         opening = f"{among} on {counted(most, 'core')}"
-        yield _winners(opening, by_size, lambda run: f"at {_span([c.bits for c in run], 'bit', sizes)}")
+        yield _winners(opening, by_size, lambda run: f"at {span_of([c.bits for c in run], 'bit', sizes)}")
     if len(by_cores) > (2 if len(by_size) > 1 else 1):
         opening = f"{among} at {largest:,} bits"
-        yield _winners(opening, by_cores, lambda run: f"on {_span([c.cores for c in run], 'core', counts)}")
+        yield _winners(opening, by_cores, lambda run: f"on {span_of([c.cores for c in run], 'core', counts)}")
 
 
 def _qualified(factor: Estimate) -> str:
@@ -121,21 +121,21 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
     calm = [result for result in series if results.conditions(result) != "disturbed"]
     disturbed = [result for result in series if results.conditions(result) == "disturbed"]
     if calm:
-        yield _flagged(f"{who} {_where_it_pays(results, experiment, calm)}", (result.entry.source for result in calm))
+        yield flagged(f"{who} {_where_it_pays(results, experiment, calm)}", (result.entry.source for result in calm))
     if disturbed:
         sizes = listed([f"{result.point.bits:,}" for result in disturbed[:-1]])
         others = f", as they also were at {sizes} bits" if sizes else ""
-        yield _flagged(
+        yield flagged(
             f"{who} {_speed_at(results, disturbed[-1], experiment.baseline)}. But the cores were disturbed{others}, "
             "which tends to understate a speedup",
             (result.entry.source for result in disturbed),
         )
 
 
-def _gap(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
+def gap_in_words(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
     for bits in sorted({min(experiment.bits), max(experiment.bits)}):
         if row := factors(results, experiment, settings, bits, cores):
-            yield _flagged(
+            yield flagged(
                 f"At {bits:,} bits on {counted(cores, 'core')}, mpi:pshs takes this multiple of omp:pfios's time: "
                 f"{_qualified(row.gap)}. The algorithm's part is {_qualified(row.algorithm)}; the runtime's is "
                 f"{_qualified(row.runtime)}; their interaction is {_qualified(row.interaction)}",
@@ -155,7 +155,7 @@ def _fit_check(results: Results, experiment: Experiment) -> Iterator[str]:
     if pairs:
         weight = 1 / len(pairs)
         terms = [term for fitted, real in pairs for term in ((fitted.times, weight), (real.times, -weight))]
-        yield _flagged(
+        yield flagged(
             f"Over {counted(len(pairs), 'point')}, the time extrapolated from short exponents is "
             f"{product_of_medians(terms)} the time measured at full length",
             [],
@@ -182,7 +182,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
                 and (is_parallel(engine) or not races_baseline)
             ):
                 own += _against_baseline(results, experiment, series)
-        gaps = (list(_gap(results, experiment, settings, cores)) for cores in reversed(counts))
+        gaps = (list(gap_in_words(results, experiment, settings, cores)) for cores in reversed(counts))
         own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)
         sentences += [f"With {variant}: {sentence}" if variant else sentence for sentence in own]

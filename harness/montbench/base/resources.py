@@ -10,6 +10,7 @@ INSTALLED = (_PACKAGE / "bundle" / "common").is_dir()
 ROOT = _PACKAGE / "bundle" if INSTALLED else _PACKAGE.parents[1]
 C_FOLDERS = ("common", "omp_pfios", "mpi_pshs", "peers", "setup")
 SPECS = ROOT / "jobs"
+GLOSSARY = ROOT / "docs" / "glossary.md"
 PUBLISHED = ROOT / "results" / "published"
 
 

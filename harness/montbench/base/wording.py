@@ -2,9 +2,11 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Sequence
-from typing import TypeGuard
+import statistics
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeGuard, TypeVar
 
+T = TypeVar("T")
 TIE_IN_WORDS = "tie, within 5%"
 _UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
 
@@ -20,13 +22,28 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
-def nearest(typed: str, names: Iterable[str]) -> str:
-    """The closest name. The first wins a tie."""
-    return max(names, key=lambda name: difflib.SequenceMatcher(None, typed.lower()[:200], name.lower()).ratio())
+def near_miss(typed: str, names: Iterable[str]) -> str:
+    """A question to follow a message, if `typed` is close to a name, or to the part of one after its colon."""
+
+    def likeness(name: str) -> float:
+        forms = (name.lstrip("-"), name.partition(":")[2])
+        return max(
+            difflib.SequenceMatcher(None, typed.lower().lstrip("-")[:200], x.lower()).ratio() for x in forms if x
+        )
+
+    best = max(names, key=likeness)
+    return f" Did you mean {best!r}?" if likeness(best) >= 2 / 3 else ""
 
 
-def unknown(what: str, typed: str, names: Iterable[str]) -> str:
-    return f"unknown {what} {typed[:80]!r}. Did you mean {nearest(typed, names)!r}?"
+def unknown(what: str, typed: str, names: Collection[str]) -> str:
+    return f"unknown {what} {typed[:80]!r}.{near_miss(typed, names) or ' The choices are ' + ', '.join(names) + '.'}"
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """At most that many, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -79,3 +96,13 @@ def factor_with_interval(
 def verdict_in_words(verdict: str, is_tie: bool, conditions: str | None) -> str:
     said = TIE_IN_WORDS if is_tie and verdict != "baseline" else verdict
     return f"{said} (disturbed)" if conditions == "disturbed" else said
+
+
+def model_accuracy(errors: Sequence[float], which: str = "") -> str:
+    """Each error is the model's time over that of a point on several cores, less 1."""
+    worst = max((1 + error for error in errors), key=lambda factor: abs(math.log(factor)))
+    return (
+        f"Over {counted(len(errors), 'point')} on several cores{which}, the model's median error is "
+        f"{statistics.median(map(abs, errors)):.0%}. At worst it is {three_digits(max(worst, 1 / worst))}× too "
+        f"{'slow' if worst > 1 else 'fast'}."
+    )

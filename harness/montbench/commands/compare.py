@@ -1,8 +1,13 @@
 """montbench compare"""
 
 import argparse
+import contextlib
 import statistics
+import string
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from montbench.analysis.comparison import DRIFT, Pair, comparable, pair_up, provenance
 from montbench.analysis.results import Results
@@ -10,17 +15,25 @@ from montbench.analysis.rows import PointRow, as_csv
 from montbench.analysis.stats import Estimate
 from montbench.base.console import out
 from montbench.base.errors import UsageError
-from montbench.base.files import naming
+from montbench.base.files import naming, write_whole
 from montbench.base.wording import counted, readable_seconds
+from montbench.commands.outputs import analysed_aside
 from montbench.commands.terminal import name_cells, show_table
 from montbench.store.folder import RunFolder
+from montbench.vocabulary.conclusions import ComparisonPage
 
-_TIME_MARKS = {"above": "B slower", "below": "B faster", "inconclusive": ""}
-_SPEEDUP_MARKS = {"above": "B gains more", "below": "B gains less", "inconclusive": ""}
+_MOST_RUNS = 8
+_TIME_MARKS = {"above": "slower", "below": "faster"}
+_SPEEDUP_MARKS = {"above": "gains more", "below": "gains less"}
+_HOW_TO_READ = (
+    f"All the intervals hold together with 95% confidence. A mark needs a change of over {DRIFT - 1:.0%}, on cores "
+    "that were not disturbed. A larger drift between the runs would be marked too."
+)
 
 
-def _marks(pair: Pair) -> list[str]:
-    return list(filter(None, [_TIME_MARKS[pair.side_of(pair.time)], _SPEEDUP_MARKS[pair.side_of(pair.speedup)]]))
+def _marks(pair: Pair, letter: str) -> str:
+    marks = [_TIME_MARKS.get(pair.side_of(pair.time)), _SPEEDUP_MARKS.get(pair.side_of(pair.speedup))]
+    return ", ".join(f"{letter} {mark}" for mark in marks if mark)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,19 +46,22 @@ class _PairRow(PointRow):
     disturbed: bool
     time_ratio_min: float | None
     time_ratio_max: float | None
+    run: str
+    """The letter of the later run, whose time is seconds_b."""
 
 
-def _row(results: Results, pair: Pair) -> _PairRow:
+def _row(results: Results, pair: Pair, letter: str) -> _PairRow:
     return _PairRow(
         **results.identity(pair.first).but(),
         seconds_a=statistics.median(pair.first.times),
         seconds_b=statistics.median(pair.second.times),
         time_ratio=pair.time,
         speedup_ratio=pair.speedup,
-        difference=", ".join(_marks(pair)),
+        difference=_marks(pair, letter),
         disturbed=pair.disturbed,
         time_ratio_min=pair.time.least,
         time_ratio_max=pair.time.most,
+        run=letter,
     )
 
 
@@ -55,43 +71,81 @@ def _cells(row: _PairRow) -> dict[str, str]:
         **name_cells(row),
         "source": "" if row.source == "measured" else row.source,
         "A": readable_seconds(row.seconds_a),
-        "B": readable_seconds(row.seconds_b),
-        "time B/A": str(row.time_ratio),
-        "speedup B/A": str(row.speedup_ratio or ""),
+        row.run: readable_seconds(row.seconds_b),
+        f"time {row.run}/A": str(row.time_ratio),
+        f"speedup {row.run}/A": str(row.speedup_ratio or ""),
         "difference": row.difference,
         "conditions": "disturbed" * row.disturbed,
     }
 
 
-def main(arguments: argparse.Namespace) -> int:
-    a, b = (Results(RunFolder(path).read()) for path in (arguments.first, arguments.second))
-    pairs = pair_up(a, b)
-    if not pairs:
-        raise UsageError("the two runs have no good point in common: engine, op, size, cores and settings must match")
-    facts = [provenance(results.run.machine) for results in (a, b)]
-    for label, path, fact in zip("AB", (arguments.first, arguments.second), facts, strict=True):
-        out.print(f"{label}: {path} ({fact['machine']})")
-    for key in {**facts[0], **facts[1]}:
-        if facts[0].get(key) != facts[1].get(key):
-            out.print(f"{key}: {facts[0].get(key) or 'none'} in A, {facts[1].get(key) or 'none'} in B")
+def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
+    first, later = provenance(a.run.machine), provenance(b.run.machine)
+    for key in {**first, **later}:
+        if first.get(key) != later.get(key):
+            yield f"{key}: {first.get(key) or 'none'} in A, {later.get(key) or 'none'} in {letter}"
 
-    rows = [_row(a, pair) for pair in pairs]
-    show_table("Points in both runs", map(_cells, rows))
-    marked = sum(bool(row.difference) for row in rows)
-    out.print(f"\n{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise.")
-    out.print(
-        f"All the intervals hold together with 95% confidence. A mark needs a change of over {DRIFT - 1:.0%}, on cores "
-        "that were not disturbed. A larger drift between the runs would be marked too."
-    )
+
+def _notes(a: Results, b: Results, pairs: list[Pair], letter: str) -> Iterator[str]:
+    marked = sum(bool(_marks(pair, letter)) for pair in pairs)
+    yield f"{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise."
     if few := sum(pair.time.lo is None for pair in pairs):
-        out.print(
+        yield (
             f"Points with too few launches for a verdict among so many comparisons: {few:,}. They show their range. "
             "Add to both runs with --launches."
         )
     alone = len(comparable(a)) - len(pairs), len(comparable(b)) - len({id(pair.second) for pair in pairs})
     if any(alone):
-        out.print(f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in B.")
+        yield f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in {letter}."
+
+
+def _draw_together(folder: Path, runs: dict[str, Results], pairs: dict[str, list[Pair]], page: ComparisonPage) -> None:
+    from montbench_plots.comparison import draw_comparison
+
+    names_in_a: dict[str, dict[str, str]] = {"A": {name: name for name in runs["A"].run.spec.by_name}}
+    for letter, found in pairs.items():  # an experiment goes with the one of A that has most of its points
+        counts = Counter((pair.second.point.experiment, pair.first.point.experiment) for pair in found)
+        names_in_a[letter] = dict(names for names, _ in reversed(counts.most_common()))
+    with contextlib.ExitStack() as stack:
+        analysed = {letter: stack.enter_context(analysed_aside(results.run)) for letter, results in runs.items()}
+        draw_comparison(folder, analysed, names_in_a, page)
+    out.print(f"Report:  {folder / 'report.html'}", style="bold")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if len(arguments.others) >= _MOST_RUNS:
+        raise UsageError(f"the limit is {_MOST_RUNS} runs")
+    if arguments.out and RunFolder(arguments.out).spec_path.exists():
+        raise UsageError(f"--out: {arguments.out} is a run folder, whose report would be overwritten")
+    paths = dict(zip(string.ascii_uppercase, [arguments.first, *arguments.others], strict=False))
+    runs = {letter: Results(RunFolder(path).read()) for letter, path in paths.items()}
+    a, later = runs["A"], list(runs)[1:]
+    pairs = {letter: pair_up(a, runs[letter], len(later)) for letter in later}
+    for letter in (letter for letter in later if not pairs[letter]):
+        raise UsageError(
+            f"{paths['A']} and {paths[letter]} have no good point in common: "
+            "engine, op, size, cores and settings must match"
+        )
+    rows = {letter: [_row(a, pair, letter) for pair in pairs[letter]] for letter in later}
+    page = ComparisonPage(
+        opening=[f"{letter}: {paths[letter]} ({results.run.machine.label})" for letter, results in runs.items()]
+        + [difference for letter in later for difference in _differences(a, runs[letter], letter)],
+        sections=[
+            (f"Points in both A and {x}", list(map(_cells, rows[x])), list(_notes(a, runs[x], pairs[x], x)))
+            for x in later
+        ],
+        closing=_HOW_TO_READ,
+    )
+    out.print("\n".join(page.opening))
+    for title, cells, notes in page.sections:
+        show_table(title, cells)
+        out.print("\n".join(["", *notes]))
+    out.print(page.closing)
+    table = as_csv([row for letter in later for row in rows[letter]])
     if arguments.csv:
         with naming(arguments.csv):  # it may be a pipe, so it is not replaced whole
-            arguments.csv.write_text(as_csv(rows), encoding="utf-8")
+            arguments.csv.write_text(table, encoding="utf-8")
+    if arguments.out:
+        write_whole(arguments.out / "comparison.csv", table.encode())
+        _draw_together(arguments.out, runs, pairs, page)
     return 0

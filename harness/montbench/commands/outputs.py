@@ -1,11 +1,16 @@
-"""Writes all that is derived from the launches: summary.csv, tables/*.csv and findings.json."""
+"""Writes all that is derived from the launches: summary.csv, launches.csv, tables/*.csv and findings.json."""
 
+import contextlib
 import json
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from montbench.analysis.answer import usual_answer
 from montbench.analysis.contests import contest_rows, crossover_rows
 from montbench.analysis.factors import factor_rows
+from montbench.analysis.launches import LaunchRow, launch_rows
 from montbench.analysis.methods import calm_in_words, caveats, methods
 from montbench.analysis.modelled import Predictor, model_findings, modelled_rows, parameter_rows
 from montbench.analysis.precision import ending
@@ -20,7 +25,10 @@ from montbench.base.resources import PUBLISHED
 from montbench.spec.schema import Experiment
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.studies import Study, studies_of
-from montbench.vocabulary.conclusions import Conclusions
+from montbench.vocabulary.conclusions import Answer, Conclusions
+from montbench.vocabulary.engines import with_titles
+
+_MOST_SENTENCES = 5
 
 
 @dataclass(frozen=True)
@@ -51,21 +59,40 @@ def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[St
     return [*said, *simulation_findings(predictor, experiment), *model_findings(predictor, experiment)]
 
 
+def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str]]) -> Answer:
+    if own := next(filter(None, (study.answer(results) for study in studies)), None):
+        return own
+    experiments = results.run.spec.experiment
+    special = [e for e in experiments if any(study.findings(results, e) for study in studies)]
+    usual = (
+        None
+        if special[:1] == [experiments[0]]
+        else next(filter(None, (usual_answer(results, e) for e in experiments)), None)
+    )
+    sentences = [with_titles(sentence, e.baseline) for e in special or experiments for sentence in said[e.name]]
+    return usual or Answer(sentences=sentences[:_MOST_SENTENCES], experiment=experiments[0].name)
+
+
 def analyse(results: Results) -> Analysis:
     spec, machine = results.run.spec, results.run.machine
     studies, predictor = studies_of(spec), Predictor(results)
     summary = [summary_row(results, result) for result in results]
     summary += [row for e in spec.experiment if e.model for row in modelled_rows(predictor, e)]
     tables = _tables(predictor, studies)
-    columns = [rows[0].columns() for rows in (summary, *tables.values()) if rows]
+    columns = [LaunchRow.columns(), *(rows[0].columns() for rows in (summary, *tables.values()) if rows)]
     labels = [each for result in results for each in (results.labels(result), results.baseline_labels(result))]
     hosts = [machine.hosts[0], *(host.model_copy(update={"cpus": []}) for host in machine.hosts[1:])]
     ended_by, how_it_ended = ending(results)
+    said = {e.name: _findings(predictor, e, studies) for e in spec.experiment}
+    baselines = {e.baseline for e in spec.experiment}
     conclusions = Conclusions(
         study=spec.study,
         machine=machine.label,
+        machine_caveats=machine.figure_caveats(),
+        baseline=baselines.pop() if len(baselines) == 1 else "",
+        answer=_answer(results, studies, said),
         boundaries=results.seating.boundaries(),
-        findings={e.name: _findings(predictor, e, studies) for e in spec.experiment},
+        findings=said,
         caveats=[*caveats(results), *(caveat for study in studies for caveat in study.caveats(results))],
         ended_by=ended_by,
         measuring=list(filter(None, [how_it_ended, calm_in_words(results)])),
@@ -82,6 +109,7 @@ def write_analysis(folder: RunFolder, run: StoredRun | None = None) -> Analysis:
     results = Results(run or folder.read())
     analysis = analyse(results)
     folder.write("summary.csv", as_csv(analysis.summary))
+    folder.write("launches.csv", as_csv(list(launch_rows(results)), LaunchRow))
     for name, rows in analysis.tables.items():
         if rows:
             folder.write(f"tables/{name}.csv", as_csv(rows))
@@ -91,3 +119,11 @@ def write_analysis(folder: RunFolder, run: StoredRun | None = None) -> Analysis:
         folder.write(f"tables/{name}", (PUBLISHED / name).read_text(encoding="utf-8"))
     folder.write("findings.json", json.dumps(analysis.conclusions.model_dump(by_alias=True), indent=1) + "\n")
     return analysis
+
+
+@contextlib.contextmanager
+def analysed_aside(run: StoredRun) -> Iterator[Path]:
+    """A temporary folder with a run's derived files. Its own may be read-only, stale or someone else's."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_analysis(RunFolder(Path(folder)), run)
+        yield Path(folder)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from montbench.analysis.modelled import JUDGED_FROM_BITS, Predictor
+from montbench.analysis.modelled import Predictor
 from montbench.analysis.results import Results
 from montbench.base.console import out
 from montbench.base.errors import UsageError
@@ -64,10 +64,7 @@ def main(arguments: argparse.Namespace) -> int:
     for build in builds:
         _show(predictor, arguments, build)
     out.print(f"\nMachine: {run.machine.label}.")
-    if error := predictor.median_error(list(run.spec.experiment)):
-        out.print(
-            f"Against this run's {counted(error[1], 'point')} from {JUDGED_FROM_BITS:,} bits up, "
-            f"the median error is {error[0]:.0%}."
-        )
+    if accuracy := predictor.accuracy(run.spec.experiment):
+        out.print(accuracy)
     out.print("Nothing measured confirms a prediction past those workers: it assumes that transfers stay as fast.")
     return 0

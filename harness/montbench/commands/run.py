@@ -140,7 +140,7 @@ def launch_flags(arguments: argparse.Namespace) -> list[str]:
     """Those that must be given again to go on in the same way."""
     given = [(name, getattr(arguments, name)) for name in ("launcher", "timeout", *_TOTALS)]
     given += [("only", name) for name in arguments.only]
-    switches = ["--retry"] * arguments.retry + ["--no-report"] * arguments.no_report
+    switches = ["--retry"] * arguments.retry + ["--no-report"] * arguments.no_report + ["--full"] * arguments.full
     return [f"--{name}={value}" for name, value in given if value is not None] + switches
 
 
@@ -182,6 +182,6 @@ def main(arguments: argparse.Namespace) -> int:
         except KeyboardInterrupt:
             err.print(f"Stopped. Every finished launch is kept. To go on:\n    {last_command(folder).line(folder)}")
             if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody is waiting at a prompt
-                publish(folder, draws=not arguments.no_report)
+                publish(folder, draws=not arguments.no_report, in_full=arguments.full)
             raise
-        return publish(folder, draws=not arguments.no_report)
+        return publish(folder, draws=not arguments.no_report, in_full=arguments.full)

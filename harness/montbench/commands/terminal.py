@@ -87,14 +87,15 @@ def _target_cells(row: TargetRow) -> dict[str, str]:
     }
 
 
-def show_analysis(analysis: Analysis) -> None:
+def _say(sentence: str, style: str | None = None) -> None:
+    out.print(sentence, style=style, soft_wrap=not out.is_terminal)
+
+
+def _show_details(analysis: Analysis) -> None:
     conclusions = analysis.conclusions
     real = (row for row in analysis.summary if row.source != "modelled")
     for name, rows in itertools.groupby(real, lambda row: row.experiment):
         _show_experiment(name, list(rows))
-    _show_problems(analysis.summary)
-    if targets := [row for row in analysis.tables["targets"] if isinstance(row, TargetRow)]:
-        show_table("Targets", map(_target_cells, targets))
     for table in (table for table in conclusions.study_tables if table.on_terminal):
         cells = (row.cells() for row in analysis.tables[table.name])
         show_table(table.title, ({key: str(row[key]) for key in table.on_terminal} for row in cells))
@@ -102,8 +103,25 @@ def show_analysis(analysis: Analysis) -> None:
         out.print(f"\nFindings of {name}", style="bold")
         for sentence in sentences:
             out.print(f"  {sentence}")
+
+
+def show_analysis(analysis: Analysis, in_full: bool) -> None:
+    """The answer comes last, where the eye is. A failure is never left to the full form."""
+    conclusions, answer = analysis.conclusions, analysis.conclusions.answer
+    if in_full:
+        _show_details(analysis)
+    _show_problems([row for row in analysis.summary if in_full or row.status != "skipped"])
+    if targets := [row for row in analysis.tables["targets"] if isinstance(row, TargetRow)]:
+        show_table("Targets", map(_target_cells, targets))
+    out.print(f"\nThe answer on {conclusions.machine}", style="bold")
+    for sentence in answer.sentences:
+        _say(sentence)
+    if answer.table:
+        show_table(answer.table_title, answer.table)
     out.print()
-    for sentence in conclusions.measuring:
-        out.print(sentence)
+    for sentence in (
+        conclusions.measuring if in_full else conclusions.measuring[: conclusions.ended_by != "interrupted"]
+    ):
+        _say(sentence)
     for caveat in conclusions.caveats:
-        out.print(f"Note: {caveat}", style="yellow")
+        _say(f"Note: {caveat}", style="yellow")

@@ -114,6 +114,19 @@ class Machine(BaseModel, populate_by_name=True):
         cores = f"{nodes}{part}{counted(self.hosts[0].cores, 'core')}"
         return f"{self.hosts[0].cpu_name}, {cores}"
 
+    @property
+    def has_containers_for_nodes(self) -> bool:
+        booted = {host.name: host.boot_id for host in self.hosts if host.boot_id}
+        return len(set(booted.values())) < len(booted)
+
+    def figure_caveats(self) -> dict[str, str]:
+        notes = {}
+        if self.has_containers_for_nodes:
+            notes["nodes"] = "The nodes are containers on one machine, so points on several do not show scaling."
+        if len({cpu.kind for cpu in self.shared_cpus}) > 1:
+            notes["cores"] = "The cores differ in kind, and a point runs at the pace of its slowest."
+        return notes
+
     def caveats(self) -> list[str]:
         """What about this machine could mislead a reader of its timings."""
         notes = []
@@ -136,8 +149,7 @@ class Machine(BaseModel, populate_by_name=True):
             )
         if left_out := max(host.cpus_past_limit for host in self.hosts):
             notes.append(f"{counted(left_out, 'CPU')} cannot be used: the limit is CPUs numbered below 2,048.")
-        booted = {host.name: host.boot_id for host in self.hosts if host.boot_id}
-        if len(set(booted.values())) < len(booted):
+        if self.has_containers_for_nodes:
             notes.append(
                 "Some nodes are containers on one machine, and may share its cores. Times across nodes then show "
                 "that the code works, and not how it scales."

@@ -1,4 +1,4 @@
-"""The clusters that SimGrid simulates. Each has one rank a node, and a switch that is no bottleneck."""
+"""The clusters that SimGrid simulates. Each has one rank per node, and a switch that is no bottleneck."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from montbench.base.errors import UsageError
 from montbench.base.resources import SPECS, bundled_names
-from montbench.base.wording import nearest, unknown
+from montbench.base.wording import near_miss, unknown
 from montbench.spec.schema import Experiment, Spec, Table, Target
 
 if sys.version_info >= (3, 11):
@@ -40,7 +40,7 @@ def find_spec(name_or_path: str) -> SpecFile:
         return load_spec(SPECS / f"{bundled}.toml")
     if not path.exists():
         raise UsageError(
-            f"there is no file or bundled spec {name_or_path!r}. Did you mean {nearest(path.stem, bundled_names())!r}? "
+            f"there is no file or bundled spec {name_or_path!r}.{near_miss(path.stem, bundled_names())} "
             f"The bundled specs are {', '.join(bundled_names())}"
         )
     return load_spec(path)

@@ -100,7 +100,7 @@ class Experiment(_Swept):
         chooses_windows = "window" in self.values_of("exp") or any(map(is_peer, self.entrants))
         if self.extrapolate_from and chooses_windows:
             raise ValueError(
-                'extrapolate_from needs exp = "bin" or "sdr" and no peer: a window has no fixed cost a bit'
+                'extrapolate_from needs exp = "bin" or "sdr" and no peer: a window has no fixed cost per bit'
             )
         undelayable = [name for name in self.engines if alg_of(name).style == "forking" or is_simulated(name)]
         if any(self.values_of("delay_ns")) and undelayable:

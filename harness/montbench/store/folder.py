@@ -27,7 +27,16 @@ from montbench.store.log import check_schema, read_log
 from montbench.vocabulary.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
-_OUTPUTS = ("machine.json", "plan.json", "launches.jsonl", "summary.csv", "report.html", "figures", "tables")
+_OUTPUTS = (
+    "machine.json",
+    "plan.json",
+    "launches.jsonl",
+    "launches.csv",
+    "summary.csv",
+    "report.html",
+    "figures",
+    "tables",
+)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""launches.jsonl and parameters.jsonl: one line a launch, appended and synced before the next starts."""
+"""launches.jsonl and parameters.jsonl: one line per launch, appended and synced before the next starts."""
 
 import contextlib
 import json

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
 from montbench.spec.schema import Experiment, Spec
-from montbench.vocabulary.conclusions import ShownTable
+from montbench.vocabulary.conclusions import Answer, ShownTable
 
 if TYPE_CHECKING:
     from montbench_plots.figures.sheet import Drawing
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
+    answer: Callable[[Results], Answer | None] = lambda results: None
+    """Without one, the run's answer is the study's findings, or else the usual answer."""
     findings: Callable[[Results, Experiment], list[str] | None] = lambda results, experiment: None
     """Sentences in place of an experiment's usual ones, or None for those."""
     caveats: Callable[[Results], Iterable[str]] = lambda results: ()

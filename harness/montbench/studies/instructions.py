@@ -7,18 +7,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from montbench.analysis.results import Result, Results
 from montbench.analysis.rows import Row
 from montbench.base.quoting import file_name
 from montbench.base.resources import PUBLISHED
-from montbench.base.wording import three_digits
+from montbench.base.wording import evenly, three_digits
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
-from montbench_plots.figures.axes import evenly
-from montbench_plots.figures.lines import WORK
-from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench.vocabulary.values import WORK
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, look_of
 from montbench_plots.run import Run, good
 
@@ -65,34 +63,41 @@ def instruction_findings(results: Results, experiment: Experiment) -> list[str] 
     return sentences or ["There are no two counts to compare."]
 
 
-def _bars(axes: Axes, title: str, names: Sequence[str], counts: Sequence[float], colours: Sequence[str]) -> None:
+def _bars(axes: Axes, names: Sequence[str], counts: Sequence[float], colours: Sequence[str]) -> None:
     """Each bar is labelled above, so a short one can still be read on a linear scale."""
     axes.barh(range(len(names)), counts, height=0.35, color=colours)
     for i, (name, count) in enumerate(zip(names, counts, strict=True)):
         axes.annotate(
             f"{name}: {count:,.0f}", (0, i - 0.22), xytext=(3, 0), textcoords="offset points", va="bottom", fontsize=8
         )
-    axes.set(title=title, xlabel="instructions", xticks=[], yticks=[], ylim=(len(names) - 0.6, -0.8))
+    axes.set(xlabel="instructions", xticks=[], yticks=[], ylim=(len(names) - 0.6, -0.8))
 
 
-def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> Figure:
-    sizes = evenly(sorted(set(rows.bits)), 5)
-    sheet = Sheet(len(sizes) + (not stages.empty))
-    for axes, bits in zip(sheet.panels, sizes, strict=False):
-        part = rows[rows.bits == bits].sort_values("instructions", ascending=False)
+def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> Sheet:
+    rows = rows.sort_values("instructions", ascending=False)
+    panels = [
+        Panel(f"Measured: {bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits])
+        for bits in evenly(sorted(set(rows.bits)), 5)
+    ]
+    sheet = Sheet(
+        run, panels + [Panel("Published: their whole program", {"source=published"}, stages)] * (not stages.empty)
+    )
+    said = "A shorter bar means fewer instructions."
+    for axes, (_, _, part) in sheet.panels:
+        if part is stages:
+            _bars(axes, list(stages.stage), list(stages.instructions), [GUIDE])
+            continue
         kernels = part.kernel if part.kernel.nunique() > 1 else [""] * len(part)
-        names = [", ".join(filter(None, name)) for name in zip(part.engine, part.variant, kernels, strict=True)]
-        _bars(
-            axes, f"Measured: {bits:,} bits", names, list(part.instructions), [look_of(e).colour for e in part.engine]
-        )
-    if not stages.empty:
-        _bars(
-            sheet.panels[-1], "Published: their whole program", list(stages.stage), list(stages.instructions), [GUIDE]
-        )
+        names = [
+            ", ".join(filter(None, name))
+            for name in zip(part.engine.map(run.title_of), part.variant, kernels, strict=True)
+        ]
+        _bars(axes, names, list(part.instructions), [look_of(engine).colour for engine in part.engine])
+        said += f" At {part.bits.iloc[0]:,} bits the fewest are {part.instructions.iloc[-1]:,.0f}, for {names[-1]}."
     host = run.conclusions.provenance["hosts"][0]
     note = f"{run.machine}, {host['architecture']}. A count repeats exactly, so it has no interval."
     note += f" Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
-    return sheet.finish(title, note + _CREDIT * (not stages.empty))
+    return sheet.finish(title, said, note + _CREDIT * (not stages.empty))
 
 
 def _drawings(run: Run) -> Iterator[Drawing]:

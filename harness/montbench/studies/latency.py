@@ -7,20 +7,20 @@ from dataclasses import dataclass
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from montbench.analysis.rows import Row
 from montbench.base.resources import PUBLISHED
-from montbench.base.wording import counted
+from montbench.base.wording import counted, evenly
 from montbench.prediction import cost_model
 from montbench.studies import Study
-from montbench_plots.figures.axes import evenly, set_x, set_y
-from montbench_plots.figures.lines import TIME, draw_lines, drawable, footnote
+from montbench_plots.figures.axes import set_x, set_y
+from montbench_plots.figures.captions import footnote, what_it_shows
+from montbench_plots.figures.lines import TIME, draw_lines, drawable
 from montbench_plots.figures.scaling import relabelled
-from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run
 
-_CREDIT = "Below: Z. Chen and P. Schaumont, pSHS, Table III; MicroBlaze cores in an FPGA, with 32-bit words."
+_CREDIT = "Published values: Z. Chen and P. Schaumont, pSHS, Table III; MicroBlaze cores in an FPGA, with 32-bit words."
 _BY_CORES = {2: ("#332288", "o"), 4: ("#44AA99", "^"), 8: ("#882255", "v")}
 
 
@@ -61,22 +61,33 @@ def _draw_published(sheet: Sheet, axes: Axes, rows: pd.DataFrame) -> None:
         if series.modelled_cycles.notna().any():
             modelled = axes.plot(series.latency_cycles, series.modelled_cycles / 1000, color=colour, linestyle=":")[0]
             sheet.legend["the same on 2 cores, modelled"] = modelled
-    axes.set(title=f"Published: {rows.bits.iloc[0]:,} bits", xlabel="latency (cycles)", ylabel="time (1,000 cycles)")
+    axes.set(xlabel="latency (cycles)", ylabel="time (1,000 cycles)")
     set_x(axes, rows.latency_cycles, log=False)
     set_y(axes, 0, rows.cycles.max() / 1000, log=False)
 
 
-def _draw(run: Run, planned: pd.DataFrame, published: pd.DataFrame, title: str) -> Figure:
+def _draw(run: Run, planned: pd.DataFrame, published: pd.DataFrame, title: str) -> Sheet:
     ours = relabelled(run, drawable(planned, "delay_ns", TIME), without="delay_ns")
-    sizes = evenly(sorted(set(planned.bits)), 3)
-    sheet = Sheet(len(sizes) + 3)
-    for axes, bits in zip(sheet.panels, sizes, strict=False):
-        part = ours[ours.bits == bits]
-        draw_lines(sheet, axes, part, "delay_ns", TIME, part)
-        axes.set_title(f"Measured: {bits:,} bits, {counted(planned.cores.max(), 'core')}")
-    for axes, (_, rows) in zip(sheet.panels[len(sizes) :], published.groupby("bits"), strict=True):
-        _draw_published(sheet, axes, rows)
-    return sheet.finish(title, f"Above: {footnote(run.machine, ours, planned)} {_CREDIT}")
+    cores = counted(planned.cores.max(), "core")
+    panels = [
+        Panel(f"Measured: {bits:,} bits, {cores}", {"source=measured", f"bits={bits}"}, ours[ours.bits == bits])
+        for bits in evenly(sorted(set(planned.bits)), 3)
+    ]
+    panels += [
+        Panel(f"Published: {bits:,} bits", {"source=published", f"bits={bits}"}, rows)
+        for bits, rows in published.groupby("bits")
+    ]
+    sheet = Sheet(run, panels)
+    for axes, (_, keys, rows) in sheet.panels:
+        if "source=published" in keys:
+            _draw_published(sheet, axes, rows)
+        else:
+            draw_lines(sheet, axes, rows, "delay_ns", TIME, rows)
+    said = (
+        "A line is flat while the scheme hides the latency, and bends upward at its knee. The published machine counts "
+        f"cycles, so compare shapes and not values. {what_it_shows(run, ours, 'delay_ns', TIME)}"
+    )
+    return sheet.finish(title, said, f"{footnote(run, ours, planned)} {_CREDIT}")
 
 
 def latency_drawings(run: Run) -> Iterator[Drawing]:

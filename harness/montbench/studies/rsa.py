@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from montbench.analysis.results import Result, Results, worst_conditions
 from montbench.analysis.stats import ratio
@@ -14,13 +13,18 @@ from montbench.base.wording import TIE_IN_WORDS, counted
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.engines import is_parallel
-from montbench.vocabulary.values import RSA_OPS
-from montbench_plots.figures.lines import LATENCY, THROUGHPUT, WORK, Metric, draw_lines, drawable, footnote
-from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench.vocabulary.values import RSA_OPS, WORK
+from montbench_plots.figures.captions import explanation, footnote
+from montbench_plots.figures.lines import LATENCY, THROUGHPUT, Metric, draw_lines, drawable
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run, good, parallel_rows
 
 _DISTURBED = " (on disturbed cores)"
-_USES = {"product": "splitting each product", "halves": "running the halves side by side", "blocks": "a block a worker"}
+_USES = {
+    "product": "splitting each product",
+    "halves": "running the halves side by side",
+    "blocks": "giving each worker its own blocks",
+}
 
 
 def _variant(results: Results, result: Result, *named_otherwise: str) -> str:
@@ -93,14 +97,13 @@ def _caveats(results: Results) -> Iterator[str]:
         yield "OpenSSL's private operation pays for blinding and constant time. The other engines do not."
 
 
-def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, metric: Metric, title: str) -> Figure:
-    sheet = Sheet(1, least_width=8)
-    draw_lines(sheet, sheet.panels[0], rows, "bits", metric, rows)
-    sheet.panels[0].set_xlabel("key size (bits)")
-    note = footnote(run.machine, rows, planned)
+def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, metric: Metric, title: str) -> Sheet:
+    sheet = Sheet(run, [Panel("", set(), rows)], least_width=8)
+    draw_lines(sheet, sheet.panels[0][0], rows, "bits", metric, rows, x_label="key size (bits)")
+    note = footnote(run, rows, planned)
     if ((rows.engine == "peer:openssl") & (rows.op == "rsa-private")).any():
         note += " OpenSSL pays for blinding and constant time, and the others do not."
-    return sheet.finish(title, note)
+    return sheet.finish(title, explanation(sheet, "bits", metric), note)
 
 
 def _drawings_of(run: Run, experiment: str) -> Iterator[Drawing]:

@@ -12,15 +12,44 @@ class ShownTable(BaseModel):
     title: str
     note: str = ""
     headings: dict[str, str]
-    """Of the columns that the report shows."""
+    """Of the columns that the report shows. One called `figure` holds the name of a figure, and links to it."""
     on_terminal: tuple[str, ...] = ()
     """The columns that the terminal shows."""
+
+
+class Race(BaseModel):
+    """The engines of the answer against each other, by size."""
+
+    cores: int
+    variants: dict[str, str]
+    """By engine."""
+    starts_to_pay: dict[str, tuple[int | None, int]]
+    """By engine: the last size that surely gains nothing, and the first that surely gains."""
+    outcomes: dict[int, str]
+    """By size: the winner, "tie" or "inconclusive"."""
+
+
+class Answer(BaseModel):
+    """What a reader is told first."""
+
+    sentences: list[str]
+    table_title: str = ""
+    table: list[dict[str, str]] = []
+    experiment: str = ""
+    race: Race | None = None
+    figure: str = ""
+    """The one that shows it, if that is not the experiment's first."""
 
 
 class Conclusions(BaseModel):
     schema_number: Literal[1] = Field(default=1, alias="schema")
     study: str | None
     machine: str
+    machine_caveats: dict[str, str]
+    """For the figures, by the column that must exceed 1 for the caveat to bear on one."""
+    baseline: str
+    """Empty unless all experiments have the same."""
+    answer: Answer
     boundaries: dict[int, str]
     findings: dict[str, list[str]]
     """By experiment."""
@@ -36,3 +65,12 @@ class Conclusions(BaseModel):
     text_columns: list[str]
     """Those of any table that do not hold numbers."""
     study_tables: list[ShownTable]
+
+
+class ComparisonPage(BaseModel):
+    """What `montbench compare` says, on the terminal and on its page."""
+
+    opening: list[str]
+    sections: list[tuple[str, list[dict[str, str]], list[str]]]
+    """For each later run: a title, a table and notes."""
+    closing: str

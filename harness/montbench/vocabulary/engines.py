@@ -1,6 +1,7 @@
 """The engines and their traits. An engine is an algorithm on a runtime, and its name is RUNTIME:ALG."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,10 +10,15 @@ from typing import Literal, NamedTuple
 class Runtime(NamedTuple):
     name: str
     binary: str
+    title: str
+    """What a reader sees, with {} for the algorithm's."""
 
 
-OMP, MPI, SEQ = Runtime("omp", "omp_pfios"), Runtime("mpi", "mpi_pshs"), Runtime("seq", "omp_pfios")
-PEER, SMPI = Runtime("peer", "peers"), Runtime("smpi", "mpi_pshs")
+OMP = Runtime("omp", "omp_pfios", "{} on OpenMP")
+MPI = Runtime("mpi", "mpi_pshs", "{} on MPI")
+SEQ = Runtime("seq", "omp_pfios", "sequential {}")
+PEER = Runtime("peer", "peers", "{}")
+SMPI = Runtime("smpi", "mpi_pshs", "{} on simulated MPI")
 
 
 class Product(NamedTuple):
@@ -48,29 +54,32 @@ class Algorithm:
     """How many its workers pass, if they always share the work."""
     has_blocks: bool = False
     most_rsa_bits: float = math.inf
+    title: str = ""
+    """What a reader sees, if that is not its name."""
 
 
 ALGORITHMS = (
-    Algorithm("pfios", "spmd", messages=lambda x: x.ring_messages),
+    Algorithm("pfios", "spmd", messages=lambda x: x.ring_messages, title="pFIOS"),
     Algorithm(
         "pshs",
         "spmd",
         lambda x: x.quadratic + (40 * x.s * x.s // x.block if x.block else 0),
         lambda x: x.ring_messages,
         has_blocks=True,
+        title="pSHS",
     ),
-    Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1)),
-    Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages),
+    Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1), title="naive pFIOS"),
+    Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages, title="2011 pFIOS"),
     Algorithm("auto", "forking", lambda x: x.quadratic if x.kernel in ("portable", "adx") else x.by_transform(60)),
-    Algorithm("sos", "sequential"),
-    Algorithm("cios", "sequential"),
-    Algorithm("fios", "sequential", lambda x: x.quadratic * (3 if x.kernel == "portable" else 1)),
-    Algorithm("fios-mod", "sequential"),
-    Algorithm("classic", "sequential"),
-    Algorithm("radix2", "sequential", lambda x: 100 * x.quadratic),
-    Algorithm("radix2-branchless", "sequential", lambda x: 100 * x.quadratic),
-    Algorithm("gmp", "peer", lambda x: x.by_transform(250)),
-    Algorithm("openssl", "peer", most_rsa_bits=16_384),
+    Algorithm("sos", "sequential", title="SOS"),
+    Algorithm("cios", "sequential", title="CIOS"),
+    Algorithm("fios", "sequential", lambda x: x.quadratic * (3 if x.kernel == "portable" else 1), title="FIOS"),
+    Algorithm("fios-mod", "sequential", title="modified FIOS"),
+    Algorithm("classic", "sequential", title="long division"),
+    Algorithm("radix2", "sequential", lambda x: 100 * x.quadratic, title="radix 2"),
+    Algorithm("radix2-branchless", "sequential", lambda x: 100 * x.quadratic, title="branchless radix 2"),
+    Algorithm("gmp", "peer", lambda x: x.by_transform(250), title="GMP"),
+    Algorithm("openssl", "peer", most_rsa_bits=16_384, title="OpenSSL"),
 )
 
 
@@ -126,3 +135,21 @@ def in_world_of(engine: str, other: str) -> str:
 
 def real_twin(simulated: str) -> str:
     return f"{(MPI if is_parallel(simulated) else SEQ).name}:{alg_of(simulated).name}"
+
+
+ENGINE_NAME = re.compile(rf"\b(?:{'|'.join(sorted(ENGINES, key=len, reverse=True))})\b")
+
+
+def title_of(engine: str, baseline: str = "") -> str:
+    runtime, alg = ENGINES[engine]
+    return (
+        "sequential baseline" if engine == baseline and runtime is SEQ else runtime.title.format(alg.title or alg.name)
+    )
+
+
+def with_titles(sentence: str, baseline: str) -> str:
+    """With a reader's name for each engine in it."""
+    return ENGINE_NAME.sub(
+        lambda name: "the " * (name[0] == baseline and runtime_of(baseline) is SEQ) + title_of(name[0], baseline),
+        sentence,
+    )

@@ -124,13 +124,13 @@ class Settings(BaseModel, frozen=True):
             applies_to=lambda engine: alg_of(engine).has_blocks,
             recorded_as="block",
             agrees=at_most,
-            axis="q (columns a block)",
+            axis="q (columns per block)",
         ),
     ] = None
     batch: Annotated[
         int | None,
         Setting(
-            Length, flag="--batch", applies_to=uses_link, recorded_as="batch", agrees=at_most, axis="words a message"
+            Length, flag="--batch", applies_to=uses_link, recorded_as="batch", agrees=at_most, axis="words per message"
         ),
     ] = None
     delay_ns: Annotated[

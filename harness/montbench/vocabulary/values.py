@@ -17,6 +17,13 @@ MAX_SECONDS = 10**7
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
 RSA_OPS = ("rsa-public", "rsa-private")
 OPS = ("mul", "exp", *RSA_OPS, "prime")
+WORK = {
+    "mul": "one product",
+    "exp": "one exponentiation",
+    "rsa-public": "one public RSA block",
+    "rsa-private": "one private RSA block",
+    "prime": "one search for a prime",
+}
 KERNELS = ("portable", "adx", "avx2", "ifma")
 
 T = TypeVar("T")

@@ -1,30 +1,27 @@
 """Scales and ticks that stay readable from two points to hundreds."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from montbench_plots.figures.style import GUIDE
 
-T = TypeVar("T")
-_LOG_TICKS = ((8, (1, 1.5, 2, 3, 5, 7)), (500, (1, 2, 5)), (10_000, (1, 3)), (math.inf, (1,)))  # by the axis's range
-
-
-def evenly(items: Sequence[T], most: int) -> list[T]:
-    """At most that many, with the first and the last."""
-    if len(items) <= most:
-        return list(items)
-    return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
+_LOG_TICKS = (
+    (3.5, (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)),
+    (8, (1, 1.5, 2, 3, 5, 7)),
+    (500, (1, 2, 5)),
+    (10_000, (1, 3)),
+    (math.inf, (1,)),
+)  # by the axis's range
 
 
 def _plain(value: float, _: object = None) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}"
 
 
-def set_x(axes: Axes, values: Iterable[float], log: bool) -> None:
+def set_x(axes: Axes, values: Iterable[float], log: bool, is_wide: bool = False) -> None:
     """Ticks stand on the measured values, leaving out those whose labels would touch."""
     points = sorted(set(values))
     if not points:
@@ -32,11 +29,12 @@ def set_x(axes: Axes, values: Iterable[float], log: bool) -> None:
     place = math.log if log else float
     if log:
         axes.set_xscale("log", base=2)
+        axes.set_xlabel(f"{axes.get_xlabel()}, log scale")
     span = place(points[-1]) - place(points[0]) or 1
     ticks = [points[-1]]
     for value in reversed(points[:-1]):
         room = 0.02 + 0.0125 * (len(_plain(value)) + len(_plain(ticks[-1])))
-        if (place(ticks[-1]) - place(value)) / span >= room:
+        if (place(ticks[-1]) - place(value)) / span >= room / (1 + is_wide):
             ticks.append(value)
     axes.set_xticks(ticks, [_plain(tick) for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
@@ -56,6 +54,7 @@ def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
     decades = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
     ticks = [tick for decade in decades for step in steps if least <= (tick := step * 10.0**decade) <= most]
     axes.set_yscale("log")
+    axes.set_ylabel(f"{axes.get_ylabel()}, log scale")
     axes.set_yticks(ticks, [_plain(tick) for tick in ticks])
     axes.yaxis.set_minor_locator(NullLocator())
     axes.set_ylim(least, most)

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from montbench.base.quoting import file_name
-from montbench.base.wording import counted
-from montbench_plots.figures.axes import evenly, set_x, set_y
-from montbench_plots.figures.lines import WORK, X_LABELS, footnote, is_disturbed
-from montbench_plots.figures.scaling import MOST_PANELS
-from montbench_plots.figures.sheet import Drawing, Sheet
-from montbench_plots.figures.style import ACTIVITY_COLOURS
+from montbench.base.wording import counted, evenly, factor_with_interval, listed
+from montbench.vocabulary.values import WORK
+from montbench_plots.figures.axes import set_x
+from montbench_plots.figures.captions import footnote, machine_caveats
+from montbench_plots.figures.lines import X_LABELS, is_disturbed
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.style import ACTIVITY_FILLS
 from montbench_plots.run import Run, good
 
 _MOST_PROFILE_PANELS = 12
@@ -27,57 +27,89 @@ _FACTORS = {
 }
 
 
-def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
-    bottom = np.zeros(len(workers))
-    for activity, colour in ACTIVITY_COLOURS.items():
-        width = 0.8 if len(workers) <= 32 else 1
-        bars = axes.bar(workers.worker, workers[activity], width, bottom=bottom, color=colour, linewidth=0)
-        sheet.legend[activity] = bars[0]
-        bottom += workers[activity].to_numpy()
+def _profile_panel(run: Run, workers: pd.DataFrame) -> Panel:
     first = workers.iloc[0]
     overhead = f"{first.profiling_slowdown - 1:+.0%}"
     if pd.notna(first.profiling_slowdown_lo):
         overhead += f" [{first.profiling_slowdown_lo - 1:+.0%}, {first.profiling_slowdown_hi - 1:+.0%}]"
-    disturbed = ", disturbed" * (first.conditions == "disturbed")
-    name = "\n".join(filter(None, [f"{first.engine}, {first.bits:,} bits{disturbed}", first.variant[:44]]))
-    axes.set(title=f"{name}\nprofiling overhead {overhead}", xlabel="worker", ylabel="share of its time", ylim=(0, 1))
+    name = f"{run.title_of(first.engine)}, {first.bits:,} bits"
+    details = ", ".join(filter(None, [first.variant[:32], "disturbed" * (first.conditions == "disturbed")]))
+    title = "\n".join(filter(None, [name, details, f"profiling overhead {overhead}"]))
+    return Panel(
+        title,
+        {f"engine={first.engine}", f"bits={first.bits}", *run.conclusions.variants[first.variant].values()},
+        workers,
+    )
+
+
+def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
+    bottom = np.zeros(len(workers))
+    for activity, (colour, hatch) in ACTIVITY_FILLS.items():
+        width = 0.8 if len(workers) <= 32 else 1
+        bars = axes.bar(workers.worker, workers[activity], width, bottom=bottom, color=colour, hatch=hatch, linewidth=0)
+        sheet.legend[activity] = bars[0]
+        bottom += workers[activity].to_numpy()
+    axes.set(xlabel="worker", ylabel="share of its time", ylim=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(visible=False)
 
 
-def _draw_profiles(run: Run, table: pd.DataFrame, title: str) -> Figure:
+def _draw_profiles(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Sheet:
     table = table[table.cores == table.groupby("engine").cores.transform("max")]
-    sizes = evenly(sorted(set(table.bits)), max(2, _MOST_PROFILE_PANELS // table.engine.nunique()))
-    groups = [part for _, part in table[table.bits.isin(sizes)].groupby(["bits", "variant", "engine"], sort=False)]
-    shown = evenly(groups, _MOST_PROFILE_PANELS)
-    sheet = Sheet(len(shown), columns=4 if table.engine.nunique() == 4 else None)
-    for axes, workers in zip(sheet.panels, shown, strict=True):
-        _stack(sheet, axes, workers)
-    return sheet.finish(title, f"{run.machine}. Measured in separate launches that feed no timing.")
+    if not run.paper:
+        sizes = evenly(sorted(set(table.bits)), max(2, _MOST_PROFILE_PANELS // table.engine.nunique()))
+        table = table[table.bits.isin(sizes)]
+    panels = [_profile_panel(run, part) for _, part in table.groupby(["bits", "variant", "engine"], sort=False)]
+    sheet = Sheet(run, panels, _MOST_PROFILE_PANELS, columns=4 if table.engine.nunique() == 4 else None)
+    for axes, panel in sheet.panels:
+        _stack(sheet, axes, panel.rows)
+    largest = sheet.shown_rows.pipe(lambda rows: rows[rows.bits == rows.bits.max()])
+    shares = [
+        f"{own.computing.mean():.0%} for {run.title_of(str(engine))}"
+        for engine, own in largest.groupby("engine", sort=False)
+    ]
+    said = (
+        "Each bar is one worker's time. All that is not computing is the cost of sharing the work. "
+        f"At {largest.bits.iloc[0]:,} bits, the share spent computing is {listed(shares)}."
+    )
+    notes = [f"{run.machine}. Measured in separate launches that feed no timing.", *machine_caveats(run, good(planned))]
+    return sheet.finish(title, said, " ".join(notes))
 
 
-def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Figure:
-    groups = evenly([part for _, part in table.groupby(["variant", "cores"], sort=False)], MOST_PANELS)
-    values = table[list(_FACTORS)]
-    sheet = Sheet(len(groups))
-    for axes, part in zip(sheet.panels, groups, strict=True):
-        first = part.iloc[0]
+def _factor_panel(run: Run, part: pd.DataFrame) -> Panel:
+    first = part.iloc[0]
+    title = ", ".join(
+        filter(None, [counted(first.cores, "core"), first.variant, *sorted(set(part.source) - {"measured"})])
+    )
+    return Panel(title, {f"cores={first.cores}", *first.variant.split()}, part)
+
+
+def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Sheet:
+    sheet = Sheet(run, [_factor_panel(run, part) for _, part in table.groupby(["variant", "cores"], sort=False)])
+    values = sheet.shown_rows[list(_FACTORS)]
+    for axes, (_, _, part) in sheet.panels:
         for i, (name, (colour, marker, label)) in enumerate(_FACTORS.items()):
             bits = part.bits * (table.bits.max() / table.bits.min() + 1) ** (0.008 * (i - 1.5))  # keeps the bars apart
             face = colour if (part.source == "measured").all() else "white"
             calm = ~is_disturbed(part)
             (line,) = axes.plot(bits[calm], part[name][calm], color=colour, marker=marker, markerfacecolor=face)
-            sheet.legend[label] = line
-            axes.plot(bits[~calm], part[name][~calm], "x", color=colour, markersize=6)
-            axes.vlines(bits, part[f"{name}_lo"], part[f"{name}_hi"], color=colour, linewidth=0.9, alpha=0.7)
+            sheet.legend[run.in_words(label)] = line
+            axes.plot(bits[~calm], part[name][~calm], marker, color=colour, alpha=0.45)
+            axes.plot(bits[~calm], part[name][~calm], "x", color=colour, markersize=8, markeredgewidth=0.8)
+            sheet.draw_intervals(axes, bits, part[f"{name}_lo"], part[f"{name}_hi"], colour)
         axes.axhline(1, color="black", linewidth=0.7)
-        parts = [counted(first.cores, "core"), first.variant, *sorted(set(part.source) - {"measured"})]
-        axes.set(title=", ".join(filter(None, parts)), xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
+        axes.set(xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
         set_x(axes, table.bits, log=True)
-        set_y(axes, min(values.min().min(), 1) / 1.3, max(values.max().max(), 1) * 1.3, log=True)
-    note = footnote(run.machine, good(planned), planned)
-    return sheet.finish(title, f"{note} The three parts multiply to the gap. Above 1 favours OpenMP pFIOS.")
+        sheet.scale_y(axes, min(values.min().min(), 1) / 1.3, max(values.max().max(), 1) * 1.3, wants_log=True)
+    row = sheet.panels[-1][1].rows.iloc[0]
+    parts = [f"{name} {factor_with_interval(row[name], row[f'{name}_lo'], row[f'{name}_hi'])}" for name in _FACTORS]
+    said = (
+        "The three parts multiply to the gap, and a value above 1 favours pFIOS on OpenMP. "
+        f"At {row.bits:,} bits on {counted(row.cores, 'core')}, it shows: {listed(parts)}."
+    )
+    drawn = good(planned).pipe(lambda rows: rows[rows.cores.isin(sheet.shown_rows.cores)])
+    return sheet.finish(title, said, footnote(run, drawn, planned))
 
 
 def breakdown_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
@@ -89,5 +121,5 @@ def breakdown_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         yield Drawing(f"{file_name(experiment)}-factors", title, factors, draw, experiment)
     if not (profiles := run.table("profiles", experiment)).empty:
         title = f"{experiment}: where each worker's time goes ({work})"
-        draw = functools.partial(_draw_profiles, run, profiles, title)
+        draw = functools.partial(_draw_profiles, run, planned, profiles, title)
         yield Drawing(f"{file_name(experiment)}-profile", title, profiles, draw, experiment)

@@ -6,25 +6,20 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from montbench.base.wording import time_unit
 from montbench.vocabulary.engines import is_peer, is_simulated
 from montbench.vocabulary.settings import SETTINGS
-from montbench_plots.figures.axes import say_empty, set_x, set_y
+from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.figures.style import GUIDE, look_of
 from montbench_plots.run import parallel_rows
 
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"} | {key: each.axis for key, each in SETTINGS.items()}
-WORK = {
-    "mul": "one product",
-    "exp": "one exponentiation",
-    "rsa-public": "one public RSA block",
-    "rsa-private": "one private RSA block",
-    "prime": "one search for a prime",
-}
-_DASHES = ("-", "--", ":", "-.")
-_WIDEST_LINEAR_RANGE = 12
+_DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
+_CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
+_WIDEST_LINEAR_RANGE = 8
 _ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 
 
@@ -32,18 +27,39 @@ _ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 class Metric:
     column: str
     label: str
+    reading: str
+    """How to read it, for the caption."""
     is_time: bool = False
     about_scaling: bool = False
     """It says nothing of an engine that has one core."""
 
 
-TIME = Metric("seconds", "time", is_time=True)
-LATENCY = Metric("latency", "latency", is_time=True)
-THROUGHPUT = Metric("throughput", "blocks a second")
-SPEEDUP = Metric("speedup", "speedup (×)")
-EFFICIENCY = Metric("efficiency", "efficiency (speedup ÷ cores)", about_scaling=True)
-SELF_SPEEDUP = Metric("self_speedup", "speedup over its own one core (×)", about_scaling=True)
-SERIAL_FRACTION = Metric("karp_flatt", "Karp–Flatt serial fraction", about_scaling=True)
+TIME = Metric("seconds", "time", "Lower is faster.", is_time=True)
+LATENCY = Metric("latency", "latency", "Latency is the time until one block is done, so lower is better.", is_time=True)
+THROUGHPUT = Metric("throughput", "blocks per second", "Throughput counts all the cores' blocks, so higher is better.")
+SPEEDUP = Metric(
+    "speedup",
+    "speedup (×)",
+    "Speedup is the baseline's time divided by the engine's. Above 1, the engine is the faster.",
+)
+EFFICIENCY = Metric(
+    "efficiency",
+    "efficiency (speedup ÷ cores)",
+    "An efficiency of 1 means that no core's time is wasted.",
+    about_scaling=True,
+)
+SELF_SPEEDUP = Metric(
+    "self_speedup",
+    "speedup over its own one core (×)",
+    "Each engine is compared with itself on one core, which shows how it scales and not how fast it is.",
+    about_scaling=True,
+)
+SERIAL_FRACTION = Metric(
+    "karp_flatt",
+    "Karp–Flatt serial fraction",
+    "The Karp–Flatt fraction is the share of the work that seems not to split. Lower is better.",
+    about_scaling=True,
+)
 
 
 def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
@@ -71,44 +87,58 @@ def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.reindex(columns=["conditions"]).conditions == "disturbed"
 
 
-def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: str) -> None:
+def _draw_level(sheet: Sheet, axes: Axes, row: "pd.Series[Any]", label: str, style: dict[str, Any]) -> None:
+    """For an engine that has no place on the x axis, as a sequential one has none against cores."""
+    across = axes.get_yaxis_transform()
+    sheet.legend[label] = axes.plot([0, 0.02, 0.98, 1], [row.y] * 4, markevery=[1, 2], transform=across, **style)[0]
+    if row.get("conditions") == "disturbed":
+        axes.plot([0.02, 0.98], [row.y] * 2, color=style["color"], transform=across, **_CROSS)
+    if pd.notna(row.lo):
+        axes.axhspan(row.lo, row.hi, color=style["color"], alpha=0.12, linewidth=0)
+        sheet.legend["band: interval of a level line"] = Patch(color=GUIDE, alpha=0.25, linewidth=0)
+
+
+def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: Any) -> None:
     """`series` has columns y, lo, hi, least and most. A point from any source but measurement is hollow. A disturbed
-    one is a cross, off the engine's line."""
-    look = look_of(series.engine.iloc[0])
-    style: dict[str, Any] = {"color": look.colour, "linestyle": dashes}
-    if series[x].isna().all() or (x == "cores" and not parallel_rows(series).any()):  # it has no place on this axis
-        row = series.iloc[0]
-        sheet.legend[label] = axes.axhline(row.y, linewidth=1, **style)
-        if is_disturbed(series).any():
-            axes.plot([0.03, 0.97], [row.y] * 2, "x", color=look.colour, transform=axes.get_yaxis_transform())
-        if pd.notna(row.lo):
-            axes.axhspan(row.lo, row.hi, color=look.colour, alpha=0.1, linewidth=0)
+    one is pale and crossed, and off the engine's line."""
+    colour, marker = look_of(series.engine.iloc[0])
+    is_real = series.source.isin(["measured", "published"])
+    style: dict[str, Any] = {"color": colour, "linestyle": dashes, "marker": marker}
+    style["markerfacecolor"] = colour if is_real.any() else "white"
+    if (series.source == "modelled").all():
+        style["markersize"] = 3
+    if series[x].isna().all() or (x == "cores" and not parallel_rows(series).any()):
+        _draw_level(sheet, axes, series.iloc[0], label, style | {"linewidth": 1})
         return
     series = series.sort_values(x)
     calm, disturbed = series[~is_disturbed(series)], series[is_disturbed(series)]
     line = calm.drop_duplicates(x)
-    (drawn,) = axes.plot(line[x], line.y, **style)
-    if (series.source == "modelled").all():
-        sheet.legend[label] = drawn
-        return
-    axes.vlines(series[x], series.lo, series.hi, color=look.colour, linewidth=0.9, alpha=0.7)
+    axes.plot(line[x], line.y, color=colour, linestyle=dashes)
+    sheet.draw_intervals(axes, series[x], series.lo, series.hi, colour)
     if not (ranged := series[series.lo.isna() & series.least.notna()]).empty:
-        axes.vlines(ranged[x], ranged.least, ranged.most, color=look.colour, linewidth=0.9, linestyle=":")
-    for source, points in calm.groupby("source"):
-        face = look.colour if source in ("measured", "published") else "white"
-        axes.plot(points[x], points.y, look.marker, color=look.colour, markerfacecolor=face, zorder=3)
+        sheet.draw_intervals(axes, ranged[x], ranged.least, ranged.most, colour, ":")
+    for real, points in calm.groupby(is_real):
+        face: dict[str, Any] = {"markerfacecolor": colour if real else "white", "linestyle": "", "zorder": 3}
+        axes.plot(points[x], points.y, **(style | face))
     if not disturbed.empty:  # a faint thread, so that the eye can still follow the engine
-        axes.plot(series[x], series.y, color=look.colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
-    axes.plot(disturbed[x], disturbed.y, "x", color=look.colour, markersize=6, zorder=3)
-    hollow = not series.source.isin(["measured", "published"]).any()
-    sheet.legend.setdefault(
-        label, Line2D([], [], marker=look.marker, markerfacecolor="white" if hollow else None, **style)
-    )
+        axes.plot(series[x], series.y, color=colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
+        axes.plot(disturbed[x], disturbed.y, marker, color=colour, markerfacecolor=style["markerfacecolor"], alpha=0.45)
+        axes.plot(disturbed[x], disturbed.y, color=colour, **_CROSS)
+    sheet.legend.setdefault(label, Line2D([], [], **style))
 
 
-def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Metric, scale_like: pd.DataFrame) -> None:
+def draw_lines(
+    sheet: Sheet,
+    axes: Axes,
+    rows: pd.DataFrame,
+    x: str,
+    metric: Metric,
+    scale_like: pd.DataFrame,
+    headroom: float = 0,
+    x_label: str = "",
+) -> None:
     """`scale_like` holds the rows that set the axes: these, or those of all panels that share a scale."""
-    axes.set_xlabel(X_LABELS[x])
+    axes.set_xlabel(x_label or X_LABELS[x])
     axes.set_ylabel(metric.label)
     if rows.empty:
         say_empty(axes)
@@ -116,38 +146,31 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
     column = metric.column
     scale = 1.0
     if metric.is_time:
-        scale, unit = time_unit(min(scale_like[column].min() * 200, scale_like[column].max() / 2))
+        shortest, longest = scale_like[column].min(), scale_like[column].max()
+        scale, unit = time_unit(min(max(shortest * 200, longest / 100), longest / 2))
         axes.set_ylabel(f"{metric.label} ({unit})")
     ends = rows.reindex(columns=[column + end for end in _ENDS.values()]) / scale
     shown = rows.assign(**{name: ends[column + end] for name, end in _ENDS.items()})
-    variants = list(dict.fromkeys(shown.variant))
-    for (engine, variant, modelled), series in shown.groupby(
-        ["engine", "variant", shown.source == "modelled"], sort=False
-    ):
-        told_apart = shown.variant[shown.engine == engine].nunique() > 1
-        dashes = (
-            _DASHES[variants.index(variant) % len(_DASHES)]
-            if told_apart
-            else "--"
-            if is_simulated(str(engine))
-            else "-"
+    if "run" in shown:  # several runs, drawn together
+        shown = shown.assign(variant="run " + shown.run)
+    variants = (
+        sorted(set(scale_like.run.map("run {}".format))) if "run" in shown else list(dict.fromkeys(shown.variant))
+    )
+    for _, series in shown.groupby(["engine", "variant", shown.source == "modelled"], sort=False):
+        engine, variant, modelled = series.engine.iloc[0], series.variant.iloc[0], series.source.iloc[0] == "modelled"
+        told_apart = "run" in shown or shown.variant[shown.engine == engine].nunique() > 1
+        dashes = _DASHES[variants.index(variant) % len(_DASHES) if told_apart else int(is_simulated(engine))]
+        beside_teams = bool(parallel_rows(shown).any()) and not parallel_rows(series).any()
+        extras = [variant] * told_apart + ["1 core"] * beside_teams + ["modelled"] * modelled
+        _draw_series(
+            sheet, axes, series, x, ", ".join([sheet.run.label_of(engine), *extras]), ":" if modelled else dashes
         )
-        beside_teams = parallel_rows(shown).any() and not parallel_rows(series).any()
-        label = ", ".join(
-            [
-                str(engine),
-                *[str(variant)] * told_apart,
-                *["1 core"] * bool(beside_teams),
-                *["modelled"] * bool(modelled),
-            ]
-        )
-        _draw_series(sheet, axes, series, x, label, ":" if modelled else dashes)
     for source in sorted(set(rows.source) - {"measured", "published", "modelled"}):
         hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow
-
     if is_disturbed(rows).any():
-        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, marker="x", markersize=6, linestyle="")
+        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **_CROSS)
+
     # An interval may run off the panel: a very wide one must not flatten every line.
     values = scale_like[column] / scale
     slack = 0.5 * values.abs().max()
@@ -165,7 +188,7 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
         sheet.legend["ideal"] = drawn
         most = max(most, ideal.max(), scale_like.cores.max() if x == "cores" and metric is not EFFICIENCY else 0)
     if metric is SPEEDUP:
-        sheet.legend["baseline"] = axes.axhline(1, color="black", linewidth=0.7)
+        sheet.legend["no gain"] = axes.axhline(1, color="black", linewidth=0.7)
         least, most = min(least, 1), max(most, 1)
 
     xs = scale_like[x].dropna()
@@ -178,34 +201,7 @@ def draw_lines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Met
     can_be_log = (
         metric.is_time
         or metric is THROUGHPUT
-        or (metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > 2.5 * rows.cores.max()))
+        or (metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > min(8, 2.5 * rows.cores.max())))
     )
-    set_x(axes, xs, log_x)
-    set_y(axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), wide and can_be_log)
-
-
-def footnote(machine: str, rows: pd.DataFrame, planned: pd.DataFrame) -> str:
-    """Names the machine, and says what the bars are and what is missing."""
-    watched = rows.calm_launches.notna() & ~is_disturbed(rows)
-    counts = sorted(set(rows.calm_launches.where(watched, rows.launches).dropna().astype(int)) - {0})
-    parts = [f"{machine}."]
-    if counts and counts[-1] == 1:
-        parts.append("One launch a point, so there are no intervals.")
-    elif counts:
-        launches = " to ".join(map(str, sorted({counts[0], counts[-1]})))
-        bars = ["95% intervals"] * int(rows.seconds_lo.notna().any())
-        bars += ["dotted ranges where they are too few for an interval"] * int(
-            (rows.seconds_lo.isna() & rows.seconds_min.notna()).any()
-        )
-        parts.append(f"Medians of {launches} {'calm ' * int(watched.any())}launches, with {', or '.join(bars)}.")
-    if is_disturbed(rows).any():
-        parts.append("Crosses are disturbed points, whose times tend to be too long and speedups too low.")
-    if (rows.cut_down == "True").any():
-        parts.append("Where an operand is too short for the block or batch named, the largest that fits ran.")
-    if (rows.source == "modelled").any():
-        errors = rows.model_error[parallel_rows(rows)].dropna().abs()
-        error = f"Its median error on the points here is {errors.median():.0%}." if len(errors) else ""
-        parts.append(f"Dotted lines are the model, which nothing confirms beyond the measured points. {error}")
-    if absent := [f"{count} {status}" for status, count in planned.status.value_counts().items() if status != "ok"]:
-        parts.append(f"Points not shown: {', '.join(absent)}.")
-    return " ".join(parts)
+    set_x(axes, xs, log_x, is_wide=sheet.columns == 1 and not sheet.run.paper)
+    sheet.scale_y(axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), bool(wide and can_be_log), headroom)

@@ -4,31 +4,27 @@ import functools
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import counted
 from montbench.vocabulary.settings import SETTINGS
-from montbench_plots.figures.axes import evenly, mark_boundaries
+from montbench.vocabulary.values import WORK
+from montbench_plots.figures.axes import mark_boundaries
+from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import (
     EFFICIENCY,
     SELF_SPEEDUP,
     SERIAL_FRACTION,
     SPEEDUP,
     TIME,
-    WORK,
     Metric,
     draw_lines,
     drawable,
-    footnote,
 )
-from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run, parallel_rows
 
-MOST_PANELS = 6
 _SETTINGS_AS_AXES = [key for key, setting in SETTINGS.items() if setting.axis]
-
-Panel = tuple[str, pd.DataFrame]
 
 
 def _by_variant(rows: pd.DataFrame) -> list[Panel]:
@@ -36,28 +32,33 @@ def _by_variant(rows: pd.DataFrame) -> list[Panel]:
     names = dict(zip(rows.variant, rows.parts, strict=True))
     within = {name: [other for other in names if names[other] <= names[name]] for name in names}
     contained = {other for name, others in within.items() for other in others if other != name}
-    return [(name, rows[rows.variant.isin(within[name])]) for name in names if name not in contained]
+    return [Panel(name, names[name], rows[rows.variant.isin(within[name])]) for name in names if name not in contained]
 
 
 def _by_size(rows: pd.DataFrame) -> list[Panel]:
-    return [(f"{bits:,} bits", rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
+    return [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
 
 
 def _by_cores(rows: pd.DataFrame) -> list[Panel]:
     """Engines that have one core stand in every panel."""
     parallel = parallel_rows(rows)
     counts = sorted(set(rows.cores[parallel])) or [1]
-    return [(counted(p, "core"), rows[~parallel | (rows.cores == p)]) for p in counts]
+    return [Panel(counted(p, "core"), {f"cores={p}"}, rows[~parallel | (rows.cores == p)]) for p in counts]
 
 
 def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
     splits = [_by_variant, *([_by_size] if x != "bits" else []), *([_by_cores] if x != "cores" else [])]
-    panels = [("", rows)]
+    panels = [Panel("", set(), rows)]
     for split in splits:
         panels = [
-            (", ".join(filter(None, (own, title))), part) for title, whole in panels for own, part in split(whole)
+            Panel(", ".join(filter(None, (part.title, whole.title))), part.keys | whole.keys, part.rows)
+            for whole in panels
+            for part in split(whole.rows)
         ]
-    return panels
+    titles = (title if len(title) < 44 else title.replace(", ", "\n", 1)[:88] for title, _, _ in panels)
+    return [panel._replace(title=title) for panel, title in zip(panels, titles, strict=True)] or [
+        Panel("", set(), rows)
+    ]
 
 
 def _swept_axes(run: Run, rows: pd.DataFrame) -> list[str]:
@@ -77,27 +78,24 @@ def relabelled(run: Run, rows: pd.DataFrame, without: str, with_baselines: bool 
     )
 
 
-def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -> Figure:
+def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -> Sheet:
     # A ratio belongs only in the panel of the baseline that it is over.
     rows = relabelled(run, drawable(planned, x, metric), x, with_baselines=metric in (SPEEDUP, EFFICIENCY))
-    every = _panels(rows, x) or [("", rows)]
-    panels = evenly(every, MOST_PANELS)
-    sheet = Sheet(len(panels))
-    for axes, (name, part) in zip(sheet.panels, panels, strict=True):
-        own_scale = (metric in (TIME, SERIAL_FRACTION) and x != "bits") or (x == "bits" and metric is SPEEDUP)
-        draw_lines(sheet, axes, part, x, metric, part if own_scale else rows)
-        axes.set_title(name if len(name) < 44 else name.replace(", ", "\n", 1)[:88])
+    sheet = Sheet(run, _panels(rows, x))
+    own_range = metric in (TIME, SERIAL_FRACTION) and x != "bits"
+    for axes, (_, _, part) in sheet.panels:
+        draw_lines(sheet, axes, part, x, metric, part if own_range else sheet.shown_rows)
         if x == "cores" and (part.placement == "compact").any():
             mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
-    note = footnote(run.machine, rows, planned)
-    if len(every) > len(panels):
-        note += f" {len(panels)} of {len(every)} panels; the CSV has them all."
+    note = footnote(run, sheet.shown_rows, planned)
+    if own_range and len(sheet.panels) > 1:
+        note += " Each panel has its own range."
     if (rows.nodes > 1).any() and (rows.placement == "spread").any():
         note += " Spread placement uses as many nodes as it can."
-    return sheet.finish(title, note)
+    return sheet.finish(title, explanation(sheet, x, metric), note)
 
 
-def _work(rows: pd.DataFrame) -> str:
+def work_of(rows: pd.DataFrame) -> str:
     work = WORK[rows.op.iloc[0]]
     lengths = set(rows.exp_bits.dropna().astype(int))
     if lengths and (rows.exp_bits == rows.bits).all():
@@ -111,7 +109,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     counts = set(planned.cores[parallel_rows(planned) & (planned.lacks_cores != "True")])
     many_sizes = planned.bits.nunique() > 1
     first_axis = "cores" if len(counts) > 1 or not many_sizes else "bits"
-    baseline = planned.baseline.iloc[0]
+    baseline = run.in_words(planned.baseline.iloc[0])
     headings = {
         TIME: ("time", "time"),
         SPEEDUP: ("speedup", f"speedup over {baseline}"),
@@ -119,7 +117,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         SELF_SPEEDUP: ("speedup-self", "speedup over each engine's own one-core time"),
         SERIAL_FRACTION: ("serial-fraction", "serial fraction"),
     }
-    main = (TIME, SPEEDUP, EFFICIENCY)
+    main = (SPEEDUP, EFFICIENCY, TIME)
     wanted = [(metric, first_axis, "") for metric in main]
     if first_axis == "cores" and many_sizes:
         wanted += [(metric, "bits", "-by-size") for metric in main]
@@ -129,7 +127,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
 
     for metric, x, suffix in wanted:
         stem, heading = headings[metric]
-        title = f"{experiment}: {heading} ({_work(planned)})"
+        title = f"{experiment}: {heading} ({work_of(planned)})"
         draw = functools.partial(_draw, run, planned, x, metric, title)
         yield Drawing(f"{file_name(experiment)}-{stem}{suffix}", title, drawable(planned, x, metric), draw, experiment)
 
@@ -138,6 +136,6 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         teams = with_model[parallel_rows(with_model)]
         swept = _swept_axes(run, planned) + [axis for axis in ("cores", "bits") if teams[axis].nunique() > 1]
         x = swept[0] if swept else "cores"
-        title = f"{experiment}: measured and modelled time ({_work(planned)})"
+        title = f"{experiment}: measured and modelled time ({work_of(planned)})"
         draw = functools.partial(_draw, run, with_model, x, TIME, title)
         yield Drawing(f"{file_name(experiment)}-model", title, drawable(with_model, x, TIME), draw, experiment)

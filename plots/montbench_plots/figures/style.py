@@ -13,6 +13,7 @@ RC: dict[Any, Any] = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
+    "hatch.linewidth": 0.5,
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4.5,
@@ -29,34 +30,35 @@ class Look(NamedTuple):
     marker: str
 
 
-# The colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
+# The colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Engines that are drawn together also differ
+# in their marker, so that a figure can be printed in grey.
 _BY_ENGINE = {
     "omp:pfios": Look("#0072B2", "o"),
     "mpi:pshs": Look("#D55E00", "s"),
     "omp:pshs": Look("#009E73", "^"),
-    "mpi:pfios": Look("#CC79A7", "p"),
-    "omp:pfios-2011": Look("#56B4E9", "o"),
-    "omp:pfios-naive": Look("#E69F00", "v"),
+    "mpi:pfios": Look("#CC79A7", "<"),
+    "omp:pfios-2011": Look("#56B4E9", "P"),
+    "omp:pfios-naive": Look("#7B3294", "v"),
     "omp:auto": Look("#117733", "*"),
     "seq:fios-mod": Look("#000000", "D"),
     "seq:fios": Look("#882255", "d"),
     "seq:cios": Look("#44AA99", "<"),
     "seq:sos": Look("#332288", ">"),
     "seq:classic": Look("#661100", "v"),
-    "seq:radix2": Look("#CC6677", "s"),
-    "seq:radix2-branchless": Look("#6699CC", "^"),
-    "peer:gmp": Look("#999933", "8"),
-    "peer:openssl": Look("#AA4499", "h"),
+    "seq:radix2": Look("#CC6677", "H"),
+    "seq:radix2-branchless": Look("#6699CC", "p"),
+    "peer:gmp": Look("#999933", ">"),
+    "peer:openssl": Look("#AA4499", "X"),
 }
 _SPARE_COLOURS = ("#CC6677", "#6699CC", "#661100", "#DDCC77")
 _SPARE_MARKERS = {"seq": "d", "omp": "*", "mpi": "H"}
 
-ACTIVITY_COLOURS = {
-    "computing": "#BBBBBB",
-    "waiting": "#EE6677",
-    "communicating": "#4477AA",
-    "merging": "#228833",
-    "imbalance": "#CCBB44",
+ACTIVITY_FILLS = {  # a colour and a hatch
+    "computing": ("#DDDDDD", ""),
+    "waiting": ("#EE6677", "////"),
+    "communicating": ("#4477AA", ""),
+    "merging": ("#44AA55", "xxxx"),
+    "imbalance": ("#CCBB44", "...."),
 }
 
 

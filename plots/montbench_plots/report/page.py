@@ -2,12 +2,15 @@
 
 import base64
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import jinja2
 
 from montbench.base.files import write_whole
+from montbench.vocabulary.conclusions import ComparisonPage
 from montbench_plots.figures.sheet import Drawing
-from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
+from montbench_plots.report.glossary import Glossary
+from montbench_plots.report.tables import NUMERIC_HEADINGS, Table, table_of_cells
 from montbench_plots.run import Run
 
 _TOPOLOGY = {"sockets": "socket", "NUMA domains": "numa", "cores": "core", "hardware threads": "number"}
@@ -41,20 +44,52 @@ def _machine_facts(run: Run) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def write_page(run: Run, drawings: Sequence[Drawing], tables: dict[str, Table]) -> None:
-    def embedded(drawing: Drawing) -> str:
-        return base64.b64encode((run.folder / "figures" / f"{drawing.name}.svg").read_bytes()).decode()
+class _Figure(NamedTuple):
+    name: str
+    title: str
+    experiment: str
+    svg: str
+    caption: str
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("montbench_plots.report", ""), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    page = templates.get_template("page.html").render(
-        conclusions=run.conclusions,
-        leading=[*(table.name for table in run.conclusions.study_tables), "targets"],
+
+def _figures(run: Run, drawings: Sequence[Drawing]) -> dict[str, _Figure]:
+    def read(drawing: Drawing, kind: str) -> bytes:
+        return (run.folder / "figures" / f"{drawing.name}.{kind}").read_bytes()
+
+    return {
+        d.name: _Figure(
+            d.name, d.title, d.experiment, base64.b64encode(read(d, "svg")).decode(), read(d, "txt").decode()
+        )
+        for d in drawings
+    }
+
+
+def _render(run: Run, template: str, **values: object) -> None:
+    loader = jinja2.PackageLoader("montbench_plots.report", "")
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    glossary = Glossary(run.conclusions.baseline)
+    templates.filters["linked"] = glossary.linked
+    templates.globals.update(glossary=glossary, numeric=NUMERIC_HEADINGS, conclusions=run.conclusions, **values)
+    write_whole(run.folder / "report.html", templates.get_template(template).render().encode())
+
+
+def write_page(run: Run, drawings: Sequence[Drawing], tables: dict[str, Table]) -> None:
+    answer, figures = run.conclusions.answer, _figures(run, drawings)
+    own = (figure for figure in figures.values() if figure.experiment == answer.experiment)
+    _render(
+        run,
+        "page.html",
         date=run.conclusions.provenance["date"][:10],
-        figures=[(drawing, embedded(drawing)) for drawing in drawings],
+        figures=figures,
+        lead=figures.get(answer.figure or "headline") or next(own, None),
+        answer_table=table_of_cells(answer.table_title, answer.table),
         tables={name: table for name, table in tables.items() if table.rows},
-        numeric=NUMERIC_HEADINGS,
+        study_tables=[table.name for table in run.conclusions.study_tables],
+        engines={engine: run.title_of(engine) for engine in run.summary.engine},
         machine=_machine_facts(run),
     )
-    write_whole(run.folder / "report.html", page.encode())
+
+
+def write_comparison_page(run: Run, drawings: Sequence[Drawing], page: ComparisonPage) -> None:
+    sections = [(table_of_cells(title, cells), notes) for title, cells, notes in page.sections]
+    _render(run, "comparison.html", page=page, sections=sections, figures=_figures(run, drawings))

@@ -8,12 +8,15 @@ import pandas as pd
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import factor_with_interval, readable_seconds, three_digits, time_unit, verdict_in_words
+from montbench.vocabulary.engines import title_of
 from montbench_plots.run import Run, good
 
 Row = Any  # a named tuple from DataFrame.itertuples
 Columns = dict[str, Callable[[Row], str]]
 _ENDS = ("", "_lo", "_hi", "_min", "_max")
-NUMERIC_HEADINGS = frozenset(("Bits", "Cores", "Launches", "Worker", "Faster from (bits)", "No gain up to (bits)"))
+NUMERIC_HEADINGS = frozenset(
+    ("bits", "cores", "Bits", "Cores", "Launches", "Worker", "Faster from (bits)", "No gain up to (bits)")
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,17 @@ def _table(name: str, caption: str, data: pd.DataFrame, columns: Columns) -> Tab
     return Table(name, caption, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
 
 
+def table_of_cells(caption: str, rows: list[dict[str, str]]) -> Table:
+    headings = [heading for heading in (rows[0] if rows else ()) if any(row[heading] for row in rows)]
+    return Table("", caption, headings, [[row[heading] for heading in headings] for row in rows])
+
+
 def _text(column: str) -> Callable[[Row], str]:
     return lambda row: str(getattr(row, column))
+
+
+def _engine(column: str) -> Callable[[Row], str]:
+    return lambda row: f"{title_of(name := getattr(row, column))} ({name})"
 
 
 def _count(column: str, missing: str = "") -> Callable[[Row], str]:
@@ -79,7 +91,7 @@ def _launches(row: Row) -> str:
 
 
 _EXPERIMENT: Columns = {"Experiment": _text("experiment")}
-_WHO: Columns = {"Engine": _text("engine"), "Variant": _text("variant")}
+_WHO: Columns = {"Engine": _engine("engine"), "Variant": _text("variant")}
 _WHERE: Columns = {"Bits": _count("bits"), "Cores": _count("cores")}
 _SOURCE: Columns = {"Source": _text("source")}
 _VERDICT: Columns = {"Verdict": _verdict}
@@ -111,7 +123,15 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "contests": (
         "The fastest engine at each point, and its lead over the next",
-        {**_EXPERIMENT, **_WHERE, **_WHO, **_SOURCE, "Next": _text("runner_up"), "Lead": _factor("margin"), **_VERDICT},
+        {
+            **_EXPERIMENT,
+            **_WHERE,
+            **_WHO,
+            **_SOURCE,
+            "Next": _engine("runner_up"),
+            "Lead": _factor("margin"),
+            **_VERDICT,
+        },
     ),
     "crossovers": (
         "The two measured sizes between which each engine starts to beat the baseline",
@@ -123,12 +143,12 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         },
     ),
     "factors": (
-        "The time of mpi:pshs over that of omp:pfios, and the three parts that multiply to it",
+        "The time of pSHS on MPI over that of pFIOS on OpenMP, and the three parts that multiply to it",
         {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE, **_DISTURBED}
         | {name.title(): _factor(name) for name in ("gap", "algorithm", "runtime", "interaction")},
     ),
     "parameters": (
-        "Machine parameters, in ns. BSP's r is in million word products a second, and its g and l in word products",
+        "Machine parameters, in ns. BSP's r is in million word products per second, and its g and l in word products",
         {"Runtime": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
         | _DISTURBED
         | {"Level": _text("opt"), "CTU": _real("ctu_ns"), "TTU": _real("ttu_ns"), "Barrier": _real("barrier_ns")}
@@ -167,7 +187,8 @@ def _tables(run: Run) -> Iterator[Table]:
         yield _table(name, caption, run.table(name), columns)
     for experiment in run.experiments:
         rows = run.summary[run.summary.experiment == experiment]
-        caption = f"{experiment}: time of one operation, and speedup over {rows.baseline.iloc[0]}"
+        baseline = rows.baseline.iloc[0]
+        caption = f"{experiment}: time of one operation, and speedup over {run.in_words(baseline)} ({baseline})"
         yield _table(f"{file_name(experiment)}-results", caption, good(rows), _RESULT)
     left_out = run.summary[run.summary.status != "ok"]
     columns = {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Status": _text("status"), "Reason": _text("reason")}

@@ -6,6 +6,7 @@ fewer, and is then also put at the most cores that were measured, against the 20
 
 import csv
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from montbench.analysis.rows import Row
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.base.resources import PUBLISHED
 from montbench.base.wording import TIE_IN_WORDS, counted
-from montbench.vocabulary.conclusions import ShownTable
+from montbench.vocabulary.conclusions import Answer, ShownTable
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = "holds", "does not hold", "inconclusive", "not testable here"
 AGREES, DISAGREES, UNINFORMED = "agrees, but too wide to confirm", "disagrees, but too wide to refute", "no information"
@@ -111,19 +112,20 @@ class ClaimRow(Row):
     rule: str
     leaning: str
     direction: str
+    figure: str
 
 
 CLAIMS = ShownTable(
     name="claims",
     title="The dissertation's claims",
     note="A claim holds if its whole interval meets the rule, and fails if none of it does",
-    headings={"claim": "Claim", "verdict": "Verdict", "leaning": "Leaning", "direction": "Direction alone"}
-    | {"here": "Here", "source": "Source", "in_2011": "In 2011", "rule": "Rule"},
+    headings={"claim": "Claim", "verdict": "Verdict", "figure": "Figure", "leaning": "Leaning"}
+    | {"direction": "Direction alone", "here": "Here", "source": "Source", "in_2011": "In 2011", "rule": "Rule"},
     on_terminal=("claim", "verdict", "leaning", "direction", "source"),
 )
 
 
-def _row(claim: str, published: str, rule: str, judged: Judgement) -> ClaimRow:
+def _row(claim: str, figure: str, published: str, rule: str, judged: Judgement) -> ClaimRow:
     return ClaimRow(
         claim=claim,
         verdict=judged.verdict,
@@ -133,12 +135,15 @@ def _row(claim: str, published: str, rule: str, judged: Judgement) -> ClaimRow:
         rule=rule,
         leaning=judged.leaning,
         direction=judged.direction,
+        figure=figure,
     )
 
 
-def _about(claim: str, figure: float, terms: Terms) -> ClaimRow:
-    least, most = figure / ABOUT, figure * ABOUT
-    return _row(claim, f"{figure:.2f}×", f"the ratio is from {least:.2f} to {most:.2f}", _judge(terms, least, most))
+def _about(claim: str, figure: str, published: float, terms: Terms) -> ClaimRow:
+    least, most = published / ABOUT, published * ABOUT
+    return _row(
+        claim, figure, f"{published:.2f}×", f"the ratio is from {least:.2f} to {most:.2f}", _judge(terms, least, most)
+    )
 
 
 class _Judge:
@@ -186,32 +191,38 @@ class _Judge:
         rivals = [(alg, exp) for exp in ("sdr", "bin") for alg in SEQUENTIAL if (alg, exp) != ("fios-mod", "sdr")]
         yield _row(
             "SDR with modified FIOS is the fastest sequential version",
+            "fig07",
             "fastest of 8",
             f"it beats each of the other seven, in the geometric mean over sizes from {POOLED_FROM_BITS:,} bits",
             _together({f"{exp} {alg}": _judge(lead_over(alg, exp), least=1) for alg, exp in rivals}),
         )
-        yield _about("It is about 3.25× as fast as BIN with FIOS", 3.25, lead_over("fios", "bin"))
+        yield _about("It is about 3.25× as fast as BIN with FIOS", "fig07", 3.25, lead_over("fios", "bin"))
 
     def products(self) -> Iterator[ClaimRow]:
         name = "product-cores"
         then = self.then
         claim = "On one core, pFIOS is about 1.7× as fast as pSHS on a large product"
-        yield _about(claim, then(6, "pshs", 1) / then(6, "pfios", 1), self.faster(name, PFIOS, 1, PSHS))
+        yield _about(claim, "fig17", then(6, "pshs", 1) / then(6, "pfios", 1), self.faster(name, PFIOS, 1, PSHS))
         for p in self.counts(name):
             scaling = self.faster(name, PFIOS, p, PFIOS)
             gain, rival_gain = (then(6, alg, 1) / then(6, alg, p) for alg in ("pfios", "pshs"))
             yield _row(
                 f"pFIOS scales linearly to {p} cores on a large product",
+                "fig18",
                 f"{gain:.2f}×",
                 f"its speedup over its own one-core time is above {LINEAR * p:.2f}",
                 _judge(scaling, least=LINEAR * p),
             )
             gap = then(6, "pshs", p) / then(6, "pfios", p)
             yield _about(
-                f"On {p} cores, pFIOS beats pSHS by about {gap:.1f}×", gap, self.faster(name, PFIOS, p, PSHS, p)
+                f"On {p} cores, pFIOS beats pSHS by about {gap:.1f}×",
+                "fig17",
+                gap,
+                self.faster(name, PFIOS, p, PSHS, p),
             )
             yield _row(
                 f"Apart from its one-core cost, pFIOS scales better than pSHS to {p} cores",
+                "fig18",
                 f"{gain / rival_gain:.2f}×",
                 "the ratio of their speedups, each over its own one-core time, is above 1",
                 _judge(scaling + self.faster(name, PSHS, 1, PSHS, p), least=1),
@@ -222,18 +233,20 @@ class _Judge:
         sequential = self.then(8, "fios-mod", 1)
         for p in dict.fromkeys([*self.counts(name), 2]):
             for engine, alg, label in ((PFIOS, "pfios", "pFIOS"), (PSHS, "pshs", "pSHS")):
-                figure = sequential / self.then(8, alg, p)
-                claim = f"In exponentiation, {label} reaches about {figure:.2f}× on {p} cores"
-                yield _about(claim, figure, self.faster(name, engine, p, BASELINE))
+                gain = sequential / self.then(8, alg, p)
+                claim = f"In exponentiation, {label} reaches about {gain:.2f}× on {p} cores"
+                yield _about(claim, "fig21", gain, self.faster(name, engine, p, BASELINE))
         for p in self.counts(name):
             yield _row(
                 f"Naive pFIOS gains nothing in exponentiation on {p} cores",
+                "fig15",
                 f"{sequential / self.then(5, 'pfios-naive', p):.2f}×",
                 f"its speedup is below {NO_GAIN}",
                 _judge(self.faster(name, NAIVE, p, BASELINE), most=NO_GAIN),
             )
             yield _row(
                 f"Naive pFIOS loses its time to synchronisation on {p} cores",
+                "power-cores-profile",
                 "46% on 8 cores",
                 f"over {SYNCHRONISATION_SHARE:.0%} of its workers' profiled time is not computing",
                 self.synchronisation(self.at(name, NAIVE, p)),
@@ -264,12 +277,14 @@ class _Judge:
         for cores, said, slower_to, faster_from in ((8, "from about 192", 128, 224), (2, "above 96", 64, 160)):
             yield _row(
                 f"On {cores} cores, pFIOS beats the sequential version {said} words",
+                "fig23" if cores == PUBLISHED_CORES else "fig23-2-cores",
                 f"{said} words",
                 f"its speedup is below 1 at every size to {slower_to} words, and above 1 from {faster_from}",
                 self.crossing(PFIOS, cores, slower_to, faster_from),
             )
         yield _row(
             "On 8 cores, pSHS never beats the sequential version, up to 256 words",
+            "fig23",
             "at most 0.81×",
             "its speedup is below 1 at every size",
             self.crossing(PSHS, 8, 256, None),
@@ -279,3 +294,18 @@ class _Judge:
 def claim_rows(results: Results) -> list[ClaimRow]:
     judge = _Judge(results)
     return [*judge.sequential(), *judge.products(), *judge.powers(), *judge.crossovers()]
+
+
+def tally(results: Results) -> Answer:
+    rows = claim_rows(results)
+    tested = [row for row in rows if row.verdict != UNTESTABLE]
+    counts = Counter(row.verdict for row in tested)
+    sentences = [
+        f"This run can test {len(tested)} of the dissertation's {len(rows)} claims. Claims that hold: {counts[HOLDS]}. "
+        f"Claims that do not hold: {counts[FAILS]}. Inconclusive: {counts[INCONCLUSIVE]}.",
+        *["The others need points that were not measured, such as those on more cores."] * (len(tested) < len(rows)),
+        "The dissertation changes the algorithm and the runtime together, so a gap need not be due to OpenMP or MPI. "
+        "'montbench run omp-vs-mpi' tells the two causes apart.",
+    ]
+    table = [{"claim": row.claim, "verdict": row.verdict} for row in tested]
+    return Answer(sentences=sentences, table_title="The claims that were tested", table=table, figure="fig21")

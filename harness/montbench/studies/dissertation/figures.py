@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from montbench.base.wording import counted
 from montbench.vocabulary import engines
+from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
-from montbench_plots.figures.lines import EFFICIENCY, SPEEDUP, TIME, WORK, Metric, draw_lines, drawable, footnote
-from montbench_plots.figures.sheet import Drawing, Sheet
+from montbench_plots.figures.captions import footnote, what_it_shows
+from montbench_plots.figures.lines import EFFICIENCY, SPEEDUP, TIME, Metric, draw_lines, drawable
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run, good, parallel_rows, read_table
 
 PUBLISHED_MACHINE = "2 × Xeon E5506, 8 cores"
-CREDIT = "Right: O. Khalifa, MSc dissertation, Heriot-Watt University, 2011; medians of three, with no intervals."
+CREDIT = (
+    "Published values: O. Khalifa, MSc dissertation, Heriot-Watt University, 2011; medians of three, with no intervals."
+)
 BASELINE = "seq:fios-mod"
 NAIVE = ("omp:pfios-naive", "mpi:pshs", BASELINE)
 TUNED = ("omp:pfios-2011", "mpi:pshs", BASELINE)
@@ -105,24 +108,27 @@ def _work_text(rows: pd.DataFrame, original: Original, published: bool) -> str:
     return f"{work}{size}, {_cores_text(rows)}"
 
 
-def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame, title: str) -> Figure:
+def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame, title: str) -> Sheet:
     ours = drawable(planned, original.x, original.metric)
     if original.metric is TIME and (ours.source == "modelled").any():
         ours = ours[parallel_rows(ours) | (ours.source != "modelled")]
-    sheet = Sheet(2 if original.table else 1, least_width=9 if original.table else 7)
     sources = " and ".join(sorted(set(ours.source))) or "measured"
-    sides = [(ours, f"This run ({sources})\n{run.machine[:60]}", False)]
+    here = f"This run ({sources})\n{run.machine[:60]}\n{_work_text(ours, original, published=False)}"
+    panels = [Panel(here, {"source=measured"}, ours)]
     if original.table:
-        sides.append((then, f"2011, Table {original.table} (published)\n{PUBLISHED_MACHINE}", True))
-    for axes, (rows, heading, published) in zip(sheet.panels, sides, strict=True):
-        shared = original.metric is not TIME and not ours.empty
-        draw_lines(sheet, axes, rows, original.x, original.metric, pd.concat([ours, then]) if shared else rows)
-        axes.set_title(f"{heading}\n{_work_text(rows, original, published)}", fontsize=9)
-        if original.x == "cores" and not published and not rows.empty:
+        work = _work_text(then, original, published=True)
+        heading = f"2011, Table {original.table} (published)\n{PUBLISHED_MACHINE}\n{work}"
+        panels.append(Panel(heading, {"source=published"}, then.set_axis(-1 - pd.RangeIndex(len(then)))))
+    sheet = Sheet(run, panels, least_width=9 if original.table else 7)
+    for axes, (_, _, rows) in sheet.panels:
+        draw_lines(sheet, axes, rows, original.x, original.metric, sheet.shown_rows)
+        if original.x == "cores" and rows is ours and not rows.empty:
             mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
     baseline = "" if original.metric is TIME else f" The baseline is {BASELINE}."
     credit = CREDIT if original.table else "The dissertation prints no values for this: pFIOS paid above 3,072 bits."
-    return sheet.finish(title, f"{footnote(run.machine, ours, planned)}{baseline} {credit}")
+    shared = "Both panels have the same scale. " * (len(sheet.panels) > 1)
+    said = f"{shared}{original.metric.reading} {what_it_shows(run, ours, original.x, original.metric)}"
+    return sheet.finish(title, said, f"{footnote(run, ours, planned, original.metric)}{baseline} {credit}")
 
 
 def dissertation_drawings(run: Run) -> Iterator[Drawing]:

@@ -1,0 +1,85 @@
+"""The figure that shows the run's answer: its engines by size, where each starts to pay, and where they tie."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from montbench.base.wording import TIE_IN_WORDS, counted
+from montbench.vocabulary.conclusions import Race
+from montbench_plots.figures.captions import explanation, footnote
+from montbench_plots.figures.lines import SPEEDUP, draw_lines, drawable
+from montbench_plots.figures.scaling import work_of
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.style import look_of
+from montbench_plots.run import Run, parallel_rows
+
+_LANE = 0.075  # of the panel's height, for each line of text above the data
+
+
+def _lanes(run: Run, race: Race, sizes: list[int]) -> Iterator[tuple[str, str, list[tuple[int, int]]]]:
+    """Each has its text, its colour and its stretches of sizes."""
+    for engine, (no_gain, faster) in race.starts_to_pay.items():
+        text = f"{run.title_of(engine)} {'starts to pay' if no_gain else 'pays by'} here"
+        yield text, look_of(engine).colour, [(no_gain or faster, faster)]
+    runs = (
+        list(group)
+        for is_tie, group in itertools.groupby(sizes, lambda bits: race.outcomes.get(bits) == "tie")
+        if is_tie
+    )
+    if ties := [(group[0], group[-1]) for group in runs]:
+        yield TIE_IN_WORDS, "#555555", ties
+
+
+def _draw_lane(axes: Axes, height: float, text: str, colour: str, stretches: list[tuple[int, int]]) -> None:
+    across = axes.get_xaxis_transform()
+    for ends in stretches:
+        axes.plot(
+            ends,
+            [height] * 2,
+            color=colour,
+            linewidth=2.5,
+            marker="|",
+            markersize=7,
+            transform=across,
+            solid_capstyle="butt",
+        )
+    left, right = (math.log(end) for end in axes.get_xlim())
+    first, last = stretches[0][0], stretches[-1][1]
+    goes_right = right - math.log(last) > math.log(first) - left
+    axes.annotate(
+        text,
+        (last if goes_right else first, height),
+        xycoords=across,
+        xytext=(5 if goes_right else -5, 0),
+        textcoords="offset points",
+        ha="left" if goes_right else "right",
+        va="center",
+        fontsize="small",
+    ).set_in_layout(False)
+
+
+def _draw(run: Run, race: Race, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
+    sheet = Sheet(run, [Panel("", {f"cores={race.cores}"}, rows)])
+    ((axes, _),) = sheet.panels
+    lanes = list(_lanes(run, race, sorted(set(planned.bits))))
+    draw_lines(sheet, axes, rows, "bits", SPEEDUP, rows, headroom=_LANE * len(lanes))
+    for i, lane in enumerate(lanes):
+        _draw_lane(axes, 1 - _LANE * (i + 0.5), *lane)
+    bars = "The bars on top span the sizes between which an engine starts to pay, or at which the fastest two tie. "
+    return sheet.finish(title, bars * bool(lanes) + explanation(sheet, "bits", SPEEDUP), footnote(run, rows, planned))
+
+
+def headline_drawings(run: Run) -> Iterator[Drawing]:
+    answer = run.conclusions.answer
+    if not (race := answer.race) or (planned := run.rows(answer.experiment)).bits.nunique() < 2:
+        return
+    planned = planned[planned.variant == planned.engine.map(race.variants)]
+    planned = planned[~parallel_rows(planned) | (planned.cores == race.cores)]
+    rows = drawable(planned, "bits", SPEEDUP).drop_duplicates(["engine", "bits"])
+    who = " against ".join(map(run.title_of, race.variants)) if len(race.variants) <= 2 else "Speedup by size"
+    title = f"{who}, on {counted(race.cores, 'core')} ({work_of(planned)})"
+    yield Drawing("headline", title, rows, functools.partial(_draw, run, race, planned, rows, title))

@@ -1,0 +1,76 @@
+"""How far the launches of a point lie from its median."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.lines import Line2D
+
+from montbench.base.quoting import file_name
+from montbench.base.wording import counted
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.run import Run
+
+_POINT = ["engine", "variant", "bits", "cores"]
+_READING = (
+    "Each mark is one launch, as a multiple of its point's median time. A tight column means that the time repeats. "
+    "Hollow marks were set aside because the cores were disturbed."
+)
+
+
+def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
+    panels = [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
+    sheet = Sheet(run, panels)
+    shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
+    for axes, panel in sheet.panels:
+        for place, engine in enumerate(engines):
+            own, (colour, marker) = panel.rows[panel.rows.engine == engine], look_of(engine)
+            xs = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
+            for is_counted, face in (("False", "white"), ("True", colour)):
+                some = (own.counted == is_counted).to_numpy()
+                axes.plot(
+                    xs[some],
+                    own.over_median[some],
+                    marker,
+                    color=colour,
+                    markerfacecolor=face,
+                    markersize=3,
+                    markeredgewidth=0.6,
+                )
+            cores = counted(rows.cores[rows.engine == engine].iloc[0], "core")
+            sheet.legend[f"{run.label_of(engine)}, {cores}"] = Line2D([], [], color=colour, marker=marker, linestyle="")
+        axes.axhline(1, color="black", linewidth=0.7)
+        axes.set(
+            xticks=[],
+            xlim=(-0.6, len(engines) - 0.4),
+            xlabel="each engine's launches, in order",
+            ylabel="time ÷ median",
+        )
+        sheet.scale_y(axes, shown.over_median.min(), shown.over_median.max(), wants_log=True)
+    kept = shown[shown.counted == "True"]
+    if len(kept) < len(shown):
+        sheet.legend["hollow: set aside"] = Line2D(
+            [], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle=""
+        )
+    lo, hi = kept.over_median.quantile([0.05, 0.95])
+    showing = f"Here nine in ten of the launches that count lie between {lo:.2f} and {hi:.2f}."
+    simulated = " Simulated engines' times are simulated." * bool((shown.source == "simulated").any())
+    note = f"{run.machine}. Each engine is on its most cores, in one variant.{simulated}"
+    return sheet.finish(title, f"{_READING} {showing}", note)
+
+
+def spread_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
+    rows = run.launches(experiment).dropna(subset="seconds")
+    medians = rows[rows.counted == "True"].groupby(_POINT).seconds.median().rename("median")
+    rows = rows.join(medians, on=_POINT, how="inner") if len(medians) else rows[:0]
+    if rows.empty or rows["round"].max() < 1:
+        return
+    rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
+    rows = rows[rows.variant == rows.groupby(["engine", "bits"]).variant.transform("last")]
+    rows = rows.assign(over_median=rows.seconds / rows["median"])
+    title = f"{experiment}: the spread of the launches"
+    yield Drawing(
+        f"{file_name(experiment)}-spread", title, rows, functools.partial(_draw, run, rows, title), experiment
+    )

@@ -1,0 +1,153 @@
+"""What a newcomer meets: the answer, its figure, a figure for a paper, and the manual's examples."""
+
+import re
+import subprocess
+import sys
+
+import matplotlib
+import pytest
+from matplotlib.text import Text
+
+from montbench.base.wording import unknown
+from montbench.spec.load import find_spec
+from montbench.spec.schema import Experiment
+from montbench_plots.figures.paper import make_readable, paper_style
+from montbench_plots.publish import drawings_of
+from montbench_plots.run import Paper, Run
+from support.builds import ROOT, build
+from support.harness import montbench, read_csv, words_in
+from support.synthetic import drawings_in, machine, make_run
+from support.year_2011 import seconds_in_2011
+
+SIZES = (2048, 4096, 8192, 26880, 131072, 645120)
+SPEEDUPS = {
+    "omp:pfios": (0.5, 1.2, 1.6, 1.9, 1.9, 1.9),
+    "mpi:pshs": (0.3, 0.6, 1.3, 1.9, 1.9, 1.9),
+    "peer:gmp": [11] * 6,
+}
+
+
+def seconds(point):
+    gain = SPEEDUPS[point.engine][SIZES.index(point.bits)] if point.cores > 1 or point.engine == "peer:gmp" else 1
+    return 1e-13 * point.bits**2 / gain
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("answer") / "results" / "latest"
+    return make_run(folder, find_spec("default").text, machine(), seconds, noise=0.005)
+
+
+@pytest.fixture(scope="module")
+def figures(run):
+    return drawings_in(run)
+
+
+def test_the_answer_fits_on_a_screen(tmp_path):
+    spec = find_spec("default").text.rpartition("[[experiment]]")[0].replace("precision = 0.03", "")
+    make_run(tmp_path, spec, machine(), seconds, noise=0.005)
+    said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
+    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 28
+    assert "pFIOS on OpenMP starts to pay between 2,048 and 4,096 bits" in said
+    assert "pSHS on MPI starts to pay between 4,096 and 8,192 bits" in said
+    assert "wins at 2,048 to 8,192 bits; they tie, within 5%, at 26,880 to 645,120 bits" in said
+    assert "omp-vs-mpi" in said and said.count(str(tmp_path)) == 1
+    assert "tie, within 5%" in words_in(tmp_path / "figures/headline.svg")
+
+
+def test_no_peer_squeezes_the_headline(figures):
+    assert list(figures)[:3] == ["headline", "product-speedup", "product-efficiency"]
+    sheet = figures["headline"].draw()
+    assert sheet.figure.axes[0].get_ylim()[1] < 3
+    assert re.search(r"1\.(89|90|91)× \[.*\] for pFIOS on OpenMP \(2 cores\)", sheet.caption)
+
+
+def test_panels_agree_on_their_scale_and_say_when_it_is_logarithmic(tmp_path):
+    figures = drawings_in(make_run(tmp_path, find_spec("dissertation").text, machine(), seconds_in_2011))
+    for name in ("fig07", "fig17", "fig23", "fig19-predicted"):
+        ours, theirs = figures[name].draw().figure.axes
+        assert len({(axes.get_ylabel(), axes.get_yscale(), axes.get_ylim()) for axes in (ours, theirs)}) == 1
+        assert ("log scale" in ours.get_ylabel()) == (ours.get_yscale() == "log")
+    assert re.search(
+        r"on several cores, the model's median error is \d+%\. At worst", figures["fig19-predicted"].draw().caption
+    )
+
+
+def test_a_wide_interval_ends_in_an_arrow_and_containers_are_named(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nbits = 512\nengines = "mpi:pshs"'
+    folder = make_run(tmp_path, spec, machine(nodes=2, boot_id="same"), lambda point: 1, noise=1.5)
+    sheet = drawings_in(folder)["x-time"].draw()
+    assert {"the interval goes on", "band: interval of a level line"} <= sheet.legend.keys()
+    assert "containers on one machine" in sheet.caption
+
+
+@pytest.mark.usefixtures("figures")
+@pytest.mark.parametrize("width", [2.5, 7])
+def test_a_papers_figures_keep_their_words_on_the_page(run, width):
+    for drawing in drawings_of(Run.read(run.path, Paper(width, frozenset(), {}))):
+        if drawing.name in ("headline", "product-time-by-size"):
+            with matplotlib.rc_context(paper_style(None)):
+                figure = drawing.draw().figure
+                make_readable(figure)
+                assert sum(label.get_visible() for label in figure.axes[0].get_xticklabels()) >= 3
+                box = figure.get_tightbbox()
+                assert box.x0 >= 0 and box.x1 <= width and box.y0 >= 0 and box.y1 <= figure.get_figheight()
+                assert not any("Synthetic" in text.get_text() for text in figure.findobj(Text))
+
+
+def test_the_figure_command(run, tmp_path):
+    (tmp_path / "style").write_text(
+        "font.size: 5\nfont.family: serif\nsavefig.bbox: tight\npdf.fonttype: 3\npdf.compression: 0"
+    )
+    flags = ["--width", "8.5cm", "--panel", "bits=26,880", "--label", "omp:pfios=$my_own$", "--style", "style"]
+    done = montbench("figure", run.path, "product-speedup", "--out", "f.pdf", *flags, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "At 26,880 bits" in done.stdout and "for $my_own$" in done.stdout and "Synthetic 1" in done.stdout
+    pdf = (tmp_path / "f.pdf").read_bytes()
+    assert float(re.search(rb"/MediaBox \[ 0 0 (\S+)", pdf)[1]) == pytest.approx(8.5 / 2.54 * 72, abs=0.1)
+    assert min(map(float, re.findall(rb"([\d.]+) Tf", pdf))) == 7
+    assert b"/FontFile2" in pdf and b"DejaVuSerif" in pdf and b"/Type3" not in pdf
+
+    done = montbench("figure", run.path, "product-speedup", "--out", "g.pdf", "--panel", "bits=5", cwd=tmp_path)
+    assert (done.returncode, "The choices are bits=2048, bits=4096" in done.stderr) == (2, True)
+
+
+def test_three_runs_are_drawn_together(tmp_path):
+    spec = 'launches = 9\n[[experiment]]\nname = "{}"\nbits = 512\nengines = "omp:pfios"'
+    for name, pace in {"a": 1, "b": 1, "<c>": 2}.items():
+        make_run(tmp_path / name, spec.format(name), machine(), lambda point, pace=pace: pace / point.cores, seed=name)
+    done = montbench("compare", "a", "b", "<c>", "--out", "o", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert {(row["run"], row["difference"]) for row in read_csv(tmp_path / "o/comparison.csv")} == {
+        ("B", ""),
+        ("C", "C slower"),
+    }
+    assert all(f"(omp:pfios), run {letter}" in words_in(tmp_path / "o/figures/a-time.svg") for letter in "ABC")
+    assert "C: &lt;c&gt;" in (tmp_path / "o/report.html").read_text()
+    assert montbench("compare", "a", "b", "--out", "a", cwd=tmp_path).returncode == 2
+
+
+@pytest.mark.usefixtures("figures")
+def test_the_manuals_own_plot(run):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/figures.md").read_text(), re.DOTALL)[1]
+    assert len(example.splitlines()) <= 10
+    command = [sys.executable, "-c", example + "print(times.loc[8192, 'mpi:pshs'])"]
+    printed = subprocess.check_output(command, cwd=run.path.parents[1])
+    assert float(printed) == pytest.approx(1e-13 * 8192**2 / 1.3, rel=0.01)
+    assert (run.path.parents[1] / "mine.pdf").exists()
+
+
+def test_the_primers_product_by_hand():
+    primer = (ROOT / "docs/primer.md").read_text()
+    for x, y, n, result in re.findall(r"(\d+) × (\d+)(?: mod (\d+))? = (\d+)", primer):
+        assert int(x) * int(y) % int(n or 10**9) == int(result)
+    steps = [tuple(map(int, step)) for step in re.findall(r"\| (\d+) \| (\d) × 97 \| (\d+) \| (\d+) \|", primer)]
+    assert all(number + m * 97 == total == 10 * shorter for number, m, total, shorter in steps)
+    assert [step[0] for step in steps] == [32 * 71, *(step[3] for step in steps[:-1])]
+    assert build("64").run("omp", 1, "eval", stdin=b"mul 2b 38 61").stdout == f"{steps[-1][3]:x}\n"
+
+
+def test_only_a_near_miss_gets_a_suggestion():
+    keys = list(Experiment.model_fields)
+    assert ["Did you mean" in unknown("key", typed, keys) for typed in ("cc", "mpi", "bitz")] == [False, False, True]
+    assert "Did you mean" not in build("64").run("omp", 0, "bench", "--mpi").stderr
