@@ -70,7 +70,7 @@ def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str
         else next(filter(None, (usual_answer(results, e) for e in experiments)), None)
     )
     sentences = [with_titles(sentence, e.baseline) for e in special or experiments for sentence in said[e.name]]
-    return usual or Answer(sentences=sentences[:_MOST_SENTENCES], experiment=experiments[0].name)
+    return usual or Answer(sentences=list(dict.fromkeys(sentences))[:_MOST_SENTENCES], experiment=experiments[0].name)
 
 
 def analyse(results: Results) -> Analysis:
