@@ -19,7 +19,8 @@ $(error WORD must be 32 or 64, not '$(WORD)')
 endif
 
 export CC MPICC CPPFLAGS LDFLAGS
-probe = $(shell CC='$(CC)' MPICC='$(MPICC)' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' sh setup/probe.sh $(1))
+for_probe = $(foreach name,CC MPICC CPPFLAGS LDFLAGS,$(name)='$(subst ','\'',$($(name)))')
+probe = $(shell $(for_probe) sh setup/probe.sh $(1))
 ifneq ($(HWLOC),no)
 hwloc := $(call probe,hwloc)
 endif
@@ -37,7 +38,7 @@ flags := -std=gnu11 -g $(warnings) -Icommon -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS)
 flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
 # -Ofast would link in code that changes the floating-point mode of the whole process.
 link_flags := $(patsubst -Ofast,-O3,-g $(CFLAGS) $(LDFLAGS) $(own_flags))
-system_libraries := -lm -lrt
+system_libraries := -lm -lrt -ldl
 
 objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
 common := $(call objects_in,common)
@@ -62,7 +63,7 @@ ifneq ($(if $(has_new_compiler),,$(lost)),)
 binaries:
 	@echo "montbench: the binaries in $(BUILD)/bin are kept. They were built with $(lost), which cannot be found now." >&2
 	@printf '%s\n' "$$BUILD_SETTINGS" | cmp -s - $(made)/settings && \
-	    test -z "$$(find common omp_pfios mpi_pshs peers -type f -newer $(made)/settings)" || { \
+	    test -z "$$(find common omp_pfios mpi_pshs peers own_engines/*.h -type f -newer $(made)/settings)" || { \
 	    echo "They are out of date. Load that module again, or remove $(BUILD) to build without it." >&2; exit 1; }
 else
 binaries: $(addprefix $(BUILD)/bin/,$(present))
@@ -72,6 +73,7 @@ binaries: $(addprefix $(BUILD)/bin/,$(present))
 	@echo $(filter-out $(if $(hwloc),,hwloc),$(parts)) >$(made)/parts
 	@printf '%s\n' "$$CC" >$(made)/compiler
 	@printf '%s\n' "$$BUILD_SETTINGS" >$(made)/settings
+	@sh setup/revision.sh >$(BUILD)/revision
 	@{ $(if $(mpicc),realpath -s "$$(command -v $(lastword $(mpicc)))",true); } >$(BUILD)/mpicc.path
 	$(if $(mpicc),,@echo "montbench: leaving out mpi_pshs, since $(or $(MPICC),mpicc) cannot build an MPI program" >&2)
 	$(if $(strip $(chosen)),@printf '%s\n' $(foreach name,$(chosen),'$(name) = $($(name))') >$(BUILD)/toolchain.mk)
@@ -99,7 +101,6 @@ endif
 link_omp_pfios = $(CC) -fopenmp
 link_mpi_pshs = $(mpicc)
 link_peers = $(CC)
-libraries_omp_pfios = -ldl
 libraries_mpi_pshs = $(shell sh setup/rpath.sh $(lastword $(mpicc)))
 libraries_peers = $(gmp)
 
@@ -119,11 +120,14 @@ $(BUILD)/obj/%.o: % $(BUILD)/obj/build_info.h
 export BUILD_FLAGS := $(strip $(flags))
 export BUILD_LINKED_WITH := $(strip $(link_flags) $(hwloc) $(gmp) $(crypto) $(system_libraries))
 export BUILD_MPICC := $(mpicc)
+# The harness compiles a user's own engine with this, so that it gets the same compiler and flags as ours.
+export BUILD_ENGINE_COMPILER := $(strip $(CC) -std=gnu11 $(CPPFLAGS) $(subst -DWORD_BITS,-DMB_WORD_BITS,$(link_flags)))
 $(BUILD)/obj/build_info.h: FORCE
 	@mkdir -p $(@D)
 	@{ define() { printf '#define BUILD_%s "%s"\n' "$$1" "$$(printf %s "$$2" | sed 's/[\\"]/\\&/g')"; }; \
 	   define VERSION '$(version)'; define COMPILER "$$($(CC) --version | head -n 1)"; define FLAGS "$$BUILD_FLAGS"; \
 	   define COMMAND "$$CC $$BUILD_FLAGS"; define LINKED_WITH "$$BUILD_LINKED_WITH"; \
+	   define ENGINE_COMPILER "$$BUILD_ENGINE_COMPILER"; \
 	   define MPI_WRAPPER "$(if $(mpicc),$$BUILD_MPICC: $$($(mpicc) -show 2>/dev/null | tr '\n' ' '))"; } >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 

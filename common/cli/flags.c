@@ -52,6 +52,11 @@ status select_engine(const program *self, options *chosen, const char *name) {
 
 static status read_engine(const argument *given) { return select_engine(given->program, given->chosen, given->value); }
 
+static status load_engine(const argument *given) {
+    given->chosen->engine = &given->chosen->loaded.base;
+    return own_engine_load(&given->chosen->loaded, given->program, given->value);
+}
+
 /* Defines the reader of a flag that takes one of `names`, and stores its place among them. */
 #define CHOICE_READER(field, type, names)                                                                              \
     static status read_##field(const argument *given) {                                                                \
@@ -142,6 +147,7 @@ static status set_switch(const argument *given) {
 #define FIELD(name) offsetof(options, name)
 static const flag flags[] = {
     {"--alg", COMPUTING_COMMANDS, read_engine, 0, 0, 0},
+    {"--load", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, load_engine, 0, 0, 0},
     {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
     {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
     {"--threads", TEAM_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
@@ -152,6 +158,7 @@ static const flag flags[] = {
     {"--blocking", TEAM_COMMANDS, set_switch, FIELD(blocking), 0, 0},
     {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
     {"--input", EVAL, read_path, FIELD(input), 0, 0},
+    {"--answers", EVAL, read_path, FIELD(output), 0, 0},
     {"--key", TRANSFORMS, read_path, FIELD(key), 0, 0},
     {"--in", TRANSFORMS, read_path, FIELD(input), 0, 0},
     {"--out", WRITERS, read_path, FIELD(output), 0, 0},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/program.h"
+#include "cli/own/own.h"
 #include "rsa/rsa.h"
 
 typedef enum {
@@ -30,6 +30,7 @@ typedef struct options {
     bool help, version;
 
     const engine *engine;
+    own_engine loaded; /* by --load */
     exp_method exp;
     isa ceiling;
     method method;

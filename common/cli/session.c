@@ -103,7 +103,7 @@ static void report_stage(team *workers, void *argument) {
 
 static void machine_stage(team *workers, void *argument) {
     session *run = argument;
-    settle(run, workers, run_machine(run->program, workers, &run->here));
+    settle(run, workers, run_machine(run->program, &run->chosen, workers, &run->here));
 }
 
 static void begin_stage(team *workers, void *argument) {

@@ -57,4 +57,4 @@ static inline rsa_job rsa_job_for(const options *chosen, const rsa_key *key, con
                      .halves = chosen->split == SPLIT_HALVES ? workers : NULL};
 }
 
-status run_machine(const program *self, team *workers, const topology *here);
+status run_machine(const program *self, const options *chosen, team *workers, const topology *here);

@@ -22,13 +22,13 @@ static question share_question(team *workers, parser *lines) {
     return asked;
 }
 
-static void print_number(const word *r, size_t length) {
-    hex_print(stdout, number_of(r, length));
-    putchar('\n');
+static void print_number(FILE *out, const word *r, size_t length) {
+    hex_print(out, number_of(r, length));
+    fputc('\n', out);
 }
 
 /* The inverse and the divisor use no engine, so the leader works alone. r may be x's own words. */
-static bool answer_by_euclid(const recipe *how, question_kind kind, word *r, number x, number y) {
+static bool answer_by_euclid(FILE *out, const recipe *how, question_kind kind, word *r, number x, number y) {
     const kernel *rows = kernel_select(how->ceiling);
     size_t length = max_size(x.length, y.length);
     pool memory = {0};
@@ -36,39 +36,39 @@ static bool answer_by_euclid(const recipe *how, question_kind kind, word *r, num
     if (!scratch) return false;
     if (kind == ASK_GCD) {
         number_gcd(rows, r, x, y, scratch);
-        print_number(r, length);
+        print_number(out, r, length);
     } else {
         number_divide(rows, NULL, r, x, y, scratch);
         if (number_invert(rows, r, number_of(r, y.length), y, scratch))
-            print_number(r, y.length);
+            print_number(out, r, y.length);
         else
-            puts("none");
+            fputs("none\n", out);
     }
     pool_free(&memory);
     return true;
 }
 
-static bool answer(const recipe *how, question asked, word *const *operands) {
+static bool answer(FILE *out, const recipe *how, question asked, word *const *operands) {
     number x = {operands[0], asked.lengths[0]};
     number y = {operands[1], asked.lengths[1]};
     number n = {operands[2], asked.lengths[2]};
     word *r = operands[0];
     bool leads = team_leads(how->team);
     if (asked.kind == ASK_INV || asked.kind == ASK_GCD)
-        return team_agree(how->team, !leads || answer_by_euclid(how, asked.kind, r, x, y));
+        return team_agree(how->team, !leads || answer_by_euclid(out, how, asked.kind, r, x, y));
     if (asked.kind == ASK_ISPRIME) {
         bool is_prime = false;
         if (!prime_test(how, x, system_random, &is_prime)) return false;
-        if (leads) puts(is_prime ? "1" : "0");
+        if (leads) fputs(is_prime ? "1\n" : "0\n", out);
         return true;
     }
     if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n, NULL)))
         return false;
-    if (leads) print_number(r, n.length);
+    if (leads) print_number(out, r, n.length);
     return true;
 }
 
-static status answer_all(const program *self, const recipe *how, parser *lines, const char *name) {
+static status answer_all(const program *self, const recipe *how, parser *lines, const char *name, FILE *out) {
     bool leads = team_leads(how->team);
     for (;;) {
         question asked = share_question(how->team, lines);
@@ -76,12 +76,12 @@ static status answer_all(const program *self, const recipe *how, parser *lines, 
         if (asked.kind == ASK_BADLY)
             return leads ? complain(self, STATUS_BAD_INPUT, "%s, line %llu: %s", name, lines->line, lines->problem)
                          : STATUS_BAD_INPUT;
-        if (!answer(how, asked, lines->operands)) return leads ? out_of_memory(self) : STATUS_FAILED;
-        if (!team_agree(how->team, !leads || !fflush(stdout))) return STATUS_FAILED;
+        if (!answer(out, how, asked, lines->operands)) return leads ? out_of_memory(self) : STATUS_FAILED;
+        if (!team_agree(how->team, !leads || !fflush(out))) return STATUS_FAILED;
     }
 }
 
-status run_eval(const program *self, const options *chosen, const recipe *how) {
+static status answer_input(const program *self, const options *chosen, const recipe *how, FILE *out) {
     bool leads = team_leads(how->team);
     bool from_file = chosen->input && strcmp(chosen->input, "-") != 0;
     FILE *file = leads && from_file ? fopen(chosen->input, "rb") : stdin;
@@ -93,10 +93,20 @@ status run_eval(const program *self, const options *chosen, const recipe *how) {
     parser_start(&lines, file, &memory);
     status outcome = STATUS_FAILED;
     if (team_agree(how->team, !memory.failed))
-        outcome = answer_all(self, how, &lines, from_file ? chosen->input : "standard input");
+        outcome = answer_all(self, how, &lines, from_file ? chosen->input : "standard input", out);
     else if (leads)
         out_of_memory(self);
     pool_free(&memory);
     if (file != stdin) fclose(file);
     return outcome;
+}
+
+status run_eval(const program *self, const options *chosen, const recipe *how) {
+    FILE *out = team_leads(how->team) && chosen->output ? fopen(chosen->output, "wx") : stdout;
+    if (!out) complain(self, STATUS_BAD_INPUT, "cannot create %s: %s", chosen->output, strerror(errno));
+    if (!team_agree(how->team, out != NULL) || !out) return STATUS_BAD_INPUT;
+    status outcome = answer_input(self, chosen, how, out);
+    if (out == stdout) return outcome;
+    bool has_failed = ferror(out);
+    return fclose(out) || has_failed ? cannot_print(self) : outcome;
 }

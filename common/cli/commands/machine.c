@@ -1,4 +1,6 @@
 /* The machine command: provenance, as each worker's own host shows it. */
+#include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -80,7 +82,21 @@ static void add_host(json *out, const host *seen) {
     json_close(out, '}');
 }
 
-static bool print_machine(const program *self, const host *hosts, int count) {
+static int add_library_file(struct dl_phdr_info *library, size_t size, void *out) {
+    (void)size;
+    char path[PATH_MAX];
+    if (strchr(library->dlpi_name, '/') && realpath(library->dlpi_name, path)) json_text(out, NULL, path);
+    return 0;
+}
+
+static void add_own_engine(json *out, const engine *loaded) {
+    json_open(out, "own_engine", '{');
+    json_flag(out, "uses_team", loaded->style == SPMD);
+    json_flag(out, "has_power", loaded->power != NULL);
+    json_close(out, '}');
+}
+
+static bool print_machine(const program *self, const options *chosen, const host *hosts, int count) {
     json out;
     if (!json_begin(&out)) return false;
     json_count(&out, "schema", RECORD_SCHEMA);
@@ -91,26 +107,32 @@ static bool print_machine(const program *self, const host *hosts, int count) {
     json_text(&out, "command", BUILD_COMMAND);
     json_text(&out, "linked_with", BUILD_LINKED_WITH);
     json_text(&out, "mpi_wrapper", BUILD_MPI_WRAPPER);
+    json_text(&out, "engine_compiler", BUILD_ENGINE_COMPILER);
     json_count(&out, "word_bits", WORD_BITS);
     json_flag(&out, "has_witness", true);
     json_open(&out, "libraries", '{');
     json_text(&out, "topology", topology_source());
     self->describe(&out);
     json_close(&out, '}');
+    json_open(&out, "library_files", '[');
+    dl_iterate_phdr(add_library_file, &out);
+    json_close(&out, ']');
+    if (chosen->loaded.theirs) add_own_engine(&out, &chosen->loaded.base);
     json_open(&out, "hosts", '[');
     for (int t = 0; t < count; t++) add_host(&out, &hosts[t]);
     json_close(&out, ']');
     return json_finish(&out);
 }
 
-status run_machine(const program *self, team *workers, const topology *here) {
+status run_machine(const program *self, const options *chosen, team *workers, const topology *here) {
     pool memory = {0};
     host *own = pool_bytes(&memory, sizeof *own);
     host *hosts = pool_bytes(&memory, (size_t)workers->size * sizeof *hosts);
     if (own) observe_host(own, here);
     bool gathered = team_agree(workers, !memory.failed) && team_gather_bytes(workers, hosts, own, sizeof *own);
     status outcome = gathered ? STATUS_OK : out_of_memory(self);
-    if (gathered && team_leads(workers) && !print_machine(self, hosts, workers->size)) outcome = cannot_print(self);
+    if (gathered && team_leads(workers) && !print_machine(self, chosen, hosts, workers->size))
+        outcome = cannot_print(self);
     pool_free(&memory);
     return outcome;
 }

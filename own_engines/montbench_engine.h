@@ -1,0 +1,90 @@
+/* All that an engine of your own sees of montbench. docs/research.md walks through it.
+ * A source that is written for version 1 keeps working in every later release.
+ *
+ * A number is an array of words, least significant first. The modulus N has s words. It is odd and at least 3, and
+ * may have any length. A residue is a number below N, also of s words. An element is a residue in the form that
+ * the engine likes, such as x*R mod N. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MB_ENGINE_VERSION 1
+
+#ifndef MB_WORD_BITS /* the build sets it from the spec's `word` */
+#define MB_WORD_BITS 64
+#endif
+
+#if MB_WORD_BITS == 32
+typedef uint32_t mb_word;
+typedef uint64_t mb_double_word;
+#else
+typedef uint64_t mb_word;
+__extension__ typedef unsigned __int128 mb_double_word;
+#endif
+
+/* One worker's use of the engine for one modulus. Several can be open at once, so keep no state in globals. */
+typedef struct mb_context mb_context;
+
+typedef struct mb_engine {
+    int version; /* MB_ENGINE_VERSION */
+    /* If true, every worker of a team makes each call below with the same values, and each must get the result. */
+    bool uses_team;
+
+    /* Returns the engine's state, which is `self` in all later calls. n lasts as long as that. */
+    void *(*prepare)(mb_context *ctx, const mb_word *n, size_t s);
+    /* The element of the product of a's and b's residues. Any two of r, a and b may be the same array. */
+    void (*multiply)(void *self, mb_word *r, const mb_word *a, const mb_word *b);
+
+    /* The rest may be left out. Without the first two, an element is its residue. */
+    void (*to_element)(void *self, mb_word *r, const mb_word *residue);
+    void (*to_residue)(void *self, mb_word *r, const mb_word *element);
+    /* r may be a. */
+    void (*square)(void *self, mb_word *r, const mb_word *a);
+    /* In place of montbench's exponentiation. r and base are residues, and the exponent's top word is not 0. */
+    void (*power)(void *self, mb_word *r, const mb_word *base, const mb_word *exponent, size_t exponent_words);
+    /* Frees what did not come from mb_allocate. */
+    void (*release)(void *self);
+} mb_engine;
+
+/* Your file defines this. */
+extern const mb_engine montbench_engine;
+
+/* Zeroed, aligned to a cache line, and freed with the context. Never NULL: the launch ends if memory runs out. */
+void *mb_allocate(mb_context *ctx, size_t bytes);
+
+/* In prepare, if an element needs other than s words. montbench copies an element word by word. */
+void mb_set_element_words(mb_context *ctx, size_t words);
+
+/* r[0..s) = x[0..words) mod N, by long division. r may be x. */
+void mb_remainder(mb_context *ctx, mb_word *r, const mb_word *x, size_t words);
+
+/* t[0..words) += x[0..words) * u, which returns the carry. t must not overlap x. */
+typedef mb_word mb_row(mb_word *t, const mb_word *x, mb_word u, size_t words);
+
+/* In prepare: the tuned loop that montbench's own engines use, by the spec's `kernel`. */
+mb_row *mb_row_kernel(mb_context *ctx);
+
+/* The team: threads under omp:, and ranks under mpi:. Its workers, numbered from 0, stand in a ring. */
+int mb_worker(mb_context *ctx);
+int mb_workers(mb_context *ctx);
+
+/* Workers talk in rounds. All of them end a round together by mb_gather, and a call that has sent or received must do
+ * so before it returns. In prepare, they all reserve the same room: for the words that one of them sends on one channel
+ * in a round, and for those that it gives to one gather. */
+void mb_reserve(mb_context *ctx, size_t channel_words, size_t gather_words);
+
+/* all[t * words ...] = worker t's mine[0..words), on every worker. The two must not overlap. */
+void mb_gather(mb_context *ctx, mb_word *all, const mb_word *mine, size_t words);
+
+typedef enum {
+    MB_TO_NEXT,     /* from each worker to the one above it, and from the last to worker 0 */
+    MB_TO_PREVIOUS, /* the other way round */
+    MB_FROM_LEADER  /* from worker 0 to all the others */
+} mb_channel;
+
+/* For two workers or more. A send copies its words, and never waits. Each message must be received in its round, in
+ * order, and with the length that it was sent with. */
+void mb_send(mb_context *ctx, mb_channel way, const mb_word *data, size_t words);
+void mb_receive(mb_context *ctx, mb_channel way, mb_word *data, size_t words);
