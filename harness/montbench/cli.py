@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from montbench import __version__
 from montbench.base.errors import MontbenchError, UsageError
 from montbench.base.resources import bundled_names
 from montbench.base.stopping import INTERRUPTED, signals_interrupt
@@ -23,6 +22,13 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}\n{self.format_usage().strip()}")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        revision = importlib.import_module("montbench.base.revision").own_revision()
+        print(f"montbench {revision.full_version}")
+        parser.exit()
 
 
 def _whole(least: int, most: int) -> Callable[[str], int]:
@@ -108,7 +114,7 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         description="Does splitting a Montgomery multiplication over cores pay, and with OpenMP or MPI?",
         epilog="Exit status: 0 success, 1 a failed launch or wrong answer, 2 bad usage or input, 130 interrupted.",
     )
-    parser.add_argument("--version", action="version", version=f"montbench {__version__}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and the commit")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     summaries = {
         "run": "measure a sweep here, check every answer, and draw the figures",
@@ -120,6 +126,7 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         "predict": "model the time for any size and core count, from a run's machine parameters",
         "doctor": "check that this machine is fit to measure on",
         "build": "build the binaries that a spec needs, and print where they are",
+        "new-engine": "write a working engine NAME.c and its spec NAME.toml, to start your own from",
     }
     commands: dict[str, argparse.ArgumentParser] = {
         name: subparsers.add_parser(name, help=text, description=text) for name, text in summaries.items()
@@ -149,6 +156,9 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     )
     commands["compare"].add_argument("--csv", type=Path, metavar="FILE", help="also write the table here")
     commands["doctor"].add_argument("--launcher", metavar="COMMAND", help="check this launcher")
+    commands["doctor"].add_argument("spec", metavar="SPEC", nargs="?", help="also check this spec's toolchains")
+    commands["new-engine"].add_argument("name", metavar="NAME")
+    commands["new-engine"].add_argument("--parallel", action="store_true", help="one that runs on threads and ranks")
     commands["build"].add_argument("spec", metavar="SPEC", nargs="?", default="default")
     return parser, commands
 
@@ -176,7 +186,8 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         with signals_interrupt():
             arguments = _parse(list(sys.argv[1:] if words is None else words))
-            return int(importlib.import_module(f"montbench.commands.{arguments.command}").main(arguments))
+            module = importlib.import_module(f"montbench.commands.{arguments.command.replace('-', '_')}")
+            return int(module.main(arguments))
     except MontbenchError as error:
         print(f"montbench: {error}", file=sys.stderr)
         return error.exit_code

@@ -11,6 +11,7 @@ from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.figures.spread import spread_drawings
+from montbench_plots.figures.swept import swept_drawings
 from montbench_plots.report.latex import write_latex
 from montbench_plots.report.page import write_page
 from montbench_plots.report.tables import tables_of
@@ -63,6 +64,7 @@ def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]
     for experiment in run.experiments:
         drawings += () if experiment in replaced else scaling_drawings(run, experiment)
         drawings += (drawing for drawing in special if drawing.experiment == experiment)
+        drawings += swept_drawings(run, experiment)
         drawings += breakdown_drawings(run, experiment)
         drawings += spread_drawings(run, experiment)
     return drawings

@@ -1,5 +1,6 @@
 """The files of a run folder, as the figures and the report need them."""
 
+import functools
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -51,6 +52,10 @@ class Run:
     @property
     def experiments(self) -> list[str]:
         return list(self.conclusions.findings)
+
+    @functools.cached_property
+    def engines(self) -> list[str]:
+        return list(dict.fromkeys(self.summary.engine))
 
     def title_of(self, engine: str) -> str:
         own = self.paper.labels.get(engine) if self.paper else None

@@ -138,8 +138,8 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     assert re.search(r"(9\d|100)\.\d%", biased["same"][0])
     assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.10×")
     assert fair["planted"][0].endswith(": found.")
-    assert [said.rpartition(": ")[2] for said in fair["neighbour"]] == ["it stays put, within 5%."] * 2
-    assert [said.rpartition(": ")[2] for said in biased["neighbour"]] == ["it moved."] * 2
+    assert [said.rpartition(": ")[2] for said in fair["neighbour"][:2]] == ["it stays put, within 5%."] * 2
+    assert [said.rpartition(": ")[2] for said in biased["neighbour"][:2]] == ["it moved."] * 2
 
 
 def test_a_variable_that_the_sweep_overrides_gets_a_caveat(tmp_path):

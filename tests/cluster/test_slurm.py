@@ -22,7 +22,8 @@ from support.harness import (
     words_in,
     write_spec,
 )
-from support.needs import need, need_two_cores
+from support.needs import need, need_program, need_two_cores
+from support.own import own_spec
 
 pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
 
@@ -51,6 +52,23 @@ def submit(cluster, spec, run, *flags):
 def hosts_by_point(run):
     points = [(launch["point"], launch["record"]["workers"]) for launch in launches_of(run)]
     return {(p["engine"], p["cores"], p["settings"].get("placement")): [w["host"] for w in ws] for p, ws in points}
+
+
+def test_an_own_engine_and_a_toolchain_run_as_they_were_at_submission(cluster, tmp_path):
+    need_program("clang")
+    table = '[toolchain.clang]\ncc = "clang"'
+    spec = own_spec(tmp_path, ["mpi:mine"], table, example="parallel", cores=[4], toolchain="clang")
+    job, _ = submit(cluster, spec, run := tmp_path / "run", "--nodes", 2, "--no-report", "--", "--hold")
+    (tmp_path / "mine.c").write_text("edited while the job waits")
+    cluster.run("scontrol", "release", job)
+    cluster.wait_until_idle()
+    log = (run / f"slurm-{job}.out").read_text()
+    assert {row["status"] for row in summary_of(run).values()} == {"ok"}, log
+    assert hosts_by_point(run)["mpi:mine", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+    assert "goes on with the copy in its folder" in log and "not tried" not in log
+    assert all("/prebuilt/variants/clang-" in launch["command"] for launch in launches_of(run))
+    again = cluster.montbench("submit", spec, "--out", run, "--launches", 2, cwd=tmp_path)
+    assert again.returncode == 2 and "mine.c has changed" in again.stderr
 
 
 def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):

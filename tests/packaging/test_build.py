@@ -67,6 +67,7 @@ def test_no_surroundings_cost_a_working_binary(tmp_path):
         "omp_pfios",
         "mpi_pshs",
         "peers",
+        "own_engines",
         "harness",
         "build/obj",
         "build/bin",

@@ -20,10 +20,16 @@ def run_in(folder, *command, **variables):
     return done.stdout
 
 
-def test_a_wheel_runs_from_any_folder(installed, tmp_path):
+def test_a_wheel_runs_from_any_folder(installed, clone, tmp_path):
     need_two_cores()
-    run_in(tmp_path, installed, "run", write_spec(tmp_path, engines=["omp:pfios", "mpi:pshs"]))
+    run_in(tmp_path, installed, "new-engine", "mine")
+    spec = write_spec(tmp_path, top='[engine.mine]\nsource = "mine.c"', engines=["omp:pfios", "mpi:pshs", "seq:mine"])
+    run_in(tmp_path, installed, "run", spec)
     assert {row["status"] for row in summary_of(tmp_path / "results" / "latest").values()} == {"ok"}
+    machine = json.loads((tmp_path / "results" / "latest" / "machine.json").read_text())
+    commit = run_in(clone, "git", "rev-parse", "HEAD").strip()
+    for record in (machine, machine["builds"]["w64-O3"]):
+        assert (record["commit"], record["modified"]) == (commit, False)
     assert "645120" in run_in(tmp_path, installed, "run", "default", "--dry-run")
 
     usual = run_in(tmp_path, installed, "build")
@@ -33,6 +39,17 @@ def test_a_wheel_runs_from_any_folder(installed, tmp_path):
 
     (packages,) = installed.parents[1].glob("lib/*/site-packages")
     assert not any((packages / name).exists() for name in ("harness", "plots", "common", "jobs"))
+
+
+def test_an_edited_package_says_so(installed, tmp_path):
+    (packages,) = installed.parents[1].glob("lib/*/site-packages")
+    source = packages / "montbench" / "bundle" / "common" / "base" / "pool.c"
+    before, clean = source.read_bytes(), run_in(tmp_path, installed, "--version").strip()
+    try:
+        source.write_bytes(before + b"\n")
+        assert run_in(tmp_path, installed, "--version").strip() == f"{clean}.modified"
+    finally:
+        source.write_bytes(before)
 
 
 def test_pip_install_from_git_gives_the_same_package(installed, clone, tmp_path):

@@ -14,6 +14,7 @@ from montbench.vocabulary.engines import (
     OMP,
     alg_of,
     in_world_of,
+    is_own,
     is_parallel,
     is_peer,
     runtime_of,
@@ -44,7 +45,7 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
 
 def _who_wins(held: Sequence[Contest], outcomes: Sequence[str], sizes: Sequence[int]) -> str:
     clauses = []
-    pair = "they" if len(held[0].engines) == 2 else "the fastest two"
+    pair = "they" if len(held[0].entrants) == 2 else "the fastest two"
     says = {"tie": f"{pair} {TIE_IN_WORDS},", "inconclusive": "this run cannot tell which is faster"}
     for outcome in dict.fromkeys(outcomes):
         where = span_of([c.bits for c, own in zip(held, outcomes, strict=True) if own == outcome], "bit", sizes)
@@ -61,7 +62,7 @@ def _cause(
         yield gaps[0]
     elif any(
         {runtime_of(a), runtime_of(b)} == {OMP, MPI} and alg_of(a) != alg_of(b)
-        for a, b in itertools.combinations(engines, 2)
+        for a, b in itertools.combinations(itertools.filterfalse(is_own, engines), 2)
     ):
         yield (
             "They differ in algorithm as well as in runtime, so a gap need not be due to OpenMP or MPI. "

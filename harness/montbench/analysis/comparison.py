@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from montbench.analysis.results import Result, Results
 from montbench.analysis.stats import Estimate, Side, ratio_among
-from montbench.machine.description import Machine
 from montbench.vocabulary.point import without_ignored
 
 DRIFT = 1.02  # a machine's pace wanders this much between runs, which no launch within a run can show
@@ -30,7 +29,8 @@ class Pair:
 
 def _work(result: Result) -> object:
     point = without_ignored(result.point)
-    return point.engine, point.op, point.bits, point.cores, point.full_settings, result.entry.source
+    settings = point.full_settings.but(toolchain=point.settings.build.toolchain)
+    return point.engine, point.op, point.bits, point.cores, settings, result.entry.source
 
 
 def comparable(results: Results) -> list[Result]:
@@ -74,9 +74,3 @@ def pair_up(a: Results, b: Results, later_runs: int = 1) -> list[Pair]:
     ]
     comparisons = later_runs * sum(1 + bool(_speedups(a, first)) for first, _ in matches)
     return [_pair(a, first, b, second, comparisons) for first, second in matches]
-
-
-def provenance(machine: Machine) -> dict[str, str]:
-    build = next(iter(machine.builds.values()))
-    facts = {"machine": machine.label, "governor": machine.hosts[0].governor, "compiler": build.compiler}
-    return facts | {"flags": build.flags, "montbench": machine.montbench} | machine.libraries | machine.environment

@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from montbench.analysis.results import Result, Results, worst_conditions
@@ -18,8 +18,9 @@ from montbench.vocabulary.settings import Settings
 class Contest:
     bits: int
     cores: int
-    engines: tuple[str, ...]
-    """Those that have a good time here."""
+    entrants: tuple[str, ...]
+    """The engines, or the values of a setting, that have a good time here."""
+    leader_name: str
     leader: Result
     others: tuple[Result, ...]
     """The next fastest first."""
@@ -53,16 +54,20 @@ def contenders(experiment: Experiment) -> list[str]:
     return parallel if len(parallel) > 1 else list(dict.fromkeys([*engines, baseline]))
 
 
+def ranked(field: Mapping[str, Result], bits: int, cores: int) -> Contest | None:
+    if len(field) < 2:
+        return None
+    first, *rest = sorted(field, key=lambda name: statistics.median(field[name].times))
+    others = tuple(field[name] for name in rest)
+    margins = tuple(ratio(other.times, field[first].times) for other in others)
+    return Contest(bits, cores, tuple(field), first, field[first], others, margins)
+
+
 def contest(
     results: Results, experiment: Experiment, engines: Sequence[str], settings: Settings, bits: int, cores: int
 ) -> Contest | None:
-    field = [result for engine in engines if (result := results.at(experiment, engine, settings, bits, cores))]
-    if len(field) < 2:
-        return None
-    leader, *others = sorted(field, key=lambda result: statistics.median(result.times))
-    margins = tuple(ratio(other.times, leader.times) for other in others)
-    raced = tuple(result.point.engine for result in field)
-    return Contest(bits, cores, raced, leader, tuple(others), margins)
+    found = {engine: results.at(experiment, engine, settings, bits, cores) for engine in engines}
+    return ranked({engine: result for engine, result in found.items() if result}, bits, cores)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,8 +80,8 @@ class ContestRow(PointRow):
 
 
 def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRow]:
-    cells = itertools.product(experiment.variants(), sorted(experiment.bits), results.core_counts(experiment))
-    for settings, bits, cores in cells:
+    cells = itertools.product(experiment.variants(), experiment.sizes_and_cores(results.core_counts(experiment)))
+    for settings, (bits, cores) in cells:
         if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
             yield ContestRow(
                 **results.identity(found.leader).but(variant=settings.describe(experiment.swept_keys), cores=cores),
@@ -91,7 +96,7 @@ def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRo
 def series_by_size(
     results: Results, experiment: Experiment, engine: str, settings: Settings, cores: int
 ) -> list[Result]:
-    found = (results.at(experiment, engine, settings, bits, cores) for bits in sorted(experiment.bits))
+    found = (results.at(experiment, engine, settings, bits, cores) for bits in experiment.sizes_on(cores))
     return [result for result in found if result and results.speedup(result)]
 
 

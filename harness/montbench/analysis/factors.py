@@ -45,5 +45,6 @@ def factors(results: Results, experiment: Experiment, settings: Settings, bits: 
 
 
 def factor_rows(results: Results, experiment: Experiment) -> Iterator[FactorRow]:
-    cells = itertools.product(experiment.variants(), results.core_counts(experiment), sorted(experiment.bits))
-    return filter(None, (factors(results, experiment, settings, bits, cores) for settings, cores, bits in cells))
+    for settings, cores in itertools.product(experiment.variants(), results.core_counts(experiment)):
+        found = (factors(results, experiment, settings, bits, cores) for bits in experiment.sizes_on(cores))
+        yield from filter(None, found)

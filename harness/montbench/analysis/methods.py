@@ -4,13 +4,15 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator
 
+from montbench.analysis.provenance import builds_in_words, provenance_caveats
 from montbench.analysis.results import Results
 from montbench.analysis.stats import CONFIDENCE, TIE
+from montbench.analysis.weak import weak_caveats
 from montbench.base.wording import counted, listed
 from montbench.plan.needs import too_few_nodes
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
-from montbench.vocabulary.engines import is_peer
+from montbench.vocabulary.engines import is_own, is_peer
 
 _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
 
@@ -29,17 +31,22 @@ def _misleading_labels(results: Results) -> Iterator[str]:
             "The tables give the value that ran, and figures against block or batch use it."
         )
     idle: set[str] = set()
-    for point in (result.point for result in results if is_peer(result.point.engine)):
+    for point in (
+        result.point for result in results if is_peer(result.point.engine) and not is_own(result.point.engine)
+    ):
         swept = results.run.spec.by_name[point.experiment].swept_keys
         idle |= {key for key in ("exp", "kernel", "word", "opt") if key in swept and getattr(point.settings, key)}
     if idle:
         yield f"GMP and OpenSSL are libraries, whose arithmetic is the same for every {listed(sorted(idle))} shown."
+    unaffected = (r.point.engine for r in results if r.point.settings.kernel and r.record and r.record.kernel == "own")
+    if engines := list(dict.fromkeys(unaffected)):
+        yield f"`kernel` changes nothing for {listed(engines)}, whose source does not call mb_row_kernel."
 
 
 def caveats(results: Results) -> list[str]:
     run = results.run
     notes = run.machine.caveats() + variable_caveats(run.spec) + too_few_nodes(run.spec, len(run.machine.hosts))
-    notes += _misleading_labels(results)
+    notes += [*provenance_caveats(results), *_misleading_labels(results), *weak_caveats(results)]
     if missing := run.missing_turns():
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     statuses = Counter(result.status for result in results if result.status != "ok")
@@ -112,18 +119,17 @@ def calm_in_words(results: Results) -> str:
 def methods(results: Results) -> str:
     spec, machine = results.run.spec, results.run.machine
     good = [result for result in results if result.status == "ok"]
-    used = sorted({result.point.settings.build for result in good}, reverse=True)
-    compiler = next(iter(machine.builds.values())).compiler
-    libraries = [version if name != "gmp" else f"GMP {version}" for name, version in machine.libraries.items()]
+    built = machine.first_build("").revision
+    origins = [str(machine.revision)] * bool(machine.commit)
+    origins += [f"binaries from {built}"] * bool(built.commit and built != machine.revision)
+    version = machine.montbench + f" ({'; '.join(origins)})" * bool(origins)
     records = [launch.record for result in good for launch in result.launches if launch.record]
     kernels = sorted({record.kernel for record in records})
     text = (
-        f"Times were measured with montbench {machine.montbench} on {machine.label}, under {machine.hosts[0].system} "
-        f"{machine.hosts[0].release}. The code was compiled by {compiler} with "
-        f"{listed([f'{build.word}-bit words at {build.opt}' for build in used] or ['no variant that ran'])}, and used "
-        f"{listed(libraries or ['no libraries'])}. Kernels in use: {listed(kernels or ['none'])}. "
-        "Each worker was bound to a "
-        "physical core of its own and reported where it ran, and compared engines had the same cores. A point was "
+        f"Times were measured with montbench {version} on {machine.label}, under {machine.hosts[0].system} "
+        f"{machine.hosts[0].release}. {builds_in_words(results)} Kernels in use: {listed(kernels or ['none'])}. "
+        "Each worker was bound to a physical core of its own and reported where it ran, and compared engines had the "
+        "same cores. A point was "
         f"launched {_range({len(result.launches) for result in good})} times as separate processes, one at a time, in "
         "shuffled rounds. After warming up, a launch gave the median of "
         f"{_range({len(record.samples_ns) for record in records})} samples, each timed from a barrier until the "
@@ -143,6 +149,11 @@ def methods(results: Results) -> str:
         )
     if results.run.goal.budget_of(spec):
         text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."
+    if any(experiment.is_weak for experiment in spec.experiment):
+        text += (
+            " Under weak scaling, the size grew with the square root of the cores, and weak efficiency is an engine's "
+            "time on one core at the first size, divided by its time on more at the grown size."
+        )
     if any(result.entry.source == "extrapolated" for result in good):
         text += (
             " Times labelled extrapolated come from a fixed cost and a cost per bit, fitted in each round to two "

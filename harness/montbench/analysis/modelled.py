@@ -73,6 +73,7 @@ class ParameterRow(Row):
     cores: int
     word: int
     opt: str
+    toolchain: str | None
     launches: int
     parameters: Parameters
     conditions: Conditions
@@ -91,6 +92,7 @@ def parameter_rows(measured: Measured) -> Iterator[ParameterRow]:
             cores=point.cores,
             word=point.settings.word,
             opt=point.settings.opt,
+            toolchain=point.settings.toolchain,
             launches=measured.launches[point],
             parameters=known,
             conditions=measured.conditions[point],
@@ -109,6 +111,8 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Summ
             continue
         fitting = zip(("block", "batch"), cost_model.block_and_batch(point), strict=True)
         baseline = predictor.seconds(results.point_beside(result, experiment.baseline))
+        origin = experiment.origin_of(point)
+        on_one_core = predictor.seconds(origin) if origin else None
         yield SummaryRow(
             **results.identity(result).but(source="modelled"),
             status="ok",
@@ -119,6 +123,8 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Summ
             seconds=Estimate(seconds),
             speedup=Estimate(baseline / seconds) if baseline else None,
             efficiency=Estimate(baseline / seconds / point.cores) if baseline else None,
+            one_core_bits=origin.bits if origin else None,
+            weak_efficiency=Estimate(on_one_core / seconds) if on_one_core else None,
             model_error=errors.get(point),
         )
 

@@ -1,7 +1,7 @@
 """Which ratios are still too wide, and so where the next extra round goes. Width and time decide, never a verdict.
 
-Rounds are added to a whole cell: an experiment's points at one size. Every ratio has its terms within one cell, and
-they share a baseline, so drift then falls on all alike.
+Rounds are added to a whole cell: an experiment's points at one size, or all of them under weak scaling. Every ratio
+has its terms within one cell, and they share a baseline, so drift then falls on all alike.
 """
 
 import math
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from montbench.analysis.contests import contenders, contest
 from montbench.analysis.results import Result, Results
+from montbench.analysis.swept import setting_rows
 from montbench.base.wording import counted, duration
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Experiment
@@ -44,13 +45,14 @@ class Batch(NamedTuple):
     """Those that have calm launches enough, and come along as the other terms of a ratio."""
 
 
-def _half_widths(results: Results, experiment: Experiment, bits: int, members: list[Result]) -> Iterator[float]:
-    """Of each speedup, and of the fastest engine against each other. A disturbed ratio decides nothing."""
-    for result in members:
-        if not result.entry.only_feeds_fit and (speedup := results.speedup(result)):
-            yield math.inf if results.conditions(result) == "disturbed" else speedup.half_width
+def _half_widths(results: Results, experiment: Experiment, members: list[Result]) -> Iterator[float]:
+    """Of each speedup and weak efficiency, and of the fastest engine against each other. A disturbed ratio decides
+    nothing."""
+    for result in (result for result in members if not result.entry.only_feeds_fit):
+        for each in filter(None, (results.speedup(result), results.weak_efficiency(result))):
+            yield math.inf if results.conditions(result) == "disturbed" else each.half_width
     for settings in experiment.variants():
-        for cores in {result.point.cores for result in members}:
+        for bits, cores in {(result.point.bits, result.point.cores) for result in members}:
             if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
                 yield from (margin.half_width for margin in found.margins)
 
@@ -77,11 +79,16 @@ def wide_cells(results: Results) -> list[Cell]:
     for experiment in run.spec.experiment:
         if not (precision := run.goal.precision_of(run.spec, experiment)):
             continue
-        by_size: dict[int, list[Result]] = {}
+        by_cell: dict[object, list[Result]] = {}
         for result in results.of(experiment):
-            by_size.setdefault(result.point.bits, []).append(result)
-        for bits, members in by_size.items():
-            widest = max(_half_widths(results, experiment, bits, members), default=0)
+            by_cell.setdefault(result.entry.cell, []).append(result)
+        between_settings: dict[int, list[float]] = {}
+        for row in setting_rows(results, experiment):
+            width = math.inf if row.conditions == "disturbed" else row.time_ratio.half_width
+            between_settings.setdefault(row.bits, []).append(width)
+        for members in by_cell.values():
+            widths = [width for bits in {r.point.bits for r in members} for width in between_settings.get(bits, ())]
+            widest = max([*_half_widths(results, experiment, members), *widths], default=0)
             if widest > precision:
                 need = min(widest / precision, _MOST_NEED) if math.isfinite(widest) else _NEED_OF_NO_ANSWER
                 cells.append(_cell(results, members, need))

@@ -231,9 +231,17 @@ class Results:
         other = self.baseline_of(result)
         return ratio(other.ordinary, result.ordinary) if other and other.ordinary and result.ordinary else None
 
+    def origin_of(self, result: Result) -> Result | None:
+        point = self.run.spec.by_name[result.point.experiment].origin_of(result.point)
+        return self.good(point) if point else None
+
+    def weak_efficiency(self, result: Result) -> Estimate | None:
+        origin = self.origin_of(result)
+        return ratio(origin.times, result.times) if origin and result.status == "ok" and result.times else None
+
     def conditions(self, result: Result) -> Conditions:
-        """Of its speedup: disturbed if either term is."""
-        return worst_conditions(filter(None, (result, self.baseline_of(result))))
+        """Of its speedup and weak efficiency: disturbed if any term is."""
+        return worst_conditions(filter(None, (result, self.baseline_of(result), self.origin_of(result))))
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         """Those that have a good result from a parallel engine, or else one core."""

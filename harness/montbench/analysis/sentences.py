@@ -7,7 +7,7 @@ from montbench.analysis.contests import Contest, contenders, contest, crossover,
 from montbench.analysis.factors import factors
 from montbench.analysis.results import Result, Results, worst_conditions
 from montbench.analysis.stats import Estimate, product_of_medians
-from montbench.base.wording import TIE_IN_WORDS, counted, listed
+from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import is_parallel, is_simulated
 from montbench.vocabulary.settings import Settings
@@ -33,7 +33,7 @@ def flagged(sentence: str, sources: Iterable[str], disturbed: bool = False) -> s
 def outcomes_of(contests: Sequence[Contest]) -> list[str]:
     """The winner of each, or else "tie" or "inconclusive". A win that no neighbour repeats must be too clear to be
     chance."""
-    plain = ["tie" if c.margin.is_tie else c.leader.point.engine if c.decided else "inconclusive" for c in contests]
+    plain = ["tie" if c.margin.is_tie else c.leader_name if c.decided else "inconclusive" for c in contests]
     return [
         outcome
         if outcome in ("tie", "inconclusive")
@@ -51,7 +51,7 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
         if winner == "inconclusive":
             clauses.append(f"the race is inconclusive {where(run)}")
         elif winner == "tie":
-            who = "it is" if len(run[0].engines) == 2 else "the fastest two are in"
+            who = "it is" if len(run[0].entrants) == 2 else "the fastest two are in"
             clauses.append(f"{who} a {TIE_IN_WORDS}, {where(run)}")
         elif len(run) == 1:
             clauses.append(f"{winner} wins {where(run)}, by {run[0].margin}")
@@ -62,24 +62,21 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
     return flagged(sentence, (c.leader.entry.source for c in contests), contests[0].conditions == "disturbed")
 
 
-def _races(results: Results, experiment: Experiment, settings: Settings, counts: list[int]) -> Iterator[str]:
-    """An engine is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
-    entered = contenders(experiment)
+def races_in_words(experiment: Experiment, contests: Iterable[Contest | None], counts: list[int]) -> Iterator[str]:
+    """An entrant is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
     by_field: dict[tuple[tuple[str, ...], bool], list[Contest]] = {}
-    for bits, cores in itertools.product(sorted(experiment.bits), counts):
-        if found := contest(results, experiment, entered, settings, bits, cores):
-            by_field.setdefault((found.engines, found.conditions == "disturbed"), []).append(found)
-    for engines, disturbed in sorted(by_field, key=lambda field: (-len(field[0]), field[1])):
-        yield from _race(engines, by_field[engines, disturbed], experiment.bits, counts)
+    for found in filter(None, contests):
+        by_field.setdefault((found.entrants, found.conditions == "disturbed"), []).append(found)
+    for field in sorted(by_field, key=lambda field: (-len(field[0]), field[1])):
+        yield from _race(experiment, by_field[field], counts)
 
 
-def _race(
-    engines: Sequence[str], held: Sequence[Contest], sizes: Sequence[int], counts: Sequence[int]
-) -> Iterator[str]:
+def _race(experiment: Experiment, held: Sequence[Contest], counts: Sequence[int]) -> Iterator[str]:
     most, largest = max(c.cores for c in held), max(c.bits for c in held)
+    entrants, sizes = held[0].entrants, experiment.sizes_on(most)
     by_size = [c for c in held if c.cores == most]
     by_cores = [c for c in held if c.bits == largest]
-    among = f"{'Between' if len(engines) == 2 else 'Among'} {listed(engines)}"
+    among = f"{'Between' if len(entrants) == 2 else 'Among'} {listed(entrants)}"
     if len(by_size) > 1 or len(by_cores) == 1:
         opening = f"{among} on {counted(most, 'core')}"
         yield _winners(opening, by_size, lambda run: f"at {span_of([c.bits for c in run], 'bit', sizes)}")
@@ -133,7 +130,7 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
 
 
 def gap_in_words(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
-    for bits in sorted({min(experiment.bits), max(experiment.bits)}):
+    for bits in evenly(experiment.sizes_on(cores), 2):
         if row := factors(results, experiment, settings, bits, cores):
             yield flagged(
                 f"At {bits:,} bits on {counted(cores, 'core')}, mpi:pshs takes this multiple of omp:pfios's time: "
@@ -170,7 +167,9 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
     variants = list(experiment.variants())
     sentences = []
     for settings in variants[:_MOST_VARIANTS]:
-        own = list(_races(results, experiment, settings, counts))
+        cells = experiment.sizes_and_cores(counts)
+        contests = (contest(results, experiment, contenders(experiment), settings, *cell) for cell in cells)
+        own = list(races_in_words(experiment, contests, counts))
         races_baseline = experiment.baseline in contenders(experiment)
         for engine in experiment.engines:
             candidates = (series_by_size(results, experiment, engine, settings, cores) for cores in reversed(counts))
@@ -188,4 +187,4 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
         sentences += [f"With {variant}: {sentence}" if variant else sentence for sentence in own]
     if sentences and len(variants) > _MOST_VARIANTS:
         sentences.append(f"The other {counted(len(variants) - _MOST_VARIANTS, 'variant')} are in the tables.")
-    return list(dict.fromkeys(sentences)) or ["No two engines have good times to compare."]
+    return list(dict.fromkeys(sentences))

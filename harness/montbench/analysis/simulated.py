@@ -52,7 +52,7 @@ def simulation_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Si
 
 def _where_scaling_stops(results: Results, experiment: Experiment) -> Iterator[str]:
     series: dict[tuple[str, str, int], list[Result]] = {}
-    for result in results.of(experiment):
+    for result in () if experiment.is_weak else results.of(experiment):
         point = result.point
         if result.entry.source == "simulated" and results.speedup(result):
             series.setdefault((point.engine, str(point.settings.platform), point.bits), []).append(result)

@@ -60,6 +60,8 @@ class SummaryRow(PointRow):
     self_speedup: Estimate | None = None
     karp_flatt: Estimate | None = None
     model_error: float | None = None
+    one_core_bits: int | None = None
+    weak_efficiency: Estimate | None = None
 
 
 def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
@@ -86,6 +88,7 @@ def _with_times(row: SummaryRow, results: Results, result: Result) -> SummaryRow
         verdict="" if not speedup else "baseline" if results.baseline_of(result) is result else speedup.verdict,
         tie=speedup.is_tie if speedup else None,
         ordinary_speedup=results.ordinary_speedup(result),
+        weak_efficiency=results.weak_efficiency(result),
         self_speedup=own,
         karp_flatt=karp_flatt(own, point.cores) if own and point.cores > 1 else None,
         conditions=results.conditions(result),
@@ -99,11 +102,14 @@ def _with_times(row: SummaryRow, results: Results, result: Result) -> SummaryRow
 def summary_row(results: Results, result: Result) -> SummaryRow:
     point, cut_down = result.point, result.cut_down
     cuts = [f"{key} {getattr(point.settings, key)} ran as {used}, the most that fits" for key, used in cut_down.items()]
+    experiment = results.run.spec.by_name[point.experiment]
+    origin = experiment.origin_of(point)
     row = SummaryRow(
         **results.identity(result).but(),
         status=result.status,
         launches=len(result.launches) if result.ordinary else len(result.times or result.launches),
-        baseline=results.run.spec.by_name[point.experiment].baseline,
+        baseline=experiment.baseline,
+        one_core_bits=origin.bits if origin else None,
         baseline_variant=results.baseline_variant(result),
         role="fit" if result.entry.only_feeds_fit else "result",
         settings=point.full_settings.but(**cut_down),
@@ -114,7 +120,6 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
         instructions=result.launches[0].instructions if result.status == "ok" and result.launches else None,
     )
     if result.status in ("ok", "oversubscribed") and (ran := result.record):
-        row = replace(
-            row, settings=row.settings.but(kernel=ran.kernel), method=ran.method, workers_used=ran.workers_used
-        )
+        settings = row.settings.but(kernel=ran.kernel, exp=point.settings.exp and (ran.exp or point.settings.exp))
+        row = replace(row, settings=settings, method=ran.method, workers_used=ran.workers_used)
     return _with_times(row, results, result) if result.times else row

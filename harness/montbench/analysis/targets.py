@@ -39,9 +39,12 @@ def target_rows(results: Results, experiment: Experiment) -> Iterator[TargetRow]
         variants = [each for each in experiment.variants() if not target.kernel or each.kernel in target.kernel]
         against = target.against or (experiment.baseline,)
         seen = set()
-        for cell in itertools.product(target.engines, variants, target.bits or experiment.bits, counts):
+        for engine, settings, bits, cores in itertools.product(
+            target.engines, variants, target.bits or experiment.bits, counts
+        ):
+            cell = engine, settings, experiment.size_on(cores, bits), cores
             point, result = results.point(experiment, *cell), results.at(experiment, *cell)
-            terms = point, *(experiment.point(engine, cell[1], point.bits, 1) for engine in against)
+            terms = point, *(experiment.point(rival, settings, point.bits, 1) for rival in against)
             if terms in seen:
                 continue
             seen.add(terms)

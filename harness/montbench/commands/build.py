@@ -2,17 +2,21 @@
 
 import argparse
 
+from montbench.base.process import Runner
 from montbench.machine.build import build
 from montbench.plan.needs import builds_of
 from montbench.spec.load import find_spec
 from montbench.spec.variables import refuse_build_variables
+from montbench.store.engines import drafted
 
 
 def main(arguments: argparse.Namespace) -> int:
-    spec = find_spec(arguments.spec).spec
-    refuse_build_variables(spec)
-    variants = builds_of(spec)
-    binaries = build(variants)
-    for variant in variants:
-        print(binaries.path(variant.main_binary, variant).parent)
+    given = find_spec(arguments.spec)
+    refuse_build_variables(given.spec)
+    variants = builds_of(given.spec)
+    binaries = build(variants, given.spec.toolchain)
+    # An own engine is only checked here, since each run compiles it into its folder.
+    with Runner() as runner, drafted(runner, given, binaries, binaries.folder):
+        for variant in variants:
+            print(binaries.path(variant.main_binary, variant).parent)
     return 0

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from montbench.analysis.comparison import DRIFT, Pair, comparable, pair_up, provenance
+from montbench.analysis.comparison import DRIFT, Pair, comparable, pair_up
+from montbench.analysis.provenance import facts_to_compare
 from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow, as_csv
 from montbench.analysis.stats import Estimate
@@ -80,7 +81,7 @@ def _cells(row: _PairRow) -> dict[str, str]:
 
 
 def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
-    first, later = provenance(a.run.machine), provenance(b.run.machine)
+    first, later = facts_to_compare(a.run.machine), facts_to_compare(b.run.machine)
     for key in {**first, **later}:
         if first.get(key) != later.get(key):
             yield f"{key}: {first.get(key) or 'none'} in A, {later.get(key) or 'none'} in {letter}"

@@ -15,21 +15,22 @@ from montbench_plots.publish import drawings_of
 from montbench_plots.run import Paper, Run
 
 
-def _labels(pairs: list[str]) -> dict[str, str]:
+def _labels(pairs: list[str], measured: list[str]) -> dict[str, str]:
     labels = {}
     for pair in pairs:
         engine, equals, text = pair.partition("=")
         if not equals:
             raise UsageError(f"--label takes ENGINE=TEXT, such as omp:pfios=OpenMP, not {pair!r}")
-        if engine not in ENGINES:
-            raise UsageError(f"--label: {unknown('engine', engine, USUAL_ENGINES)}")
+        if engine not in (*ENGINES, *measured):
+            raise UsageError(f"--label: {unknown('engine', engine, list(dict.fromkeys([*USUAL_ENGINES, *measured])))}")
         labels[engine] = text
     return labels
 
 
 def main(arguments: argparse.Namespace) -> int:
-    paper = Paper(arguments.width, frozenset(arguments.panel), _labels(arguments.label))
     stored = RunFolder(arguments.folder).read()
+    measured = [engine for experiment in stored.spec.experiment for engine in experiment.entrants]
+    paper = Paper(arguments.width, frozenset(arguments.panel), _labels(arguments.label, measured))
     with analysed_aside(stored) as folder:
         figures = drawings_of(Run.read(folder, paper), [study.figures for study in studies_of(stored.spec)])
         by_name = {drawing.name: drawing for drawing in figures}

@@ -15,7 +15,7 @@ def queue_of(run: StoredRun, retry: bool) -> list[Turn]:
 
 
 def measure(sweep: Sweep, folder: RunFolder, run: StoredRun, requests: Requests, retry: bool) -> None:
-    queue = queue_of(run, retry)
+    queue = sweep.after_trials(queue_of(run, retry))
     has_budget = run.goal.budget_of(run.spec) is not None
     left = run.seconds_left
     for profiled in (False, True):  # profiles get no extra rounds, so they have an allowance of their own

@@ -1,6 +1,7 @@
 """Writes all that is derived from the launches: summary.csv, launches.csv, tables/*.csv and findings.json."""
 
 import contextlib
+import itertools
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,9 @@ from montbench.analysis.rows import Row, as_csv
 from montbench.analysis.sentences import findings
 from montbench.analysis.simulated import simulation_findings, simulation_rows
 from montbench.analysis.summary import SummaryRow, summary_row
+from montbench.analysis.swept import lineups, setting_findings, setting_rows
 from montbench.analysis.targets import target_rows
+from montbench.analysis.weak import weak_answer, weak_findings
 from montbench.base.resources import PUBLISHED
 from montbench.spec.schema import Experiment
 from montbench.store.folder import RunFolder, StoredRun
@@ -29,6 +32,7 @@ from montbench.vocabulary.conclusions import Answer, Conclusions
 from montbench.vocabulary.engines import with_titles
 
 _MOST_SENTENCES = 5
+_MOST_ON_SETTINGS = 2
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequenc
         "contests": [row for e in experiments for row in contest_rows(results, e)],
         "crossovers": [row for e in experiments for row in crossover_rows(results, e)],
         "factors": [row for e in experiments for row in factor_rows(results, e)],
+        "settings": [row for e in experiments for row in setting_rows(results, e)],
         "targets": [row for e in experiments for row in target_rows(results, e)],
         "profiles": list(profile_rows(results)),
         "parameters": list(parameter_rows(predictor.measured)),
@@ -55,8 +60,20 @@ def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequenc
 def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[Study]) -> list[str]:
     results = predictor.results
     own = next((said for study in studies if (said := study.findings(results, experiment)) is not None), None)
-    said = findings(results, experiment) if own is None else own
+    said = [*weak_findings(results, experiment), *findings(results, experiment)] if own is None else own
+    said = [*said, *itertools.chain(*setting_findings(results, experiment))]
+    if not said and own is None:
+        said = ["No two engines have good times to compare."]
     return [*said, *simulation_findings(predictor, experiment), *model_findings(predictor, experiment)]
+
+
+def _usual_answer(results: Results, experiment: Experiment) -> Answer | None:
+    answer = (weak_answer if experiment.is_weak else usual_answer)(results, experiment)
+    on_settings = [with_titles(said[0], experiment.baseline) for said in setting_findings(results, experiment)]
+    if answer or on_settings:
+        answer = answer or Answer(sentences=[], experiment=experiment.name)
+        answer.sentences += on_settings[:_MOST_ON_SETTINGS]
+    return answer
 
 
 def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str]]) -> Answer:
@@ -67,7 +84,7 @@ def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str
     usual = (
         None
         if special[:1] == [experiments[0]]
-        else next(filter(None, (usual_answer(results, e) for e in experiments)), None)
+        else next(filter(None, (_usual_answer(results, e) for e in experiments)), None)
     )
     sentences = [with_titles(sentence, e.baseline) for e in special or experiments for sentence in said[e.name]]
     return usual or Answer(sentences=list(dict.fromkeys(sentences))[:_MOST_SENTENCES], experiment=experiments[0].name)
@@ -81,6 +98,7 @@ def analyse(results: Results) -> Analysis:
     tables = _tables(predictor, studies)
     columns = [LaunchRow.columns(), *(rows[0].columns() for rows in (summary, *tables.values()) if rows)]
     labels = [each for result in results for each in (results.labels(result), results.baseline_labels(result))]
+    labels += [lineup.others for e in spec.experiment for lineup in lineups(e)]
     hosts = [machine.hosts[0], *(host.model_copy(update={"cpus": []}) for host in machine.hosts[1:])]
     ended_by, how_it_ended = ending(results)
     said = {e.name: _findings(predictor, e, studies) for e in spec.experiment}

@@ -44,7 +44,7 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
     points = [base.model_copy(update={"engine": engine, "cores": arguments.cores}) for engine in _ENGINES]
     rows = [_cells(predictor, point, baseline) for point in points]
     work = "one product" if op == "mul" else f"one exponentiation with a {base.exponent_length:,}-bit exponent"
-    how = build.describe(["word", "opt", "kernel"])
+    how = build.describe(["toolchain", "word", "opt", "kernel"])
     show_table(
         f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",
         filter(None, rows),

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -15,21 +16,22 @@ from montbench.commands.measure import measure, queue_of
 from montbench.commands.report import publish
 from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
-from montbench.machine.build import build, prebuilt
+from montbench.machine.build import Binaries, build, prebuilt
 from montbench.machine.description import Machine
 from montbench.machine.launcher import parse_launcher
-from montbench.machine.site import Site, survey
+from montbench.machine.site import Site, first_of_each_toolchain, survey
 from montbench.plan.entries import Plan
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.goal import Goal
-from montbench.plan.needs import builds_of, too_few_nodes, tools_of, uses_runtime
+from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables, uses_runtime
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import SpecFile, find_spec
 from montbench.spec.schema import Spec
 from montbench.spec.variables import refuse_build_variables, variable_caveats
 from montbench.store.command import LastCommand, last_command
+from montbench.store.engines import drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.store.resume import adopt_spec, check_machine
+from montbench.store.resume import adopt_spec, check_engines, check_machine
 from montbench.vocabulary.engines import MPI, SMPI
 
 _TOTALS = ("launches", "precision", "budget")
@@ -56,8 +58,9 @@ def _point_latest_at(folder: RunFolder) -> None:
 def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, folder: RunFolder) -> Site:
     launcher = parse_launcher(arguments.launcher) if arguments.launcher is not None else None
     variants = builds_of(given.spec)
-    needed = variants[:1] if arguments.dry_run and not folder.has_started else variants
-    binaries = prebuilt(arguments.prebuilt, needed) if arguments.prebuilt else build(needed)
+    needed = first_of_each_toolchain(variants) if arguments.dry_run and not folder.has_started else variants
+    toolchains = given.spec.toolchain
+    binaries = prebuilt(arguments.prebuilt, needed, toolchains) if arguments.prebuilt else build(needed, toolchains)
     return survey(
         runner,
         binaries,
@@ -91,7 +94,7 @@ def run_so_far(folder: RunFolder, spec: Spec, machine: Machine, goal: Goal) -> S
 
 
 def _caveats(spec: Spec, machine: Machine) -> list[str]:
-    return machine.caveats() + variable_caveats(spec) + too_few_nodes(spec, len(machine.hosts))
+    return machine.caveats() + variable_caveats(spec) + too_few_nodes(spec, len(machine.hosts)) + unused_tables(spec)
 
 
 def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
@@ -120,7 +123,7 @@ def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
 
 
 def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, arguments: argparse.Namespace) -> None:
-    requests = Requests(run.spec, site, folder.platforms_path, arguments.timeout)
+    requests = Requests(run.spec, site, folder, arguments.timeout)
     # Making every command now finds a missing launcher before the folder starts.
     queue = [requests[turn] for turn in queue_of(run, arguments.retry)]
     missing = [request for request in queue if not request.point.is_probe]
@@ -154,11 +157,26 @@ def _command_to_go_on(arguments: argparse.Namespace, folder: RunFolder, site: Si
     return LastCommand(verb="submit", flags=[*nodes, *launch_flags(arguments)], sbatch_options=options_of_this_job())
 
 
+@contextlib.contextmanager
+def taken_for(given: SpecFile, folder: RunFolder, runner: Runner, binaries: Binaries | None) -> Iterator[None]:
+    """Locks the folder, which then has the spec and its engines. Without binaries to compile them for, they must be
+    there already."""
+    drafting = drafted(runner, given, binaries, folder.path) if binaries else contextlib.nullcontext()
+    with drafting as draft, folder.locked():
+        adopt_spec(folder, given)
+        if draft and not folder.has_started:
+            keep(folder, draft)
+        check_engines(folder, given)
+        yield
+
+
 def main(arguments: argparse.Namespace) -> int:
     given = find_spec(arguments.spec)
     folder = RunFolder(arguments.out or _new_folder(given.name))
     folder.check_usable()
     goal = goal_of(arguments, given.spec, folder)
+    for source in () if folder.spec_path.exists() else sources_of(given):  # before any slow build
+        source.check()
     with contextlib.ExitStack() as stack:
         stack.enter_context(lasting_until_requeued())
         runner = stack.enter_context(Runner())
@@ -166,14 +184,16 @@ def main(arguments: argparse.Namespace) -> int:
         if arguments.dry_run:
             if folder.has_started:
                 adopt_spec(folder, given)
+                check_engines(folder, given)
                 check_machine(folder, site.machine)
-            requests = Requests(given.spec, site, folder.platforms_path, arguments.timeout)
+            requests = Requests(given.spec, site, folder, arguments.timeout)
             _dry_run(run_so_far(folder, given.spec, site.machine, goal), requests, arguments.retry)
             return 0
         if site.machine.hosts[0].synthetic:
             raise UsageError("hwloc describes another machine (HWLOC_SYNTHETIC or HWLOC_XMLFILE). Only --dry-run works")
-        stack.enter_context(folder.locked())
-        adopt_spec(folder, given)
+        has_engines = folder.has_started or site.binaries.folder == folder.path / "prebuilt"  # as `submit` leaves it
+        stack.enter_context(taken_for(given, folder, runner, None if has_engines else site.binaries))
+        site.machine.own_engines = engine_records(runner, given, site.binaries, folder)
         if folder.has_started:
             check_machine(folder, site.machine)
         _command_to_go_on(arguments, folder, site).store(folder)

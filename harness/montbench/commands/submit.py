@@ -12,22 +12,24 @@ from montbench.base.errors import UsageError
 from montbench.base.process import Runner
 from montbench.base.wording import counted
 from montbench.commands.measure import queue_of
-from montbench.commands.run import goal_of, launch_flags, run_so_far
+from montbench.commands.run import goal_of, launch_flags, run_so_far, taken_for
 from montbench.commands.status import extra_seconds, progress_of, show_status
 from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.seats import Seating
-from montbench.machine.site import imagined_nodes, survey
+from montbench.machine.site import first_of_each_toolchain, imagined_nodes, named_launcher, survey
 from montbench.plan.estimate import estimate, waiting_allowance
 from montbench.plan.goal import Goal
-from montbench.plan.needs import builds_of, too_few_nodes, tools_of, uses_runtime
+from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
 from montbench.spec.load import SpecFile, find_spec
+from montbench.spec.schema import Spec
 from montbench.spec.variables import variable_caveats
 from montbench.store.command import LastCommand, add_job, jobs_of
+from montbench.store.engines import sources_of
 from montbench.store.folder import RunFolder
-from montbench.store.resume import adopt_spec, check_binaries, stored_node_count
+from montbench.store.resume import adopt_spec, check_binaries, check_engines, stored_node_count
 from montbench.vocabulary.engines import MPI, runtime_of
 
 _LONGEST_POLL_SECONDS = 30
@@ -41,11 +43,12 @@ def _book(
     least = re.match(r"[1-9]\d*", options.nodes or "")  # sbatch also takes a range
     asked = int(least[0]) if least else arguments.nodes
     nodes = stored_node_count(folder, asked) if folder.has_started else asked or spec.nodes
-    for caveat in too_few_nodes(spec, nodes) + variable_caveats(spec):
+    for caveat in too_few_nodes(spec, nodes) + variable_caveats(spec) + unused_tables(spec):
         warn(caveat)
     where = partition(options.partition)
+    variants = first_of_each_toolchain(builds_of(spec))
     with Runner() as runner:
-        login = survey(runner, binaries, builds_of(spec)[:1], wants_mpi=False, tools=tools_of(spec), nodes=1).machine
+        login = survey(runner, binaries, variants, wants_mpi=False, tools=tools_of(spec), nodes=1).machine
     machine = imagined_nodes(login, where, nodes)
     run = run_so_far(folder, spec, machine, goal)
     turns = queue_of(run, arguments.retry)
@@ -67,6 +70,18 @@ def _book(
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
     launches = sum(not turn.point.is_probe for turn in turns) or len(turns)
     return batch.Booking(nodes, machine.cores_per_node, launches, seconds, extra, *limits)
+
+
+def _refuse_missing_mpi(spec: Spec, binaries: Binaries) -> None:
+    needing = (each for e in spec.experiment if MPI in map(runtime_of, e.entrants) for each in e.builds)
+    built = {variant.toolchain: variant for variant in first_of_each_toolchain(builds_of(spec))}
+    for variant in (built[each.toolchain] for each in needing):
+        if not binaries.has(MPI.binary, variant):
+            whose = f" for toolchain {variant.toolchain}" * bool(variant.toolchain)
+            raise UsageError(
+                f"this spec needs MPI, and there is no working mpicc{whose}. Load the site's MPI module first"
+            )
+        named_launcher(binaries, variant, None)
 
 
 def _refuse_second_job(folder: RunFolder) -> None:
@@ -105,11 +120,14 @@ def main(arguments: argparse.Namespace) -> int:
     goal = goal_of(arguments, given.spec, folder)
     if folder.spec_path.exists():
         adopt_spec(folder, given)
+    if folder.has_started:
+        check_engines(folder, given)
+    for source in () if folder.has_started else sources_of(given):
+        source.check()
 
     variants = builds_of(given.spec)
-    binaries = build(variants[:1] if arguments.dry_run else variants)
-    if uses_runtime(given.spec, MPI) and not binaries.has("mpi_pshs"):
-        raise UsageError("this spec needs MPI, and there is no working mpicc. Load the site's MPI module first")
+    binaries = build(first_of_each_toolchain(variants) if arguments.dry_run else variants, given.spec.toolchain)
+    _refuse_missing_mpi(given.spec, binaries)
     booking = _book(arguments, given, binaries, folder, goal)
     script = batch.script(folder.path, booking, launch_flags(arguments))
     command = batch.sbatch_command(folder.path, arguments.sbatch_options)
@@ -123,8 +141,7 @@ def main(arguments: argparse.Namespace) -> int:
             return int(bool(progress_of(folder).bad))
 
     _refuse_second_job(folder)
-    with folder.locked():
-        adopt_spec(folder, given)
+    with Runner() as runner, taken_for(given, folder, runner, None if folder.has_started else binaries):
         binaries.copy_to(folder.path / "prebuilt", variants)  # a rebuild cannot then change a job that is queued
         folder.write_goal(goal)
         folder.write(batch.SCRIPT_NAME, script)

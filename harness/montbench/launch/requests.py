@@ -19,7 +19,9 @@ from montbench.plan.estimate import (
 from montbench.plan.schedule import Turn
 from montbench.prediction.platforms import smpirun_command
 from montbench.spec.schema import Spec
-from montbench.vocabulary.engines import MPI, OMP, SEQ, SMPI, alg_of, is_simulated, runtime_of
+from montbench.store.engines import compiled_path
+from montbench.store.folder import RunFolder
+from montbench.vocabulary.engines import MPI, OMP, SMPI, alg_of, binary_of, is_own, is_simulated, runtime_of
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.values import RSA_OPS
 
@@ -61,9 +63,18 @@ def _patience(spec: Spec, machine: Machine, point: Point) -> float | None:
     return PROBE_PATIENCE if point.is_probe else patience_for(point)
 
 
-def _arguments(spec: Spec, turn: Turn, seats: Seats, patience: float | None) -> list[str]:
+def _engine_flags(point: Point, folder: RunFolder) -> list[str]:
+    name = alg_of(point.engine).name
+    if not is_own(point.engine):
+        return ["--alg", name]
+    # smpirun starts in platforms/, and cannot take a path with spaces.
+    top = Path("..") if is_simulated(point.engine) else folder.path
+    return ["--load", str(compiled_path(top, name, point.settings.build))]
+
+
+def _arguments(spec: Spec, folder: RunFolder, turn: Turn, seats: Seats, patience: float | None) -> list[str]:
     point, runtime = turn.point, runtime_of(turn.point.engine)
-    flags: dict[str, object] = {"threads": point.cores} if runtime in (SEQ, OMP) else {}
+    flags: dict[str, object] = {"threads": point.cores} if binary_of(point.engine) == OMP.binary else {}
     flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
     if not point.is_probe:
         samples, min_time = sampling(spec, point)
@@ -72,7 +83,7 @@ def _arguments(spec: Spec, turn: Turn, seats: Seats, patience: float | None) -> 
         flags["calm"] = patience
     if point.op in RSA_OPS:  # the harness has found the primes already, so no launch need search
         (_, flags["p-skip"]), (_, flags["q-skip"]) = rsa_primes(point.bits, spec.seed)
-    work = ["bench", "--alg", alg_of(point.engine).name, "--op", point.op, "--bits", str(point.bits)]
+    work = ["bench", *_engine_flags(point, folder), "--op", point.op, "--bits", str(point.bits)]
     words = [word for key, value in flags.items() for word in (f"--{key}", str(value))]
     # Polling would cost the simulator an event for every poll.
     switches = ["--profile"] * turn.profiled + ["--blocking"] * (runtime is SMPI)
@@ -83,15 +94,19 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[s
     point, runtime = turn.point, runtime_of(turn.point.engine)
     if runtime is SMPI:
         return [*smpirun_command(point), *arguments]
-    command = [str(site.binaries.path(runtime.binary, point.settings.build)), *arguments]
+    command = [str(site.binaries.path(binary_of(point.engine), point.settings.build)), *arguments]
     if not point.is_probe and spec.by_name[point.experiment].count_instructions:
         return [*_CALLGRIND, *command]
     if runtime is not MPI:
         return command
-    found = site.launcher_for(seats.nodes)
+    found = site.launcher_for(seats.nodes, point.settings.build)
     if not found.launcher:
         tried = "".join(f"\n  {failure}" for failure in found.failures)
-        raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one with --launcher 'COMMAND {{ranks}}'")
+        name = point.settings.build.toolchain
+        remedy = (
+            f'in [toolchain.{name}], as launcher = "COMMAND {{ranks}}"' if name else "with --launcher 'COMMAND {ranks}'"
+        )
+        raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one {remedy}")
     if point.settings.env and seats.nodes > 1:  # Open MPI passes no variable to other nodes unless it is named
         command = ["sh", "-c", f'export {" ".join(point.settings.assignments)}; exec "$0" "$@"', *command]
     return [*found.launcher.command(point.cores, seats.nodes, len(seats.cpus)), *command]
@@ -100,8 +115,9 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[s
 class Requests:
     """Makes each point's request once."""
 
-    def __init__(self, spec: Spec, site: Site, platforms: Path, timeout: float | None = None) -> None:
-        self._spec, self._site, self._platforms, self._timeout = spec, site, platforms, timeout
+    def __init__(self, spec: Spec, site: Site, folder: RunFolder, timeout: float | None = None) -> None:
+        self._spec, self._site, self._folder = spec, site, folder
+        self.timeout = timeout or spec.timeout
         self._seating = Seating(site.machine)
         self._made: dict[tuple[Point, bool], Request] = {}
 
@@ -115,8 +131,8 @@ class Requests:
         seats = self._seating.seats_of(point)
         seconds = estimate(spec, site.machine, turn, seats.nodes)
         patience = _patience(spec, site.machine, point)
-        limit = (self._timeout or spec.timeout or time_limit(point, seats.nodes, seconds)) + (patience or 0)
-        command = _command(spec, site, turn, seats, _arguments(spec, turn, seats, patience))
-        folder = self._platforms if is_simulated(point.engine) else None
+        limit = (self.timeout or time_limit(point, seats.nodes, seconds)) + (patience or 0)
+        command = _command(spec, site, turn, seats, _arguments(spec, self._folder, turn, seats, patience))
+        folder = self._folder.platforms_path if is_simulated(point.engine) else None
         samples = 0 if point.is_probe else sampling(spec, point)[0]
         return Request(point, turn.profiled, spec.seed, samples, seats, command, seconds, limit, folder, patience)

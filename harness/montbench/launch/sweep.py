@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, nullcontext
@@ -10,20 +9,19 @@ from datetime import datetime, timezone
 
 from montbench.base.console import warn
 from montbench.base.errors import MontbenchError
-from montbench.base.output import complaint_in
 from montbench.base.process import Outcome, Runner
-from montbench.base.stopping import STOP_SIGNALS
 from montbench.launch.neighbour import neighbour_on
 from montbench.launch.patience import Patience
 from montbench.launch.progress import SweepProgress
 from montbench.launch.requests import Request, Requests
-from montbench.launch.verify import Verdict, instructions_in, judge
+from montbench.launch.trial import try_own_engines
+from montbench.launch.verify import Verdict, instructions_in, judge, was_ended_from_outside
 from montbench.machine.launcher import mpi_environment
 from montbench.machine.site import Site
 from montbench.plan.schedule import Turn
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
-from montbench.slurm.allocation import in_allocation, job_is_ending, job_is_preempted
+from montbench.slurm.allocation import in_allocation, job_is_ending
 from montbench.store.calm import BestReadings
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
@@ -32,8 +30,6 @@ from montbench.vocabulary.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3
-_SIGNALLED = frozenset(code for number in STOP_SIGNALS for code in (-number, 128 + number))
-_CRASH = re.compile("Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception|Out Of Memory")
 _LINGERED = "a process hung after printing its record, which is checked and kept"
 
 
@@ -42,13 +38,6 @@ def _record_of(outcome: Outcome) -> object:
         return json.loads(outcome.records[0]) if outcome.records else None
     except ValueError:
         return None
-
-
-def _was_ended_from_outside(outcome: Outcome) -> bool:
-    """Slurm warns a job of preemption by signalling its steps, while the job itself goes on."""
-    said = outcome.errors + outcome.output
-    was_signalled = outcome.code in _SIGNALLED and not complaint_in(said) and not _CRASH.search(said)
-    return was_signalled or "DUE TO PREEMPTION" in said or job_is_preempted()
 
 
 def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> dict[str, object]:
@@ -77,6 +66,7 @@ class Sweep:
 
     def __init__(self, runner: Runner, site: Site, folder: RunFolder, run: StoredRun, requests: Requests) -> None:
         self._runner, self._site, self._folder, self._requests = runner, site, folder, requests
+        self._seed = run.spec.seed
         self._bests = BestReadings(run.machine, [*run.launches, *run.probes])
         self._patience = Patience(self._bests)
         self._progress = SweepProgress(len(run.launches))
@@ -93,6 +83,20 @@ class Sweep:
 
     def __exit__(self, *_: object) -> None:
         self._open.close()
+
+    def after_trials(self, turns: Sequence[Turn]) -> list[Turn]:
+        """Those that are left once the own engines have been tried. A point that is ruled out gets one line."""
+        points = (turn.point for turn in turns)
+        for ruling in try_own_engines(
+            self._runner, self._site, self._folder, points, self._seed, self._requests.timeout
+        ):
+            void = set(ruling.points)
+            firsts = {(turn.point, turn.profiled): turn for turn in reversed(turns) if turn.point in void}
+            for turn in firsts.values():
+                line = _line(self._requests[turn], turn, Outcome(), ruling.verdict)
+                self._launch_log.append(line | {"command": ruling.command, "in_trial": True})
+            turns = [turn for turn in turns if turn.point not in void]
+        return list(turns)
 
     def launch_all(
         self, turns: Sequence[Turn], waiting: float, budget_left: float, casual: Collection[Point] = ()
@@ -135,7 +139,7 @@ class Sweep:
         for _ in range(_MOST_TRIES):
             outcome = self._run(request)
             verdict = judge(request, outcome, self._site.machine)
-            was_ended = verdict.status == "failed" and _was_ended_from_outside(outcome)
+            was_ended = verdict.status == "failed" and was_ended_from_outside(outcome)
             if verdict.status == "wrong" or not (was_ended or outcome.was_paused):
                 break
         if was_ended and in_allocation():

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from montbench.base.errors import MontbenchError
@@ -13,8 +13,9 @@ from montbench.machine.build import build
 from montbench.machine.description import Machine
 from montbench.machine.launcher import PROBE_SECONDS, Launcher, launchers_beside, mpi_environment, search
 from montbench.machine.seats import Seating
-from montbench.machine.site import Site, survey
+from montbench.machine.site import Site, named_launcher, survey
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
+from montbench.spec.tables import Toolchain
 from montbench.spec.variables import BINDS_THREADS
 from montbench.vocabulary.settings import BuildVariant
 
@@ -28,35 +29,37 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-def _libraries(site: Site) -> Iterator[Finding]:
-    libraries = site.machine.libraries
-    built = site.machine.builds[BuildVariant().name]
+def _libraries(site: Site, variant: BuildVariant) -> Iterator[Finding]:
+    record = site.machine.toolchain(variant.toolchain)
+    libraries, built = record.libraries, site.machine.builds[variant.name]
     yield Finding("compiler", "ok", f"{built.compiler}, with {libraries.get('openmp', 'OpenMP')}")
     if libraries["topology"].startswith("hwloc"):
         yield Finding("topology", "ok", libraries["topology"])
     else:
         text = "hwloc's headers are missing, so NUMA domains and kinds of core are not seen"
         yield Finding("topology", "warning", text, "Load an hwloc module, or install libhwloc-dev")
-    if site.binaries.has("peers"):
-        yield Finding("peers", "ok", f"GMP {libraries.get('gmp')}, {libraries.get('openssl')}")
+    if site.binaries.has("peers", variant):
+        files = ", ".join(record.library_files.get(name, "the binary") for name in ("gmp", "crypto"))
+        yield Finding("peers", "ok", f"GMP {libraries.get('gmp')}, {libraries.get('openssl')}, from {files}")
     else:
         text = "GMP or OpenSSL is missing, so their points are skipped"
         yield Finding("peers", "warning", text, "Load their modules, or install libgmp-dev and libssl-dev")
 
 
-def _mpi(runner: Runner, site: Site, given: Launcher | None) -> Iterator[Finding]:
-    if not site.binaries.has("mpi_pshs"):
+def _mpi(runner: Runner, site: Site, variant: BuildVariant, given: Launcher | None) -> Iterator[Finding]:
+    if not site.binaries.has("mpi_pshs", variant):
         remedy = "Load the site's MPI module, or install MPICH. If its wrapper has another name, set MPICC"
         yield Finding("MPI", "problem", "there is no mpicc that can build an MPI program", remedy)
         return
-    yield Finding("MPI", "ok", site.machine.libraries.get("mpi", "mpi_pshs is built"))
+    yield Finding("MPI", "ok", site.machine.toolchain(variant.toolchain).libraries.get("mpi", "mpi_pshs is built"))
+    has_mpiexec = launchers_beside(site.binaries.folder_of(variant))
     for nodes in sorted({1, len(site.machine.hosts)}):
-        found = site.launcher_for(nodes)
+        found = site.launcher_for(nodes, variant)
         if given:
-            found = search(runner, [given], site.binaries.path("mpi_pshs", BuildVariant()), nodes)
+            found = search(runner, [given], site.binaries.path("mpi_pshs", variant), nodes)
         if found.launcher:
             yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{found.launcher}' starts this MPI's ranks")
-        elif not given and not in_allocation() and shutil.which("srun") and not launchers_beside(site.binaries.folder):
+        elif not given and not in_allocation() and shutil.which("srun") and not has_mpiexec:
             text = "there is no mpiexec, as on a Cray. A job will use srun, which cannot be tried from here"
             yield Finding("launcher", "warning", text, "Check it with 'srun --exclusive montbench doctor'")
         else:
@@ -66,14 +69,13 @@ def _mpi(runner: Runner, site: Site, given: Launcher | None) -> Iterator[Finding
             yield Finding("launcher", "problem", "; ".join(found.failures), remedy)
 
 
-def _binding(runner: Runner, site: Site) -> Iterator[Finding]:
+def _binding(runner: Runner, site: Site, variant: BuildVariant) -> Iterator[Finding]:
     seating = Seating(site.machine)
     cpus = seating.seats(min(2, seating.per_node), "compact").cpus
     flags = ["bench", "--bits", "64", "--samples", "1", "--min-time", "0", "--cpus", ",".join(map(str, cpus))]
-    commands = {"threads": [str(site.binaries.path("omp_pfios", BuildVariant())), *flags, "--threads", str(len(cpus))]}
-    if site.local.launcher:
-        ranks = site.local.launcher.command(len(cpus))
-        commands["ranks"] = [*ranks, str(site.binaries.path("mpi_pshs", BuildVariant())), *flags]
+    commands = {"threads": [str(site.binaries.path("omp_pfios", variant)), *flags, "--threads", str(len(cpus))]}
+    if launcher := site.launcher_for(1, variant).launcher:
+        commands["ranks"] = [*launcher.command(len(cpus)), str(site.binaries.path("mpi_pshs", variant)), *flags]
     for who, command in commands.items():
         outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)
         seen = [worker["cpus"] for record in outcome.records[:1] for worker in json.loads(record)["workers"]]
@@ -110,9 +112,26 @@ def _hardware(machine: Machine) -> Iterator[Finding]:
         yield Finding("load", "ok", f"{host.load:.2f} over the last minute")
 
 
+def _software(runner: Runner, site: Site, variant: BuildVariant, given: Launcher | None) -> Iterator[Finding]:
+    yield from _libraries(site, variant)
+    yield from _mpi(runner, site, variant, named_launcher(site.binaries, variant, given))
+    if not site.machine.hosts[0].synthetic:
+        yield from _binding(runner, site, variant)
+
+
+def check_toolchain(name: str, toolchains: Mapping[str, Toolchain], given: Launcher | None) -> Iterator[Finding]:
+    variants = [BuildVariant(), BuildVariant(opt=toolchains[name].level or BuildVariant().opt, toolchain=name)]
+    try:
+        with Runner() as runner:
+            site = survey(runner, build(variants, toolchains), variants, wants_mpi=True, launcher=given)
+            yield from _software(runner, site, variants[1], given)
+    except MontbenchError as error:
+        yield Finding("toolchain", "problem", str(error).strip(), f"Correct [toolchain.{name}], or load what it needs")
+
+
 def check(given: Launcher | None) -> Iterator[Finding]:
     try:
-        binaries = build([BuildVariant()])
+        binaries = build([BuildVariant()], {})
     except MontbenchError as error:
         missing = [tool for tool in ("make", os.environ.get("CC", "cc").split()[0]) if not shutil.which(tool)]
         text = f"{' and '.join(missing)} not found" if missing else str(error).partition("\n")[2] or str(error)
@@ -120,10 +139,7 @@ def check(given: Launcher | None) -> Iterator[Finding]:
         return
     with Runner() as runner:
         site = survey(runner, binaries, [BuildVariant()], wants_mpi=True, launcher=given)
-        yield from _libraries(site)
-        yield from _mpi(runner, site, given)
-        if not site.machine.hosts[0].synthetic:
-            yield from _binding(runner, site)
+        yield from _software(runner, site, BuildVariant(), given)
     yield from _hardware(site.machine)
     if looks_like_login_node():
         remedy = "Measure with 'montbench submit'. Check a compute node with 'srun --exclusive montbench doctor'"

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
+from montbench.base.revision import Revision
 from montbench.base.wording import counted
 
 
@@ -53,6 +54,11 @@ class Host(BaseModel):
         return f"{name} ({self.cpu_id})" if self.cpu_id and not re.search(r"\d", self.cpu_model) else name
 
 
+class OwnTraits(BaseModel):
+    uses_team: bool
+    has_power: bool
+
+
 class Description(BaseModel):
     """What a binary's `machine` command prints."""
 
@@ -62,11 +68,25 @@ class Description(BaseModel):
     linked_with: str = ""
     mpi_wrapper: str = ""
     has_witness: bool = False
+    engine_compiler: str = ""
     libraries: dict[str, str]
+    library_files: list[str] = []
+    own_engine: OwnTraits | None = None
     hosts: list[Host]
 
 
-class BuildRecord(BaseModel):
+class _FromSources(BaseModel):
+    commit: str = ""
+    modified: bool | None = None
+
+    @property
+    def revision(self) -> Revision:
+        return Revision(self.commit, self.modified)
+
+
+class BuildRecord(_FromSources):
+    toolchain: str = ""
+    """Empty for the default one."""
     compiler: str = ""
     flags: str = ""
     command: str = ""
@@ -77,14 +97,34 @@ class BuildRecord(BaseModel):
     sha256: dict[str, str] = {}
 
 
-class Machine(BaseModel, populate_by_name=True):
+class ToolchainRecord(BaseModel):
+    libraries: dict[str, str] = {}
+    library_files: dict[str, str] = {}
+    """Those that the binaries really loaded."""
+    launchers: dict[str, str] = {}
+
+
+class OwnEngineRecord(BaseModel):
+    sources: dict[str, str] = {}
+    """The SHA-256 of each file."""
+    commands: dict[str, str] = {}
+    """That compiled it, by build."""
+    library_files: dict[str, str] = {}
+    """The SHA-256 of each shared library that it brings along."""
+
+
+class Machine(_FromSources, populate_by_name=True):
     schema_number: Literal[1] = Field(default=1, alias="schema")
     montbench: str = ""
     date: str = ""
     hosts: Annotated[list[Host], Field(min_length=1)]
     builds: Annotated[dict[str, BuildRecord], Field(min_length=1)]
     libraries: dict[str, str] = {}
+    library_files: dict[str, str] = {}
     launchers: dict[str, str] = {}
+    toolchains: dict[str, ToolchainRecord] = {}
+    """The same three, for each toolchain but the default."""
+    own_engines: dict[str, OwnEngineRecord] = {}
     environment: dict[str, str] = {}
     job_id: str | None = None
     counted_kernels: list[str] | None = None
@@ -95,6 +135,13 @@ class Machine(BaseModel, populate_by_name=True):
         if not self.shared_cpus:
             raise ValueError("no CPU is usable on every host")
         return self
+
+    def toolchain(self, name: str) -> ToolchainRecord:
+        default = ToolchainRecord(libraries=self.libraries, library_files=self.library_files, launchers=self.launchers)
+        return self.toolchains.get(name, ToolchainRecord()) if name else default
+
+    def first_build(self, toolchain: str) -> BuildRecord:
+        return next((build for build in self.builds.values() if build.toolchain == toolchain), BuildRecord())
 
     @property
     def shared_cpus(self) -> list[Cpu]:

@@ -54,8 +54,12 @@ def parse_launcher(text: str) -> Launcher:
         words = shlex.split(text)
     except ValueError as error:
         raise UsageError(f"--launcher: {str(error).lower()} in {text!r}") from None
+    return launcher_of(words, "--launcher")
+
+
+def launcher_of(words: list[str], where: str) -> Launcher:
     if not words or not shutil.which(words[0]):
-        raise UsageError(f"--launcher: there is no program {words[0] if words else ''!r}")
+        raise UsageError(f"{where}: there is no program {words[0] if words else ''!r}")
     return Launcher(tuple(words))
 
 

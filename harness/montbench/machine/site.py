@@ -7,24 +7,28 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from montbench import __version__
 from montbench.base.errors import MontbenchError, UsageError
 from montbench.base.process import Runner, ask
+from montbench.base.revision import own_revision
 from montbench.base.wording import counted
 from montbench.machine.build import Binaries, has_simgrid
-from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine
+from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine, ToolchainRecord
 from montbench.machine.launcher import (
     MPI_DEFAULTS,
     PROBE_SECONDS,
     Launcher,
     Search,
     candidates,
+    launcher_of,
     mpi_environment,
     search,
 )
+from montbench.machine.toolchain import expanded
 from montbench.slurm.allocation import allocated_nodes, in_allocation
 from montbench.slurm.query import Partition
 from montbench.spec.variables import BINDS_THREADS
@@ -36,30 +40,48 @@ _RELEVANT = re.compile(
     r"|SLURM_(CLUSTER_NAME|JOB_PARTITION|JOB_NODELIST|JOB_CPUS_PER_NODE|CPU_BIND\w*|MPI_TYPE)"
 )
 _PRIVATE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+_NOTABLE_LIBRARY = re.compile(r"lib(gmp|crypto|hwloc|[gi]?omp5?|mpi(?:ch)?(?:_(?:gnu|cray|intel)\w*)?)\.so")
 _TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--command-line-only=yes", "--version")}
 VALGRIND = ("valgrind", "--command-line-only=yes")  # so that the user's .valgrindrc has no say
+
+
+class Searches(NamedTuple):
+    local: Search = Search()
+    """For ranks on one node."""
+    spanning: Search = Search()
+    """For ranks on several."""
 
 
 @dataclass(frozen=True)
 class Site:
     machine: Machine
     binaries: Binaries
-    local: Search
-    """For ranks on one node."""
-    spanning: Search
-    """For ranks on several."""
+    searches: dict[str, Searches]
+    """By toolchain."""
 
-    def launcher_for(self, nodes: int) -> Search:
-        return self.spanning if nodes > 1 else self.local
+    def launcher_for(self, nodes: int, variant: BuildVariant) -> Search:
+        local, spanning = self.searches[variant.toolchain]
+        return spanning if nodes > 1 else local
+
+
+def first_of_each_toolchain(variants: Iterable[BuildVariant]) -> list[BuildVariant]:
+    """Enough to describe the machine, and to find every launcher."""
+    firsts: dict[str, BuildVariant] = {}
+    for variant in variants:
+        firsts.setdefault(variant.toolchain, variant)
+    return list(firsts.values())
+
+
+def unbound_environment() -> dict[str, str]:
+    """OpenMP would bind a probe to one CPU before it could look round."""
+    return {key: value for key, value in mpi_environment().items() if key not in BINDS_THREADS}
 
 
 def describe(
     runner: Runner, binaries: Binaries, name: str, variant: BuildVariant, under: Sequence[str] = ()
 ) -> Description:
     path = binaries.path(name, variant)
-    # OpenMP would bind the probe to one CPU before it could look round.
-    environment = {key: value for key, value in mpi_environment().items() if key not in BINDS_THREADS}
-    outcome = runner.run([*under, str(path), "machine"], environment, PROBE_SECONDS)
+    outcome = runner.run([*under, str(path), "machine"], unbound_environment(), PROBE_SECONDS)
     try:
         return Description.model_validate_json("".join(outcome.records))
     except ValidationError:
@@ -68,14 +90,24 @@ def describe(
 
 def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: BuildVariant) -> Description | None:
     try:
-        return describe(runner, binaries, name, variant) if binaries.path(name, variant).exists() else None
+        return describe(runner, binaries, name, variant) if binaries.has(name, variant) else None
     except MontbenchError:
         return None  # if it is broken, its launches will say so
 
 
-def _find_launcher(runner: Runner, binaries: Binaries, nodes: int, given: Launcher | None) -> Search:
-    binary = binaries.path("mpi_pshs", BuildVariant())
-    launchers = [given] if given else candidates(binaries.folder, nodes > 1, in_allocation())
+def named_launcher(binaries: Binaries, variant: BuildVariant, by_flag: Launcher | None) -> Launcher | None:
+    """--launcher is for the default MPI, and would not start another's ranks."""
+    if not (toolchain := binaries.toolchains.get(variant.toolchain)) or not (toolchain.launcher or toolchain.mpicc):
+        return by_flag
+    where = f"toolchain {variant.toolchain}, launcher"
+    return launcher_of(expanded(toolchain.launcher, where), where) if toolchain.launcher else None
+
+
+def _find_launcher(
+    runner: Runner, binaries: Binaries, variant: BuildVariant, nodes: int, given: Launcher | None
+) -> Search:
+    binary = binaries.path("mpi_pshs", variant)
+    launchers = [given] if given else candidates(binaries.folder_of(variant), nodes > 1, in_allocation())
     # Two nodes come first: a launcher that knows no other hosts would start every node's rank on this one.
     found = search(runner, launchers, binary, min(nodes, 2))
     if found.launcher and nodes > 2:
@@ -83,7 +115,16 @@ def _find_launcher(runner: Runner, binaries: Binaries, nodes: int, given: Launch
     if not given:
         return found
     # The user's launcher is used whatever it does, and each launch is judged by what its ranks report.
-    return Search(given, found.description or _try_describe(runner, binaries, "mpi_pshs", BuildVariant()))
+    return Search(given, found.description or _try_describe(runner, binaries, "mpi_pshs", variant))
+
+
+def _find_launchers(
+    runner: Runner, binaries: Binaries, variant: BuildVariant, nodes: int, by_flag: Launcher | None
+) -> Searches:
+    if not binaries.has("mpi_pshs", variant):
+        return Searches()
+    given = named_launcher(binaries, variant, by_flag)
+    return Searches(*(_find_launcher(runner, binaries, variant, count, given) for count in sorted({1, nodes})))
 
 
 def _count_nodes(asked: int | None) -> int:
@@ -118,11 +159,26 @@ def _libraries(described: Iterable[Description | None], tools: Collection[str]) 
     return {name: " ".join(text.replace("Version:", "").split()) for name, text in versions.items()}
 
 
+def _toolchain(
+    runner: Runner, binaries: Binaries, variant: BuildVariant, searches: Searches, tools: Collection[str]
+) -> ToolchainRecord:
+    threads, peers = (_try_describe(runner, binaries, name, variant) for name in ("omp_pfios", "peers"))
+    described = [threads, searches.local.description, peers]
+    files = [path for each in described if each for path in each.library_files]
+    launchers = zip(("one node", "several nodes"), searches, strict=True)
+    return ToolchainRecord(
+        libraries=_libraries(described, tools),
+        library_files={found[1]: path for path in files if (found := _NOTABLE_LIBRARY.match(Path(path).name))},
+        launchers={where: str(found.launcher) for where, found in launchers if found.launcher},
+    )
+
+
 def _builds(runner: Runner, binaries: Binaries, variants: Iterable[BuildVariant]) -> Iterator[tuple[str, BuildRecord]]:
     for variant in variants:
-        hashes = binaries.hashes(variant)
+        origin: dict[str, Any] = {"sha256": binaries.hashes(variant), "toolchain": variant.toolchain}
+        origin |= binaries.revision(variant)._asdict()
         if variant.simulated:  # it cannot run outside the simulator to describe itself
-            yield variant.name, BuildRecord(compiler="smpicc", flags=variant.opt, sha256=hashes)
+            yield variant.name, BuildRecord(compiler="smpicc", flags=variant.opt, **origin)
         elif built := _try_describe(runner, binaries, "omp_pfios", variant):
             # Binaries that are used as they stand may be left from `make binaries OPT=-O0` or `CHECKED=1`.
             level, checks = (
@@ -133,10 +189,7 @@ def _builds(runner: Runner, binaries: Binaries, variants: Iterable[BuildVariant]
                     f"{binaries.path('omp_pfios', variant)} was built with '{built.flags}', and must not be timed as "
                     f"{variant.opt}. Run 'montbench build SPEC' first"
                 )
-            yield (
-                variant.name,
-                BuildRecord(**built.model_dump(exclude={"libraries", "hosts"}), sha256=hashes),
-            )
+            yield variant.name, BuildRecord(**built.model_dump(), **origin)
 
 
 def _counted_kernels(runner: Runner, binaries: Binaries, tools: Collection[str]) -> list[str] | None:
@@ -150,7 +203,7 @@ def _counted_kernels(runner: Runner, binaries: Binaries, tools: Collection[str])
 def survey(
     runner: Runner,
     binaries: Binaries,
-    variants: Iterable[BuildVariant],
+    variants: Sequence[BuildVariant],
     *,
     wants_mpi: bool,
     tools: Collection[str] = (),
@@ -159,30 +212,31 @@ def survey(
 ) -> Site:
     here = describe(runner, binaries, "omp_pfios", BuildVariant())
     nodes = _count_nodes(nodes)
-    local = spanning = Search()
-    if wants_mpi and binaries.has("mpi_pshs"):
-        local = _find_launcher(runner, binaries, 1, launcher)
-        spanning = _find_launcher(runner, binaries, nodes, launcher) if nodes > 1 else Search()
-    for found in (local, spanning):
-        _check_same_cpu(here.hosts[0], found)
-    hosts = _hosts(here.hosts[0], spanning)
+    searches, toolchains = {}, {}
+    for variant in first_of_each_toolchain(variants):
+        name = variant.toolchain
+        searches[name] = _find_launchers(runner, binaries, variant, nodes, launcher) if wants_mpi else Searches()
+        toolchains[name] = _toolchain(runner, binaries, variant, searches[name], () if name else tools)
+        for found in searches[name]:
+            _check_same_cpu(here.hosts[0], found)
+    hosts = _hosts(here.hosts[0], next((s.spanning for s in searches.values() if s.spanning.description), Search()))
     if not set.intersection(*({cpu.number for cpu in host.cpus if cpu.usable} for host in hosts)):
         raise UsageError("no CPU number may be used on all of this job's nodes. Ask for whole ones, with --exclusive")
     variables = sorted({**(MPI_DEFAULTS if wants_mpi else {}), **os.environ}.items())
+    revision = own_revision()
     machine = Machine(
-        montbench=__version__,
+        montbench=revision.version,
+        **revision._asdict(),
         date=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         hosts=hosts * (nodes // len(hosts)),
         builds=dict(_builds(runner, binaries, variants)),
-        libraries=_libraries(
-            [here, local.description, _try_describe(runner, binaries, "peers", BuildVariant())], tools
-        ),
-        launchers={key: str(s.launcher) for key, s in (("one node", local), ("several nodes", spanning)) if s.launcher},
+        **toolchains.pop("").model_dump(),
+        toolchains=toolchains,
         environment={k: v for k, v in variables if _RELEVANT.fullmatch(k) and not _PRIVATE.search(k)},
         job_id=os.environ.get("SLURM_JOB_ID"),
         counted_kernels=_counted_kernels(runner, binaries, tools),
     )
-    return Site(machine, binaries, local, spanning)
+    return Site(machine, binaries, searches)
 
 
 def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:

@@ -18,6 +18,12 @@ class Entry(BaseModel, frozen=True):
     fitted_from: tuple[int, ...] = ()
     """For an extrapolated entry, the two exponent lengths that are measured in its place."""
     only_feeds_fit: bool = False
+    is_weak: bool = False
+
+    @property
+    def cell(self) -> tuple[str, int]:
+        """Every ratio has its terms within one cell: a size of an experiment, or all of them under weak scaling."""
+        return self.point.experiment, 0 if self.is_weak else self.point.bits
 
 
 class Plan(BaseModel, populate_by_name=True):

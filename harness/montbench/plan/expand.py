@@ -1,19 +1,31 @@
 """From a spec and a machine to a plan."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
 from montbench.base.errors import UsageError
 from montbench.base.wording import counted
-from montbench.machine.description import BuildRecord, Machine
+from montbench.machine.description import Machine
 from montbench.machine.seats import Seating
 from montbench.plan.entries import Entry, Plan
 from montbench.plan.needs import uses_runtime
 from montbench.spec.schema import Experiment, Spec
-from montbench.vocabulary.engines import MPI, OMP, PEER, SMPI, alg_of, in_world_of, is_simulated, runtime_of
+from montbench.vocabulary.engines import (
+    MPI,
+    OMP,
+    PEER,
+    SMPI,
+    alg_of,
+    binary_of,
+    in_world_of,
+    is_parallel,
+    is_simulated,
+    runtime_of,
+)
 from montbench.vocabulary.point import Point, probe_point
-from montbench.vocabulary.settings import SETTINGS, BuildVariant
-from montbench.vocabulary.values import RSA_OPS
+from montbench.vocabulary.settings import SETTINGS
+from montbench.vocabulary.values import MAX_BITS, RSA_OPS
 
 MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
@@ -44,7 +56,8 @@ def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None =
     points = launches = 0
     for e in spec.experiment:
         cells = len(e.bits) * math.prod(len(e.values_of(key)) or 1 for key in SETTINGS)
-        count = cells * (len(e.engines) * len(e.cores or default_cores(available_cores)) + 1)
+        counts = len(e.cores or default_cores(available_cores))
+        count = cells * (len(e.engines) * counts + (counts if e.is_weak else 1))
         points += count
         launches += count * (launches_each or e.launches or spec.launches)
     for what, count, limit in (("points", points, MAX_POINTS), ("launches", launches, MAX_LAUNCHES)):
@@ -58,7 +71,7 @@ class _Planner:
         self.seating = Seating(machine)
         self.has_simgrid = "simgrid" in machine.libraries
         self.has_valgrind = "valgrind" in machine.libraries
-        self.built = set(machine.builds.get(BuildVariant().name, BuildRecord()).sha256)
+        self.built = {name: set(machine.first_build(name).sha256) for name in ("", *spec.toolchain)}
         self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
         self.counted_kernels = machine.counted_kernels or self.kernels
 
@@ -66,12 +79,15 @@ class _Planner:
         counts = set(experiment.cores or default_cores(self.seating.total))
         if experiment.or_most_cores and max(counts) > self.seating.per_node:
             counts.add(self.seating.per_node)
-        return sorted(counts)
+        return sorted(counts | {1} if experiment.is_weak else counts)
 
     def skip_reason(self, point: Point) -> str:
         runtime = runtime_of(point.engine)
-        if runtime in _REMEDY and runtime.binary not in self.built:
-            return _REMEDY[runtime]
+        toolchain = point.settings.build.toolchain
+        if runtime in _REMEDY and binary_of(point.engine) not in self.built[toolchain]:
+            return f"in toolchain {toolchain}, " * bool(toolchain) + _REMEDY[runtime]
+        if point.bits > MAX_BITS:
+            return f"weak scaling passes the limit of {MAX_BITS:,} bits"
         if point.settings.kernel and point.settings.kernel not in self.kernels:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
         if reason := key_too_long(point):
@@ -94,7 +110,7 @@ class _Planner:
             return "SimGrid is not installed. To install it: sudo apt-get install libsimgrid-dev"
         if point.cores > MAX_SIMULATED_RANKS:
             return f"the limit is {MAX_SIMULATED_RANKS} simulated ranks"
-        if point.settings.platform == "local" and (self.seating.per_node < 2 or MPI.binary not in self.built):
+        if point.settings.platform == "local" and (self.seating.per_node < 2 or MPI.binary not in self.built[""]):
             return "the local platform is calibrated from two real MPI ranks, which cannot run here"
         return ""
 
@@ -133,6 +149,7 @@ class _Planner:
                 launches=launches,
                 profile_launches=profiles,
                 skip=skip,
+                is_weak=experiment.is_weak,
             )
         if not fitted:
             return
@@ -145,17 +162,27 @@ class _Planner:
                 only_feeds_fit=True,
             )
 
+    def weak_points(self, experiment: Experiment) -> Iterator[Point]:
+        """The one-core engines run only at the sizes at which some team does."""
+        alone = [engine for engine in experiment.engines if not is_parallel(engine)]
+        for bits, cores in experiment.sizes_and_cores(self.core_counts(experiment)):
+            for settings, engine in itertools.product(experiment.variants(), filter(is_parallel, experiment.engines)):
+                point = experiment.point(engine, settings, bits, cores)
+                for other in [] if self.skip_reason(point) else [in_world_of(experiment.baseline, engine), *alone]:
+                    yield experiment.point(other, settings, bits, 1)
+                yield point
+
     def entries(self, experiment: Experiment) -> Iterator[Entry]:
         counts = self.core_counts(experiment)
         teams = [(in_world_of(experiment.baseline, engine), 1) for engine in experiment.engines]
         teams += [(engine, cores) for engine in experiment.engines for cores in counts]
-        points = dict.fromkeys(
+        points = (
             experiment.point(engine, settings, bits, cores)
             for bits in sorted(experiment.bits)
             for settings in experiment.variants()
             for engine, cores in teams
         )
-        for point in points:
+        for point in dict.fromkeys(self.weak_points(experiment) if experiment.is_weak else points):
             yield from self.entries_for(experiment, point)
 
 

@@ -1,21 +1,49 @@
 """The builds and programs that a spec needs."""
 
+from montbench.base.errors import UsageError
 from montbench.machine.build import has_simgrid
+from montbench.machine.description import OwnTraits
 from montbench.spec.schema import Spec
-from montbench.vocabulary.engines import SMPI, Runtime, is_simulated, runtime_of
+from montbench.vocabulary.engines import SMPI, Runtime, alg_of, is_parallel, is_peer, is_simulated, runtime_of
 from montbench.vocabulary.settings import BuildVariant
 
 
 def builds_of(spec: Spec) -> list[BuildVariant]:
     """The usual build comes first. It is always needed, to describe the machine."""
     swept = [
-        BuildVariant(word, opt, simulated)
+        build._replace(simulated=simulated)
         for e in spec.experiment
-        for word in e.values_of("word")
-        for opt in e.values_of("opt")
+        for build in e.builds
         for simulated in {False, any(map(is_simulated, e.engines)) and has_simgrid()}
     ]
     return list(dict.fromkeys([BuildVariant(), *swept]))
+
+
+def builds_of_engine(spec: Spec, name: str) -> list[BuildVariant]:
+    """Of an own engine. A simulation loads the real build's."""
+    having = (e for e in spec.experiment if any(alg_of(engine).name == name for engine in e.entrants))
+    return list(dict.fromkeys(build for e in having for build in e.builds))
+
+
+def refuse_unfit_engine(spec: Spec, name: str, traits: OwnTraits) -> None:
+    """Where the spec would label its times with something that it does not do."""
+    for e in spec.experiment:
+        shares_products = e.op != "prime" and "product" in e.values_of("split")
+        for engine in (engine for engine in e.entrants if alg_of(engine).name == name):
+            if is_parallel(engine) and shares_products and not traits.uses_team:
+                raise UsageError(f"{engine} needs .uses_team = true in {spec.engine[name].source}. Or use seq:{name}")
+            if traits.has_power and "exp" in e.model_fields_set and not is_peer(engine):
+                raise UsageError(
+                    f"{engine} has its own .power, which `exp` cannot change. Use peer:{name}, or drop `exp`"
+                )
+
+
+def unused_tables(spec: Spec) -> list[str]:
+    """Caveats."""
+    used = {build.toolchain for e in spec.experiment for build in e.builds}
+    idle = [f"[engine.{name}]" for name in spec.engine if name not in spec.own_engines]
+    idle += [f"[toolchain.{name}]" for name in spec.toolchain if name not in used]
+    return [f"No experiment names the spec's {table}, so that changes nothing." for table in idle]
 
 
 def uses_runtime(spec: Spec, *runtimes: Runtime) -> bool:

@@ -27,16 +27,17 @@ def schedule(plan: Plan, seed: int) -> list[Turn]:
 
 
 def extra_rounds_begun(plan: Plan, stored: Iterable[Launch]) -> list[Turn]:
-    """Every turn of each round beyond the least that some point of its experiment and size has had."""
+    """Every turn of each round beyond the least that some point of its cell has had."""
     rounds: dict[tuple[str, int], int] = {}
+    cells = {entry.point: entry.cell for entry in plan.entries}
     for launch in stored:
-        cell = launch.point.experiment, launch.point.bits
-        rounds[cell] = max(rounds.get(cell, 0), (launch.round + 1) * (not launch.profiled))
+        if cell := cells.get(launch.point):
+            rounds[cell] = max(rounds.get(cell, 0), (launch.round + 1) * (not launch.profiled))
     return [
         Turn(entry.point, number, False)
         for entry in plan.entries
         if entry.launches
-        for number in range(entry.launches, rounds.get((entry.point.experiment, entry.point.bits), 0))
+        for number in range(entry.launches, rounds.get(entry.cell, 0))
     ]
 
 

@@ -13,7 +13,8 @@ from pydantic_core import ErrorDetails
 from montbench.base.errors import UsageError
 from montbench.base.resources import SPECS, bundled_names
 from montbench.base.wording import near_miss, unknown
-from montbench.spec.schema import Experiment, Spec, Table, Target
+from montbench.spec.schema import Experiment, Spec, Target
+from montbench.spec.tables import OwnEngine, Table, Toolchain
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -24,6 +25,7 @@ MAX_SPEC_BYTES = 1 << 16
 # The TOML parser's time and memory are quadratic in the parts of a dotted key.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){16}""")
 _TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target}
+_NAMED_TABLES: dict[str, type[Table]] = {"engine": OwnEngine, "toolchain": Toolchain}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class SpecFile:
     name: str
     text: str
     spec: Spec
+    folder: Path
+    """Where the files that it names are looked for."""
 
 
 def find_spec(name_or_path: str) -> SpecFile:
@@ -55,7 +59,7 @@ def load_spec(path: Path) -> SpecFile:
     if len(data) > MAX_SPEC_BYTES:
         raise UsageError(f"{path} is larger than the limit for a spec, {MAX_SPEC_BYTES >> 10} KiB")
     text = _decode(data, path)
-    return SpecFile(path.stem, text, parse_spec(text, str(path)))
+    return SpecFile(path.stem, text, parse_spec(text, str(path)), path.absolute().parent)
 
 
 def parse_spec(text: str, source: str = "spec") -> Spec:
@@ -63,7 +67,9 @@ def parse_spec(text: str, source: str = "spec") -> Spec:
         number = text.count("\n", 0, deep.start()) + 1
         raise UsageError(f"{source}, line {number}: the limit for a dotted key is 16 parts")
     try:
-        return Spec.model_validate(_lower_keys(tomllib.loads(text)))
+        keys = _lower_keys(tomllib.loads(text))
+        declared = {table: keys[table] for table in _NAMED_TABLES if isinstance(keys.get(table), dict)}
+        return Spec.model_validate(keys, context=declared)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and the misspelling is the cause.
         problem = min(error.errors(include_url=False), key=lambda details: details["type"] != "extra_forbidden")
@@ -98,13 +104,19 @@ def _lower_keys(value: Any) -> Any:
 
 
 def _explain(problem: ErrorDetails) -> str:
-    keys = [part for part in problem["loc"] if isinstance(part, str)]
+    keys = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
+    named = _NAMED_TABLES.get(keys[0]) if keys else None
+    if named and problem["type"] in ("dict_type", "model_type"):
+        use = "engines" if named is OwnEngine else "toolchain"
+        return (
+            f"expected a table headed [{keys[0]}.NAME]. The key {use!r}, which uses it, belongs under an [[experiment]]"
+        )
     if problem["type"] == "extra_forbidden":
-        table = _TABLES[keys[-2]] if len(keys) > 1 else Spec
+        table = named or (_TABLES[keys[-2]] if len(keys) > 1 else Spec)
         if table is Spec and keys[-1] in Experiment.model_fields:
             return f"the key {keys[-1]!r} belongs under an [[experiment]]"
-        if table is Experiment and keys[-1] in Spec.model_fields:
-            return f"the key {keys[-1]!r} belongs above the first [[experiment]]"
+        if table is not Spec and keys[-1] in Spec.model_fields.keys() - _NAMED_TABLES.keys():
+            return f"the key {keys[-1]!r} belongs above the first {'table' if named else '[[experiment]]'}"
         return unknown("key", keys[-1], [field.alias or name for name, field in table.model_fields.items()])
     if problem["type"] == "missing":
         return "there is no [[experiment]]" if keys == ["experiment"] else f"the key {keys[-1]!r} is missing"
@@ -118,6 +130,8 @@ def _line_of(text: str, location: tuple[int | str, ...]) -> int | None:
     """The line of the deepest part of a location that can be found. TOML parsers keep no positions."""
     lines = text.lower().split("\n")
     found = None
+    if len(location) > 1 and location[0] in _NAMED_TABLES:
+        location = (f"{location[0]}.{location[1]}", *location[2:])
     for part, following in zip(location, [*location[1:], None], strict=False):
         if isinstance(part, int):
             continue

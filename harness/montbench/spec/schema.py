@@ -2,15 +2,17 @@
 
 import functools
 import itertools
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, create_model, model_validator
 
 from montbench.base.resources import study_names
-from montbench.vocabulary.engines import PEER, SEQ, alg_of, is_parallel, is_peer, is_simulated, runtime_of
+from montbench.spec.tables import OwnEngines, Table, Toolchains
+from montbench.vocabulary.engines import PEER, SEQ, alg_of, is_own, is_parallel, is_peer, is_simulated, runtime_of
 from montbench.vocabulary.point import Point, without_ignored
-from montbench.vocabulary.settings import SETTINGS, Settings
+from montbench.vocabulary.settings import SETTINGS, BuildVariant, Settings
 from montbench.vocabulary.values import (
     MAX_BITS,
     OPS,
@@ -36,10 +38,6 @@ _OPS_OF_KEY = {key: setting.ops for key, setting in SETTINGS.items()} | {
     "extrapolate_from": ("exp",),
     "model": ("mul", "exp"),
 }
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Target(Table):
@@ -71,6 +69,7 @@ else:  # a list of values for each setting
 
 
 class Experiment(_Swept):
+    scaling: Annotated[str, one_of("scaling", ("strong", "weak"))] = "strong"
     extrapolate_from: Many[Length] = ()
     check_extrapolation: Switch = False
     profile: Switch = False
@@ -82,6 +81,8 @@ class Experiment(_Swept):
     min_time: SampleSeconds | None = None
     sampling_time: Seconds | None = None
     target: Many[Target] = ()
+    _levels: dict[str, str] = PrivateAttr(default_factory=dict)
+    """Of the toolchains that name their own."""
 
     @model_validator(mode="after")
     def _keys_agree(self) -> "Experiment":
@@ -109,6 +110,8 @@ class Experiment(_Swept):
             raise ValueError("a simulated time cannot also be extrapolated")
         if is_simulated(self.baseline) and not all(map(is_simulated, self.engines)):
             raise ValueError("a measured time cannot have a simulated baseline")
+        if self.values_of("toolchain") and any(map(is_simulated, self.entrants)):
+            raise ValueError("smpicc builds every simulated engine, so it cannot have a toolchain")
         for target in self.target:
             absent = [
                 *(set(target.engines + target.against) - set(self.entrants)),
@@ -119,6 +122,43 @@ class Experiment(_Swept):
             if absent:
                 raise ValueError(f"a target names {absent[0]}, which this experiment does not measure")
         return self
+
+    @model_validator(mode="after")
+    def _can_scale_weakly(self) -> "Experiment":
+        if not self.is_weak:
+            return self
+        if self.op != "mul":
+            raise ValueError('weak scaling needs op = "mul"')
+        for name in (name for name in self.engines if name != self.baseline and not alg_of(name).is_quadratic):
+            raise ValueError(
+                f"weak scaling needs work that grows with the square of the size, and that of {name} does not"
+            )
+        if not any(map(is_parallel, self.engines)):
+            raise ValueError("weak scaling needs a parallel engine")
+        if (largest := self.size_on(max(self.cores, default=1), max(self.bits))) > MAX_BITS:
+            raise ValueError(f"weak scaling would grow the size to {largest:,} bits, and the limit is {MAX_BITS:,}")
+        return self
+
+    @property
+    def is_weak(self) -> bool:
+        return self.scaling == "weak"
+
+    def size_on(self, cores: int, bits: int) -> int:
+        """What one of its `bits` comes to. Under weak scaling, the work of each core stays the same."""
+        return round(bits * math.sqrt(cores)) if self.is_weak else bits
+
+    def sizes_on(self, cores: int) -> list[int]:
+        return [self.size_on(cores, bits) for bits in sorted(self.bits)]
+
+    def sizes_and_cores(self, counts: Iterable[int]) -> list[tuple[int, int]]:
+        return [(self.size_on(cores, bits), cores) for bits, cores in itertools.product(sorted(self.bits), counts)]
+
+    def origin_of(self, point: Point) -> Point | None:
+        """Under weak scaling, the point on one core that a team's has grown from."""
+        if not self.is_weak or point.engine not in self.engines or not is_parallel(point.engine):
+            return None
+        sizes = (bits for bits in self.bits if self.size_on(point.cores, bits) == point.bits)
+        return next((point.model_copy(update={"bits": bits, "cores": 1}) for bits in sizes), None)
 
     @property
     def entrants(self) -> tuple[str, ...]:
@@ -131,11 +171,20 @@ class Experiment(_Swept):
     def swept_keys(self) -> list[str]:
         return [key for key in SETTINGS if len(self.values_of(key)) > 1]
 
+    def _with_level(self, settings: Settings) -> Settings:
+        level = self._levels.get(settings.build.toolchain)
+        return settings.but(opt=level) if level else settings
+
+    @property
+    def builds(self) -> list[BuildVariant]:
+        choices = itertools.product(self.values_of("toolchain") or [None], *map(self.values_of, ("word", "opt")))
+        return [self._with_level(Settings(toolchain=name, word=word, opt=opt)).build for name, word, opt in choices]
+
     def variants(self) -> Iterator[Settings]:
         """Every combination that it sweeps."""
         keys = [key for key, setting in SETTINGS.items() if self.values_of(key) and self.op in setting.ops]
         for values in itertools.product(*map(self.values_of, keys)):
-            yield Settings(**dict(zip(keys, values, strict=True)))
+            yield self._with_level(Settings(**dict(zip(keys, values, strict=True))))
 
     def point(self, engine: str, settings: Settings, bits: int, cores: int) -> Point:
         cores = cores if is_parallel(engine) else 1
@@ -157,6 +206,8 @@ class Spec(Table):
     sampling_time: Seconds | None = None
     seed: Annotated[int, whole(0, (1 << 63) - 1)] = 1
     timeout: Seconds | None = None
+    engine: OwnEngines = Field(default_factory=dict)
+    toolchain: Toolchains = Field(default_factory=dict)
     experiment: Annotated[tuple[Experiment, ...], BeforeValidator(as_list)]
 
     @model_validator(mode="after")
@@ -167,6 +218,21 @@ class Spec(Table):
                 raise ValueError(f"two experiments are named {experiment.name!r}")
             seen.add(experiment.name.casefold())
         return self
+
+    @model_validator(mode="after")
+    def _has_one_source_of_levels(self) -> "Spec":
+        for experiment in self.experiment:
+            for name in experiment.values_of("toolchain"):
+                if name in self.toolchain and (level := self.toolchain[name].level):
+                    if "opt" in experiment.model_fields_set:
+                        raise ValueError(f"toolchain {name} has {level}, so {experiment.name!r} cannot also set `opt`")
+                    experiment._levels[name] = level
+        return self
+
+    @property
+    def own_engines(self) -> list[str]:
+        """The names of those that it measures."""
+        return list(dict.fromkeys(alg_of(name).name for e in self.experiment for name in e.entrants if is_own(name)))
 
     @property
     def studies(self) -> list[str]:

@@ -26,8 +26,8 @@ def refuse_build_variables(spec: Spec) -> None:
     """For a new run. A stored one gets a caveat."""
     for name in filter(_READ_BY_THE_BUILD.fullmatch, _named(spec)):
         raise UsageError(
-            f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt` or "
-            f"`word`, or set {name} in your shell for a run of its own, and use 'montbench compare'"
+            f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt`, "
+            "`word` or `toolchain` instead"
         )
 
 

@@ -1,11 +1,13 @@
 """A run goes on only with the same spec, binaries and kind of hardware. Anything else would blend two runs."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from montbench.base.errors import UsageError
 from montbench.machine.description import Machine
 from montbench.spec.load import SpecFile, load_spec
 from montbench.store.edits import changes, spec_changes
+from montbench.store.engines import engine_changes
 from montbench.store.folder import RunFolder
 
 
@@ -36,6 +38,10 @@ def adopt_spec(folder: RunFolder, given: SpecFile) -> None:
         folder.write("spec.toml", given.text)
 
 
+def check_engines(folder: RunFolder, given: SpecFile) -> None:
+    _refuse(folder, list(engine_changes(folder, given)), "Undo that, or choose another --out")
+
+
 def check_binaries(folder: RunFolder, hashes: Mapping[str, Mapping[str, str]]) -> None:
     """`hashes` holds those of each build, by its name."""
     old = folder.read_model("machine.json", Machine).builds
@@ -56,10 +62,21 @@ def stored_node_count(folder: RunFolder, asked: int | None) -> int:
     return nodes
 
 
+def _libraries(machine: Machine) -> dict[str, str]:
+    found = dict(machine.libraries)
+    for toolchain, record in machine.toolchains.items():
+        found |= {f"{name} of toolchain {toolchain}": version for name, version in record.libraries.items()}
+    for engine, own in machine.own_engines.items():
+        digests = sorted(f"{Path(path).name} ({digest[:12]})" for path, digest in own.library_files.items())
+        found[f"of engine {engine}"] = ", ".join(digests) or "none"
+    return found
+
+
 def check_machine(folder: RunFolder, now: Machine) -> None:
     check_binaries(folder, {name: build.sha256 for name, build in now.builds.items()})
     old = folder.read_model("machine.json", Machine)
     # Shared libraries can change under an unchanged binary.
-    libraries = {name: version for name, version in old.libraries.items() if name in now.libraries}
-    upgraded = changes("library ", libraries, {name: now.libraries[name] for name in libraries})
+    present = _libraries(now)
+    libraries = {name: version for name, version in _libraries(old).items() if name in present}
+    upgraded = changes("library ", libraries, {name: present[name] for name in libraries})
     _refuse(folder, [*changes("hardware: ", _hardware(old), _hardware(now)), *upgraded])

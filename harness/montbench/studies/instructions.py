@@ -92,7 +92,7 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> She
             ", ".join(filter(None, name))
             for name in zip(part.engine.map(run.title_of), part.variant, kernels, strict=True)
         ]
-        _bars(axes, names, list(part.instructions), [look_of(engine).colour for engine in part.engine])
+        _bars(axes, names, list(part.instructions), [look_of(engine, run.engines).colour for engine in part.engine])
         said += f" At {part.bits.iloc[0]:,} bits the fewest are {part.instructions.iloc[-1]:,.0f}, for {names[-1]}."
     host = run.conclusions.provenance["hosts"][0]
     note = f"{run.machine}, {host['architecture']}. A count repeats exactly, so it has no interval."

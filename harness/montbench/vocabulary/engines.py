@@ -1,5 +1,10 @@
-"""The engines and their traits. An engine is an algorithm on a runtime, and its name is RUNTIME:ALG."""
+"""The engines and their traits. An engine is an algorithm on a runtime, and its name is RUNTIME:ALG.
 
+An algorithm that is not listed here is a user's own. Its traits follow from the name alone, so that a stored run can be
+read without its code.
+"""
+
+import functools
 import math
 import re
 from collections.abc import Callable
@@ -19,6 +24,7 @@ MPI = Runtime("mpi", "mpi_pshs", "{} on MPI")
 SEQ = Runtime("seq", "omp_pfios", "sequential {}")
 PEER = Runtime("peer", "peers", "{}")
 SMPI = Runtime("smpi", "mpi_pshs", "{} on simulated MPI")
+RUNTIMES = {runtime.name: runtime for runtime in (OMP, MPI, SEQ, PEER, SMPI)}
 
 
 class Product(NamedTuple):
@@ -46,13 +52,14 @@ class Product(NamedTuple):
 @dataclass(frozen=True)
 class Algorithm:
     name: str
-    style: Literal["sequential", "spmd", "forking", "peer"]
+    style: Literal["sequential", "spmd", "forking", "peer", "own"]
     """As its engine_style in common/engine/engine.h. A peer is another library."""
     work: Callable[[Product], float] = lambda x: x.quadratic
     """Roughly how many word products it costs. This and the next only set estimates and time limits."""
     messages: Callable[[Product], float] | None = None
     """How many its workers pass, if they always share the work."""
     has_blocks: bool = False
+    is_quadratic: bool = True
     most_rsa_bits: float = math.inf
     title: str = ""
     """What a reader sees, if that is not its name."""
@@ -70,7 +77,12 @@ ALGORITHMS = (
     ),
     Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1), title="naive pFIOS"),
     Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages, title="2011 pFIOS"),
-    Algorithm("auto", "forking", lambda x: x.quadratic if x.kernel in ("portable", "adx") else x.by_transform(60)),
+    Algorithm(
+        "auto",
+        "forking",
+        lambda x: x.quadratic if x.kernel in ("portable", "adx") else x.by_transform(60),
+        is_quadratic=False,
+    ),
     Algorithm("sos", "sequential", title="SOS"),
     Algorithm("cios", "sequential", title="CIOS"),
     Algorithm("fios", "sequential", lambda x: x.quadratic * (3 if x.kernel == "portable" else 1), title="FIOS"),
@@ -78,15 +90,15 @@ ALGORITHMS = (
     Algorithm("classic", "sequential", title="long division"),
     Algorithm("radix2", "sequential", lambda x: 100 * x.quadratic, title="radix 2"),
     Algorithm("radix2-branchless", "sequential", lambda x: 100 * x.quadratic, title="branchless radix 2"),
-    Algorithm("gmp", "peer", lambda x: x.by_transform(250), title="GMP"),
-    Algorithm("openssl", "peer", most_rsa_bits=16_384, title="OpenSSL"),
+    Algorithm("gmp", "peer", lambda x: x.by_transform(250), is_quadratic=False, title="GMP"),
+    Algorithm("openssl", "peer", is_quadratic=False, most_rsa_bits=16_384, title="OpenSSL"),
 )
 
 
 def _engines(runtimes_of_style: dict[str, tuple[Runtime, ...]]) -> dict[str, tuple[Runtime, Algorithm]]:
     return {
         f"{runtime.name}:{alg.name}": (runtime, alg)
-        for runtime in (OMP, MPI, SEQ, PEER, SMPI)
+        for runtime in RUNTIMES.values()
         for alg in ALGORITHMS
         if runtime in runtimes_of_style.get(alg.style, ())
     }
@@ -95,19 +107,42 @@ def _engines(runtimes_of_style: dict[str, tuple[Runtime, ...]]) -> dict[str, tup
 USUAL_ENGINES = _engines({"sequential": (SEQ,), "spmd": (OMP, MPI, SMPI), "forking": (OMP,), "peer": (PEER,)})
 # A team can also run a sequential algorithm, as when each worker has an RSA block of its own.
 ENGINES = USUAL_ENGINES | _engines({"sequential": (OMP, MPI, SMPI), "spmd": (SEQ,), "forking": (SEQ,)})
+ALG_NAME = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,38}[a-z0-9])?")
+ENGINE_NAME = re.compile(rf"\b(?:{'|'.join(RUNTIMES)}):{ALG_NAME.pattern}\b")
+TAKEN_NAMES = frozenset({alg.name for alg in ALGORITHMS} | {"ntt"})
+
+
+def is_engine(name: str) -> bool:
+    return name in ENGINES or bool(ENGINE_NAME.fullmatch(name) and name.partition(":")[2] not in TAKEN_NAMES)
+
+
+@functools.cache
+def _parts(engine: str) -> tuple[Runtime, Algorithm]:
+    runtime, _, name = engine.partition(":")
+    own = Algorithm(name, "own", lambda x: 2 * x.quadratic, lambda x: x.ring_messages)
+    return ENGINES.get(engine) or (RUNTIMES[runtime], own)
 
 
 def runtime_of(engine: str) -> Runtime:
-    return ENGINES[engine][0]
+    return _parts(engine)[0]
 
 
 def alg_of(engine: str) -> Algorithm:
-    return ENGINES[engine][1]
+    return _parts(engine)[1]
+
+
+def is_own(engine: str) -> bool:
+    return alg_of(engine).style == "own"
+
+
+def binary_of(engine: str) -> str:
+    """A user's peer needs neither GMP nor OpenSSL, and must be free to bring a GMP of its own."""
+    return (SEQ if is_own(engine) and is_peer(engine) else runtime_of(engine)).binary
 
 
 def uses_link(engine: str) -> bool:
     """Whether its workers talk through the team's link, as pFIOS's and pSHS's do."""
-    return alg_of(engine).style == "spmd"
+    return alg_of(engine).style == "spmd" or (is_own(engine) and runtime_of(engine) in (OMP, MPI, SMPI))
 
 
 def is_parallel(engine: str) -> bool:
@@ -130,18 +165,15 @@ def is_peer(engine: str) -> bool:
 def in_world_of(engine: str, other: str) -> str:
     """The engine that stands for `engine` beside `other`: a simulated time is only compared with simulated ones."""
     twin = f"{SMPI.name}:{alg_of(engine).name}"
-    return twin if is_simulated(other) and twin in ENGINES else engine
+    return twin if is_simulated(other) and is_engine(twin) and not is_peer(engine) else engine
 
 
 def real_twin(simulated: str) -> str:
     return f"{(MPI if is_parallel(simulated) else SEQ).name}:{alg_of(simulated).name}"
 
 
-ENGINE_NAME = re.compile(rf"\b(?:{'|'.join(sorted(ENGINES, key=len, reverse=True))})\b")
-
-
 def title_of(engine: str, baseline: str = "") -> str:
-    runtime, alg = ENGINES[engine]
+    runtime, alg = _parts(engine)
     return (
         "sequential baseline" if engine == baseline and runtime is SEQ else runtime.title.format(alg.title or alg.name)
     )

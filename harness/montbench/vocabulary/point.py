@@ -2,17 +2,23 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, BaseModel, NonNegativeInt, PositiveInt
 
 from montbench.base.wording import counted
-from montbench.vocabulary.engines import MPI, SMPI, Runtime, runtime_of
+from montbench.vocabulary.engines import MPI, SMPI, Runtime, is_engine, runtime_of
 from montbench.vocabulary.settings import Settings, settings_ignored_by
-from montbench.vocabulary.values import OPS, Engine, one_of
+from montbench.vocabulary.values import OPS, one_of
+
+
+def _engine(name: str) -> str:
+    if not is_engine(name):
+        raise ValueError(f"{name[:80]!r} is not an engine")
+    return name
 
 
 class Point(BaseModel, frozen=True):
     experiment: str
-    engine: Engine
+    engine: Annotated[str, AfterValidator(_engine)]
     op: Annotated[str, one_of("op", (*OPS, "parameters"))]
     bits: NonNegativeInt
     cores: PositiveInt
@@ -56,5 +62,7 @@ def without_ignored(point: Point) -> Point:
 def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:
     """Ranks, simulated or not, have one set of parameters, and everything else has that of threads."""
     engine = "mpi:pshs" if runtime in (MPI, SMPI) else "omp:pshs"
-    kept = Settings(kernel=settings.kernel, word=settings.word, opt=settings.opt)
+    kept = Settings(
+        kernel=settings.kernel, word=settings.word, opt=settings.opt, toolchain=settings.build.toolchain or None
+    )
     return Point(experiment="", engine=engine, op="parameters", bits=0, cores=cores, settings=kept)

@@ -65,6 +65,7 @@ class Timing(_WhatRan):
 
     kernel: str
     method: str = ""
+    exp: str | None = None
     workers_used: PositiveInt
     iterations: PositiveInt
     samples_ns: Samples

@@ -6,13 +6,13 @@ import operator
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel
 
 from montbench.vocabulary.engines import OMP, SMPI, alg_of, is_parallel, is_peer, is_simulated, uses_link
 from montbench.vocabulary.values import (
+    DEFAULT_TOOLCHAIN,
     KERNELS,
     OPS,
     RSA_OPS,
@@ -22,6 +22,7 @@ from montbench.vocabulary.values import (
     Length,
     Level,
     Switch,
+    ToolchainName,
     Variables,
     WordSize,
     one_of,
@@ -58,6 +59,11 @@ def _equal_if_given(asked: object, ran: object) -> bool:
     return ran is None or ran == asked
 
 
+def _same_method(asked: str, ran: str | None) -> bool:
+    """An own engine may bring its own exponentiation. The summary then says so."""
+    return ran == "own" or _equal_if_given(asked, ran)
+
+
 def _no_higher_kernel(asked: str, ran: str) -> bool:
     return ran not in KERNELS[KERNELS.index(asked) + 1 :]
 
@@ -80,6 +86,8 @@ class BuildVariant(NamedTuple):
     word: int = 64
     opt: str = "-O3"
     simulated: bool = False
+    toolchain: str = ""
+    """Empty for the default one."""
 
     @property
     def main_binary(self) -> str:
@@ -87,11 +95,11 @@ class BuildVariant(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"w{self.word}{self.opt}{'-smpi' if self.simulated else ''}"
+        return "-".join(filter(None, [self.toolchain, f"w{self.word}{self.opt}", "smpi" * self.simulated]))
 
     @property
-    def subfolder(self) -> Path:
-        return Path() if self == BuildVariant() else Path("variants", self.name)
+    def real(self) -> "BuildVariant":
+        return self._replace(simulated=False)
 
 
 class Settings(BaseModel, frozen=True):
@@ -99,9 +107,7 @@ class Settings(BaseModel, frozen=True):
 
     exp: Annotated[
         str | None,
-        Setting(
-            _choice("method", "window", "bin", "sdr"), "window", "--exp", OPS[1:], _is_ours, "exp", _equal_if_given
-        ),
+        Setting(_choice("method", "window", "bin", "sdr"), "window", "--exp", OPS[1:], _is_ours, "exp", _same_method),
     ] = None
     exp_bits: Annotated[int | None, Setting(Length, flag="--exp-bits", ops=("exp",), recorded_as="exp_bits")] = None
     split: Annotated[
@@ -130,7 +136,12 @@ class Settings(BaseModel, frozen=True):
     batch: Annotated[
         int | None,
         Setting(
-            Length, flag="--batch", applies_to=uses_link, recorded_as="batch", agrees=at_most, axis="words per message"
+            Length,
+            flag="--batch",
+            applies_to=lambda engine: alg_of(engine).style == "spmd",
+            recorded_as="batch",
+            agrees=at_most,
+            axis="words per message",
         ),
     ] = None
     delay_ns: Annotated[
@@ -148,11 +159,13 @@ class Settings(BaseModel, frozen=True):
         str | None, Setting(_choice("platform", "local", "ethernet", "infiniband"), "local", applies_to=is_simulated)
     ] = None
     neighbour: Annotated[bool | None, Setting(Switch, applies_to=_has_real_cores)] = None
+    toolchain: Annotated[str | None, Setting(ToolchainName)] = None
     env: Annotated[Environment, Setting(Variables, ())] = ()
 
     @property
     def build(self) -> BuildVariant:
-        return BuildVariant(self.word, self.opt, simulated=self.platform is not None)
+        toolchain = "" if self.toolchain in (None, DEFAULT_TOOLCHAIN) else str(self.toolchain)
+        return BuildVariant(self.word, self.opt, self.platform is not None, toolchain)
 
     @property
     def assignments(self) -> list[str]:

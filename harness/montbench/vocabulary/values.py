@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from montbench.base.wording import unknown
-from montbench.vocabulary.engines import ENGINES, USUAL_ENGINES
+from montbench.vocabulary.engines import ENGINES, RUNTIMES, USUAL_ENGINES
 
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
@@ -24,23 +24,38 @@ WORK = {
     "rsa-private": "one private RSA block",
     "prime": "one search for a prime",
 }
+LEVELS = ("-O3", "-O2", "-O1", "-O0", "-Os")
+DEFAULT_TOOLCHAIN = "default"
 KERNELS = ("portable", "adx", "avx2", "ifma")
 
 T = TypeVar("T")
 Environment = tuple[tuple[str, str], ...]
 
 
-def one_of(what: str, names: Sequence[str], suggested: Sequence[str] = ()) -> BeforeValidator:
-    spelled = {name.lower(): name for name in names}
+def _chosen(value: object, what: str, names: Sequence[str], suggested: Sequence[str] = ()) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f'expected text in quotes, such as "{names[0]}", not {value!r}')
+    if found := next((name for name in names if name.lower() == value.strip().lower()), None):
+        return found
+    raise ValueError(unknown(what, value, suggested or names))
 
-    def check(value: object) -> str:
-        if not isinstance(value, str):
-            raise ValueError(f'expected text in quotes, such as "{names[0]}", not {value!r}')
-        if value.strip().lower() not in spelled:
-            raise ValueError(unknown(what, value, suggested or names))
-        return spelled[value.strip().lower()]
 
-    return BeforeValidator(check)
+def one_of(what: str, names: Sequence[str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: _chosen(value, what, names))
+
+
+def _declared(table: str, info: ValidationInfo) -> list[str]:
+    """The names of the spec's [table.NAME] tables, which the loader passes as the context."""
+    return list((info.context or {}).get(table, ()))
+
+
+def _engine(value: object, info: ValidationInfo) -> str:
+    own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in RUNTIMES]
+    return _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
+
+
+def _toolchain(value: object, info: ValidationInfo) -> str:
+    return _chosen(value, "toolchain", [DEFAULT_TOOLCHAIN, *_declared("toolchain", info)])
 
 
 def whole(least: int, most: int) -> BeforeValidator:
@@ -103,7 +118,8 @@ def _without_repeats(values: tuple[T, ...]) -> tuple[T, ...]:
 
 # One value stands for a list of one.
 Many = Annotated[tuple[T, ...], BeforeValidator(as_list), AfterValidator(_without_repeats)]
-Engine = Annotated[str, one_of("engine", list(ENGINES), list(USUAL_ENGINES))]
+Engine = Annotated[str, BeforeValidator(_engine)]
+ToolchainName = Annotated[str, BeforeValidator(_toolchain)]
 Kernel = Annotated[str, one_of("kernel", KERNELS)]
 Length = Annotated[int, whole(1, MAX_BITS)]
 Delay = Annotated[int, whole(0, 10**9)]
@@ -114,7 +130,7 @@ Precision = Annotated[float, BeforeValidator(precision)]
 Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]
 SampleSeconds = Annotated[float, Field(ge=0, le=3600, strict=True)]
 Switch = Annotated[bool, Field(strict=True)]
-Level = Annotated[str, one_of("level", ("-O3", "-O2", "-O1", "-O0", "-Os")), BeforeValidator(_with_dash)]
+Level = Annotated[str, one_of("level", LEVELS), BeforeValidator(_with_dash)]
 Name = Annotated[str, AfterValidator(_name)]
 WordSize = Annotated[int, BeforeValidator(_word_size)]
 Variables = Annotated[Environment, BeforeValidator(_environment)]

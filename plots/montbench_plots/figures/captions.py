@@ -6,7 +6,7 @@ import pandas as pd
 
 from montbench.base.wording import counted, factor_with_interval, listed, model_accuracy, readable_seconds, three_digits
 from montbench.vocabulary.settings import SETTINGS
-from montbench_plots.figures.lines import SELF_SPEEDUP, SPEEDUP, TIME, Metric, is_disturbed
+from montbench_plots.figures.lines import EFFICIENCY, SELF_SPEEDUP, SPEEDUP, TIME, Metric, is_disturbed
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.run import Run
 
@@ -27,7 +27,8 @@ def what_it_shows(run: Run, rows: pd.DataFrame, x: str, metric: Metric) -> str:
     rows = rows[rows.source != "published"]
     if rows.empty:
         return "Nothing was measured for it in this run."
-    rows = rows[rows.bits == rows.bits.max()]
+    size = "one_core_bits" if x == "cores" and rows.one_core_bits.notna().all() else "bits"
+    rows = rows[rows[size] == rows[size].max()]
     ends = rows.sort_values(list(dict.fromkeys([x, "cores"])), kind="stable")
     lines = ["engine", *(["run"] if "run" in rows else []), *([] if x in SETTINGS else ["variant"])]
     ends = ends.drop_duplicates(lines, keep="last").sort_index()
@@ -39,7 +40,8 @@ def what_it_shows(run: Run, rows: pd.DataFrame, x: str, metric: Metric) -> str:
         values.append(f"{_value(row, metric)} for {run.in_a_sentence(row.engine)} ({', '.join(filter(None, extras))})")
     gives = "it shows" if "run" in rows else "this run gives"
     others = ", among others" * (len(ends) > _MOST_VALUES)
-    return f"At {int(rows.bits.max()):,} bits, {gives} {listed(values)}{others}."
+    where = f"At {int(rows[size].max()):,} bits" if size == "bits" else f"From {int(rows[size].max()):,} bits on 1 core"
+    return f"{where}, {gives} {listed(values)}{others}."
 
 
 def explanation(sheet: Sheet, x: str, metric: Metric) -> str:
@@ -65,6 +67,11 @@ def _accuracy(run: Run, rows: pd.DataFrame, metric: Metric) -> str:
         if errors.notna().any()
         else "No point on several cores was measured to check it."
     )
+
+
+def toolchain_note(rows: pd.DataFrame, metric: Metric) -> str:
+    is_relative = metric in (SPEEDUP, EFFICIENCY) and rows.toolchain.nunique() > 1
+    return " Each toolchain has its own baseline, so compare toolchains by time, and not here." * is_relative
 
 
 def footnote(run: Run, rows: pd.DataFrame, planned: pd.DataFrame, metric: Metric = TIME) -> str:

@@ -24,7 +24,7 @@ def _lanes(run: Run, race: Race, sizes: list[int]) -> Iterator[tuple[str, str, l
     """Each has its text, its colour and its stretches of sizes."""
     for engine, (no_gain, faster) in race.starts_to_pay.items():
         text = f"{run.title_of(engine)} {'starts to pay' if no_gain else 'pays by'} here"
-        yield text, look_of(engine).colour, [(no_gain or faster, faster)]
+        yield text, look_of(engine, run.engines).colour, [(no_gain or faster, faster)]
     runs = (
         list(group)
         for is_tie, group in itertools.groupby(sizes, lambda bits: race.outcomes.get(bits) == "tie")

@@ -18,7 +18,7 @@ from montbench_plots.run import parallel_rows
 
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"} | {key: each.axis for key, each in SETTINGS.items()}
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
-_CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
+CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
 _WIDEST_LINEAR_RANGE = 8
 _ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 
@@ -48,6 +48,13 @@ EFFICIENCY = Metric(
     "An efficiency of 1 means that no core's time is wasted.",
     about_scaling=True,
 )
+WEAK_EFFICIENCY = Metric(
+    "weak_efficiency",
+    "weak efficiency",
+    "Weak efficiency is an engine's time on one core divided by its time on more, at the same work per core. "
+    "At 1, the extra cores are not wasted.",
+    about_scaling=True,
+)
 SELF_SPEEDUP = Metric(
     "self_speedup",
     "speedup over its own one core (×)",
@@ -74,6 +81,8 @@ def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
 
 
 def _ideal(rows: pd.DataFrame, x: str, metric: Metric) -> "pd.Series[float] | None":
+    if metric is WEAK_EFFICIENCY:
+        return pd.Series(1.0, index=rows[x].unique())
     if metric is not SELF_SPEEDUP and "baseline" in rows and rows.baseline.dropna().map(is_peer).any():
         return None  # a peer does other work, so p times its speed is no limit
     if metric is EFFICIENCY:
@@ -92,7 +101,7 @@ def _draw_level(sheet: Sheet, axes: Axes, row: "pd.Series[Any]", label: str, sty
     across = axes.get_yaxis_transform()
     sheet.legend[label] = axes.plot([0, 0.02, 0.98, 1], [row.y] * 4, markevery=[1, 2], transform=across, **style)[0]
     if row.get("conditions") == "disturbed":
-        axes.plot([0.02, 0.98], [row.y] * 2, color=style["color"], transform=across, **_CROSS)
+        axes.plot([0.02, 0.98], [row.y] * 2, color=style["color"], transform=across, **CROSS)
     if pd.notna(row.lo):
         axes.axhspan(row.lo, row.hi, color=style["color"], alpha=0.12, linewidth=0)
         sheet.legend["band: interval of a level line"] = Patch(color=GUIDE, alpha=0.25, linewidth=0)
@@ -101,7 +110,7 @@ def _draw_level(sheet: Sheet, axes: Axes, row: "pd.Series[Any]", label: str, sty
 def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: Any) -> None:
     """`series` has columns y, lo, hi, least and most. A point from any source but measurement is hollow. A disturbed
     one is pale and crossed, and off the engine's line."""
-    colour, marker = look_of(series.engine.iloc[0])
+    colour, marker = look_of(series.engine.iloc[0], sheet.run.engines)
     is_real = series.source.isin(["measured", "published"])
     style: dict[str, Any] = {"color": colour, "linestyle": dashes, "marker": marker}
     style["markerfacecolor"] = colour if is_real.any() else "white"
@@ -122,8 +131,9 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
         axes.plot(points[x], points.y, **(style | face))
     if not disturbed.empty:  # a faint thread, so that the eye can still follow the engine
         axes.plot(series[x], series.y, color=colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
-        axes.plot(disturbed[x], disturbed.y, marker, color=colour, markerfacecolor=style["markerfacecolor"], alpha=0.45)
-        axes.plot(disturbed[x], disturbed.y, color=colour, **_CROSS)
+        faint: dict[str, Any] = {"alpha": 0.45, "linestyle": ""}
+        axes.plot(disturbed[x], disturbed.y, **(style | faint))
+        axes.plot(disturbed[x], disturbed.y, color=colour, **CROSS)
     sheet.legend.setdefault(label, Line2D([], [], **style))
 
 
@@ -169,7 +179,7 @@ def draw_lines(
         hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow
     if is_disturbed(rows).any():
-        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **_CROSS)
+        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **CROSS)
 
     # An interval may run off the panel: a very wide one must not flatten every line.
     values = scale_like[column] / scale
@@ -186,7 +196,9 @@ def draw_lines(
         style: dict[str, Any] = {"color": GUIDE, "linestyle": "--", "linewidth": 1}
         drawn = axes.plot(ideal.index, ideal, **style)[0] if ideal.nunique() > 1 else axes.axhline(ideal.max(), **style)
         sheet.legend["ideal"] = drawn
-        most = max(most, ideal.max(), scale_like.cores.max() if x == "cores" and metric is not EFFICIENCY else 0)
+        most = max(
+            most, ideal.max(), scale_like.cores.max() if x == "cores" and metric in (SPEEDUP, SELF_SPEEDUP) else 0
+        )
     if metric is SPEEDUP:
         sheet.legend["no gain"] = axes.axhline(1, color="black", linewidth=0.7)
         least, most = min(least, 1), max(most, 1)

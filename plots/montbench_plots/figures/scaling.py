@@ -10,13 +10,14 @@ from montbench.base.wording import counted
 from montbench.vocabulary.settings import SETTINGS
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
-from montbench_plots.figures.captions import explanation, footnote
+from montbench_plots.figures.captions import explanation, footnote, toolchain_note
 from montbench_plots.figures.lines import (
     EFFICIENCY,
     SELF_SPEEDUP,
     SERIAL_FRACTION,
     SPEEDUP,
     TIME,
+    WEAK_EFFICIENCY,
     Metric,
     draw_lines,
     drawable,
@@ -27,7 +28,7 @@ from montbench_plots.run import Run, parallel_rows
 _SETTINGS_AS_AXES = [key for key, setting in SETTINGS.items() if setting.axis]
 
 
-def _by_variant(rows: pd.DataFrame) -> list[Panel]:
+def by_variant(rows: pd.DataFrame) -> list[Panel]:
     """An engine that ignores a setting, as the baseline ignores block, joins every variant of it."""
     names = dict(zip(rows.variant, rows.parts, strict=True))
     within = {name: [other for other in names if names[other] <= names[name]] for name in names}
@@ -39,6 +40,15 @@ def _by_size(rows: pd.DataFrame) -> list[Panel]:
     return [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
 
 
+def _by_first_size(rows: pd.DataFrame) -> list[Panel]:
+    sizes = sorted(set(rows.one_core_bits.astype(int)))
+    return [Panel(f"{bits:,} bits on 1 core", {f"bits={bits}"}, rows[rows.one_core_bits == bits]) for bits in sizes]
+
+
+def is_weak(rows: pd.DataFrame) -> bool:
+    return bool(len(rows)) and bool(rows.one_core_bits.notna().all())
+
+
 def _by_cores(rows: pd.DataFrame) -> list[Panel]:
     """Engines that have one core stand in every panel."""
     parallel = parallel_rows(rows)
@@ -47,7 +57,8 @@ def _by_cores(rows: pd.DataFrame) -> list[Panel]:
 
 
 def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
-    splits = [_by_variant, *([_by_size] if x != "bits" else []), *([_by_cores] if x != "cores" else [])]
+    by_size = _by_first_size if is_weak(rows) and x == "cores" else _by_size
+    splits = [by_variant, *([by_size] if x != "bits" else []), *([_by_cores] if x != "cores" else [])]
     panels = [Panel("", set(), rows)]
     for split in splits:
         panels = [
@@ -87,9 +98,11 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
         draw_lines(sheet, axes, part, x, metric, part if own_range else sheet.shown_rows)
         if x == "cores" and (part.placement == "compact").any():
             mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
-    note = footnote(run, sheet.shown_rows, planned)
+    note = footnote(run, sheet.shown_rows, planned) + toolchain_note(planned, metric)
     if own_range and len(sheet.panels) > 1:
         note += " Each panel has its own range."
+    if is_weak(rows):
+        note += " The size grows with the square root of the cores."
     if (rows.nodes > 1).any() and (rows.placement == "spread").any():
         note += " Spread placement uses as many nodes as it can."
     return sheet.finish(title, explanation(sheet, x, metric), note)
@@ -97,6 +110,8 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
 
 def work_of(rows: pd.DataFrame) -> str:
     work = WORK[rows.op.iloc[0]]
+    if is_weak(rows):
+        return f"{work}, weak scaling"
     lengths = set(rows.exp_bits.dropna().astype(int))
     if lengths and (rows.exp_bits == rows.bits).all():
         return f"{work}, full-length exponent"
@@ -107,13 +122,15 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Which figures exist depends on the plan alone, so a redraw never leaves a stale one behind."""
     planned = run.rows(experiment)
     counts = set(planned.cores[parallel_rows(planned) & (planned.lacks_cores != "True")])
-    many_sizes = planned.bits.nunique() > 1
+    grown = planned[planned.one_core_bits.notna()]  # under weak scaling, which gives a one-core engine no place
+    many_sizes = planned.bits.nunique() > 1 and grown.empty
     first_axis = "cores" if len(counts) > 1 or not many_sizes else "bits"
     baseline = run.in_words(planned.baseline.iloc[0])
     headings = {
         TIME: ("time", "time"),
         SPEEDUP: ("speedup", f"speedup over {baseline}"),
         EFFICIENCY: ("efficiency", f"efficiency against {baseline}"),
+        WEAK_EFFICIENCY: ("weak-efficiency", "weak efficiency"),
         SELF_SPEEDUP: ("speedup-self", "speedup over each engine's own one-core time"),
         SERIAL_FRACTION: ("serial-fraction", "serial fraction"),
     }
@@ -121,7 +138,9 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     wanted = [(metric, first_axis, "") for metric in main]
     if first_axis == "cores" and many_sizes:
         wanted += [(metric, "bits", "-by-size") for metric in main]
-    if 1 in counts:
+    if not grown.empty:
+        planned, wanted = grown, [(WEAK_EFFICIENCY, "cores", ""), *wanted]
+    elif 1 in counts:
         wanted += [(metric, "cores", "") for metric in (SELF_SPEEDUP, SERIAL_FRACTION)[: len(counts) - 1]]
     wanted += [(TIME, setting, f"-by-{setting.removesuffix('_ns')}") for setting in _swept_axes(run, planned)]
 
@@ -132,6 +151,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         yield Drawing(f"{file_name(experiment)}-{stem}{suffix}", title, drawable(planned, x, metric), draw, experiment)
 
     with_model = run.rows(experiment, with_model=True)
+    with_model = with_model if grown.empty else with_model[with_model.one_core_bits.notna()]
     if len(with_model) > len(planned):
         teams = with_model[parallel_rows(with_model)]
         swept = _swept_axes(run, planned) + [axis for axis in ("cores", "bits") if teams[axis].nunique() > 1]

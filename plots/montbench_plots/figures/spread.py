@@ -26,14 +26,15 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
     for axes, panel in sheet.panels:
         for place, engine in enumerate(engines):
-            own, (colour, marker) = panel.rows[panel.rows.engine == engine], look_of(engine)
+            own, (colour, marker) = panel.rows[panel.rows.engine == engine], look_of(engine, run.engines)
             xs = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
             for is_counted, face in (("False", "white"), ("True", colour)):
                 some = (own.counted == is_counted).to_numpy()
                 axes.plot(
                     xs[some],
                     own.over_median[some],
-                    marker,
+                    marker=marker,
+                    linestyle="",
                     color=colour,
                     markerfacecolor=face,
                     markersize=3,

@@ -1,8 +1,9 @@
 """One look for every figure. An engine keeps its colour and marker throughout."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from montbench.vocabulary.engines import alg_of, is_simulated, real_twin, runtime_of
+from montbench.vocabulary.engines import alg_of, is_own, is_simulated, real_twin, runtime_of
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -27,7 +28,7 @@ GUIDE = "#8a8a8a"
 
 class Look(NamedTuple):
     colour: str
-    marker: str
+    marker: Any
 
 
 # The colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Engines that are drawn together also differ
@@ -52,6 +53,8 @@ _BY_ENGINE = {
 }
 _SPARE_COLOURS = ("#CC6677", "#6699CC", "#661100", "#DDCC77")
 _SPARE_MARKERS = {"seq": "d", "omp": "*", "mpi": "H"}
+_OWN_COLOURS = ("#EE3377", "#8C510A", "#33BBEE", "#555555", "#E69F00")
+_OWN_MARKERS = ((4, 1, 0), (3, 1, 0), (6, 1, 0), (4, 1, 45), "h", "8")  # the tuples are stars
 
 ACTIVITY_FILLS = {  # a colour and a hatch
     "computing": ("#DDDDDD", ""),
@@ -62,10 +65,14 @@ ACTIVITY_FILLS = {  # a colour and a hatch
 }
 
 
-def look_of(engine: str) -> Look:
-    """A simulated engine looks like its real twin. Its points are hollow. A new engine gets a spare look."""
+def look_of(engine: str, run_engines: Sequence[str]) -> Look:
+    """A simulated engine looks like its real twin. Its points are hollow. A new engine gets a spare look, and a user's
+    own engines take theirs in turn."""
+    if is_own(engine):
+        place = [each for each in run_engines if is_own(each)].index(engine)
+        return Look(_OWN_COLOURS[place % len(_OWN_COLOURS)], _OWN_MARKERS[place % len(_OWN_MARKERS)])
     if is_simulated(engine):
-        return look_of(real_twin(engine))
+        return look_of(real_twin(engine), run_engines)
     runtime, alg = runtime_of(engine).name, alg_of(engine).name
     spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
     return _BY_ENGINE.get(engine, spare)

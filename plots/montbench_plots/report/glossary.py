@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from montbench.base.resources import GLOSSARY
-from montbench.vocabulary.engines import ENGINE_NAME, ENGINES, with_titles
+from montbench.vocabulary.engines import ENGINE_NAME, is_engine, with_titles
 
 
 class Glossary:
@@ -21,7 +21,7 @@ class Glossary:
         """Escapes the text, and links the first use in it of each term. An engine gets its reader's name."""
         pieces, seen, end = [], set(), 0
         for found in self._pattern.finditer(text):
-            if found[1] in ENGINES and with_titles_for_names:
+            if found[1] and is_engine(found[1]) and with_titles_for_names:
                 piece = Markup('<abbr title="{}">{}</abbr>').format(found[1], with_titles(found[1], self._baseline))
             elif found[2] and (key := found[2].lower()) not in seen:
                 seen.add(key)

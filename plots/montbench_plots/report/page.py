@@ -2,11 +2,12 @@
 
 import base64
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
 from montbench.base.files import write_whole
+from montbench.base.revision import Revision
 from montbench.vocabulary.conclusions import ComparisonPage
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.report.glossary import Glossary
@@ -14,6 +15,18 @@ from montbench_plots.report.tables import NUMERIC_HEADINGS, Table, table_of_cell
 from montbench_plots.run import Run
 
 _TOPOLOGY = {"sockets": "socket", "NUMA domains": "numa", "cores": "core", "hardware threads": "number"}
+
+
+def _revision(record: dict[str, Any]) -> Revision:
+    return Revision(record["commit"], record.get("modified"))
+
+
+def _toolchain_facts(record: dict[str, Any], whose: str) -> dict[str, str]:
+    return {
+        **{f"Library: {name}{whose}": version for name, version in record["libraries"].items()},
+        f"Library files{whose}": ", ".join(record["library_files"].values()),
+        **{f"Launcher for {where}{whose}": command for where, command in record["launchers"].items()},
+    }
 
 
 def _machine_facts(run: Run) -> dict[str, str]:
@@ -32,14 +45,20 @@ def _machine_facts(run: Run) -> dict[str, str]:
         "Load at the start": f"{host['load']:.2f}",
         "Started": machine["date"],
         "Slurm job": machine.get("job_id", ""),
-        **{f"Library: {name}": version for name, version in machine["libraries"].items()},
-        **{f"Launcher for {where}": command for where, command in machine["launchers"].items()},
+        "montbench": f"{machine['montbench']}, from {_revision(machine)}",
+        **_toolchain_facts(machine, ""),
         "Environment": " ".join(f"{name}={value}" for name, value in machine["environment"].items()),
     }
+    for name, toolchain in machine["toolchains"].items():
+        facts |= _toolchain_facts(toolchain, f", toolchain {name}")
+    for name, own in machine["own_engines"].items():
+        files = ", ".join(f"{path} {digest[:12]}" for path, digest in (own["sources"] | own["library_files"]).items())
+        facts[f"Engine {name}"] = "; ".join([*own["commands"].values(), f"SHA-256: {files}"])
     for name, build in machine["builds"].items():
         hashes = ", ".join(f"{binary} {digest[:12]}" for binary, digest in build["sha256"].items())
         linking = f"linked with {build['linked_with']}" if build["linked_with"] else ""
         parts = [build["compiler"], build["command"] or build["flags"], linking, f"SHA-256: {hashes}"]
+        parts += [f"from {_revision(build)}"] * bool(build["commit"])
         facts[f"Build {name}"] = "; ".join(filter(None, parts))
     return {name: value for name, value in facts.items() if value}
 

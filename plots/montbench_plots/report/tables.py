@@ -111,6 +111,7 @@ _RESULT: Columns = {
     "Without waiting for calm": lambda row: "" if row.verdict == "baseline" else _factor("ordinary_speedup")(row),
     "Samples set aside": lambda row: "" if pd.isna(row.set_aside) else f"{row.set_aside:.0%}",
     "Efficiency": lambda row: "" if row.cores == 1 else _fraction("efficiency")(row),
+    "Weak efficiency": lambda row: "" if row.cores == 1 else _fraction("weak_efficiency")(row),
     "Karp–Flatt": _fraction("karp_flatt"),
     "Model's error": lambda row: "" if pd.isna(row.model_error) else f"{row.model_error:+.0%}",
     "Note": _text("reason"),
@@ -142,6 +143,12 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
             "Disturbed sizes left out": lambda row: f"{row.disturbed_sizes or ''}",
         },
     ),
+    "settings": (
+        "The time with each value of a swept setting, over that with its first",
+        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Value": _text("value"), "Against": _text("against")}
+        | {"Time ratio": _factor("time_ratio"), **_VERDICT}
+        | {"Note": lambda row: "a short operand cut a value down" * (row.cut_down == "True")},
+    ),
     "factors": (
         "The time of pSHS on MPI over that of pFIOS on OpenMP, and the three parts that multiply to it",
         {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE, **_DISTURBED}
@@ -150,7 +157,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     "parameters": (
         "Machine parameters, in ns. BSP's r is in million word products per second, and its g and l in word products",
         {"Runtime": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
-        | _DISTURBED
+        | {"Toolchain": _text("toolchain"), **_DISTURBED}
         | {"Level": _text("opt"), "CTU": _real("ctu_ns"), "TTU": _real("ttu_ns"), "Barrier": _real("barrier_ns")}
         | {
             "OpenMP barrier": _real("runtime_barrier_ns"),

@@ -1,0 +1,136 @@
+"""Which value of a swept setting is fastest. Times are compared, never speedups: each variant has its own baseline."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from montbench.analysis.contests import ranked
+from montbench.analysis.results import Result, Results, worst_conditions
+from montbench.analysis.rows import PointRow
+from montbench.analysis.sentences import flagged, races_in_words
+from montbench.analysis.stats import Estimate, ratio
+from montbench.base.wording import counted, evenly
+from montbench.spec.schema import Experiment
+from montbench.store.calm import Conditions
+from montbench.vocabulary.engines import is_parallel
+from montbench.vocabulary.settings import Settings, settings_ignored_by
+
+_MOST_RATIOS = 4
+_MOST_SAID = 2  # combinations of the other settings, for each setting and engine
+
+
+class Lineup(NamedTuple):
+    """Variants of one engine that differ in one setting alone."""
+
+    setting: str
+    engine: str
+    others: dict[str, str]
+    """The labels of the other swept settings that the engine has."""
+    variants: dict[str, Settings]
+    """By the label of their value."""
+
+    @property
+    def variant(self) -> str:
+        return " ".join(self.others.values())
+
+    def fields(self, results: Results, experiment: Experiment) -> Iterator[tuple[dict[str, Result], int, int]]:
+        """The values that have a good time, at each size and core count."""
+        counts = results.core_counts(experiment)
+        cells = experiment.sizes_and_cores(counts)
+        for bits, cores in cells if is_parallel(self.engine) else sorted({(bits, 1) for bits, _ in cells}):
+            found = {k: results.at(experiment, self.engine, v, bits, cores) for k, v in self.variants.items()}
+            yield {label: result for label, result in found.items() if result}, bits, cores
+
+
+def lineups(experiment: Experiment) -> Iterator[Lineup]:
+    variants = list(experiment.variants())
+    for key, engine in itertools.product(experiment.swept_keys, dict.fromkeys(experiment.entrants)):
+        its_keys = [each for each in experiment.swept_keys if each not in settings_ignored_by(engine)]
+        found: dict[str, Lineup] = {}
+        for settings in variants if key in its_keys else ():
+            lineup = Lineup(key, engine, settings.labels(each for each in its_keys if each != key), {})
+            found.setdefault(lineup.variant, lineup).variants.setdefault(settings.describe([key]), settings)
+        yield from found.values()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SettingRow(PointRow):
+    """Its `variant` has only the other swept settings."""
+
+    setting: str
+    value: str
+    against: str
+    """The setting's first value that has a time."""
+    time_ratio: Estimate
+    time_ratio_min: float | None
+    time_ratio_max: float | None
+    verdict: str
+    tie: bool
+    conditions: Conditions
+    cut_down: bool
+
+
+def _rows(results: Results, lineup: Lineup, field: dict[str, Result]) -> Iterator[SettingRow]:
+    (against, first), *later = field.items()
+    for value, result in later:
+        change = ratio(result.times, first.times)
+        sources = " and ".join(dict.fromkeys(each.entry.source for each in (result, first)))
+        yield SettingRow(
+            **results.identity(result).but(variant=lineup.variant, source=sources),
+            setting=lineup.setting,
+            value=value,
+            against=against,
+            time_ratio=change,
+            time_ratio_min=change.least,
+            time_ratio_max=change.most,
+            verdict=ratio(first.times, result.times).verdict,
+            tie=change.is_tie,
+            conditions=worst_conditions((result, first)),
+            cut_down=lineup.setting in result.cut_down | first.cut_down,
+        )
+
+
+def setting_rows(results: Results, experiment: Experiment) -> Iterator[SettingRow]:
+    for lineup in lineups(experiment):
+        for field, _, _ in lineup.fields(results, experiment):
+            yield from _rows(results, lineup, field) if field else ()
+
+
+def _ratios_in_words(rows: list[SettingRow]) -> Iterator[str]:
+    """On the most cores, at the smallest and the largest size."""
+    most = max(row.cores for row in rows)
+    for bits in evenly(sorted({row.bits for row in rows if row.cores == most}), 2):
+        first, *rest = shown = evenly([row for row in rows if (row.bits, row.cores) == (bits, most)], _MOST_RATIOS)
+        parts = [f"{first.value} takes {first.time_ratio} the time of {first.against}"]
+        parts += [f"{row.value} takes {row.time_ratio}" for row in rest]
+        sources = (source for row in shown for source in row.source.split(" and "))
+        yield flagged(
+            f"At {bits:,} bits on {counted(most, 'core')}, {'; '.join(parts)}",
+            sources,
+            any(row.conditions == "disturbed" for row in shown),
+        )
+
+
+def _in_words(results: Results, experiment: Experiment, lineup: Lineup) -> list[str]:
+    fields = list(lineup.fields(results, experiment))
+    if not (rows := [row for field, _, _ in fields if field for row in _rows(results, lineup, field)]):
+        return []
+    who = " with ".join(filter(None, [lineup.engine, lineup.variant]))
+    races = races_in_words(experiment, (ranked(*each) for each in fields), results.core_counts(experiment))
+    first, *rest = (f"For {who}, {race[0].lower()}{race[1:]}" for race in races)
+    cut = [f"Where the operand is too short for a {lineup.setting}, the largest that fits ran."]
+    return [" ".join([first, *_ratios_in_words(rows), *cut * any(row.cut_down for row in rows)]), *rest]
+
+
+def setting_findings(results: Results, experiment: Experiment) -> list[list[str]]:
+    """For each lineup that has any, with those of the first combination of other settings first."""
+    found: list[tuple[int, list[str]]] = []
+    seen: Counter[tuple[str, str]] = Counter()
+    for lineup in lineups(experiment):
+        whose = lineup.setting, lineup.engine
+        if seen[whose] < _MOST_SAID and (said := _in_words(results, experiment, lineup)):
+            found.append((seen[whose], said))
+            seen[whose] += 1
+    return [said for _, said in sorted(found, key=lambda pair: pair[0])]

@@ -1,0 +1,122 @@
+"""Compiles a user's own engine into a file that the binaries can load, and asks them what it is."""
+
+import json
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from montbench.base.console import err
+from montbench.base.errors import MontbenchError, UsageError
+from montbench.base.process import Outcome, Runner
+from montbench.base.resources import OWN_ENGINES, ROOT
+from montbench.machine.description import Description
+from montbench.machine.launcher import PROBE_SECONDS
+from montbench.machine.site import unbound_environment
+from montbench.machine.toolchain import expanded, paths_in, run_paths
+
+_COMPILE_SECONDS = 600
+_MOST_MESSAGE_LINES = 30
+_BAD_INPUT = 2
+# Its own functions bind to each other, even one that shares its name with one of libc's.
+_AS_PLUGIN = ("-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-Wall", "-Werror=implicit-function-declaration")
+_LINKING = ("-shared", "-Wl,-Bsymbolic", "-lm")
+
+
+class Source(NamedTuple):
+    name: str
+    home: Path
+    """The folder that its paths start from."""
+    main: str
+    libs: str
+
+    @property
+    def flags(self) -> list[str]:
+        return expanded(self.libs, f"engine {self.name}, libs")
+
+    def check(self) -> None:
+        if not (self.home / self.main).is_file():
+            raise UsageError(f"engine {self.name}: there is no file {self.home / self.main}")
+        _ = self.flags
+
+
+def _input_words(source: Source, scratch: Path) -> list[str]:
+    """Compilers cannot read UTF-16. They get a copy, whose messages name the original."""
+    data = (source.home / source.main).read_bytes()
+    if (encoding := json.detect_encoding(data)).startswith("utf-8"):
+        return ["-x", "c", re.sub(r"^(?=[-@])", "./", source.main), "-x", "none"]
+    text = f"#line 1 {json.dumps(source.main, ensure_ascii=False)}\n{data.decode(encoding, errors='replace')}"
+    (copy := scratch / "utf-8.c").write_text(text, encoding="utf-8")
+    return ["-iquote", str(Path(source.main).parent), str(copy)]
+
+
+def _compile(runner: Runner, source: Source, compiler: str, words: list[str]) -> Outcome:
+    """`compiler` is a shell's text, as it is for make."""
+    own = [f"-I{OWN_ENGINES}", f'-DMB_ENGINE_NAME="{source.name}"', *_AS_PLUGIN]
+    if (deps := ROOT / ".deps").is_dir():  # where `make` puts libraries without root
+        own += ["-idirafter", str(deps / "include")]
+    done = runner.run(["sh", "-c", f'{compiler} "$@"', "sh", *own, *words], os.environ, _COMPILE_SECONDS, source.home)
+    if done.problem:
+        said = "\n".join(done.errors.splitlines()[:_MOST_MESSAGE_LINES]) or f"the compiler {done.problem}"
+        raise UsageError(f"engine {source.name} did not compile, in {source.home}:\n{said}")
+    return done
+
+
+def compile_engine(runner: Runner, source: Source, compiler: str, out: Path) -> str:
+    """Returns the command, for the record."""
+    if not compiler:
+        raise MontbenchError("these binaries are too old to load an engine. Run 'montbench build SPEC' first")
+    flags = source.flags + ([f"-L{ROOT / '.deps/lib'}"] if (ROOT / ".deps").is_dir() and source.flags else [])
+    # A sanitizer's functions are in the binary.
+    complete = [] if "-fsanitize" in compiler + source.libs else ["-Wl,--no-undefined"]
+    inputs = [*_input_words(source, out.parent), str(OWN_ENGINES / "plugin.c")]
+    linking = [*flags, *run_paths(flags, source.home), *_LINKING, *complete]
+    if warnings := _compile(runner, source, compiler, [*inputs, "-o", str(out), *linking]).errors:
+        err.print("\n".join(warnings.splitlines()[:_MOST_MESSAGE_LINES]))
+    (out.parent / "utf-8.c").unlink(missing_ok=True)
+    return f"{compiler} {shlex.join([*_AS_PLUGIN, source.main, *linking])}"
+
+
+def files_of(runner: Runner, source: Source, compiler: str, scratch: Path) -> list[str]:
+    """Its source, and the user's own headers and further sources, from its home. Those of libraries are left out."""
+    rules = _compile(runner, source, compiler, ["-MM", "-w", *_input_words(source, scratch), *source.flags]).output
+    (scratch / "utf-8.c").unlink(missing_ok=True)
+    words = re.findall(r"(?:\\[ #]|\S)+", rules.replace("\\\n", " "))
+    named = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words)
+    paths = (
+        Path(os.path.relpath(path, source.home)) if Path(path).is_relative_to(source.home) else Path(path)
+        for path in named
+    )
+    own = (path for path in paths if not path.is_absolute() and (source.home / path).is_file())
+    kept = (
+        os.path.normpath(path) for path in own if (source.home / path).resolve() != OWN_ENGINES / "montbench_engine.h"
+    )
+    return list(dict.fromkeys([os.path.normpath(source.main), *kept]))
+
+
+def inspect_engine(runner: Runner, binary: Path, name: str, compiled: Path) -> Description | None:
+    """None if it crashes as it loads, which is for its trial to report."""
+    done = runner.run([str(binary), "machine", "--load", str(compiled)], unbound_environment(), PROBE_SECONDS)
+    if done.code == _BAD_INPUT:
+        raise UsageError(f"engine {name}: {done.errors.strip().partition(': ')[2]}")
+    try:
+        return Description.model_validate_json("".join(done.records))
+    except ValidationError:
+        return None
+
+
+def refuse_shadowed_library(source: Source, loaded: list[str]) -> None:
+    """A process has one library of each name, and the binaries bring libcrypto and hwloc."""
+    flags = source.flags
+    folders = [source.home / path for kind, path in paths_in(flags) if kind == "-L"]
+    for library in (f"lib{flag[2:]}.so" for flag in flags if flag.startswith("-l")):
+        linked = next((path.resolve() for folder in folders if (path := folder / library).exists()), None)
+        others = [path for path in loaded if Path(path).name.startswith(library)]
+        if linked and others and str(linked) not in others:
+            raise UsageError(
+                f"engine {source.name} is linked with {linked}, but {others[0]} is loaded first, and would be timed in "
+                "its place. Name that library's folder in a toolchain's ldflags instead"
+            )

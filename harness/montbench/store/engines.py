@@ -1,0 +1,157 @@
+"""The own engines of a run folder: their sources and compiled files under engines/, and engines.json.
+
+They are compiled once, before the first launch. Only `run` and `submit` come here.
+"""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from montbench.base.console import warn
+from montbench.base.errors import UsageError
+from montbench.base.files import write_whole
+from montbench.base.process import Runner
+from montbench.machine.build import Binaries
+from montbench.machine.description import OwnEngineRecord
+from montbench.machine.own_engine import Source, compile_engine, files_of, inspect_engine, refuse_shadowed_library
+from montbench.machine.site import describe
+from montbench.plan.needs import builds_of_engine, refuse_unfit_engine
+from montbench.spec.load import SpecFile
+from montbench.store.folder import RunFolder
+from montbench.vocabulary.engines import SEQ
+from montbench.vocabulary.settings import BuildVariant
+
+_NAME = "engines.json"
+
+
+class KeptEngine(BaseModel):
+    home: str
+    """Where its sources were."""
+    sources: dict[str, str] = Field(min_length=1)
+    """The SHA-256 of each, by its path from there. The main one is first."""
+    commands: dict[str, str]
+    compiled: dict[str, str]
+    """Both by build."""
+
+    def home_in(self, folder: Path, name: str) -> Path:
+        """Deep enough that a path with .. stays inside."""
+        depth = max(Path(path).parts.count("..") for path in self.sources)
+        return folder.joinpath("engines", name, "source", *["below"] * depth)
+
+
+class KeptEngines(BaseModel, populate_by_name=True):
+    schema_number: Literal[1] = Field(default=1, alias="schema")
+    engines: dict[str, KeptEngine] = {}
+
+
+def compiled_path(folder: Path, name: str, variant: BuildVariant) -> Path:
+    return folder / "engines" / name / f"{variant.real.name}.so"
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+def _kept_in(folder: RunFolder) -> dict[str, KeptEngine]:
+    return folder.read_model(_NAME, KeptEngines).engines if (folder.path / _NAME).exists() else {}
+
+
+def sources_of(given: SpecFile) -> list[Source]:
+    """A run folder's own spec means the copies in that folder."""
+    kept = _kept_in(RunFolder(given.folder)) if given.name == "spec" else {}
+    sources = []
+    for name in given.spec.own_engines:
+        table = given.spec.engine[name]
+        home, main = given.folder, Path(os.path.expanduser(table.source))  # noqa: PTH111, which fails on an unknown user
+        if name in kept and kept[name].home != str(given.folder):
+            home, main = kept[name].home_in(given.folder, name), Path(next(iter(kept[name].sources)))
+        elif main.is_absolute():
+            home, main = main.parent, Path(main.name)
+        sources.append(Source(name, home, str(main), table.libs))
+    return sources
+
+
+def _changed(kept: KeptEngine, home: Path) -> list[Path]:
+    return [home / path for path, digest in kept.sources.items() if _digest(home / path) != digest]
+
+
+def engine_changes(folder: RunFolder, given: SpecFile) -> Iterator[str]:
+    """Whatever differs from what the folder's launches ran."""
+    engines = _kept_in(folder)
+    for source in sources_of(given):
+        if not (kept := engines.get(name := source.name)):
+            raise UsageError(f"{folder.path / _NAME} is missing or damaged: it lacks the engine {name}")
+        changed = _changed(kept, source.home) or _changed(kept, kept.home_in(folder.path, name))
+        for variant in builds_of_engine(given.spec, name):
+            path = compiled_path(folder.path, name, variant)
+            changed += [path] * (_digest(path) != kept.compiled.get(variant.name))
+        yield from (f"engine {name}: {path} {'has changed' if path.exists() else 'is gone'}" for path in changed)
+        if not changed and (edited := [path for path in _changed(kept, Path(kept.home)) if path.exists()]):
+            warn(f"{edited[0]} has changed since. This run goes on with the copy in its folder")
+
+
+def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binaries, source: Source) -> KeptEngine:
+    name, commands, compiled = source.name, {}, {}
+    files: dict[str, bytes] = {}
+    for variant in builds_of_engine(given.spec, name):
+        compiler = describe(runner, binaries, SEQ.binary, variant).engine_compiler
+        (path := compiled_path(draft, name, variant)).parent.mkdir(parents=True, exist_ok=True)
+        commands[variant.name] = compile_engine(runner, source, compiler, path)
+        compiled[variant.name] = _digest(path)
+        for file in files_of(runner, source, compiler, path.parent):
+            files.setdefault(file, (source.home / file).read_bytes())
+        if (found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)) and found.own_engine:
+            refuse_unfit_engine(given.spec, name, found.own_engine)
+            refuse_shadowed_library(source, found.library_files)
+    digests = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
+    kept = KeptEngine(home=str(source.home), sources=digests, commands=commands, compiled=compiled)
+    for file, data in files.items():
+        write_whole(kept.home_in(draft, name) / file, data)
+    return kept
+
+
+@contextlib.contextmanager
+def drafted(runner: Runner, given: SpecFile, binaries: Binaries, near: Path) -> Iterator[Path | None]:
+    """Compiles them aside, so that a mistake leaves no run folder behind. The system's /tmp may forbid loading."""
+    if not (sources := sources_of(given)):
+        yield None
+        return
+    for source in sources:
+        source.check()
+    parent = next(path for path in (near, *near.parents) if path.is_dir())
+    with tempfile.TemporaryDirectory(prefix=".montbench-", dir=parent) as draft:
+        engines = {source.name: _compile_into(Path(draft), runner, given, binaries, source) for source in sources}
+        RunFolder(Path(draft)).write_model(_NAME, KeptEngines(engines=engines))
+        yield Path(draft)
+
+
+def keep(folder: RunFolder, draft: Path) -> None:
+    """In the place of any that an earlier try left."""
+    for name in _kept_in(RunFolder(draft)):
+        shutil.copytree(draft / "engines" / name, folder.path / "engines" / name, dirs_exist_ok=True)
+    write_whole(folder.path / _NAME, (draft / _NAME).read_bytes())
+    shutil.rmtree(draft)
+
+
+def engine_records(
+    runner: Runner, given: SpecFile, binaries: Binaries, folder: RunFolder
+) -> dict[str, OwnEngineRecord]:
+    """With the libraries that they load here and now."""
+    records = {}
+    for name, kept in _kept_in(folder).items():
+        brought: set[str] = set()
+        for variant in builds_of_engine(given.spec, name):
+            path = compiled_path(folder.path, name, variant)
+            if found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path):
+                usual = describe(runner, binaries, SEQ.binary, variant).library_files
+                brought |= set(found.library_files) - {str(path.resolve()), *usual}
+        libraries = {path: _digest(Path(path)) for path in sorted(brought)}
+        records[name] = OwnEngineRecord(sources=kept.sources, commands=kept.commands, library_files=libraries)
+    return records

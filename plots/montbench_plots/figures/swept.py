@@ -1,0 +1,107 @@
+"""The values of a swept setting against its first, as ratios of times."""
+
+import functools
+import math
+import string
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from montbench.base.quoting import file_name
+from montbench.base.wording import counted, evenly, factor_with_interval, listed
+from montbench_plots.figures.captions import footnote
+from montbench_plots.figures.lines import CROSS, is_disturbed
+from montbench_plots.figures.scaling import by_variant, work_of
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.run import Run, good
+
+_TICK_CHARACTERS = 36  # that fit under a panel
+_MOST_VALUES = 12
+_MOST_SAID = 4
+
+
+def _panels(run: Run, rows: pd.DataFrame) -> Iterator[Panel]:
+    parts = rows.variant.map(lambda variant: set(run.conclusions.variants[variant].values()))
+    for whole in by_variant(rows.assign(parts=parts)):
+        for bits, part in whole.rows.groupby("bits"):
+            yield Panel(
+                "\n".join(filter(None, [f"{bits:,} bits", whole.title[:44]])), {f"bits={bits}", *whole.keys}, part
+            )
+
+
+def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str]:
+    """Letters stand in for labels that would not fit, and the legend explains them."""
+    has_one_reference = len({against for _, against in pairs}) == 1
+    labels = [value if has_one_reference else f"{value} ÷ {against}" for value, against in pairs]
+    short = [label.replace(f"{setting}=", "") for label in labels]
+    if (max(map(len, short)) + 1) * len(short) <= _TICK_CHARACTERS:
+        return short
+    for letter, label in zip(string.ascii_uppercase, labels, strict=False):
+        sheet.legend[f"{letter}: {label[:80]}"] = Line2D([], [], linestyle="")
+    return list(string.ascii_uppercase[: len(labels)])
+
+
+def _draw_engine(sheet: Sheet, axes: Axes, own: pd.DataFrame, xs: "pd.Series[float]") -> None:
+    first = own.iloc[0]
+    colour, marker = look_of(first.engine, sheet.run.engines)
+    style: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": ""}
+    label = f"{sheet.run.label_of(first.engine)}, {counted(first.cores, 'core')}"
+    sheet.legend.setdefault(label, Line2D([], [], **style))
+    for source, some in own.groupby("source"):
+        face = colour if source == "measured" else "white"
+        axes.plot(xs[some.index], some.time_ratio, markerfacecolor=face, zorder=3, **style)
+        if source != "measured":
+            sheet.legend[f"hollow: {source}"] = Line2D(
+                [], [], color=GUIDE, marker="o", markerfacecolor=face, linestyle=""
+            )
+    if (disturbed := is_disturbed(own)).any():
+        axes.plot(xs[disturbed], own.time_ratio[disturbed], color=colour, **CROSS)
+        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **CROSS)
+    sheet.draw_intervals(axes, xs, own.time_ratio_lo, own.time_ratio_hi, colour)
+    if (few := own.time_ratio_lo.isna()).any():
+        sheet.draw_intervals(axes, xs[few], own.time_ratio_min[few], own.time_ratio_max[few], colour, ":")
+
+
+def _what_it_shows(run: Run, rows: pd.DataFrame) -> str:
+    rows = rows[rows.bits == rows.bits.max()]
+    values = [
+        f"{factor_with_interval(row.time_ratio, row.time_ratio_lo, row.time_ratio_hi)} for "
+        f"{run.in_a_sentence(row.engine)} ({' '.join(filter(None, [row.value, row.variant]))})"
+        for _, row in rows.head(_MOST_SAID).iterrows()
+    ]
+    return f"At {rows.bits.max():,} bits, this run gives {listed(values)}{', among others' * (len(rows) > _MOST_SAID)}."
+
+
+def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
+    setting, every_pair = rows.setting.iloc[0], list(dict.fromkeys(zip(rows.value, rows.against, strict=True)))
+    pairs = evenly(every_pair, _MOST_VALUES)
+    places = [pairs.index(pair) if pair in pairs else math.nan for pair in zip(rows.value, rows.against, strict=True)]
+    sheet = Sheet(run, list(_panels(run, rows.assign(place=places).dropna(subset="place"))))
+    shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
+    ticks = _ticks(sheet, setting, pairs)
+    for axes, panel in sheet.panels:
+        for engine, own in panel.rows.groupby("engine", sort=False):
+            _draw_engine(sheet, axes, own, own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5))
+        sheet.legend["the same time"] = axes.axhline(1, color="black", linewidth=0.7)
+        axes.set(xlabel=setting, ylabel="ratio of times (×)", xlim=(-0.6, len(pairs) - 0.4))
+        axes.set_xticks(range(len(pairs)), ticks)
+        sheet.scale_y(axes, min(shown.time_ratio.min(), 1) / 1.2, max(shown.time_ratio.max(), 1) * 1.2, wants_log=True)
+    drawn = good(planned).merge(shown[["engine", "bits", "cores"]].drop_duplicates())
+    note = f"{footnote(run, drawn, planned)} Each engine is on its most cores."
+    note += f" It shows {len(pairs)} of {len(every_pair)} values." * (len(pairs) < len(every_pair))
+    reading = "Each mark is an engine's time with one value, divided by its time with the first. Below 1 is faster."
+    return sheet.finish(title, f"{reading} {_what_it_shows(run, shown)}", note)
+
+
+def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
+    planned, table = run.rows(experiment), run.table("settings", experiment)
+    for setting, rows in () if table.empty else table.groupby("setting", sort=False):
+        rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
+        first = rows.against.iloc[0][:60] if rows.against.nunique() == 1 else "the first that ran"
+        title = f"{experiment}: time by {setting}, as a multiple of that with {first} ({work_of(planned)})"
+        name = f"{file_name(experiment)}-ratio-{str(setting).removesuffix('_ns')}"
+        yield Drawing(name, title, rows, functools.partial(_draw, run, planned, rows, title), experiment)
