@@ -256,7 +256,7 @@ def test_doctor_where_only_srun_starts_ranks(tmp_path, monkeypatch):
     binaries = Binaries(tampered(tmp_path, ""))
     (binaries.folder / "mpicc.path").write_text(f"{tmp_path}/cc\n")
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(checkup, "build", lambda _: binaries)
+    monkeypatch.setattr(checkup, "build", lambda *_: binaries)
     findings = [finding for finding in checkup.check(None) if finding.subject == "launcher"]
     assert [(finding.level, "A job will use srun" in finding.text) for finding in findings] == [("warning", True)]
 
