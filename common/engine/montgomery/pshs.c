@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     modulus mod;
-    size_t q, batch;
+    size_t q, batch, rows_per_progress;
     size_t lower_blocks; /* s/q */
     size_t reach;        /* hops that a word of m travels */
     size_t share;        /* words that a worker gives to the result: its upper blocks, then the top word */
@@ -30,6 +30,7 @@ static bool pshs_prepare(context *ctx) {
     /* A block needs its neighbour's m half a block after it is made, so large batches cost no waiting. */
     size_t tuned_batch = min_size(round_up(ceil_div(q, 2), 2), MAX_TUNED_BATCH);
     self->batch = ctx->report.batch = min_size(q, ctx->how.batch ? ctx->how.batch : tuned_batch);
+    self->rows_per_progress = round_up(ceil_div(PRODUCTS_PER_PROGRESS, q), 2);
     self->lower_blocks = s / q;
     self->reach = min_size(p - 1, self->lower_blocks);
     self->share = ceil_div(self->lower_blocks, p) * q + 1;
@@ -45,36 +46,48 @@ static bool pshs_prepare(context *ctx) {
     return team_reserve(ctx->how.team, traffic, self->share) && modulus_prepare(ctx, s);
 }
 
-/* Adds what rows x * y[i], for first <= i < last, put into the block that starts at column k.
+/* Adds to the two words at `t`, without a branch. True if that overflows, which is rare. */
+static inline bool add_two_words(word *t, dword x) {
+    word low = t[0] + (word)x;
+    word high = high_word(x) + (low < (word)x);
+    t[0] = low;
+    t[1] += high;
+    return t[1] < high;
+}
+
+/* Adds what rows x * y[i], for first <= i < last <= k + q, put into the block that starts at column k.
  * A tuned kernel takes two rows at once: the zeros beside x square off their ragged ends. */
 static void add_rows(const pshs *self, size_t k, const word *x, const word *y, size_t first, size_t last) {
-    const kernel *rows = self->mod.base.rows;
+    const kernel rows = *self->mod.base.rows;
     size_t s = self->mod.s;
     size_t q = self->q;
+    word *t = self->columns;
     size_t i = max_size(first, k < s ? 0 : k - s + 1);
-    while (i < last) {
-        size_t taken = kernel_is_tuned(rows) && i + 1 < last ? 2 : 1;
-        size_t from = max_size(k, i);
-        size_t to = min_size(k + q, i + taken - 1 + s);
-        word *t = self->columns + (from - k);
-        const word *part = x + (from - i);
-        dword carry = taken == 2 ? rows->row2(t, part, y[i], part - 1, y[i + 1], to - from)
-                                 : rows->row1(t, part, y[i], to - from);
-        /* The two words above the row are added without a branch, since they nearly always absorb the carry. */
-        word *above = self->columns + (to - k);
-        dword sum = ((dword)above[1] << WORD_BITS | above[0]) + carry;
-        above[0] = (word)sum;
-        above[1] = high_word(sum);
-        if (sum < carry) words_add_carry(above + 2, k + q - to, 1);
-        i += taken;
+    dword outgoing = 0;
+    if (kernel_is_tuned(&rows)) {
+        for (size_t length = i + 1 + s - k; i + 1 < last && length < q;
+             i += 2, length += 2) /* these end in the block */
+            if (add_two_words(t + length, rows.row2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], length)))
+                words_add_carry(t + length + 2, q - length, 1);
+        for (; i + 1 < last && i < k; i += 2) /* these cross it */
+            outgoing += rows.row2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], q);
+        for (; i + 1 < last; i += 2) /* and these start in it */
+            outgoing += rows.row2(t + (i - k), x, y[i], x - 1, y[i + 1], k + q - i);
     }
+    for (; i < last; i++) {
+        size_t from = max_size(k, i);
+        size_t to = min_size(k + q, i + s);
+        if (add_two_words(t + (to - k), rows.row1(t + (from - k), x + (from - i), y[i], to - from)))
+            words_add_carry(t + (to - k) + 2, k + q - to, 1);
+    }
+    add_two_words(t + q, outgoing);
 }
 
 static void add_product_rows(const pshs *self, size_t k, const word *b) {
     size_t last = min_size(k + self->q, self->mod.s);
-    size_t stride = round_up(ceil_div(PRODUCTS_PER_PROGRESS, self->q), 2);
-    for (size_t first = k < self->mod.s ? 0 : k - self->mod.s; first < last; first += stride) {
-        if (first) team_progress(self->mod.base.how.team);
+    size_t stride = self->rows_per_progress;
+    for (size_t first = k < self->mod.s ? 0 : k - self->mod.s + 1; first < last; first += stride) {
+        if (first > 1) team_progress(self->mod.base.how.team);
         add_rows(self, k, self->a, b, first, min_size(first + stride, last));
     }
 }
@@ -102,20 +115,25 @@ static void add_earlier_reduction_rows(const pshs *self, size_t block) {
 /* Makes m[i] for each of a lower block's own columns, which turns that column to zero. */
 static void make_reduction_rows(const pshs *self, size_t k) {
     const modulus *mod = &self->mod;
-    size_t end = k + self->q;
-    for (size_t first = k; first < end; first += self->batch) {
-        size_t last = min_size(first + self->batch, end);
-        for (size_t i = first, next = first; i < last; i = next) {
-            const word *t = self->columns + (i - k);
-            word m = self->m[next++] = t[0] * mod->n0;
-            if (next < last && kernel_is_tuned(mod->base.rows)) {
-                word carry = high_word((dword)m * mod->n[0] + t[0]);
-                self->m[next++] = modulus_m(mod, t[1] + carry, mod->n[1], m);
-            }
-            if (next == last && self->reach) team_send(mod->base.how.team, TO_NEXT, self->m + first, last - first);
-            add_rows(self, k, mod->n, self->m, i, next);
+    const kernel rows = *mod->base.rows;
+    const word *n = mod->n;
+    word *m = self->m + k;
+    word *t = self->columns;
+    size_t q = self->q;
+    dword outgoing = 0;
+    for (size_t first = 0; first < q; first += self->batch) {
+        size_t last = min_size(first + self->batch, q);
+        for (size_t j = first; j < last;) {
+            bool takes_two = j + 1 < last && kernel_is_tuned(&rows);
+            word low = m[j] = t[j] * mod->n0;
+            if (takes_two) m[j + 1] = modulus_m(mod, t[j + 1] + high_word((dword)low * n[0] + t[j]), n[1], low);
+            if (self->reach && j + 1 + takes_two == last)
+                team_send(mod->base.how.team, TO_NEXT, m + first, last - first);
+            outgoing += takes_two ? rows.row2(t + j, n, low, n - 1, m[j + 1], q - j) : rows.row1(t + j, n, low, q - j);
+            j += 1 + takes_two;
         }
     }
+    add_two_words(t + q, outgoing);
 }
 
 static void run_block(const pshs *self, size_t block, const word *b) {
