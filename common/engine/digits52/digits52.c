@@ -16,7 +16,7 @@ typedef struct {
 void product52_portable(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b) {
     size_t vectors = ceil_div(mod->digits, LANES);
     if (!vectors || vectors > MOST_VECTORS) __builtin_trap();
-    product_of_width(mod, r, a, b, vectors);
+    product_or_square(mod, r, a, b, vectors);
 }
 
 static void to_digits(const digits52 *self, uint64_t *r, number x) {

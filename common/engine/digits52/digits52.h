@@ -6,6 +6,8 @@
 
 enum { MOST_VECTORS = 20, DIGITS52_MAX_BITS = MOST_VECTORS * 8 * 52 - 2 }; /* the sums must fit the registers */
 
+enum { MOST_SQUARED_VECTORS = 13 }; /* a squaring's code grows quadratically, and the transform takes over here */
+
 typedef struct modulus52 {
     size_t digits; /* d */
     uint64_t n0;   /* -1/N mod 2^52 */

@@ -36,42 +36,95 @@ INLINE void settle_carries(uint64_t *r, lanes *sum, size_t vectors) {
     EACH_VECTOR(v) store(r + v * LANES, sum[v]);
 }
 
-INLINE void product_of_width(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b, size_t vectors) {
-    const uint64_t *n = mod->n;
+typedef struct {
     lanes sum[MOST_VECTORS];
-    EACH_VECTOR(v) sum[v] = broadcast(0);
-    lanes last_b = broadcast(0);
-    lanes last_m = broadcast(0);
-    uint64_t early = 0;   /* the lowest column, but for this row and the last m */
-    uint64_t late = 0;    /* what the last m adds to it: the chain from one m to the next runs through this alone */
-    uint64_t pending = 0; /* what the last row owes the column above, which the vectors add in this row */
-    uint64_t carry = 0;
-    uint64_t raised_n0 = mod->n0 << SPARE_BITS;
+    lanes last_m;
+    uint64_t early;   /* the lowest column, but for this row and the last m */
+    uint64_t late;    /* what the last m adds to it: the chain from one m to the next runs through this alone */
+    uint64_t pending; /* what the last m owes the column above, which the vectors add in this row */
+    uint64_t carry;
+} running_sum;
 
-    for (size_t i = 0; i < mod->digits; i++) {
-        halves a0_b = split_product(a[0], b[i] << SPARE_BITS);
-        halves a1_b = split_product(a[1], b[i] << SPARE_BITS);
-        uint64_t lowest = settled(early + a0_b.low) + late;
+INLINE void start_sum(running_sum *t, size_t vectors) {
+    EACH_VECTOR(v) t->sum[v] = broadcast(0);
+    t->last_m = broadcast(0);
+    t->early = t->late = t->pending = t->carry = 0;
+}
+
+/* Adds and reduces the rows a * b[i], for i below `count`. The first `skipped` vectors of a count as zero. */
+INLINE void add_rows(running_sum *t, const modulus52 *mod, const uint64_t *a, const uint64_t *b, size_t count,
+                     size_t skipped, size_t vectors) {
+    const uint64_t *n = mod->n;
+    uint64_t raised_n0 = mod->n0 << SPARE_BITS;
+    lanes last_b = broadcast(0);
+    uint64_t pending_of_b = 0;
+    _Pragma("GCC unroll 1") for (size_t i = 0; i < count; i++) {
+        halves a0_b = split_product(skipped ? 0 : a[0], b[i] << SPARE_BITS);
+        halves a1_b = split_product(skipped ? 0 : a[1], b[i] << SPARE_BITS);
+        uint64_t lowest = settled(t->early + a0_b.low) + t->late;
         uint64_t raised_m = lowest * raised_n0;
         halves n1_m = split_product(n[1], raised_m);
-        late = settled(split_product(n[0], raised_m).high + n1_m.low);
-        carry = (lowest + DIGIT_MASK) >> DIGIT_BITS; /* adding n[0] * m rounds it up to a multiple of 2^52 */
-        early = settled(carry + pending + a0_b.high + a1_b.low) + second_lane(sum[0]);
-        pending = a1_b.high + n1_m.high;
+        t->late = settled(split_product(n[0], raised_m).high + n1_m.low);
+        t->carry = (lowest + DIGIT_MASK) >> DIGIT_BITS; /* adding n[0] * m rounds it up to a multiple of 2^52 */
+        t->early = settled(t->carry + t->pending + pending_of_b + a0_b.high + a1_b.low) + second_lane(t->sum[0]);
+        t->pending = n1_m.high;
+        pending_of_b = a1_b.high;
 
         lanes this_b = broadcast(b[i]);
         lanes this_m = broadcast(raised_m >> SPARE_BITS);
         EACH_VECTOR(v) { /* the row is summed apart, so that only an addition and a shift wait on the last one */
-            lanes of_a = load(a + v * LANES);
             lanes of_n = load(n + v * LANES);
-            lanes row = add_low(add_high(broadcast(0), of_a, last_b), of_a, this_b);
-            sum[v] = add(sum[v], add_low(add_high(row, of_n, last_m), of_n, this_m));
+            lanes row = broadcast(0);
+            if (v >= skipped) row = add_low(add_high(row, load(a + v * LANES), last_b), load(a + v * LANES), this_b);
+            t->sum[v] = add(t->sum[v], add_low(add_high(row, of_n, t->last_m), of_n, this_m));
         }
-        EACH_VECTOR(v) sum[v] = shift_down(sum[v], v + 1 < vectors ? sum[v + 1] : broadcast(0));
+        EACH_VECTOR(v) t->sum[v] = shift_down(t->sum[v], v + 1 < vectors ? t->sum[v + 1] : broadcast(0));
         last_b = this_b;
-        last_m = this_m;
+        t->last_m = this_m;
     }
-    EACH_VECTOR(v) sum[v] = add_high(add_high(sum[v], load(a + v * LANES), last_b), load(n + v * LANES), last_m);
-    sum[0] = add(sum[0], shift_up(broadcast(0), broadcast(carry)));
-    settle_carries(r, sum, vectors);
+    EACH_VECTOR(v) if (v >= skipped) t->sum[v] = add_high(t->sum[v], load(a + v * LANES), last_b);
+}
+
+INLINE void finish_sum(running_sum *t, const modulus52 *mod, uint64_t *r, size_t vectors) {
+    EACH_VECTOR(v) t->sum[v] = add_high(t->sum[v], load(mod->n + v * LANES), t->last_m);
+    t->sum[0] = add(t->sum[0], shift_up(broadcast(0), broadcast(t->carry)));
+    settle_carries(r, t->sum, vectors);
+}
+
+INLINE void product_of_width(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b, size_t vectors) {
+    running_sum t;
+    start_sum(&t, vectors);
+    add_rows(&t, mod, a, b, mod->digits, 0, vectors);
+    finish_sum(&t, mod, r, vectors);
+}
+
+/* The rows of vector k multiply that vector, and twice all that lies above it. Those below have met it already.
+ * Twice a still has d digits, since a < 2N < R/2. */
+INLINE void square_of_width(const modulus52 *mod, uint64_t *r, const uint64_t *a, size_t vectors) {
+    _Alignas(64) uint64_t factor[MOST_VECTORS * LANES];
+    lanes from_below = broadcast(0);
+    EACH_VECTOR(v) {
+        lanes twice = add(load(a + v * LANES), load(a + v * LANES));
+        store(factor + v * LANES, add(digits_of(twice), shift_up(carries_of(twice), from_below)));
+        from_below = carries_of(twice);
+    }
+    running_sum t;
+    start_sum(&t, vectors);
+    EACH_VECTOR(k) {
+        const uint64_t *own = a + k * LANES;
+        store(factor + k * LANES, load(own));
+        if (k + 1 < vectors) { /* without the bit that doubling vector k carried in */
+            lanes twice = add(load(own + LANES), load(own + LANES));
+            store(factor + (k + 1) * LANES, add(digits_of(twice), shift_up(carries_of(twice), broadcast(0))));
+        }
+        add_rows(&t, mod, factor, own, k + 1 < vectors ? LANES : mod->digits - k * LANES, k, vectors);
+    }
+    finish_sum(&t, mod, r, vectors);
+}
+
+INLINE void product_or_square(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b, size_t vectors) {
+    if (a == b && vectors > 1 && vectors <= MOST_SQUARED_VECTORS)
+        square_of_width(mod, r, a, vectors);
+    else
+        product_of_width(mod, r, a, b, vectors);
 }

@@ -4,7 +4,7 @@
 
 #define WIDTH(vectors)                                                                                                 \
     case vectors:                                                                                                      \
-        product_of_width(mod, r, a, b, vectors);                                                                       \
+        product_or_square(mod, r, a, b, vectors);                                                                      \
         break;
 #define FOUR_WIDTHS(base) WIDTH((base) + 1) WIDTH((base) + 2) WIDTH((base) + 3) WIDTH((base) + 4)
 
