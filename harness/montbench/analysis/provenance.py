@@ -2,19 +2,37 @@
 
 from collections.abc import Iterator
 
-from montbench.analysis.results import Results
+from montbench.analysis.results import Result, Results
 from montbench.base.wording import listed
 from montbench.machine.description import Machine
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import MPI, runtime_of
+from montbench.spec.variables import CHOOSE_LIBRARIES
+from montbench.vocabulary.engines import MPI, alg_of, runtime_of
+from montbench.vocabulary.peers import GMP_CAVEATS, GmpCode
 from montbench.vocabulary.values import DEFAULT_TOOLCHAIN
 
 _FILE_OF_PEER = {"peer:gmp": "gmp", "peer:openssl": "crypto"}
 
 
 def _libraries(machine: Machine, toolchain: str) -> str:
-    versions = machine.toolchain(toolchain).libraries
-    return listed([f"GMP {text}" if name == "gmp" else text for name, text in versions.items()] or ["no libraries"])
+    record = machine.toolchain(toolchain)
+    versions = record.libraries | {"gmp": record.gmp_in_words, "gmp_code": ""}
+    return listed(list(filter(None, versions.values())) or ["no libraries"])
+
+
+def gmp_code(results: Results, result: Result) -> GmpCode:
+    """Of the GMP that enters this point's time or speedup. Empty if none does, or if the CPU has no mulx."""
+    machine, spec, point = results.run.machine, results.run.spec, result.point
+    record = machine.toolchain(point.settings.build.toolchain)
+    engines = point.engine, spec.by_name[point.experiment].baseline
+    own = [machine.own_engines.get(alg_of(engine).name) for engine in engines]
+    wraps_it = any(record.library_files.get("gmp") in engine.library_files for engine in own if engine)
+    if not ("peer:gmp" in engines or wraps_it) or "adx" not in machine.hosts[0].kernels:
+        return ""
+    code = record.libraries.get("gmp_code")
+    if not code or any(name in CHOOSE_LIBRARIES for name, _ in point.settings.env):
+        return "unknown"
+    return "tuned" if code == "tuned" else "generic"
 
 
 def builds_in_words(results: Results) -> str:
@@ -55,6 +73,10 @@ def provenance_caveats(results: Results) -> Iterator[str]:
     machine = results.run.machine
     if machine.modified or any(build.modified for build in machine.builds.values()):
         yield "montbench's own sources had been changed, so their commit does not say exactly what ran."
+    raced = {(gmp_code(results, r), r.point.settings.build.toolchain) for r in results if r.status == "ok"}
+    for code, name in sorted(raced):
+        if code in GMP_CAVEATS:
+            yield f"Toolchain {name or DEFAULT_TOOLCHAIN}: " * bool(machine.toolchains) + GMP_CAVEATS[code]
     yield from dict.fromkeys(said for e in results.run.spec.experiment for said in _shared_libraries(results, e))
 
 

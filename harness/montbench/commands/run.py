@@ -107,9 +107,9 @@ def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
     for caveat in _caveats(run.spec, run.machine):
         print(f"# warning: {caveat}")
     launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
-    estimate = duration(sum(request.seconds for request in queue))
-    print(f"# {launches} on {run.machine.label}. Estimated time: about {estimate}")
-    if run.seconds_left:
+    seconds = sum(request.seconds for request in queue)
+    print(f"# {launches} on {run.machine.label}. Estimated time: about {duration(seconds)}")
+    if run.seconds_left > seconds:
         print(f"# Extra rounds for the ratios that are still wide may bring that up to {duration(run.seconds_left)}")
 
 

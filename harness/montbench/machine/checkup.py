@@ -17,6 +17,7 @@ from montbench.machine.site import Site, named_launcher, survey
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.tables import Toolchain
 from montbench.spec.variables import BINDS_THREADS
+from montbench.vocabulary.peers import HOW_TO_TUNE
 from montbench.vocabulary.settings import BuildVariant
 
 _BUSY_LOAD_A_CORE = 0.3
@@ -40,7 +41,9 @@ def _libraries(site: Site, variant: BuildVariant) -> Iterator[Finding]:
         yield Finding("topology", "warning", text, "Load an hwloc module, or install libhwloc-dev")
     if site.binaries.has("peers", variant):
         files = ", ".join(record.library_files.get(name, "the binary") for name in ("gmp", "crypto"))
-        yield Finding("peers", "ok", f"GMP {libraries.get('gmp')}, {libraries.get('openssl')}, from {files}")
+        yield Finding("peers", "ok", f"{record.gmp_in_words}, {libraries.get('openssl')}, from {files}")
+        if libraries.get("gmp_code") == "generic":
+            yield Finding("GMP", "warning", "it does not use this CPU's mulx, which flatters its rivals", HOW_TO_TUNE)
     else:
         text = "GMP or OpenSSL is missing, so their points are skipped"
         yield Finding("peers", "warning", text, "Load their modules, or install libgmp-dev and libssl-dev")

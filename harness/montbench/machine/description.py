@@ -103,6 +103,13 @@ class ToolchainRecord(BaseModel):
     """Those that the binaries really loaded."""
     launchers: dict[str, str] = {}
 
+    @property
+    def gmp_in_words(self) -> str:
+        how = {"tuned": " (built for the CPU)", "generic": " (generic code)"}.get(
+            self.libraries.get("gmp_code", ""), ""
+        )
+        return f"GMP {self.libraries['gmp']}{how}" if "gmp" in self.libraries else ""
+
 
 class OwnEngineRecord(BaseModel):
     sources: dict[str, str] = {}

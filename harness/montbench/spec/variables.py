@@ -11,7 +11,7 @@ _READ_BY_THE_BUILD = re.compile(
     r"((MPICH|OMPI|I_MPI)_|MPI)?(CC|CXX|FC|CPP|LD|AS|AR|LIBS|LDLIBS|(C|CXX|CPP|LD|AS|F)FLAGS)"
     r"|OPT|WORD|CHECKED|HWLOC|BUILD|MAKEFLAGS|CPATH|C_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|PKG_CONFIG_PATH"
 )
-_CHOOSE_LIBRARIES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
+CHOOSE_LIBRARIES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
 def _named(spec: Spec) -> list[str]:
@@ -38,6 +38,6 @@ def variable_caveats(spec: Spec) -> list[str]:
             notes.append(f"The spec sets {name}, which changes nothing: `{_DECIDED_BY_A_KEY[name]}` decides.")
         elif _READ_BY_THE_BUILD.fullmatch(name):
             notes.append(f"The spec sets {name}, which changes nothing: all its variants timed the same binaries.")
-        elif name in _CHOOSE_LIBRARIES:
+        elif name in CHOOSE_LIBRARIES:
             notes.append(f"The spec sets {name}. The recorded versions are those of the libraries found without it.")
     return notes

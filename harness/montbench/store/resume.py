@@ -66,6 +66,10 @@ def _libraries(machine: Machine) -> dict[str, str]:
     found = dict(machine.libraries)
     for toolchain, record in machine.toolchains.items():
         found |= {f"{name} of toolchain {toolchain}": version for name, version in record.libraries.items()}
+    for toolchain in ("", *machine.toolchains):  # two builds of a peer can have one version
+        files = machine.toolchain(toolchain).library_files
+        whose = f" of toolchain {toolchain}" * bool(toolchain)
+        found |= {f"file of {name}{whose}": files[name] for name in ("gmp", "crypto") if name in files}
     for engine, own in machine.own_engines.items():
         digests = sorted(f"{Path(path).name} ({digest[:12]})" for path, digest in own.library_files.items())
         found[f"of engine {engine}"] = ", ".join(digests) or "none"

@@ -77,12 +77,7 @@ ALGORITHMS = (
     ),
     Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1), title="naive pFIOS"),
     Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages, title="2011 pFIOS"),
-    Algorithm(
-        "auto",
-        "forking",
-        lambda x: x.quadratic if x.kernel in ("portable", "adx") else x.by_transform(60),
-        is_quadratic=False,
-    ),
+    Algorithm("auto", "forking", lambda x: x.by_transform(40), is_quadratic=False),
     Algorithm("sos", "sequential", title="SOS"),
     Algorithm("cios", "sequential", title="CIOS"),
     Algorithm("fios", "sequential", lambda x: x.quadratic * (3 if x.kernel == "portable" else 1), title="FIOS"),

@@ -12,7 +12,7 @@ from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import set_x
-from montbench_plots.figures.captions import footnote, machine_caveats
+from montbench_plots.figures.captions import footnote, gmp_caveats, machine_caveats
 from montbench_plots.figures.lines import X_LABELS, is_disturbed
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import ACTIVITY_FILLS
@@ -74,7 +74,7 @@ def _draw_profiles(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: 
         f"At {largest.bits.iloc[0]:,} bits, the share spent computing is {listed(shares)}."
     )
     notes = [f"{run.machine}. Measured in separate launches that feed no timing.", *machine_caveats(run, good(planned))]
-    return sheet.finish(title, said, " ".join(notes))
+    return sheet.finish(title, said, " ".join(notes + gmp_caveats(good(planned))))
 
 
 def _factor_panel(run: Run, part: pd.DataFrame) -> Panel:

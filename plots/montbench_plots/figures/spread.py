@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import counted
+from montbench_plots.figures.captions import gmp_caveats
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, look_of
 from montbench_plots.run import Run
@@ -59,7 +60,9 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     showing = f"Here nine in ten of the launches that count lie between {lo:.2f} and {hi:.2f}."
     simulated = " Simulated engines' times are simulated." * bool((shown.source == "simulated").any())
     note = f"{run.machine}. Each engine is on its most cores, in one variant.{simulated}"
-    return sheet.finish(title, f"{_READING} {showing}", note)
+    points = run.rows(rows.experiment.iloc[0])
+    notes = [note, *gmp_caveats(points[points.engine.isin(engines)])]
+    return sheet.finish(title, f"{_READING} {showing}", " ".join(notes))
 
 
 def spread_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
