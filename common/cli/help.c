@@ -23,7 +23,7 @@ static const char usage[] =
     "  --batch K       pfios, pshs: words of M per message (default: tuned; 1 is the published scheme)\n"
     "  --delay-ns D    pfios, pshs: make every transfer between workers arrive D ns later\n"
     "  --blocking      MPI: wait in blocking calls instead of polling. For simulators, and ranks with a core each\n"
-    "  --method NAME   auto: best (default), or force words, digits52 or ntt, on every thread that it can use\n"
+    "  --method NAME   auto: best (default), or force words, digits52 or fft, on every thread that it can use\n"
     "\n"
     "Flags of eval:\n"
     "  --input FILE    read this file. Use it under MPI: launchers may abort on long standard input\n"

@@ -3,7 +3,8 @@
 #include "engine/engine.h"
 
 context *context_open(const recipe *asked, number n) {
-    delegate chosen = asked->engine->choose ? asked->engine->choose(asked, n) : (delegate){.engine = asked->engine};
+    delegate chosen =
+        asked->engine->choose ? asked->engine->choose(asked, n) : (delegate){.engine = asked->engine, .threads = 1};
     recipe how = *asked;
     how.engine = chosen.engine;
     assert(number_bit(n, 0) && (how.engine->style == SPMD || how.team->size == 1));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "engine/standing_team.h"
 #include "number/number.h"
 #include "team/team.h"
 
@@ -42,15 +43,13 @@ typedef struct engine {
     const struct rsa_provider *rsa; /* an RSA of its own */
     /* Frees what is not in the pool. Called even if prepare failed. */
     void (*release)(context *ctx);
-    /* Runs a job of many products, with whatever the engine wants standing by meanwhile. */
-    void (*host)(context *ctx, void (*job)(void *), void *argument);
     /* In place of all the above: picks another engine to do the work. */
     delegate (*choose)(const recipe *how, number n);
 } engine;
 
 typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
 
-typedef enum { METHOD_BEST, METHOD_WORDS, METHOD_DIGITS52, METHOD_NTT, METHOD_COUNT } method; /* of the auto engine */
+typedef enum { METHOD_BEST, METHOD_WORDS, METHOD_DIGITS52, METHOD_FFT, METHOD_COUNT } method; /* of the auto engine */
 
 /* How to compute. No engine changes it. */
 struct recipe {
@@ -67,10 +66,18 @@ struct recipe {
     int cores;   /* that those threads have between them, or 0 if unknown */
 };
 
+/* What a second thread does in an exponentiation, where it does not share every product. */
+typedef enum {
+    SPARE_IDLES,
+    SPARE_MULTIPLIES,     /* while the first squares */
+    SPARE_SHARES_IF_NEAR, /* each product, if the two cores are near each other. Otherwise it multiplies */
+} spare_thread;
+
 /* What an engine's `choose` picked for one modulus. */
 struct delegate {
     const engine *engine;
-    int threads; /* that are worth using */
+    int threads; /* that share each product */
+    spare_thread spare;
     bool (*fork)(int threads, int members, team_body *body, void *argument);
 };
 
@@ -90,6 +97,7 @@ struct context {
     size_t element_words;
     engine_report report;
     pool memory;
+    standing_team crew;
 };
 
 /* Defines a table, ending in NULL, of NAME_engine for every X(NAME) in the list. */
@@ -125,11 +133,9 @@ static inline void context_square(context *ctx, element *r, const element *a) {
         context_multiply(ctx, r, a, a);
 }
 
+/* Runs a job of many products, with the threads that share them standing by. */
 static inline void context_host(context *ctx, void (*job)(void *), void *argument) {
-    if (ctx->how.engine->host)
-        ctx->how.engine->host(ctx, job, argument);
-    else
-        job(argument);
+    standing_team_host(ctx, ctx->chosen.threads, job, argument);
 }
 
 /* The import and export of an engine whose elements are plain residues. */

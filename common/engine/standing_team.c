@@ -1,4 +1,4 @@
-#include "engine/standing_team.h"
+#include "engine/engine.h"
 
 typedef struct {
     standing_team *crew;
@@ -30,18 +30,37 @@ static void lead_or_help(team *self, void *argument) {
     profile_switch(self->account, IMBALANCE);
 }
 
-void standing_team_host(standing_team *crew, context *ctx, void (*job)(void *), void *argument) {
-    int members = ctx->report.workers_used;
-    hosting hosted = {crew, ctx->how.team, job, argument, members};
+void standing_team_host(context *ctx, int members, void (*job)(void *), void *argument) {
+    hosting hosted = {&ctx->crew, ctx->how.team, job, argument, members};
     if (members == 1 || !ctx->chosen.fork(ctx->how.threads, members, lead_or_help, &hosted)) job(argument);
 }
 
 void standing_team_do(standing_team *crew, team_body *task, void *argument) {
-    team solo = team_solo();
-    if (crew->leader) {
-        crew->task = task;
-        crew->argument = argument;
-        team_barrier(crew->leader);
+    team *leader = crew->leader;
+    if (!leader) {
+        team solo = team_solo();
+        task(&solo, argument);
+        return;
     }
-    task(crew->leader ? crew->leader : &solo, argument);
+    *crew = (standing_team){NULL, task, argument};
+    team_barrier(leader);
+    task(leader, argument);
+    crew->leader = leader;
+}
+
+static void time_barriers(team *self, void *argument) {
+    enum { TRIES = 4, BARRIERS = 8 };
+    uint64_t *quickest = argument;
+    for (int i = 0; i < TRIES; i++) {
+        uint64_t start = clock_ns();
+        for (int j = 0; j < BARRIERS; j++) team_barrier(self);
+        uint64_t each = (clock_ns() - start) / BARRIERS;
+        if (team_leads(self) && each < *quickest) *quickest = each;
+    }
+}
+
+uint64_t standing_team_barrier_ns(standing_team *crew) {
+    uint64_t quickest = UINT64_MAX;
+    standing_team_do(crew, time_barriers, &quickest);
+    return quickest;
 }

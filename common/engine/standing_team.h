@@ -2,7 +2,10 @@
  * and not a parallel region. The leader alone runs the code above the engine. */
 #pragma once
 
-#include "engine/engine.h"
+#include "base/word.h"
+#include "team/team.h"
+
+struct context;
 
 typedef struct standing_team {
     _Alignas(CACHE_SPAN) team *leader; /* NULL while no helper stands by */
@@ -10,8 +13,11 @@ typedef struct standing_team {
     void *argument;
 } standing_team;
 
-/* Runs job on the calling thread, with report.workers_used - 1 helpers. */
-void standing_team_host(standing_team *crew, context *ctx, void (*job)(void *), void *argument);
+/* Runs job on the calling thread, with members - 1 helpers in the context's crew. */
+void standing_team_host(struct context *ctx, int members, void (*job)(void *), void *argument);
 
-/* Runs task on the leader and on any helpers. It must end with a barrier. */
+/* Runs task on the leader and on any helpers. It must end with a barrier. A task within it is the leader's alone. */
 void standing_team_do(standing_team *crew, team_body *task, void *argument);
+
+/* The quickest of a few barriers, which shows how far apart the cores are. */
+uint64_t standing_team_barrier_ns(standing_team *crew);

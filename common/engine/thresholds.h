@@ -4,24 +4,28 @@
 #include "base/word.h"
 #include "kernel/isa.h"
 
-/* A row on its own costs as much as this many more words in it, and rows in blocks of eight do not. */
-enum { ROW_OVERHEAD_WORDS = 9 };
+/* From here, Newton's iteration beats long division. */
+enum { NEWTON_BITS = 6000 };
+
+/* Cores that share a cache meet within this. Between others, a line takes several times as long. */
+enum { NEAR_BARRIER_NS = 130 };
 
 typedef struct thresholds {
     size_t ifma_bits;       /* from here, 52-bit digits beat 64-bit words */
-    size_t ntt_bits;        /* from here, the transform beats all else */
-    size_t newton_bits;     /* from here, Newton's iteration beats long division */
-    size_t two_thread_bits; /* from here, the transform gains from a second thread */
+    size_t fft_bits;        /* from here, the transform beats all else */
+    size_t relay_bits;      /* from here, a second thread gains by taking the multiplications of a power */
+    size_t near_bits;       /* from here, it gains more by sharing each product, if the cores are near */
+    size_t two_thread_bits; /* from here, that holds wherever they are */
     size_t bits_a_thread;   /* and with this many bits for each, from four or more */
 } thresholds;
 
 /* `set` is the highest in use. */
 static inline const thresholds *thresholds_for(isa set) {
     static const thresholds table[ISA_COUNT] = {
-        [ISA_PORTABLE] = {SIZE_MAX, 14000, 100000, 14000, 16384},
-        [ISA_ADX] = {SIZE_MAX, 38000, 250000, 38000, 16384},
-        [ISA_AVX2] = {SIZE_MAX, 6700, 40000, 66000, 65536},
-        [ISA_IFMA] = {400, 8319, 40000, 132000, 131072},
+        [ISA_PORTABLE] = {SIZE_MAX, 2113, 2048, 30000, 70000, 32768},
+        [ISA_ADX] = {SIZE_MAX, 6400, 2048, 30000, 70000, 32768},
+        [ISA_AVX2] = {SIZE_MAX, 2753, 2048, 48000, 150000, 131072},
+        [ISA_IFMA] = {449, 5407, 4096, 64000, 250000, 262144},
     };
     return &table[set];
 }

@@ -35,8 +35,15 @@ bool context_power(context *ctx, word *r, number base, number exponent) {
     switch (ctx->how.exp) {
     case EXP_BIN: return power_by_bits(ctx, r, base, exponent);
     case EXP_SDR: return power_by_signed_digits(ctx, r, base, exponent);
-    default: return power_by_window(ctx, r, base, exponent);
+    default:
+        return (spare_thread_pays(ctx, exponent) ? power_with_spare_thread : power_by_window)(ctx, r, base, exponent);
     }
+}
+
+engine_report context_power_report(const context *ctx, number exponent) {
+    engine_report report = ctx->report;
+    if (spare_thread_pays(ctx, exponent)) report.workers_used = 2;
+    return report;
 }
 
 static void power(void *argument) {
@@ -59,10 +66,9 @@ bool modular_multiply(const recipe *how, word *r, number a, number b, number n) 
     return done;
 }
 
-bool modular_power(const recipe *how, word *r, number base, number exponent, number n, engine_report *report) {
+bool modular_power(const recipe *how, word *r, number base, number exponent, number n) {
     context *ctx = context_open(how, n);
     bool done = ctx && context_calculate(ctx, true, r, base, exponent);
-    if (ctx && report) *report = ctx->report;
     context_close(ctx);
     return done;
 }

@@ -19,14 +19,15 @@ bool power_by_window(context *ctx, word *r, number base, number exponent) {
     size_t bits = number_bits(exponent);
     unsigned width = best_width(ctx, bits);
     size_t entries = (size_t)1 << (width - 1);
-    element *odd_powers[1 << (MAX_WIDTH - 1)] = {context_element(ctx)};
-    for (size_t i = 1; i < entries; i++) odd_powers[i] = context_element(ctx);
+    size_t apart = round_up(ctx->element_words, CACHE_SPAN / sizeof(element)); /* aligned as context_element's are */
+    element *odd_powers = pool_words(&ctx->memory, entries * apart);
     running_product x = {.value = context_element(ctx)};
     if (!context_ready(ctx)) return false;
 
-    context_import(ctx, odd_powers[0], base);
-    if (entries > 1) context_square(ctx, x.value, odd_powers[0]);
-    for (size_t i = 1; i < entries; i++) context_multiply(ctx, odd_powers[i], odd_powers[i - 1], x.value);
+    context_import(ctx, odd_powers, base);
+    if (entries > 1) context_square(ctx, x.value, odd_powers);
+    for (size_t i = 1; i < entries; i++)
+        context_multiply(ctx, odd_powers + i * apart, odd_powers + (i - 1) * apart, x.value);
 
     while (bits) {
         size_t low = bits - 1; /* a zero bit is a window of its own */
@@ -39,7 +40,7 @@ bool power_by_window(context *ctx, word *r, number base, number exponent) {
             window = 2 * window + number_bit(exponent, bits - 1);
             if (x.started) context_square(ctx, x.value, x.value);
         }
-        if (window) running_multiply(ctx, &x, odd_powers[window / 2]);
+        if (window) running_multiply(ctx, &x, odd_powers + window / 2 * apart);
     }
     context_export(ctx, r, x.value);
     return true;

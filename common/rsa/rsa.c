@@ -23,7 +23,7 @@ static bool power_halves(const rsa_job *job, word *halves, size_t length, number
     for (int half = 0; half < 2 && working; half++)
         if (!pair || pair->rank == half)
             working = modular_power(job->how, pair ? own : halves + (size_t)half * length, x, half ? key->dq : key->dp,
-                                    half ? key->q : key->p, NULL);
+                                    half ? key->q : key->p);
     if (!pair) return working;
     if (!team_agree(pair, working) || !team_reserve(pair, 0, length)) return false;
     team_gather(pair, halves, own, length);
@@ -61,9 +61,9 @@ static rsa_outcome apply_private(const rsa_job *job, word *r, number x, pool *me
     word *undone = pool_words(memory, s);
     bool working = team_agree(team_of(job), !memory->failed);
     if (working)
-        working = job->without_crt || !key->p.length ? modular_power(job->how, result, x, key->d, key->n, NULL)
+        working = job->without_crt || !key->p.length ? modular_power(job->how, result, x, key->d, key->n)
                                                      : power_by_crt(job, result, x, memory);
-    working = working && modular_power(job->how, undone, number_of(result, s), key->e, key->n, NULL);
+    working = working && modular_power(job->how, undone, number_of(result, s), key->e, key->n);
     if (!team_agree(team_of(job), working)) return RSA_NO_MEMORY;
     /* One wrong half would give away a factor of n. */
     if (number_compare(number_of(undone, s), x)) return RSA_WRONG;
@@ -76,7 +76,7 @@ rsa_outcome rsa_apply(const rsa_job *job, bool private_key, word *r, number x) {
     if (job->own)
         return job->how->engine->rsa->apply(job->own, private_key, r, key->n.length, x) ? RSA_DONE : RSA_WRONG;
     if (!private_key)
-        return team_agree(team_of(job), modular_power(job->how, r, x, key->e, key->n, NULL)) ? RSA_DONE : RSA_NO_MEMORY;
+        return team_agree(team_of(job), modular_power(job->how, r, x, key->e, key->n)) ? RSA_DONE : RSA_NO_MEMORY;
     pool memory = {0};
     rsa_outcome outcome = apply_private(job, r, x, &memory);
     pool_free(&memory);

@@ -1,16 +1,16 @@
 """Every method and kernel of the auto engine against gmpy2, and what it chooses."""
 
+import json
 import random
 import re
 
 import pytest
 
-from support.builds import ROOT, build
+from support.builds import ROOT, build, transform_formats
 from support.cases import boundary_cases, cases_of_size, check, edge_cases
 from support.needs import need_two_cores
 
 KERNELS = ["portable", "adx", "avx2", "ifma"]
-LENGTHS = sorted(factor << k for factor in (2, 3) for k in range(3, 12))
 
 
 def build_with(name, kernel):
@@ -27,31 +27,37 @@ def thresholds(kernel):
     return {name: int(value) for name, value in zip(names, row.split(", "), strict=True) if value.isdigit()}
 
 
-def digit_bits(n):
-    return max(b for b in range(50) if n << 2 * b <= 3 << 95)
+def formats(name, kernel, most_bits):
+    return [each for each in transform_formats(name, kernel) if each.most_bits <= most_bits]
 
 
-def extreme_cases(n):
-    """At the most bits that a transform of length n holds, operands whose every digit is as large as can be."""
-    b = digit_bits(n)
-    bits = (n - 3) * b
+def extreme_cases(form):
+    """At the most bits that a length of the transform holds, operands whose every digit is as large as can be."""
+    b, bits = form.digit_bits, form.most_bits
 
-    def repeated(digits):
-        return sum(digits[i % len(digits)] << b * i for i in range(n - 3)) % (1 << bits)
+    def repeated(first, second):
+        return (first + (second << b)) * ((1 << bits + 2 * b) // ((1 << 2 * b) - 1)) % (1 << bits)
 
     half = 1 << b - 1
-    positive, negative, alternating = repeated([half - 1]), repeated([-half]), repeated([half - 1, -half])
-    moduli = [(1 << bits) - 1, negative | 1, positive | 1, (1 << bits - b) + 1, (1 << bits) + 1]
+    positive, negative, alternating = repeated(half - 1, half - 1), repeated(-half, -half), repeated(half - 1, -half)
+    moduli = [(1 << bits) - 1, negative | 1 | 1 << bits - 1, (1 << bits - 1) + 1, (1 << bits - b) + 1, (1 << bits) + 1]
     pairs = [(positive, positive), (negative, negative), (positive, negative), (alternating, alternating)]
     return [("mul", x, y, m) for m in moduli for x, y in pairs] + [("exp", positive, 6, m) for m in moduli]
 
 
+def long_exponents(rng):
+    """With enough ones for a second thread, but for the last, and with either bucket left empty."""
+    every_third = sum(1 << 3 * i for i in range(50))
+    return [rng.getrandbits(160), (1 << 96) - 1, (1 << 49) - 1 << 70, every_third, (1 << 48) - 1, (1 << 47) - 1]
+
+
 @pytest.mark.parametrize("name", ["64", "32"])
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("method", ["best", "words", "digits52", "ntt"])
+@pytest.mark.parametrize("method", ["best", "words", "digits52", "fft"])
 def test_small_sizes(name, kernel, method, tmp_path):
     rng = random.Random(1)
     sizes = [step * k + off for step in (416, 512) for k in range(1, 21) for off in (-3, -2, -1, 0, 1)]
+    sizes += range(64, 50 * 64, 64)  # each width of a block, and each padding
     cases = boundary_cases(52, 8, seed=2)[::2] + [case for bits in sizes for case in cases_of_size(rng, bits, 5)[1::3]]
     binaries, flags = build_with(name, kernel), ["--alg", "auto", "--kernel", kernel, "--method", method]
     check(binaries, "omp", 1, cases, tmp_path, *flags)
@@ -63,7 +69,7 @@ def test_small_sizes(name, kernel, method, tmp_path):
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_each_threshold_and_a_word_either_side(name, kernel, tmp_path):
     rng = random.Random(3)
-    edges = set(thresholds(kernel).values()) | {2 * thresholds(kernel)["newton_bits"]}
+    edges = set(thresholds(kernel).values())
     sizes = [edge + off for edge in edges for off in (-64, -1, 0, 64)]
     cases = [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=2)[: 5 if bits < 100_000 else 2]]
     check(build_with(name, kernel), "omp", 2, cases, tmp_path, "--alg", "auto", "--kernel", kernel)
@@ -73,21 +79,52 @@ def test_each_threshold_and_a_word_either_side(name, kernel, tmp_path):
 @pytest.mark.parametrize("workers", range(1, 9))
 @pytest.mark.crowded
 def test_the_largest_coefficients_of_every_length(kernel, workers, tmp_path):
-    cases = [case for n in LENGTHS for case in extreme_cases(n)[workers % 2 if workers > 1 else 0 :: min(workers, 5)]]
-    flags = ["--alg", "auto", "--method", "ntt", "--kernel", kernel, "--exp", ["window", "bin", "sdr"][workers % 3]]
+    build_with("64", kernel)
+    every = [case for form in formats("64", kernel, 150_000) for case in extreme_cases(form)]
+    cases = every if workers == 1 else every[workers::11]
+    flags = ["--alg", "auto", "--method", "fft", "--kernel", kernel, "--exp", ["window", "bin", "sdr"][workers % 3]]
     check(build_with("64", kernel), "omp", workers, cases + edge_cases()[::7], tmp_path, *flags)
 
 
 @pytest.mark.parametrize("workers", [12, 128])
 @pytest.mark.crowded
 def test_many_threads(workers, tmp_path):
-    cases = [extreme_cases(n)[-1] for n in (64, 16384)]
-    check(build("64"), "omp", workers, cases, tmp_path, "--alg", "auto", "--method", "ntt")
+    every = formats("64", build("64").kernels[-1], 1_000_000)
+    cases = [extreme_cases(form)[-1] for form in (every[0], *every[-2:])]
+    check(build("64"), "omp", workers, cases, tmp_path, "--alg", "auto", "--method", "fft")
+
+
+@pytest.mark.parametrize("method", ["words", "digits52", "best"])
+@pytest.mark.crowded
+def test_a_second_thread_takes_the_multiplications(method, tmp_path):
+    rng, edges = random.Random(5), thresholds(build("64").kernels[-1])
+    sizes = [1, 70, 3000] if method != "best" else [edges["relay_bits"], 9000, edges["near_bits"]]
+    moduli = [rng.getrandbits(bits) | 1 | 1 << bits - 1 for bits in sizes]
+    cases = [("exp", rng.getrandbits(n.bit_length() + 3), e, n) for n in moduli for e in long_exponents(rng)]
+    check(build("64"), "omp", 2, cases, tmp_path, "--alg", "auto", "--method", method)
+
+
+def test_fermat_and_mersenne_moduli(tmp_path):
+    """The last step of a product works modulo such a number."""
+    rng = random.Random(6)
+    powers = [*(1 << k for k in range(5, 17)), 521, 4423, 9689, 44497]
+    moduli = [(1 << bits) + off for bits in powers for off in (-1, 1)]
+    cases = [(op, x, y, n) for n in moduli for x in (2, n - 1, rng.randrange(n)) for op, y in (("mul", x), ("exp", 37))]
+    check(build("64"), "omp", 1, cases, tmp_path, "--alg", "auto", "--method", "fft")
+
+
+def test_the_method_that_was_removed_warns_and_the_record_names_what_ran():
+    done = build("64").run("omp", 1, "bench", "--alg", "auto", "--method", "ntt", "--samples", 1, "--min-time", 0)
+    assert done.returncode == 0 and "warning: --method ntt now runs fft" in done.stderr
+    assert json.loads(done.stdout)["method"] == "fft"
 
 
 @pytest.mark.slow
 def test_the_longest_operands(tmp_path):
     binaries = build("64")
+    every = formats("64", binaries.kernels[-1], 1 << 24)
+    fullest = {form.digit_bits: form for form in every if form.most_bits > 150_000}  # nearest to the bound
+    check(binaries, "omp", 1, [extreme_cases(form)[1] for form in fullest.values()], tmp_path, "--alg", "auto")
     check(binaries, "omp", 2, cases_of_size(random.Random(4), 1 << 24, exp_bits=2)[1::3], tmp_path, "--alg", "auto")
     record = binaries.record("omp", 2, "--alg", "auto", "--op", "exp", "--bits", 1 << 24, "--exp-bits", 8)
     assert record["peak_memory_kb"] < 500_000
@@ -98,18 +135,20 @@ def test_the_record_says_what_was_picked(kernel):
     need_two_cores()
     binaries = build_with("64", kernel)
 
-    def picked(bits, threads, **options):
-        record = binaries.record("omp", threads, "--alg", "auto", "--kernel", kernel, "--bits", bits, **options)
+    def picked(bits, threads, *flags, **options):
+        record = binaries.record("omp", threads, "--alg", "auto", "--kernel", kernel, "--bits", bits, *flags, **options)
         assert len(record["workers"]) == threads
         return record["method"], record["workers_used"]
 
     edges = thresholds(kernel)
     assert picked(128, 2) == ("words", 1)
-    assert picked(edges["ntt_bits"] - 1, 2) == ("digits52" if kernel == "ifma" else "words", 1)
-    assert picked(edges["two_thread_bits"], 2) == ("ntt", 2)
-    assert picked(edges["two_thread_bits"], 1) == ("ntt", 1)
+    assert picked(edges["fft_bits"] - 1, 2) == ("digits52" if kernel == "ifma" else "words", 1)
+    assert picked(edges["two_thread_bits"], 2) == ("fft", 2)
+    assert picked(edges["two_thread_bits"], 1) == ("fft", 1)
+    for bits, exp_bits, workers in ((edges["relay_bits"] - 1, 256, 1), (edges["relay_bits"], 256, 2), (9000, 32, 1)):
+        assert picked(bits, 2, "--op", "exp", "--exp-bits", exp_bits)[1] == workers
     one_cpu = ["taskset", "-c", str(binaries.record("omp", 1)["workers"][0]["cpus"][0])]
-    assert picked(edges["two_thread_bits"], 4, prefix=one_cpu) == ("ntt", 1)
+    assert picked(edges["two_thread_bits"], 4, prefix=one_cpu) == ("fft", 1)
 
 
 @pytest.mark.parametrize("name", ["sanitized-64", "sanitized-32", "race"])
@@ -117,11 +156,16 @@ def test_the_record_says_what_was_picked(kernel):
 @pytest.mark.slow
 def test_under_sanitizers(name, tmp_path):
     binaries = build(name)
-    cases = [extreme_cases(n)[-2] for n in LENGTHS[::3]] + edge_cases()[::9]
-    for kernel, workers in ((binaries.kernels[-1], 2), (binaries.kernels[-1], 8), ("portable", 4)):
-        check(binaries, "omp", workers, cases, tmp_path, "--alg", "auto", "--method", "ntt", "--kernel", kernel)
+    cases = [extreme_cases(form)[-2] for form in formats("64", "portable", 70_000)[::2]] + edge_cases()[::9]
+    for kernel, workers in ((binaries.kernels[-1], 2), (binaries.kernels[-1], 8), ("portable", 3)):
+        check(binaries, "omp", workers, cases, tmp_path, "--alg", "auto", "--method", "fft", "--kernel", kernel)
     check(binaries, "omp", 1, cases[:4], tmp_path, "--alg", "auto", "--method", "digits52")
-    binaries.record("omp", 5, "--alg", "auto", "--method", "ntt", "--bits", 9000, "--profile")
+    sizes = (300, 700, 9000, thresholds(binaries.kernels[-1])["near_bits"])
+    powers = [("exp", 3, (1 << 100) // 7 * 3, (1 << bits) - 5) for bits in sizes]
+    check(binaries, "omp", 2, powers, tmp_path, "--alg", "auto")
+    check(binaries, "omp", 2, powers[:2], tmp_path, "--alg", "auto", "--method", "words")
+    binaries.record("omp", 2, "--alg", "auto", "--op", "exp", "--bits", 9000, "--exp-bits", 128, "--profile")
+    binaries.record("omp", 5, "--alg", "auto", "--method", "fft", "--bits", 9000, "--profile")
 
 
 def test_neither_peer_is_linked():

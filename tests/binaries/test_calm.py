@@ -18,7 +18,7 @@ TEAMS = [
     ("omp", 2, ["--alg", "pfios"], 2),
     ("mpi", 2, ["--alg", "pshs", "--delay-ns", 1000], 2),
     ("omp", 2, ["--alg", "pfios-naive", "--profile"], 2),
-    ("omp", 2, ["--alg", "auto", "--method", "ntt", "--op", "exp", "--bits", 30000, "--exp-bits", 8], 2),
+    ("omp", 2, ["--alg", "auto", "--method", "fft", "--op", "exp", "--bits", 30000, "--exp-bits", 8], 2),
     ("omp", 2, ["--alg", "auto", "--bits", 256], 1),
     ("mpi", 2, ["--alg", "cios"], 1),
     ("mpi", 2, ["--op", "rsa-private", "--bits", 512, "--split", "blocks"], 2),

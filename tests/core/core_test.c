@@ -1,10 +1,12 @@
 /* What eval cannot reach, against GMP: kernels between guard words, division, the inverse, and aliasing.
- * Usage: core_test GROUP, or core_test quota ROOT */
+ * Usage: core_test GROUP, or core_test quota ROOT, or core_test roots ORDER, or core_test formats KERNEL */
 #include <gmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/machine/system.h"
+#include "engine/fft/fft.h"
+#include "engine/fft/roots.h"
 #include "exp/exp.h"
 #include "thread_team.h"
 
@@ -118,7 +120,7 @@ static void multiply_in_place(team *workers, void *chosen) {
     CHECK(equals(r, n.view.length, wanted.z));
 
     words_copy(r, a.words, n.view.length);
-    CHECK(modular_power(&how, r, number_of(r, n.view.length), number_of(r, n.view.length), n.view, NULL));
+    CHECK(modular_power(&how, r, number_of(r, n.view.length), number_of(r, n.view.length), n.view));
     CHECK(equals(r, n.view.length, c.z));
 }
 
@@ -141,7 +143,36 @@ static void test_aliasing(const kernel *rows) {
     }
 }
 
+/* About 3,000 of them, each after its turn. */
+static int print_roots(uint32_t order) {
+    unit_circle circle;
+    unit_circle_make(&circle);
+    for (uint32_t turn = 0; turn < order; turn += order / 3001 + 1) {
+        double parts[2];
+        roots_of_unity(&circle, &parts[0], &parts[1], &turn, 1, order);
+        printf("%u %a %a\n", turn, parts[0], parts[1]);
+    }
+    return 0;
+}
+
+/* Each length of the transform, its digits' bits and rounds, and the longest modulus that gets it. */
+static int print_formats(const char *name) {
+    isa set = ISA_PORTABLE;
+    while (set + 1 < ISA_COUNT && strcmp(name, isa_names[set]) != 0) set++;
+    const fft_kernel *transforms = fft_kernel_select(set);
+    for (size_t bits = 1; bits <= MAX_BITS;) {
+        digit_format format = fft_format_for(transforms, bits, 2);
+        size_t most = (format.n - 2) * format.bits;
+        if (fft_format_for(transforms, most + 1, 2).n != format.n || most >= MAX_BITS)
+            printf("%zu %u %u %zu\n", format.n, format.bits, format.carry_rounds, most);
+        bits = most + 1;
+    }
+    return 0;
+}
+
 int main(int argc, char **argv) {
+    if (argc == 3 && !strcmp(argv[1], "roots")) return print_roots((uint32_t)strtoul(argv[2], NULL, 10));
+    if (argc == 3 && !strcmp(argv[1], "formats")) return print_formats(argv[2]);
     if (argc == 3) return printf("%g\n", system_cpu_quota(argv[2])) < 0;
     static const struct {
         const char *name;

@@ -1,18 +1,12 @@
-import functools
+import math
 import subprocess
 
+import gmpy2
 import pytest
 
-from support.builds import ROOT, build, make
+from support.builds import build, core_test, transform_formats
 
 pytestmark = pytest.mark.crowded
-
-
-@functools.cache
-def core_test(name):
-    binaries = build(name)
-    binaries.binary("peers")  # the C tests need GMP too
-    return make(name, "-f", "tests/core/core.mk", f"{binaries.folder.relative_to(ROOT)}/core_test") / "core_test"
 
 
 @pytest.mark.parametrize("name", ["64", "sanitized-64", "sanitized-32"])
@@ -20,6 +14,30 @@ def core_test(name):
 def test_against_gmp(name, group):
     done = subprocess.run([core_test(name), group], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("order", [3, 5, 16, 256, 4 * 27 * 64, 5 << 18, 3 << 21, 1 << 24])
+def test_the_roots_are_as_near_as_the_transforms_bound_assumes(order):
+    lines = subprocess.check_output([core_test("64"), "roots", str(order)], text=True).splitlines()
+    assert len(lines) >= min(order, 2000)
+    with gmpy2.context(precision=150):
+        for turn, *parts in map(str.split, lines):
+            exact = gmpy2.exp(gmpy2.mpc(0, 2 * gmpy2.const_pi() * int(turn) / order))
+            assert abs(gmpy2.mpc(*map(float.fromhex, parts)) - exact) <= 0.9 * 2**-53
+
+
+def test_every_format_keeps_the_stated_bounds():
+    """As docs/auto.md has them, with no level of radix 2, which would only add to the error."""
+    for kernel in build("64").kernels:
+        formats = transform_formats("64", kernel)
+        assert formats[-1].most_bits >= 1 << 24 and 4 * formats[-1].n <= 1 << 24
+        for n, bits, rounds, _ in formats:
+            levels = {radix: gmpy2.remove(n, radix)[1] for radix in (2, 3, 5)}
+            assert math.prod(radix**count for radix, count in levels.items()) == n
+            units = 5 + 3 * (5.14 * levels[2] / 2 + 11.14 * levels[3] + 13.14 * levels[5])
+            largest = n * (17 / 32 * 2**bits) ** 2
+            assert largest * units < 2**52
+            assert 2 * largest / 2 ** (bits * rounds) + 1 <= 2**bits / 32
 
 
 @pytest.mark.parametrize(

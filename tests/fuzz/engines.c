@@ -55,7 +55,7 @@ static void compute(team *workers, void *argument) {
     word r[MOST];
     bool done = modular_multiply(&how, r, given->x, given->y, given->n);
     expect(r, given->n.length, given->product);
-    done &= modular_power(&how, r, given->x, given->exponent, given->n, NULL);
+    done &= modular_power(&how, r, given->x, given->exponent, given->n);
     expect(r, given->n.length, given->power);
     assert(done);
 }
@@ -67,9 +67,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* Bit by bit, a long product would take the time of a hundred other inputs. */
     if (!strncmp(engine_at(data[ENGINE])->name, "radix2", 6)) n_bytes = min_size(n_bytes, 128);
     size_t x_bytes = (size - HEADER) * data[X_SHARE] / 255;
-    word words[3][MOST] = {0};
-    word exponent = data[EXPONENT] % 32;
-    mpz_t z[3];
+    word words[4][MOST] = {0};
+    uint8_t exponent_bytes[16] = {data[EXPONENT] % 32};
+    /* Only auto treats a long exponent differently, and it is quick enough for one. */
+    if (engine_at(data[ENGINE])->choose && data[EXPONENT] >= 224)
+        memcpy(exponent_bytes, bytes, min_size(sizeof exponent_bytes, size - HEADER));
+    mpz_t z[4];
     trial given = {.how = {.engine = engine_at(data[ENGINE]),
                            .threads = 1 + data[THREADS] % 4,
                            .ceiling = (isa)(data[CEILING] % ISA_COUNT),
@@ -79,7 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                            .batch = data[BATCH] % 16},
                    .x = take(words[0], z[0], data + size - x_bytes, x_bytes),
                    .y = take(words[1], z[1], bytes, size - HEADER - x_bytes),
-                   .exponent = number_of(&exponent, 1)};
+                   .exponent = take(words[3], z[3], exponent_bytes, sizeof exponent_bytes)};
     take(words[2], z[2], bytes, n_bytes);
     words[2][0] |= 1;
     mpz_setbit(z[2], 0);
@@ -87,13 +90,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     mpz_inits(given.product, given.power, NULL);
     mpz_mul(given.product, z[0], z[1]);
     mpz_mod(given.product, given.product, z[2]);
-    mpz_powm_ui(given.power, z[0], exponent, z[2]);
+    mpz_powm(given.power, z[0], z[3], z[2]);
 
     team solo = team_solo();
     if (given.how.engine->style == SPMD)
         thread_team_run(given.how.threads, compute, &given);
     else
         compute(&solo, &given);
-    mpz_clears(z[0], z[1], z[2], given.product, given.power, NULL);
+    mpz_clears(z[0], z[1], z[2], z[3], given.product, given.power, NULL);
     return 0;
 }

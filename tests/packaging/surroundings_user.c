@@ -8,22 +8,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WORDS = 2200, THREADS = 2, PATIENCE_SECONDS = 60 }; /* long enough for the transform to use both threads */
+enum { WORDS = 4100, THREADS = 2, PATIENCE_SECONDS = 60 }; /* long enough for both threads to share a product */
 
-/* (n - 1)^2 and (n - 1)^6 are 1 modulo n. */
-static bool answers_rightly(const char *engine) {
+/* Every even power of n - 1 is 1 modulo n. */
+static bool gives_one(const char *engine, size_t words, uint64_t exponent) {
     static uint64_t n[WORDS];
     static uint64_t x[WORDS];
     static uint64_t square[WORDS];
     static const uint64_t one[WORDS] = {1};
-    const uint64_t exponent = 6;
     for (uint64_t i = 0; i < WORDS; i++) x[i] = n[i] = 0x9e3779b97f4a7c15U * (i + 1) | 1;
     x[0]--;
     mont_context *context = NULL;
-    bool has_run = !mont_create(&context, n, WORDS, engine, THREADS) && !mont_mul(context, square, x, x) &&
+    bool has_run = !mont_create(&context, n, words, engine, THREADS) && !mont_mul(context, square, x, x) &&
                    !mont_exp(context, x, x, &exponent, 1);
     mont_destroy(context);
-    return has_run && !memcmp(square, one, sizeof one) && !memcmp(x, one, sizeof one);
+    return has_run && !memcmp(square, one, words * sizeof *one) && !memcmp(x, one, words * sizeof *one);
+}
+
+/* In the second, auto's other thread takes the multiplications. */
+static bool answers_rightly(const char *engine) {
+    return gives_one(engine, WORDS, 6) && gives_one(engine, 150, UINT64_MAX - 1);
 }
 
 /* fegetround asks the x87 unit, so this asks the arithmetic itself. */

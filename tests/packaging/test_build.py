@@ -34,10 +34,10 @@ def test_no_flag_spoils_or_drops_the_transform(compiler, flags, tmp_path):
     done = make(f"BUILD={folder}", f"CC={need_program(compiler)}", "OPT=-O1", "ONLY=omp_pfios", **settings)
     assert done.returncode == 0, done.stderr
     built = Build(compiler, ROOT / folder)
-    ntt = ["--alg", "auto", "--method", "ntt"]
-    assert built.record("omp", 1, "--bits", 9000, *ntt)["method"] == "ntt"
+    fft = ["--alg", "auto", "--method", "fft"]
+    assert built.record("omp", 1, "--bits", 9000, *fft)["method"] == "fft"
     for kernel in built.kernels:
-        check(built, "omp", 2, boundary_cases(64, 8, seed=1)[::11], tmp_path, *ntt, "--kernel", kernel)
+        check(built, "omp", 2, boundary_cases(64, 8, seed=1)[::11], tmp_path, *fft, "--kernel", kernel)
 
     recorded = json.loads(built.run("omp", 0, "machine").stdout)
     assert recorded["command"].startswith(shutil.which(compiler)) and flags in recorded["command"]
@@ -55,7 +55,7 @@ def test_the_level_asked_for_is_the_one_used(tmp_path):
 
 def test_a_compiler_that_insists_on_fast_maths_is_named(tmp_path):
     stand_in(tmp_path / "icx", 'exec cc "$@" -ffast-math')
-    done = make(f"CC={tmp_path}/icx", f"BUILD={tmp_path}", tmp_path / "obj/common/engine/ntt/barrett.c.o")
+    done = make(f"CC={tmp_path}/icx", f"BUILD={tmp_path}", tmp_path / "obj/common/engine/fft/barrett.c.o")
     assert done.returncode and "this compiler uses fast maths" in done.stderr
 
 

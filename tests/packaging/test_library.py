@@ -90,7 +90,7 @@ def test_arm(target, emulator, tmp_path):
     emulated = Build(target, ROOT / folder, emulator=need_program(emulator))
     cases = boundary_cases(32, 3, seed=1)
     runs = [["--alg", line.split()[0]] for line in build("64").run("omp", 0, "list").stdout.splitlines()]
-    for i, flags in enumerate([*runs, *(["--alg", "auto", "--method", method] for method in ("ntt", "digits52"))]):
+    for i, flags in enumerate([*runs, *(["--alg", "auto", "--method", method] for method in ("fft", "digits52"))]):
         check(emulated, "omp", 2, cases[i % 5 :: 7], tmp_path, *flags, "--exp", ["window", "bin", "sdr"][i % 3])
 
 
@@ -99,5 +99,5 @@ def test_an_x86_without_adx_or_avx2(tmp_path):
         pytest.skip("this is not an x86-64 machine")
     old = Build("64", build("64").folder, emulator=f"{need_program('qemu-x86_64')} -cpu Nehalem")
     assert old.kernels == ["portable"]
-    for method in ("best", "ntt", "digits52"):
+    for method in ("best", "fft", "digits52"):
         check(old, "omp", 2, boundary_cases(64, 2, seed=1)[::9], tmp_path, "--alg", "auto", "--method", method)

@@ -49,7 +49,7 @@ def test_a_long_chain_of_products(runtime, alg, workers, tmp_path):
         "--alg",
         alg,
         "--method",
-        "ntt",
+        "fft",
         "--batch",
         2,
     )

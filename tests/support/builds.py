@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import subprocess
+from collections import namedtuple
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from support.needs import need, need_program
 
 ROOT = Path(__file__).parents[2]
 SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+AVX512_TWIN = "-DPORTABLE_LANES=8"
 RECIPES = {
     "64": [],
     "32": ["WORD=32"],
     "sanitized-64": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}"],
-    "sanitized-32": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE}", "WORD=32", "HWLOC=no"],
+    "sanitized-32": ["CHECKED=1", "OPT=-O1", f"CFLAGS={SANITIZE} {AVX512_TWIN}", "WORD=32", "HWLOC=no"],
     "race": ["CHECKED=1", "OPT=-O1", "CC=clang", "CFLAGS=-fsanitize=thread"],
     "checked": ["CHECKED=1", "HWLOC=no", "OPT=-O1"],
 }
@@ -108,3 +110,19 @@ def build(name):
     if name.startswith("sanitized"):
         need(can_link("cc", SANITIZE), "cc lacks the sanitizer libraries")
     return Build(name, make(name, "-f", "setup/binaries.mk"))
+
+
+@functools.cache
+def core_test(name):
+    binaries = build(name)
+    binaries.binary("peers")  # the C tests need GMP too
+    return make(name, "-f", "tests/core/core.mk", f"{binaries.folder.relative_to(ROOT)}/core_test") / "core_test"
+
+
+Format = namedtuple("Format", "n digit_bits carry_rounds most_bits")
+
+
+@functools.cache
+def transform_formats(name, kernel):
+    lines = subprocess.check_output([core_test(name), "formats", kernel], text=True).splitlines()
+    return [Format(*map(int, line.split())) for line in lines]

@@ -62,8 +62,7 @@ static bool answer(FILE *out, const recipe *how, question asked, word *const *op
         if (leads) fputs(is_prime ? "1\n" : "0\n", out);
         return true;
     }
-    if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n, NULL)))
-        return false;
+    if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n))) return false;
     if (leads) print_number(out, r, n.length);
     return true;
 }

@@ -18,10 +18,13 @@ static bool open_chain(workload *job) {
 }
 
 /* One whole exponentiation may be too long to spend on warming up. */
-static bool warm_up(workload *job, number n) {
+static bool warm_up(workload *job, number n, number exponent) {
     const word two = 2;
-    return team_agree(job->workers,
-                      modular_power(&job->how, job->answer, job->given.x, number_of(&two, 1), n, &job->report));
+    context *ctx = context_open(&job->how, n);
+    bool done = ctx && context_calculate(ctx, true, job->answer, job->given.x, number_of(&two, 1));
+    if (done) job->report = context_power_report(ctx, exponent);
+    context_close(ctx);
+    return team_agree(job->workers, done);
 }
 
 static prime_search search_of(const workload *job, const recipe *alone) {
@@ -43,7 +46,8 @@ static bool open_rsa(workload *job, pool *memory) {
     job->given.x = number_of(block, job->answer_length);
     job->rsa = rsa_job_for(chosen, &job->key, &job->how, job->workers);
     bool by_halves = uses_private_key(chosen) && !chosen->no_crt;
-    if (!team_agree(job->workers, rsa_open(&job->rsa)) || !warm_up(job, by_halves ? job->key.p : job->key.n))
+    number exponent = by_halves ? job->key.dp : (uses_private_key(chosen) ? job->key.d : job->key.e);
+    if (!team_agree(job->workers, rsa_open(&job->rsa)) || !warm_up(job, by_halves ? job->key.p : job->key.n, exponent))
         return false;
     if (chosen->split == SPLIT_BLOCKS) job->report.workers_used = job->workers->size;
     if (chosen->split == SPLIT_HALVES && by_halves && job->workers->size > 1) job->report.workers_used = 2;
@@ -57,8 +61,8 @@ bool workload_open(workload *job, const options *chosen, const recipe *how, team
     if (!team_agree(workers, !memory->failed)) return false;
     if (chosen->op == OP_MUL) return open_chain(job);
     if (is_rsa_operation(chosen->op)) return open_rsa(job, memory);
-    bool ready = warm_up(job, job->given.n);
-    if (chosen->op == OP_PRIME) job->report.workers_used = workers->size;
+    bool ready = warm_up(job, job->given.n, chosen->op == OP_PRIME ? job->given.n : job->given.y);
+    if (chosen->op == OP_PRIME && workers->size > 1) job->report.workers_used = workers->size;
     return ready;
 }
 
@@ -69,7 +73,7 @@ static void run_chain(void *argument) {
 
 static bool run_once(workload *job) {
     if (job->chosen->op == OP_EXP)
-        return modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n, NULL);
+        return modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n);
     if (job->chosen->op == OP_PRIME) {
         prime_search search = search_of(job, &job->how);
         number_store(job->answer, job->answer_length, job->given.n);

@@ -1,8 +1,8 @@
-/* Eight rows at a time in mulx, adcx and adox (x86-64, System V, 64-bit words). words.c declares them.
+/* Five to eight rows at a time in mulx, adcx and adox (x86-64, System V, 64-bit words). adx.h describes them.
  *
- * r8 to r15 hold a window of the running sum. A step multiplies one word of x by the eight words of y,
+ * r8 and those after it hold a window of the running sum. A step multiplies one word of x by all the words of y,
  * lets the window's lowest word go, and moves the rest down a register as a side effect of adding. So
- * memory is touched once for every eight products. */
+ * memory is touched once a step. */
 #if defined(__x86_64__) && defined(__ELF__) && WORD_BITS == 64
 
 #define T %rdi
@@ -42,26 +42,71 @@
     CHAIN   0, (\width-1), Y, WINDOW
 .endm
 
-/* Steps through x[8..) after a function's own first eight. */
-.macro REMAINING_STEPS
+.macro STEPS j, width
+.if \j < \width
+    STEP    \j, \width
+    STEPS   (\j+1), \width
+.endif
+.endm
+
+/* Each x[j] times the words below it. */
+.macro TRIANGLE_STEPS j, width
+.if \j < \width
+    STEP    \j, \j
+    TRIANGLE_STEPS (\j+1), \width
+.endif
+.endm
+
+/* Makes each m in turn, keeps it, and adds its product with the first words of n. */
+.macro MAKE_M j, width
+.if \j < \width
+    mov     %r8, %rbx
+    mov     %r8, %rdx
+    imul    N0, %rdx
+    mov     %rdx, M+\j*8(%rsp)
+    xor     %ebp, %ebp
+    mulx    (X), %rax, %r8
+    adcx    %rax, %rbx
+    CHAIN   0, (\width-1), X, WINDOW
+    MAKE_M  (\j+1), \width
+.endif
+.endm
+
+.macro DIAGONAL j, width
+.if \j < \width
+    mov     \j*8(X), %rdx
+    mulx    %rdx, %rax, %rdx
+    FROM_T  mov, (2*\j), %r8, %r9
+    adcx    %r8, %r8
+    adcx    %r9, %r9
+    adox    %rax, %r8
+    adox    %rdx, %r9
+    TO_T    (2*\j), %r8, %r9
+    DIAGONAL (\j+1), \width
+.endif
+.endm
+
+/* Steps through the rest of x, after a function's own first block. */
+.macro REMAINING_STEPS width
     jmp     2f
     .p2align 4
-1:
-.irp j, 0, 1, 2, 3, 4, 5, 6, 7
-    STEP    \j, 8
-.endr
-2:  add     $64, X
-    add     $64, T
+1:  STEPS   0, \width
+2:  add     $8*\width, X
+    add     $8*\width, T
     cmp     X_END, X
     jne     1b
 .endm
 
-.macro ENTER name
+.macro FUNCTION name
     .globl  \name
     .hidden \name
     .type   \name, @function
     .p2align 6
 \name:
+.endm
+
+.macro ENTER name
+    FUNCTION \name
 .irp saved, %rbx, %rbp, %r12, %r13, %r14, %r15
     push    \saved
 .endr
@@ -77,8 +122,8 @@
     .size   \name, .-\name
 .endm
 
-.macro CLEAR_WINDOW
-.irp register, WINDOW
+.macro CLEAR registers:vararg
+.irp register, \registers
     xor     \register, \register
 .endr
 .endm
@@ -98,78 +143,61 @@
 .endif
 .endm
 
-    .text
+/* The four functions for one width, which is the number of registers in the window. */
+.macro BLOCKS width, window:vararg
 
-/* void block_multiply(word *t, const word *x, size_t length, const word *y) */
-    ENTER   block_multiply
-    CLEAR_WINDOW
-    sub     $64, X
-    sub     $64, T
-    REMAINING_STEPS
-    TO_T    0, WINDOW
-    LEAVE   block_multiply
+/* void block_multiply_W(word *t, const word *x, size_t length, const word *y) */
+    ENTER   block_multiply_\width
+    CLEAR   \window
+    sub     $8*\width, X
+    sub     $8*\width, T
+    REMAINING_STEPS \width
+    TO_T    0, \window
+    LEAVE   block_multiply_\width
 
-/* void block_square(word *t, const word *x, size_t length) */
-    ENTER   block_square
+/* void block_square_W(word *t, const word *x, size_t length) */
+    ENTER   block_square_\width
     mov     X, Y
-    CLEAR_WINDOW
-.irp j, 1, 2, 3, 4, 5, 6, 7
-    STEP    \j, \j
-.endr
-    REMAINING_STEPS
-    TO_T    0, WINDOW
-    LEAVE   block_square
+    CLEAR   \window
+    TRIANGLE_STEPS 1, \width
+    REMAINING_STEPS \width
+    TO_T    0, \window
+    LEAVE   block_square_\width
 
-/* word block_reduce(word *t, const word *n, size_t length, word n0, word carry) */
-    ENTER   block_reduce
+/* word block_reduce_W(word *t, const word *n, size_t length, word n0, word carry) */
+    ENTER   block_reduce_\width
     mov     %rcx, N0
     mov     %r8, CARRY
-    FROM_T  mov, 0, WINDOW
-.irp j, 0, 1, 2, 3, 4, 5, 6, 7
-    mov     %r8, %rbx
-    mov     %r8, %rdx
-    imul    N0, %rdx
-    mov     %rdx, M+\j*8(%rsp)
-    xor     %ebp, %ebp
-    mulx    (X), %rax, %r8
-    adcx    %rax, %rbx
-    CHAIN   0, 7, X, WINDOW
-.endr
+    FROM_T  mov, 0, \window
+    MAKE_M  0, \width
     lea     M(%rsp), Y
-    REMAINING_STEPS
+    REMAINING_STEPS \width
     xor     %eax, %eax
     btq     $0, CARRY
-    FROM_T  adc, 0, WINDOW
+    FROM_T  adc, 0, \window
     setc    %al
-    TO_T    0, WINDOW
-    LEAVE   block_reduce
+    TO_T    0, \window
+    LEAVE   block_reduce_\width
 
-/* void block_add_diagonal(word *t, const word *x, size_t length). CF doubles and OF adds, all the way up. */
-    .globl  block_add_diagonal
-    .hidden block_add_diagonal
-    .type   block_add_diagonal, @function
-    .p2align 6
-block_add_diagonal:
+/* void block_add_diagonal_W(word *t, const word *x, size_t length). CF doubles and OF adds, all the way up. */
+    FUNCTION block_add_diagonal_\width
     mov     %rdx, %rcx
     xor     %eax, %eax
-1:
-.irp j, 0, 1, 2, 3
-    mov     \j*8(X), %rdx
-    mulx    %rdx, %rax, %rdx
-    FROM_T  mov, (2*\j), %r8, %r9
-    adcx    %r8, %r8
-    adcx    %r9, %r9
-    adox    %rax, %r8
-    adox    %rdx, %r9
-    TO_T    (2*\j), %r8, %r9
-.endr
-    lea     32(X), X
-    lea     64(T), T
-    lea     -4(%rcx), %rcx
+1:  DIAGONAL 0, \width
+    lea     8*\width(X), X
+    lea     16*\width(T), T
+    lea     -\width(%rcx), %rcx
     jrcxz   2f
     jmp     1b
 2:  ret
-    .size   block_add_diagonal, .-block_add_diagonal
+    .size   block_add_diagonal_\width, .-block_add_diagonal_\width
+.endm
+
+    .text
+    BLOCKS  5, %r8, %r9, %r10, %r11, %r12
+    BLOCKS  6, %r8, %r9, %r10, %r11, %r12, %r13
+    BLOCKS  7, %r8, %r9, %r10, %r11, %r12, %r13, %r14
+    BLOCKS  8, WINDOW
 
 #endif
 

@@ -1,0 +1,106 @@
+/* Exact products of long numbers by a fast Fourier transform on doubles.
+ *
+ * A number is a polynomial in B = 2^b whose coefficients, the digits, are signed and of magnitude at most
+ * D = 17B/32. A transform of length n multiplies complex polynomials modulo x^n - i. There x^n stands for i, so
+ * the real and imaginary parts are the lower and upper halves of a real product modulo x^(2n) + 1.
+ *
+ * Exactness follows Percival (Math. Comp. 72, 2003). Errors are in units of u = 2^-53, relative to the exact value.
+ * A complex sum errs by 1, a complex product by 2.24 and a stored root by 0.9. So a level of the transform errs
+ * by at most 4.14 (radix 2), 5.14 (radix 4) or r + 8.14 (odd radix r), both in the Euclidean norm and along any one
+ * path. With S the sum over the levels, a coefficient of x * y is off by less than
+ *     |x| |y| (3S + 5) u,
+ * where the 5 covers the pointwise product, the division by n and all terms in u^2. For factors of n digits, |x| |y| is
+ * at most n D^2. fft_format_for keeps the error below 1/2, and rounding then removes it. */
+#pragma once
+
+#include "base/pool.h"
+#include "engine/fft/rounding.h"
+#include "engine/fft/share.h"
+#include "number/number.h"
+
+enum { MOST_LEVELS = 16, MOST_RADIX = 5, MOST_ROUNDS = 4 };
+
+/* How numbers are cut into digits. */
+typedef struct digit_format {
+    size_t n;
+    unsigned bits;
+    unsigned carry_rounds; /* that bring a coefficient down to a digit */
+} digit_format;
+
+/* A node is a polynomial modulo x^m - c. A level splits each of its nodes into `radix` of length `stride`. */
+typedef struct fft_level {
+    size_t radix, stride;
+    const double *roots; /* plan.c gives their order */
+} fft_level;
+
+typedef struct fft_plan {
+    const struct fft_kernel *kernel;
+    size_t n;
+    size_t depth; /* the levels down to nodes of one vector. Those of the leaves follow */
+    fft_level levels[MOST_LEVELS];
+    double cosines[MOST_RADIX], sines[MOST_RADIX]; /* of the turns k/r, for the odd radix r */
+} fft_plan;
+
+/* What a convolution keeps of its product, low + high * x^n. */
+typedef enum {
+    BOTH_HALVES, /* of factors with n digits: upper = high, and folded = low - high */
+    UPPER_HALF,  /* the same, without `folded` */
+    WRAPPED,     /* of factors with 2n digits: folded += the product modulo x^(2n) + 1 */
+} fft_output;
+
+typedef struct convolution {
+    const fft_plan *plan;
+    fft_output output;
+    const double *x; /* digits */
+    bool x_is_packed;
+    const double *y;        /* digits, or NULL if y_spectrum holds their transform already */
+    double *y_spectrum;     /* with y, room for its transform. NULL for a square */
+    double *work;           /* room for a transform */
+    double *folded, *upper; /* packed. The first halo gets low's top in `upper`, and what wraps round in `folded` */
+} convolution;
+
+typedef struct fft_kernel {
+    isa set;
+    size_t lanes;
+    /* On one thread: job->y_spectrum = the transform of job->y. */
+    void (*transform)(const convolution *job);
+    /* Reads only the worker's own columns of the digits. Ends with a barrier. */
+    void (*convolve)(const convolution *job, const fft_share *own);
+    /* The worker's columns of n digits, from packed coefficients. */
+    void (*carry)(const digit_format *format, double *digits, layout of_digits, const double *coefficients,
+                  const fft_share *own);
+} fft_kernel;
+
+const fft_kernel *fft_kernel_select(isa ceiling);
+
+/* The shortest length of a plan from `least` up. */
+size_t fft_length_from(const fft_kernel *transforms, size_t least);
+
+/* Whether the bound above holds for factors with so many digits. */
+bool fft_is_exact(const fft_kernel *transforms, size_t n, unsigned bits, size_t x_digits, size_t y_digits);
+
+/* The shortest n for `bits` bits and `spare` more digits, with the smallest digits that will do. Both n and n/2
+ * are lengths of a plan. */
+digit_format fft_format_for(const fft_kernel *transforms, size_t bits, size_t spare);
+
+/* False if memory runs out. */
+bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool *memory);
+
+static inline double *fft_doubles(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(double)); }
+
+static inline double *fft_coefficients(pool *memory, size_t count) {
+    double *halo = fft_doubles(memory, count + (size_t)3 * HALO);
+    return halo ? halo + HALO : NULL;
+}
+
+/* r[0..count) = the digits of x, which leaves the top one spare. */
+void digits_from_number(unsigned bits, double *r, size_t count, number x);
+/* r[0..length) = the value of `count` digits, mod 2^(w * length). True if that value is negative. */
+bool digits_to_words(unsigned bits, word *r, size_t length, const double *digits, size_t count);
+
+/* Brings digits of up to twice the bound back within it. The top one must be small. */
+void digits_settle(unsigned bits, double *digits, size_t count);
+
+/* The n digits of B^(2k+1) / m, to within 1.01, for an m that fills k = n - 2 digits. False if memory runs out. */
+bool fft_reciprocal(const fft_kernel *transforms, const kernel *rows, digit_format format, double *r, number m,
+                    const double *m_digits);

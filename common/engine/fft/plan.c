@@ -1,0 +1,141 @@
+/* A transform's length, digit size, levels and tables of roots. */
+#include "engine/fft/fft.h"
+#include "engine/fft/roots.h"
+
+enum { LEAST_DIGIT_BITS = 12, MOST_DIGIT_BITS = 22, ROOTS_AT_ONCE = 64 };
+
+static void add_level(fft_plan *plan, size_t *count, size_t radix) {
+    size_t length = *count ? plan->levels[*count - 1].stride : plan->n;
+    plan->levels[(*count)++] = (fft_level){radix, length / radix, NULL};
+}
+
+/* Splits by a power of two: by 2 once if need be, and then by 4. */
+static void add_even_levels(fft_plan *plan, size_t *count, size_t factor) {
+    if (__builtin_ctzll(factor) % 2) add_level(plan, count, 2);
+    for (; factor >= 4; factor /= 4) add_level(plan, count, 4);
+}
+
+static uint32_t odd_radix_of(size_t n) { return n % 5 ? 3 : 5; }
+
+/* The top levels have radix 4, so that their nodes divide evenly among workers. Returns the count of levels. */
+static size_t lay_out(fft_plan *plan, const fft_kernel *transforms, size_t n) {
+    plan->kernel = transforms;
+    plan->n = n;
+    size_t odd = n >> __builtin_ctzll(n);
+    size_t even = n / (odd * transforms->lanes);
+    size_t count = 0;
+    for (; !count || even >= 16; even /= 4) add_level(plan, &count, 4);
+    for (; odd > 1; odd /= odd_radix_of(n)) add_level(plan, &count, odd_radix_of(n));
+    add_even_levels(plan, &count, even);
+    plan->depth = count;
+    add_even_levels(plan, &count, transforms->lanes);
+    return count;
+}
+
+/* 3S + 5 of the bound in fft.h. */
+static double error_units(const fft_kernel *transforms, size_t n) {
+    fft_plan plan;
+    double sum = 0;
+    for (size_t i = lay_out(&plan, transforms, n); i--;) {
+        size_t radix = plan.levels[i].radix;
+        sum += 3.14 + (double)(radix % 2 ? radix + 5 : radix / 2);
+    }
+    return 3 * sum + 5;
+}
+
+static double largest_digit(unsigned bits) { return (double)((uint32_t)1 << bits) * 17 / 32; }
+
+bool fft_is_exact(const fft_kernel *transforms, size_t n, unsigned bits, size_t x_digits, size_t y_digits) {
+    double error_per_digit = largest_digit(bits) * largest_digit(bits) * error_units(transforms, n) * 0x1p-53;
+    return error_per_digit * error_per_digit * (double)x_digits * (double)y_digits < 0.5 * 0.5;
+}
+
+size_t fft_length_from(const fft_kernel *transforms, size_t least) {
+    static const size_t odd_factors[] = {1, 3, 5, 9, 27}; /* with which long lengths are at most 20% apart */
+    size_t shortest = SIZE_MAX;
+    for (size_t i = 0; i < COUNT_OF(odd_factors); i++) {
+        size_t n = odd_factors[i] * max_size(transforms->lanes * transforms->lanes, HALO);
+        while (n < least) n *= 2;
+        shortest = min_size(shortest, n);
+    }
+    return shortest;
+}
+
+/* Whether the format is exact. If so, sets its rounds of carrying. */
+static bool settle_format(const fft_kernel *transforms, digit_format *format) {
+    if (format->bits > MOST_DIGIT_BITS || !fft_is_exact(transforms, format->n, format->bits, format->n, format->n))
+        return false;
+    double base = (double)((uint32_t)1 << format->bits);
+    double largest = (double)format->n * largest_digit(format->bits) * largest_digit(format->bits);
+    /* Barrett's last step adds two products. A round leaves a remainder of B/2, and the carry from below. */
+    double carry = 2 * largest / base + 0.5;
+    for (format->carry_rounds = 2; format->carry_rounds <= MOST_ROUNDS; format->carry_rounds++) {
+        carry = carry / base + 1;
+        if (carry <= base / 32) return true;
+    }
+    return false;
+}
+
+digit_format fft_format_for(const fft_kernel *transforms, size_t bits, size_t spare) {
+    for (size_t half = bits / MOST_DIGIT_BITS / 2;;) {
+        half = fft_length_from(transforms, half + 1);
+        digit_format format = {2 * half, (unsigned)max_size(ceil_div(bits, 2 * half - spare), LEAST_DIGIT_BITS), 0};
+        if (settle_format(transforms, &format)) return format;
+    }
+}
+
+/* A node modulo x^m - c multiplies its part t by z^t, where z^radix = c. Here z = exp(2 pi i * turns[node] / order).
+ * The table holds z, z^2, ... for each node in turn, as real and imaginary part. In the leaves each part is a vector
+ * `width` wide, whose lanes belong to nodes that are `spread` apart. */
+static void fill_roots(const unit_circle *circle, double *table, const uint32_t *turns, size_t nodes, size_t radix,
+                       size_t width, size_t spread) {
+    uint32_t wanted[ROOTS_AT_ONCE + 8 * MOST_RADIX];
+    double parts[2][COUNT_OF(wanted)];
+    size_t count = 0;
+    for (size_t group = 0; group < nodes; group += width * spread)
+        for (size_t node = group; node < group + spread; node++) {
+            for (uint32_t t = 1; t < radix; t++)
+                for (size_t lane = 0; lane < width; lane++) wanted[count++] = t * turns[node + lane * spread];
+            if (count < ROOTS_AT_ONCE && group + width * spread < nodes) continue;
+            roots_of_unity(circle, parts[0], parts[1], wanted, count, (uint32_t)(4 * nodes * radix));
+            for (size_t k = 0; k < count; k++) {
+                size_t at = k + (k & ~(width - 1));
+                table[at] = parts[0][k];
+                table[at + width] = parts[1][k];
+            }
+            table += 2 * count;
+            count = 0;
+        }
+}
+
+/* On a level of k nodes, c is exp(2 pi i * turns[node] / 4k). Replaces them by the next level's. */
+static void descend(uint32_t *turns, size_t nodes, size_t radix) {
+    for (size_t node = nodes; node--;)
+        for (size_t child = radix; child--;) turns[node * radix + child] = turns[node] + (uint32_t)(4 * nodes * child);
+}
+
+bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool *memory) {
+    size_t count = lay_out(plan, transforms, n);
+    double *table = fft_doubles(memory, 2 * n); /* the levels have n - 1 roots between them */
+    pool mark = *memory;
+    uint32_t *turns = pool_bytes(memory, n / 2 * sizeof *turns);
+    if (memory->failed) return false;
+
+    uint32_t odd = odd_radix_of(n);
+    for (uint32_t k = 0; k < odd; k++) turns[k] = k;
+    unit_circle circle;
+    unit_circle_make(&circle);
+    roots_of_unity(&circle, plan->cosines, plan->sines, turns, odd, odd);
+
+    turns[0] = 1;
+    for (size_t i = 0, nodes = 1; i < count; nodes *= plan->levels[i++].radix) {
+        fft_level *level = &plan->levels[i];
+        size_t width = i < plan->depth ? 1 : transforms->lanes;
+        double *roots = table + 2 * nodes; /* which aligns the leaves' vectors */
+        fill_roots(&circle, roots, turns, nodes, level->radix, width, i < plan->depth ? 1 : nodes * width / n);
+        level->roots = roots;
+        if (i + 1 < count) descend(turns, nodes, level->radix);
+    }
+    pool_rewind(memory, mark);
+    return true;
+}

@@ -1,0 +1,50 @@
+#include "engine/fft/fft.h"
+
+size_t fft_shared_depth(const fft_plan *plan, size_t workers) {
+    size_t depth = 1;
+    for (size_t nodes = 4; nodes % workers && nodes < 8 * workers && depth < plan->depth;)
+        nodes *= plan->levels[depth++].radix;
+    return depth;
+}
+
+fft_share fft_share_all(team *workers) {
+    layout one_run = {0, MAX_BITS};
+    return (fft_share){workers, .period = one_run.pitch, .count = one_run.pitch, .plain = one_run, .packed = one_run};
+}
+
+static size_t common_divisor(size_t a, size_t b) {
+    while (b) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* The run of one of `active` workers. */
+static fft_share run_of(const fft_plan *plan, size_t period, size_t rank, size_t active) {
+    size_t lanes = plan->kernel->lanes;
+    size_t first = period / lanes * rank / active * lanes;
+    size_t count = period / lanes * (rank + 1) / active * lanes - first;
+    return (fft_share){.period = period,
+                       .count = count,
+                       .plain = {first, period},
+                       .packed = {plan->n / period * (first + rank * HALO), count + HALO}};
+}
+
+fft_share fft_share_of(team *workers, const fft_plan *whole, const fft_plan *half) {
+    size_t size = (size_t)workers->size;
+    size_t rank = (size_t)workers->rank;
+    fft_share own = fft_share_all(workers);
+    if (size == 1) return own;
+    size_t period = common_divisor(whole->levels[fft_shared_depth(whole, size) - 1].stride,
+                                   half->levels[fft_shared_depth(half, size) - 1].stride);
+    size_t active = max_size(1, min_size(size, period / HALO)); /* a run must be able to fill a halo */
+    if (rank >= active) own.count = 0;
+    if (rank >= active || active == 1) return own;
+    own = run_of(whole, period, rank, active);
+    own.workers = workers;
+    own.following = run_of(whole, period, (rank + 1) % active, active).packed;
+    if (rank + 1 == active) own.following.start += own.following.pitch;
+    return own;
+}

@@ -1,0 +1,131 @@
+/* Right-to-left windows on two threads, for products that are too short to split.
+ *
+ * The leader does nothing but square. Where a window of the exponent starts, it hands that power of the base to the
+ * helper, who multiplies it into the bucket for the window's value, 1 or 3. So all the multiplications but the last
+ * three run beside the squarings (after Yen and Laih). The helper works in a context of its own. */
+#include <stdatomic.h>
+
+#include "engine/thresholds.h"
+#include "exp/exp.h"
+#include "team/jitter.h"
+#include "team/waiter.h"
+
+enum {
+    SLOTS = 8,      /* powers that the leader may be ahead by */
+    LEAST_ONES = 48 /* in an exponent whose multiplications are worth a second thread */
+};
+
+typedef struct {
+    _Alignas(CACHE_SPAN) _Atomic size_t value;
+} counter;
+
+typedef struct {
+    counter handed, taken; /* windows so far */
+    context *ctx;
+    recipe helpers_recipe;
+    number n, base, exponent;
+    element *square, *slots[SLOTS];
+    word *r;
+    bool done;
+} relay;
+
+static size_t await(team *self, counter *watched, size_t wanted) {
+    waiter wait = waiter_for(self->account, WAITING);
+    size_t seen = 0;
+    while ((seen = atomic_load_explicit(&watched->value, memory_order_acquire)) < wanted) waiter_pause(&wait);
+    waiter_done(&wait);
+    return seen;
+}
+
+static void announce(team *self, counter *target, size_t value) {
+    if (self->jitter) jitter_pause(&self->jitter);
+    atomic_store_explicit(&target->value, value, memory_order_release);
+}
+
+/* The first window that starts at or above bit `from`. At least `bits` if there is none. */
+static size_t next_window(number exponent, size_t from, size_t bits) {
+    while (from < bits && !number_bit(exponent, from)) from++;
+    return from;
+}
+
+static void square_and_hand_over(team *self, relay *race) {
+    context *ctx = race->ctx;
+    number exponent = race->exponent;
+    size_t bits = number_bits(exponent);
+    context_import(ctx, race->square, race->base);
+    size_t squarings = 0;
+    size_t room = SLOTS;
+    for (size_t count = 0, at = 0; (at = next_window(exponent, at, bits)) < bits; at += 2) {
+        if (count == room) room = await(self, &race->taken, count + 1 - SLOTS) + SLOTS;
+        for (; squarings < at; squarings++) context_square(ctx, race->square, race->square);
+        context_copy(ctx, race->slots[count % SLOTS], race->square);
+        announce(self, &race->handed, ++count);
+    }
+}
+
+/* ones *= threes^3 */
+static void join_buckets(context *ctx, running_product *ones, const running_product *threes) {
+    if (!threes->started) return;
+    running_multiply(ctx, ones, threes->value);
+    context_square(ctx, threes->value, threes->value);
+    running_multiply(ctx, ones, threes->value);
+}
+
+static void take_and_multiply(team *self, relay *race) {
+    number exponent = race->exponent;
+    size_t bits = number_bits(exponent);
+    context *ctx = context_open(&race->helpers_recipe, race->n);
+    running_product buckets[2] = {0};
+    for (size_t i = 0; ctx && i < 2; i++) buckets[i].value = context_element(ctx);
+    if (ctx && !ctx->memory.failed) {
+        for (size_t count = 0, at = 0; (at = next_window(exponent, at, bits)) < bits; at += 2) {
+            await(self, &race->handed, count + 1);
+            running_multiply(ctx, &buckets[number_bit(exponent, at + 1)], race->slots[count % SLOTS]);
+            announce(self, &race->taken, ++count);
+        }
+        join_buckets(ctx, &buckets[0], &buckets[1]);
+        context_export(ctx, race->r, buckets[0].value);
+        race->done = true;
+    } else {
+        announce(self, &race->taken, bits); /* so that the leader never waits for room */
+    }
+    context_close(ctx);
+}
+
+static void run_leg(team *self, void *argument) {
+    relay *race = argument;
+    (team_leads(self) ? square_and_hand_over : take_and_multiply)(self, race);
+    team_barrier(self);
+}
+
+static void start(void *argument) {
+    relay *race = argument;
+    context *ctx = race->ctx;
+    if (!ctx->crew.leader ||
+        (ctx->chosen.spare == SPARE_SHARES_IF_NEAR && standing_team_barrier_ns(&ctx->crew) < NEAR_BARRIER_NS)) {
+        race->done = power_by_window(ctx, race->r, race->base, race->exponent);
+        return;
+    }
+    race->square = context_element(ctx);
+    for (size_t i = 0; i < SLOTS; i++) race->slots[i] = context_element(ctx);
+    if (context_ready(ctx)) standing_team_do(&ctx->crew, run_leg, race);
+}
+
+bool spare_thread_pays(const context *ctx, number exponent) {
+    if (ctx->chosen.spare == SPARE_IDLES || ctx->how.exp != EXP_WINDOW) return false;
+    size_t ones = 0;
+    for (size_t j = 0; j < exponent.length && ones < LEAST_ONES; j++)
+        ones += (size_t)__builtin_popcountll(exponent.words[j]);
+    return ones >= LEAST_ONES;
+}
+
+bool power_with_spare_thread(context *ctx, word *r, number base, number exponent) {
+    team solo = team_solo();
+    relay race = {.ctx = ctx, .helpers_recipe = ctx->how, .n = ctx->n, .base = base, .exponent = exponent};
+    race.helpers_recipe.team = &solo;
+    race.r = pool_words(&ctx->memory, ctx->n.length);
+    if (!context_ready(ctx)) return false;
+    standing_team_host(ctx, 2, start, &race);
+    if (race.done) words_copy(r, race.r, ctx->n.length);
+    return race.done;
+}
