@@ -5,9 +5,7 @@
 
 #include <assert.h>
 #include <limits.h>
-#include <mpi.h>
 
-#include "base/pool.h"
 #include "number/words.h"
 #include "team/waiter.h"
 
@@ -26,20 +24,32 @@
 
 enum { GATHER_TAG = CHANNEL_COUNT };
 
-typedef struct {
-    team base;
-    word *outgoing; /* copies of this round's messages, which MPI owns until their sends complete */
-    MPI_Request *sends;
-    size_t outgoing_used, sends_started, sends_completed;
-    word *rotated; /* a gather in the making */
-    pool memory;
-} rank;
+/* Threads that share a post office take turns in MPI, by ticket. One that polls could starve the other of a mutex. */
+static void await_turn(post_office *post) {
+    if (!post->is_shared) return;
+    unsigned ticket = atomic_fetch_add_explicit(&post->tickets, 1, memory_order_relaxed);
+    waiter wait = waiter_for(NULL, WAITING);
+    while (atomic_load_explicit(&post->served, memory_order_acquire) != ticket) waiter_pause(&wait);
+}
+
+static void end_turn(post_office *post) {
+    if (post->is_shared) atomic_fetch_add_explicit(&post->served, 1, memory_order_release);
+}
+
+static post_office *post_of(const team *self) { return ((const rank_team *)self)->post; }
 
 static int neighbour(const team *self, int distance) { return (self->rank + distance + self->size) % self->size; }
 
 static bool completed(MPI_Request *request) {
     int done = 0;
     MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    return done;
+}
+
+static bool poll_in_turn(post_office *post, MPI_Request *request) {
+    await_turn(post);
+    bool done = completed(request);
+    end_turn(post);
     return done;
 }
 
@@ -51,34 +61,40 @@ static void await(const team *self, MPI_Request *request, activity charged) {
         return;
     }
     waiter wait = waiter_for(self->account, charged);
-    while (!completed(request)) waiter_pause(&wait);
+    while (!poll_in_turn(post_of(self), request)) waiter_pause(&wait);
     waiter_done(&wait);
 }
 
 static bool rank_reserve(team *self, size_t channel_words, size_t gather_words) {
-    rank *me = (rank *)self;
-    pool_free(&me->memory);
+    post_office *post = post_of(self);
+    pool_free(&post->memory);
     if ((uint64_t)self->size * gather_words > INT_MAX) return false; /* MPI counts in int */
-    me->outgoing = pool_words(&me->memory, CHANNEL_COUNT * channel_words);
-    me->sends = pool_bytes(&me->memory, CHANNEL_COUNT * channel_words * sizeof(MPI_Request));
-    me->rotated = pool_words(&me->memory, (size_t)self->size * gather_words);
-    return !me->memory.failed;
+    post->outgoing_room = CHANNEL_COUNT * channel_words;
+    post->outgoing = pool_words(&post->memory, post->outgoing_room);
+    post->sends = pool_bytes(&post->memory, post->outgoing_room * sizeof(MPI_Request));
+    post->rotated = pool_words(&post->memory, (size_t)self->size * gather_words);
+    return !post->memory.failed;
 }
 
 static void rank_progress(team *self) {
-    rank *me = (rank *)self;
+    post_office *post = post_of(self);
     if (self->waits_in_runtime) return; /* that never polls */
-    while (me->sends_completed < me->sends_started && completed(&me->sends[me->sends_completed])) me->sends_completed++;
+    await_turn(post);
+    while (post->sends_completed < post->sends_started && completed(&post->sends[post->sends_completed]))
+        post->sends_completed++;
+    end_turn(post);
 }
 
 static void rank_send(team *self, channel way, const word *data, size_t length) {
-    rank *me = (rank *)self;
-    assert(me->outgoing_used + length <= CHANNEL_COUNT * self->channel_words);
-    word *copy = me->outgoing + me->outgoing_used;
+    post_office *post = post_of(self);
+    await_turn(post);
+    assert(post->outgoing_used + length <= post->outgoing_room);
+    word *copy = post->outgoing + post->outgoing_used;
     words_copy(copy, data, length);
-    me->outgoing_used += length;
+    post->outgoing_used += length;
     START_SEND(copy, (int)length, MPI_WORD, neighbour(self, way == TO_PREVIOUS ? -1 : 1), (int)way, MPI_COMM_WORLD,
-               &me->sends[me->sends_started++]);
+               &post->sends[post->sends_started++]);
+    end_turn(post);
     rank_progress(self);
 }
 
@@ -88,7 +104,9 @@ static void rank_receive(team *self, channel way, word *data, size_t length) {
         MPI_Recv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else {
         MPI_Request request = MPI_REQUEST_NULL;
+        await_turn(post_of(self));
         MPI_Irecv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, &request);
+        end_turn(post_of(self));
         await(self, &request, WAITING);
     }
     if (way == FROM_LEADER && self->rank + 1 < self->size) rank_send(self, way, data, length);
@@ -97,25 +115,42 @@ static void rank_receive(team *self, channel way, word *data, size_t length) {
 /* Bruck's all-gather, in log2(p) exchanges. MPI_Iallgather builds a schedule for every call, which costs
  * more than the messages here, and MPI_Allgather cannot yield. */
 static void rank_gather(team *self, word *all, const word *mine, size_t length) {
-    rank *me = (rank *)self;
+    post_office *post = post_of(self);
     size_t p = (size_t)self->size;
-    words_copy(me->rotated, mine, length);
+    words_copy(post->rotated, mine, length);
     for (size_t held = 1; held < p; held *= 2) {
         int count = (int)(min_size(held, p - held) * length);
         MPI_Request receive = MPI_REQUEST_NULL;
         MPI_Request send = MPI_REQUEST_NULL;
-        MPI_Irecv(me->rotated + held * length, count, MPI_WORD, neighbour(self, (int)held), GATHER_TAG, MPI_COMM_WORLD,
-                  &receive);
-        START_SEND(me->rotated, count, MPI_WORD, neighbour(self, -(int)held), GATHER_TAG, MPI_COMM_WORLD, &send);
+        MPI_Irecv(post->rotated + held * length, count, MPI_WORD, neighbour(self, (int)held), GATHER_TAG,
+                  MPI_COMM_WORLD, &receive);
+        START_SEND(post->rotated, count, MPI_WORD, neighbour(self, -(int)held), GATHER_TAG, MPI_COMM_WORLD, &send);
         await(self, &receive, IMBALANCE);
         await(self, &send, COMMUNICATING);
     }
     size_t before_me = (size_t)self->rank * length;
-    words_copy(all + before_me, me->rotated, p * length - before_me);
-    words_copy(all, me->rotated + (p * length - before_me), before_me);
+    words_copy(all + before_me, post->rotated, p * length - before_me);
+    words_copy(all, post->rotated + (p * length - before_me), before_me);
 
-    while (me->sends_completed < me->sends_started) await(self, &me->sends[me->sends_completed++], COMMUNICATING);
-    me->outgoing_used = me->sends_started = me->sends_completed = 0;
+    while (post->sends_completed < post->sends_started)
+        await(self, &post->sends[post->sends_completed++], COMMUNICATING);
+    post->outgoing_used = post->sends_started = post->sends_completed = 0;
+}
+
+static void rank_exchange(team *self, loan *parts, bool is_return) {
+    const parted *from = is_return ? &parts->borrowed : &parts->lent;
+    const parted *to = is_return ? &parts->lent : &parts->borrowed;
+    for (int lender = 0; lender < self->size; lender++)
+        if (lender != self->rank) parts->found[lender] = parts->borrowed.base + parts->borrowed.starts[lender];
+    if (self->waits_in_runtime) {
+        MPI_Alltoallv(from->base, from->lengths, from->starts, MPI_DOUBLE, to->base, to->lengths, to->starts,
+                      MPI_DOUBLE, MPI_COMM_WORLD);
+        return;
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ialltoallv(from->base, from->lengths, from->starts, MPI_DOUBLE, to->base, to->lengths, to->starts, MPI_DOUBLE,
+                   MPI_COMM_WORLD, &request);
+    await(self, &request, COMMUNICATING); /* MPI copies the parts while it is polled */
 }
 
 static void rank_broadcast(team *self, void *data, size_t bytes) {
@@ -147,16 +182,24 @@ static const team_link message_link = {.reserve = rank_reserve,
                                        .receive = rank_receive,
                                        .progress = rank_progress,
                                        .gather = rank_gather,
+                                       .exchange = rank_exchange,
                                        .broadcast = rank_broadcast,
                                        .agree = rank_agree,
                                        .greatest = rank_greatest,
-                                       .relays = true,
-                                       .message_cost = 1000};
+                                       .message_cost = RANK_MESSAGE_COST};
+
+rank_team rank_team_at(post_office *post) {
+    team ranks = {.link = &message_link};
+    MPI_Comm_rank(MPI_COMM_WORLD, &ranks.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks.size);
+    ranks.hops.from_leader = (unsigned)ranks.rank;
+    ranks.hops.collective = bit_length((uint64_t)ranks.size - 1);
+    return (rank_team){ranks, post};
+}
 
 void rank_team_run(team_body *body, void *argument) {
-    rank me = {.base.link = &message_link};
-    MPI_Comm_rank(MPI_COMM_WORLD, &me.base.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &me.base.size);
+    post_office post = {0};
+    rank_team me = rank_team_at(&post);
     body(&me.base, argument);
-    pool_free(&me.memory);
+    pool_free(&post.memory);
 }

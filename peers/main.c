@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
         .default_engine = "gmp",
         .engine_tables = {engines},
         .enter = enter,
-        .fixed_workers = 1,
+        .processes = 1,
         .describe = describe,
     };
     return (int)cli_main(self, argc, argv);

@@ -38,7 +38,7 @@ flags := -std=gnu11 -g $(warnings) -Icommon -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS)
 flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
 # -Ofast would link in code that changes the floating-point mode of the whole process.
 link_flags := $(patsubst -Ofast,-O3,-g $(CFLAGS) $(LDFLAGS) $(own_flags))
-system_libraries := -lm -lrt -ldl
+system_libraries := -pthread -lm -lrt -ldl
 
 objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
 common := $(call objects_in,common)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.builds import ROOT, Build
+from montbench.machine.launcher import mpi_environment
+from support.builds import ENVIRONMENT, ROOT, Build, build
 from support.needs import need, need_program, need_two_cores
 
 pytest.register_assert_rewrite("support.cases")
@@ -55,6 +57,26 @@ def installed(open_folder, clone):
     subprocess.run([venv / "bin/pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", wheels, clone], check=True)
     subprocess.run([venv / "bin/pip", "install", "--quiet", "--no-compile", *wheels.glob("*.whl")], check=True)
     return venv / "bin" / "montbench"
+
+
+@pytest.fixture(scope="session")
+def spied(tmp_path_factory):
+    """Runs mpi_pshs with support/mpi_spy.c in its ranks, and adds each rank's report as `reports`."""
+    binaries, spy = build("64"), tmp_path_factory.mktemp("spy") / "spy.so"
+    binary, wrapper = binaries.binary("mpi_pshs"), (binaries.folder / "mpicc.path").read_text().strip()
+    source = ROOT / "tests/support/mpi_spy.c"
+    subprocess.run([wrapper, "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", spy], check=True)
+
+    def run(ranks, *arguments, **variables):
+        command = binaries.command("mpi", ranks, *arguments)
+        at = command.index(binary)
+        command[at:at] = ["env", f"LD_PRELOAD={spy}", *(f"{name}={value}" for name, value in variables.items())]
+        environment = mpi_environment() | ENVIRONMENT
+        done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
+        done.reports = re.findall(r"spy (\w+) (\d+) (\d+)", done.stderr)
+        return done
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,24 @@
 #include "base/pool.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 /* Alignment leaves slack on both sides of a block, where AddressSanitizer must still see an overrun. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #define POISON(start, bytes) ASAN_POISON_MEMORY_REGION(start, bytes)
 #else
-#define POISON(start, bytes) ((void)0)
+#define POISON(start, bytes) ((void)(start), (void)(bytes))
 #endif
 
 struct pool_block {
     struct pool_block *older;
 };
 
-void *pool_bytes(pool *memory, size_t bytes) {
-    struct pool_block *block = calloc(1, sizeof *block + CACHE_SPAN + bytes);
+static size_t block_bytes(size_t bytes) { return sizeof(struct pool_block) + CACHE_SPAN + bytes; }
+
+static void *adopt(pool *memory, struct pool_block *block, size_t bytes) {
     if (!block) {
         memory->failed = true;
         return NULL;
@@ -28,6 +31,20 @@ void *pool_bytes(pool *memory, size_t bytes) {
     POISON(start, (size_t)(data - start));
     POISON(data + bytes, CACHE_SPAN - (size_t)(data - start));
     return data;
+}
+
+void *pool_bytes(pool *memory, size_t bytes) { return adopt(memory, calloc(1, block_bytes(bytes)), bytes); }
+
+void *pool_huge_bytes(pool *memory, size_t bytes) {
+    enum { HUGE_PAGE = 2 << 20 };
+    if (bytes < HUGE_PAGE / 2) return pool_bytes(memory, bytes);
+    size_t whole_pages = round_up(block_bytes(bytes), HUGE_PAGE);
+    void *block = aligned_alloc(HUGE_PAGE, whole_pages);
+    if (block) {
+        madvise(block, whole_pages, MADV_HUGEPAGE);
+        memset(block, 0, block_bytes(bytes));
+    }
+    return adopt(memory, block, bytes);
 }
 
 void pool_free(pool *memory) { pool_rewind(memory, (pool){0}); }

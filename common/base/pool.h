@@ -11,6 +11,9 @@ typedef struct pool {
 /* Zeroed and aligned to CACHE_SPAN. NULL when memory runs out. */
 void *pool_bytes(pool *memory, size_t bytes);
 
+/* The same, on huge pages if it fills half of one and the system has them. Another process can read those faster. */
+void *pool_huge_bytes(pool *memory, size_t bytes);
+
 static inline word *pool_words(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(word)); }
 
 /* Frees what was taken since `mark`, an earlier copy of the pool. */

@@ -160,6 +160,7 @@ static const flag flags[] = {
     {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
     {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
     {"--threads", TEAM_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
+    {"--threads-per-rank", TEAM_COMMANDS, read_count, FIELD(threads_per_rank), 1, MAX_WORKERS},
     {"--cpus", TEAM_COMMANDS, read_cpus, 0, 0, 0},
     {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
     {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},

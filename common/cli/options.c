@@ -16,7 +16,16 @@ static const char *missing_file(const options *chosen) {
     return doing & VERIFY && !chosen->signature ? "--signature is missing" : NULL;
 }
 
-static const char *conflict_in(const options *chosen) {
+static const char *against_threads(const program *self, const options *chosen) {
+    if (chosen->threads_per_rank && !self->start_threads) return "--threads-per-rank applies to mpi_pshs alone";
+    if (threads_in_rank(chosen) == 1) return NULL;
+    if (chosen->blocking)
+        return "--blocking would keep a rank's other threads out of MPI. Drop it, or --threads-per-rank";
+    return chosen->engine->needs_exchange ? "this engine runs on threads or on ranks, and not with --threads-per-rank"
+                                          : NULL;
+}
+
+static const char *conflict_in(const program *self, const options *chosen) {
     bool makes_key = chosen->command == COMMAND_KEYGEN || is_rsa_operation(chosen->op);
     if (makes_key && (chosen->bits < RSA_LEAST_BITS || chosen->bits > RSA_MOST_BITS))
         return "an RSA key has --bits from 512 to 32768";
@@ -30,7 +39,7 @@ static const char *conflict_in(const options *chosen) {
     if (chosen->print_case && chosen->op > OP_EXP) return "--print-case applies to --op mul and exp alone";
     if (chosen->delay_ns && chosen->engine->style == FORKING)
         return "--delay-ns cannot slow this engine, whose threads share memory directly";
-    return missing_file(chosen);
+    return missing_file(chosen) ? missing_file(chosen) : against_threads(self, chosen);
 }
 
 status options_parse(options *chosen, const program *self, int argc, char **argv) {
@@ -56,6 +65,6 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
     chosen->command = (command)index;
     if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, rest)) return STATUS_BAD_INPUT;
     if (!chosen->exp_bits) chosen->exp_bits = chosen->bits;
-    const char *problem = conflict_in(chosen);
+    const char *problem = conflict_in(self, chosen);
     return problem ? complain(self, STATUS_BAD_INPUT, "%s", problem) : STATUS_OK;
 }

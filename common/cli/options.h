@@ -34,7 +34,7 @@ typedef struct options {
     exp_method exp;
     isa ceiling;
     method method;
-    uint64_t threads, block, batch, delay_ns; /* 0 if not given */
+    uint64_t threads, threads_per_rank, block, batch, delay_ns; /* 0 if not given */
     bool blocking;
     bool unbound; /* --cpus any */
     size_t cpu_count;
@@ -52,6 +52,10 @@ typedef struct options {
     double patience; /* its seconds */
     bool print_case, profile;
 } options;
+
+static inline int threads_in_rank(const options *chosen) {
+    return chosen->threads_per_rank ? (int)chosen->threads_per_rank : 1;
+}
 
 static inline bool is_measurement(const options *chosen) {
     return chosen->command == COMMAND_BENCH || chosen->command == COMMAND_PARAMETERS;

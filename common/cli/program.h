@@ -17,7 +17,9 @@ typedef struct program {
 
     /* Runs body on a team. Worker t is the same thread or process in every call. False if memory runs out. */
     bool (*enter)(int workers, team_body *body, void *argument);
-    int fixed_workers;      /* if not 0, the team's size is not ours to choose */
+    /* Gives this process that many workers, before it first enters. NULL unless the processes are ranks. */
+    status (*start_threads)(const struct program *self, int threads);
+    int processes;          /* if not 0, their number is not ours to choose, and --threads adds no workers */
     int default_workers;    /* if not 0, the user's environment asks for this many */
     bool user_binds;        /* the user's environment settles where workers run */
     const cpu_mask *places; /* if not NULL, the runtime has bound this thread already, and has these for the team */

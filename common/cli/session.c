@@ -9,7 +9,7 @@
 /* Makes the leader's status every process's. */
 static void settle(session *run, team *workers, status outcome) {
     team_broadcast(workers, &outcome, sizeof outcome);
-    if (team_leads(workers) || run->program->silent) run->outcome = outcome;
+    if (!workers->thread) run->outcome = outcome;
 }
 
 static void place_stage(team *workers, void *argument) {
@@ -17,7 +17,7 @@ static void place_stage(team *workers, void *argument) {
     bool binds = is_measurement(&run->chosen) || run->chosen.cpu_count;
     int hosts = 1;
     settle(run, workers, binds ? place_workers(run->program, &run->chosen, workers, &run->here, &hosts) : STATUS_OK);
-    if (!team_leads(workers) && !run->program->silent) return;
+    if (workers->thread) return;
     run->count.workers = workers->size;
     run->count.hosts = hosts;
 }

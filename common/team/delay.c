@@ -66,9 +66,7 @@ static void hold_until(team *self, uint64_t due, activity charged) {
     waiter_done(&wait);
 }
 
-static uint64_t collective_ns(const team *self) {
-    return self->delay->ns * (self->link->relays ? bit_length((uint64_t)self->size - 1) : 1);
-}
+static uint64_t collective_ns(const team *self) { return self->delay->ns * self->hops.collective; }
 
 void delay_send(team *self, channel way, const word *data, size_t length) {
     self->link->send(self, way, stamped(self, data, length), length + STAMP_WORDS);
@@ -79,7 +77,7 @@ void delay_receive(team *self, channel way, word *data, size_t length) {
     uint64_t asked = shared_time(self);
     self->link->receive(self, way, parcel, length + STAMP_WORDS);
     words_copy(data, parcel, length);
-    uint64_t hops = way == FROM_LEADER && self->link->relays ? (uint64_t)self->rank : 1;
+    uint64_t hops = way == FROM_LEADER ? self->hops.from_leader : 1;
     hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * self->delay->ns, WAITING);
 }
 
@@ -96,5 +94,7 @@ void delay_gather(team *self, word *all, const word *mine, size_t length) {
     }
     hold_until(self, last + collective_ns(self), IMBALANCE);
 }
+
+void delay_exchange(team *self) { hold_until(self, shared_time(self) + self->delay->ns, WAITING); }
 
 void delay_collective(team *self) { hold_until(self, shared_time(self) + collective_ns(self), WAITING); }

@@ -23,5 +23,7 @@ bool delay_reserve(team *self, size_t channel_words, size_t gather_words);
 void delay_send(team *self, channel way, const word *data, size_t length);
 void delay_receive(team *self, channel way, word *data, size_t length);
 void delay_gather(team *self, word *all, const word *mine, size_t length);
+/* After an exchange, whose parts all travel at once. */
+void delay_exchange(team *self);
 /* After a barrier or a broadcast. */
 void delay_collective(team *self);

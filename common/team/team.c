@@ -61,6 +61,21 @@ void team_gather(team *self, word *all, const word *mine, size_t length) {
     profile_switch(self->account, before);
 }
 
+static void exchange(team *self, loan *parts, bool is_return) {
+    if (self->size == 1) return;
+    activity before = enter_link(self);
+    self->link->exchange(self, parts, is_return);
+    if (self->delay) delay_exchange(self);
+    profile_switch(self->account, before);
+}
+
+void team_borrow(team *self, loan *parts) {
+    parts->found[self->rank] = parts->lent.base + parts->lent.starts[self->rank];
+    exchange(self, parts, false);
+}
+
+void team_return(team *self, loan *parts) { exchange(self, parts, true); }
+
 void team_broadcast(team *self, void *data, size_t bytes) {
     if (self->size == 1 || !bytes) return;
     activity before = enter_link(self);

@@ -16,6 +16,20 @@ typedef enum {
     CHANNEL_COUNT
 } channel;
 
+/* An array in p parts. Part t has lengths[t] values, from base + starts[t]. */
+typedef struct parted {
+    double *base;
+    int *starts, *lengths;
+} parted;
+
+/* One worker's side of an exchange between all. It lends a part of its array to each other worker, and borrows one
+ * from each. Its own part stays where it is, and has the length 0. */
+typedef struct loan {
+    parted lent;
+    parted borrowed; /* room, for a link that must copy */
+    double **found;  /* by lender: where team_borrow has put its part */
+} loan;
+
 typedef struct team team;
 typedef void team_body(team *self, void *argument);
 
@@ -26,16 +40,20 @@ typedef struct team_link {
     void (*receive)(team *self, channel way, word *data, size_t length);
     void (*progress)(team *self); /* NULL if messages move by themselves */
     void (*gather)(team *self, word *all, const word *mine, size_t length);
+    void (*exchange)(team *self, loan *parts, bool is_return); /* NULL for ranks of several threads */
     void (*broadcast)(team *self, void *data, size_t bytes);
     bool (*agree)(team *self, bool vote);
     uint64_t (*greatest)(team *self, uint64_t mine);
     size_t message_cost; /* of one message to its sender, in word products: for choosing batch sizes */
-    bool relays;         /* the leader's words pass from worker to worker, and a collective takes log p hops */
 } team_link;
 
 struct team {
     int rank, size;
+    int thread; /* within its process */
     const team_link *link;
+    struct {
+        unsigned from_leader, collective;
+    } hops;                /* transfers in a row, until this worker has the leader's words or a collective's result */
     profile *account;      /* NULL unless profiling. Those of any threads that this worker forks follow it */
     struct delay *delay;   /* NULL for none */
     bool waits_in_runtime; /* in its blocking calls where it has them, instead of polling */
@@ -59,6 +77,13 @@ bool team_reserve(team *self, size_t channel_words, size_t gather_words);
 
 /* all[t * length ...] = worker t's `mine`, on every worker. */
 void team_gather(team *self, word *all, const word *mine, size_t length);
+
+/* Fills parts->found. Threads work on the lender's own memory, so until every worker has made its next collective call,
+ * a lender must leave both its parts and its `loan` alone. Needs no reservation. */
+void team_borrow(team *self, loan *parts);
+
+/* Each lender gets its parts back, as the borrowers have changed them. A loan that was only read needs no return. */
+void team_return(team *self, loan *parts);
 
 /* From worker 0. Needs no reservation. */
 void team_broadcast(team *self, void *data, size_t bytes);

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from support.builds import ROOT, build, transform_formats
-from support.cases import boundary_cases, cases_of_size, check, edge_cases
+from support.cases import boundary_cases, cases_of_size, check, edge_cases, extreme_cases
 from support.needs import need_two_cores
 
 KERNELS = ["portable", "adx", "avx2", "ifma"]
@@ -29,20 +29,6 @@ def thresholds(kernel):
 
 def formats(name, kernel, most_bits):
     return [each for each in transform_formats(name, kernel) if each.most_bits <= most_bits]
-
-
-def extreme_cases(form):
-    """At the most bits that a length of the transform holds, operands whose every digit is as large as can be."""
-    b, bits = form.digit_bits, form.most_bits
-
-    def repeated(first, second):
-        return (first + (second << b)) * ((1 << bits + 2 * b) // ((1 << 2 * b) - 1)) % (1 << bits)
-
-    half = 1 << b - 1
-    positive, negative, alternating = repeated(half - 1, half - 1), repeated(-half, -half), repeated(half - 1, -half)
-    moduli = [(1 << bits) - 1, negative | 1 | 1 << bits - 1, (1 << bits - 1) + 1, (1 << bits - b) + 1, (1 << bits) + 1]
-    pairs = [(positive, positive), (negative, negative), (positive, negative), (alternating, alternating)]
-    return [("mul", x, y, m) for m in moduli for x, y in pairs] + [("exp", positive, 6, m) for m in moduli]
 
 
 def long_exponents(rng):

@@ -40,6 +40,24 @@ def test_ranks_without_buffering(alg, workers, tmp_path):
         check(build("sanitized-64"), "mpi", workers, mixed_cases(workers), tmp_path, "--alg", alg, *flags)
 
 
+@pytest.mark.parametrize(("name", "runtime"), [("sanitized-32", "mpi"), ("race", "omp")])
+@pytest.mark.parametrize("workers", [3, 8])
+def test_the_spread_transform(name, runtime, workers, tmp_path):
+    """At sizes that give more than two workers a part. The 32-bit build's portable kernel is the twin of AVX-512's."""
+    rng = random.Random(workers)
+    cases = [case for bits in (100, 9000, 40_000, 70_000, 110_000) for case in cases_of_size(rng, bits, 3)[3:]]
+    check(build(name), runtime, workers, cases, tmp_path, "--alg", "ntt", "--kernel", "portable", "--delay-ns", 100)
+
+
+@pytest.mark.parametrize("name", ["sanitized-64", "race"])
+@pytest.mark.parametrize(("ranks", "threads"), [(2, 3), (3, 2)])
+def test_ranks_of_threads(name, ranks, threads, tmp_path):
+    flags = ["--threads-per-rank", threads, "--kernel", "portable", "--batch", 1]
+    check(build(name), "mpi", ranks, mixed_cases(ranks)[::4], tmp_path, *flags, "--alg", "pfios", "--delay-ns", 100)
+    check(build(name), "mpi", ranks, mixed_cases(ranks)[1::4], tmp_path, *flags, "--alg", "pshs", "--block", 2)
+    build(name).record("mpi", ranks, *flags, "--bits", 1500, "--profile")
+
+
 @pytest.mark.parametrize("alg", ["gmp", "openssl"])
 def test_peers_under_sanitizers(alg, tmp_path):
     check(build("sanitized-32"), "peer", 1, mixed_cases(alg), tmp_path, "--alg", alg)

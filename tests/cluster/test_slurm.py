@@ -209,12 +209,23 @@ def test_the_plain_job_scripts(cluster, tmp_path, script, cores):
 
 
 def test_open_mpi_across_nodes(cluster, open_mpi, tmp_path):
-    spec = write_spec(tmp_path, cores=[2, 4], engines=["mpi:pshs"])
+    spec = write_spec(tmp_path, cores=[2, 4], engines=["mpi:pshs", "hybrid:pshs"], threads_per_rank=2)
     command = f"{ROOT}/.venv/bin/montbench run {spec} --out run --no-report --prebuilt {open_mpi.folder}"
     cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=log", "--wrap", command, cwd=tmp_path)
     cluster.wait_until_idle()
     assert "Left out" not in (log := (tmp_path / "log").read_text()) and "Summary:" in log
-    assert hosts_by_point(tmp_path / "run")["mpi:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+    hosts = hosts_by_point(tmp_path / "run")
+    assert hosts["mpi:pshs", 4, "compact"] == hosts["hybrid:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+
+
+def test_the_transform_and_ranks_of_threads_across_nodes(cluster, tmp_path):
+    spec = write_spec(tmp_path, bits=[30_000], cores=[4], engines=["mpi:ntt", "hybrid:pfios"], threads_per_rank=2)
+    submit(cluster, spec, run := tmp_path / "run", "--nodes", 2, "--no-report")
+    cluster.wait_until_idle()
+    assert {(row["status"], row["workers_used"]) for row in summary_of(run).values()} == {("ok", "1"), ("ok", "4")}
+    hosts = hosts_by_point(run)
+    assert hosts["mpi:ntt", 4, "compact"] == hosts["hybrid:pfios", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+    assert any(re.match("srun .*--ntasks=2 .*--threads-per-rank 2", x["command"]) for x in launches_of(run))
 
 
 def test_a_specs_variables_reach_ranks_whose_launcher_passes_none(cluster, tmp_path):

@@ -54,6 +54,35 @@ def test_spread_takes_sockets_then_numa_domains_in_turn(tmp_path):
     assert "needs 129 cores, and only 128 may be used here" in commands
 
 
+def test_every_split_of_128_cores_is_planned_on_the_same_cores(tmp_path):
+    need_hwloc()
+    commands = montbench("run", "hybrid", "--dry-run", "--out", "o", cwd=tmp_path, env=BIG_NODE).stdout
+    found = set(re.findall(r"-n (\d+) .*--threads-per-rank (\d+) .*--cpus (\S+)", commands))
+    counts = (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128)
+    assert found == {
+        (str(p // t), str(t), ",".join(map(str, range(0, 2 * p, 2)))) for p in counts for t in counts if not p % t
+    }
+    assert "skipped" not in commands.lower()
+
+
+def test_a_ranks_threads_stay_in_one_numa_domain_where_they_fit():
+    seating = Seating(machine(12, sockets=2, nodes=2))
+    assert seating.seats(8, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9))
+    assert seating.seats(12, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9, 4, 5, 10, 11))
+    assert seating.seats(16, "compact", 8) == (2, tuple(range(8)))
+    assert seating.seats(12, "spread", 2) == (2, (0, 1, 6, 7, 2, 3))
+
+
+def test_splits_that_cannot_run_are_skipped_with_the_reason():
+    plan = plan_of(machine(6, nodes=2), engines='"hybrid:pshs"', cores=[1, 6, 8, 12], threads_per_rank=4)
+    assert {(e.point.cores, e.point.threads_per_rank): e.skip for e in plan.entries} == {
+        (1, 1): "",
+        (6, 4): "6 cores do not divide into ranks of 4 threads",
+        (8, 4): "",
+        (12, 4): "a node's 6 cores hold 1 rank of 4 threads",
+    }
+
+
 def test_a_synthetic_topology_is_never_measured_on(tmp_path):
     dry_run(tmp_path)
     done = montbench("run", write_spec(tmp_path), cwd=tmp_path, env=BIG_NODE)

@@ -50,7 +50,7 @@ def test_stop_and_resume(tmp_path, number):
     assert len(kept) < 18
     assert f"{len(kept)} of 18 done" in montbench("status", run, cwd=tmp_path).stdout
     if number == signal.SIGINT:
-        assert "This run is partial" in write_analysis(RunFolder(run)).conclusions.caveats[0]
+        assert "This run is partial" in " ".join(write_analysis(RunFolder(run)).conclusions.caveats)
     with (run / "launches.jsonl").open("a") as log:
         log.write('{"schema": 1, "point": {"exper')
 

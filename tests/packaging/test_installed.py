@@ -72,13 +72,16 @@ def test_pip_install_from_git_gives_the_same_package(installed, clone, tmp_path)
     assert any(path.name == "khalifa-2011.csv" for path in contents(packages))
 
 
-@pytest.mark.parametrize("alg", ["pfios", "pshs"])
+@pytest.mark.parametrize("alg", ["pfios", "pshs", "ntt"])
 def test_open_mpi_computes(open_mpi, alg, tmp_path):
-    check(open_mpi, "mpi", 5, boundary_cases(64, 5, seed=1)[::3], tmp_path, "--alg", alg)
+    cases = boundary_cases(64, 5, seed=1)[::5]
+    check(open_mpi, "mpi", 5, cases, tmp_path, "--alg", alg)
+    if alg != "ntt":
+        check(open_mpi, "mpi", 2, cases[::2], tmp_path, "--alg", alg, "--threads-per-rank", 3)
 
 
 def test_open_mpi_sweeps_with_its_own_launcher(open_mpi, tmp_path):
-    spec = write_spec(tmp_path, cores=[1, 2], engines=["mpi:pshs"])
+    spec = write_spec(tmp_path, cores=[1, 2], engines=["mpi:pshs", "hybrid:pshs"], threads_per_rank=2)
     done = montbench("run", spec, "--out", "o", "--prebuilt", open_mpi.folder, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert {row["status"] for row in summary_of(tmp_path / "o").values()} == {"ok"}

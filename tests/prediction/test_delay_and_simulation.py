@@ -52,7 +52,7 @@ def test_parameters(runtime):
 def test_the_real_code_runs_under_simgrid(tmp_path):
     need_program("smpirun")
     need_two_cores()
-    engines = ["smpi:pshs", "smpi:pfios", "mpi:pshs"]
+    engines = ["smpi:pshs", "smpi:pfios", "smpi:ntt", "mpi:pshs"]
     spec = write_spec(tmp_path, bits=[8192], cores=[2, 17], engines=engines, platform=["local", "ethernet"])
     run = tmp_path / "my run"
     done = montbench("run", spec, "--out", run, cwd=tmp_path, builds=True)

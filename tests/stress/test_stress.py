@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support.builds import build
+from montbench.machine.launcher import mpi_environment
+from support.builds import ENVIRONMENT, build
 from support.cases import check, operand
 from support.harness import (
     MONTBENCH,
@@ -26,10 +27,8 @@ from support.needs import need_two_cores
 FULL = bool(os.environ.get("MONTBENCH_STRESS"))
 PRODUCTS = 100_000 if FULL else 100
 KILLS = 50 if FULL else 4
-ENGINES = [("omp", alg) for alg in ("pfios", "pshs", "pfios-2011", "pfios-naive", "auto")] + [
-    ("mpi", "pfios"),
-    ("mpi", "pshs"),
-]
+ENGINES = [("omp", alg) for alg in ("pfios", "pshs", "pfios-2011", "pfios-naive", "auto", "ntt")]
+ENGINES += [("mpi", "pfios"), ("mpi", "pshs"), ("mpi", "ntt"), ("hybrid", "pfios"), ("hybrid", "pshs")]
 
 
 @pytest.mark.crowded
@@ -40,19 +39,31 @@ def test_a_long_chain_of_products(runtime, alg, workers, tmp_path):
     rng = random.Random(workers)
     n = rng.getrandbits(64 * 3 * workers) | 1 << 64 * 3 * workers - 1 | 1
     case = ("exp", operand(rng, 100), 1 << PRODUCTS, n)
-    check(
-        build("checked" if FULL else "sanitized-64"),
-        runtime,
-        workers,
-        [case],
-        tmp_path,
-        "--alg",
-        alg,
-        "--method",
-        "fft",
-        "--batch",
-        2,
-    )
+    flags = ["--alg", alg, "--method", "fft", "--batch", 2]
+    if runtime == "hybrid":
+        runtime, workers, flags = "mpi", 2, [*flags, "--threads-per-rank", 1 + workers // 3]
+    check(build("checked" if FULL else "sanitized-64"), runtime, workers, [case], tmp_path, *flags)
+
+
+def timed_ranks(mark):
+    for pid in processes_with(f"MARK={mark}"):
+        try:
+            words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+        except OSError:
+            continue
+        if words[0].endswith(b"/mpi_pshs") and b"bench" in words:
+            yield pid
+
+
+def test_a_rank_of_threads_is_killed_and_none_is_left(tmp_path):
+    command = build("64").command("mpi", 2, "bench", "--threads-per-rank", 2, "--min-time", 60)
+    environment = mpi_environment() | ENVIRONMENT | {"MARK": str(tmp_path)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as launch:
+        wait_until(lambda: len(list(timed_ranks(tmp_path))) == 2)
+        time.sleep(0.5)
+        os.kill(max(timed_ranks(tmp_path)), signal.SIGKILL)
+        assert launch.wait(30)
+    wait_until(lambda: not processes_with(f"MARK={tmp_path}"), seconds=20)
 
 
 def start(spec):
@@ -66,26 +77,17 @@ def start(spec):
     )
 
 
-def test_a_rank_is_killed_in_mid_launch(tmp_path):
+@pytest.mark.parametrize("engine", ["mpi:pshs", "mpi:ntt"])
+def test_a_rank_is_killed_in_mid_launch(engine, tmp_path):
     need_two_cores()
-    spec = write_spec(tmp_path, engines=["mpi:pshs"], baseline="seq:fios-mod", min_time=1)
-
-    def timed_ranks():
-        for pid in processes_with(f"MARK={spec}"):
-            try:
-                words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
-            except OSError:
-                continue
-            if words[0].endswith(b"/mpi_pshs") and b"bench" in words:
-                yield pid
-
+    spec = write_spec(tmp_path, engines=[engine], baseline="seq:fios-mod", min_time=1)
     with start(spec) as harness:
-        wait_until(lambda: len(list(timed_ranks())) == 2, seconds=120)
+        wait_until(lambda: len(list(timed_ranks(spec))) == 2, seconds=120)
         time.sleep(0.5)
-        os.kill(max(timed_ranks()), signal.SIGKILL)
+        os.kill(max(timed_ranks(spec)), signal.SIGKILL)
         assert harness.wait(120) == 1
-    statuses = {engine: row["status"] for (engine, _), row in summary_of(tmp_path / "o").items()}
-    assert statuses == {"seq:fios-mod": "ok", "mpi:pshs": "failed"}
+    statuses = {name: row["status"] for (name, _), row in summary_of(tmp_path / "o").items()}
+    assert statuses == {"seq:fios-mod": "ok", engine: "failed"}
     assert not processes_with(f"MARK={spec}")
 
 

@@ -47,6 +47,20 @@ def boundary_cases(word_bits, workers, seed):
     return edge_cases() + [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=9)]
 
 
+def extreme_cases(form):
+    """At the most bits that a length of the transform holds, operands whose every digit is as large as can be."""
+    b, bits = form.digit_bits, form.most_bits
+
+    def repeated(first, second):
+        return (first + (second << b)) * ((1 << bits + 2 * b) // ((1 << 2 * b) - 1)) % (1 << bits)
+
+    half = 1 << b - 1
+    positive, negative, alternating = repeated(half - 1, half - 1), repeated(-half, -half), repeated(half - 1, -half)
+    moduli = [(1 << bits) - 1, negative | 1 | 1 << bits - 1, (1 << bits - 1) + 1, (1 << bits - b) + 1, (1 << bits) + 1]
+    pairs = [(positive, positive), (negative, negative), (positive, negative), (alternating, alternating)]
+    return [("mul", x, y, m) for m in moduli for x, y in pairs] + [("exp", positive, 6, m) for m in moduli]
+
+
 def answer(case):
     op, x, y, n = case
     if n.bit_length() > 5000:  # Python's own division is quadratic

@@ -91,6 +91,7 @@ bool print_record(const options *chosen, const measurement *taken, const worker_
     if (taken->report.block) json_count(&out, "block", taken->report.block);
     if (taken->report.batch) json_count(&out, "batch", taken->report.batch);
     if (chosen->delay_ns) json_count(&out, "delay_ns", chosen->delay_ns);
+    if (chosen->threads_per_rank) json_count(&out, "threads_per_rank", chosen->threads_per_rank);
     add_workers(&out, places, workers);
     json_count(&out, "workers_used", (uint64_t)taken->report.workers_used);
     json_count(&out, "iterations", taken->iterations);

@@ -5,15 +5,17 @@
 /* Leaves *workers 0 if nobody has named a number. */
 static status workers_asked_for(const program *self, const options *chosen, int *workers) {
     int threads = (int)chosen->threads;
-    if (self->fixed_workers > 1 && threads > 1 && threads != self->fixed_workers)
-        return complain(self, STATUS_BAD_INPUT, "--threads is %d, but the launcher started %d ranks", threads,
-                        self->fixed_workers);
-    if (self->fixed_workers == 1 && threads > 1)
-        complain(self, STATUS_OK, "warning: ignoring --threads, since this program runs one worker a process");
+    int fixed = self->processes * threads_in_rank(chosen);
+    if (fixed > 1 && threads > 1 && threads != fixed)
+        return complain(self, STATUS_BAD_INPUT, "--threads is %d, but the launcher started %d ranks%s", threads,
+                        self->processes, fixed > self->processes ? ", each with its --threads-per-rank" : "");
+    if (fixed == 1 && threads > 1)
+        complain(self, STATUS_OK, "warning: ignoring --threads, since this program runs one worker a process%s",
+                 self->start_threads ? ". See --threads-per-rank" : "");
 
-    *workers = self->fixed_workers ? self->fixed_workers : threads;
+    *workers = fixed ? fixed : threads;
     if (!*workers) *workers = chosen->command == COMMAND_MACHINE ? 1 : self->default_workers;
-    if (self->fixed_workers || *workers <= MAX_WORKERS) return STATUS_OK;
+    if (fixed || *workers <= MAX_WORKERS) return STATUS_OK;
     return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", *workers, MAX_WORKERS);
 }
 
@@ -29,5 +31,5 @@ status count_workers(const program *self, const options *chosen, topology *here,
     count->cores = counts_cores ? usable_core_count(here, self->places) : 0;
     if (!count->workers) count->workers = count->cores < MAX_WORKERS ? count->cores : MAX_WORKERS;
     if (chosen->cpu_count) count->cores = (int)chosen->cpu_count;
-    return STATUS_OK;
+    return threads_in_rank(chosen) > 1 ? self->start_threads(self, threads_in_rank(chosen)) : STATUS_OK;
 }

@@ -105,11 +105,6 @@ INLINE void broadcast_roots(values *roots, const double *table, size_t radix) {
         (values){broadcast(table[2 * t - 2]), broadcast(table[2 * t - 1])};
 }
 
-/* Neighbouring nodes of one level, or columns. */
-typedef struct {
-    size_t first, count;
-} span;
-
 INLINE void pass_of_radix(bool inverse, size_t radix, const fft_plan *plan, fft_level level, double *data, span nodes,
                           span columns) {
     size_t apart = 2 * level.stride;
@@ -157,6 +152,24 @@ static void inverse_pass(const fft_plan *plan, const fft_level *level, double *d
     any_pass(true, plan, level, data, nodes, columns);
 }
 
+INLINE void move_columns(bool inverse, const double *table, quarters to, quarters from, size_t columns) {
+    values roots[4];
+    broadcast_roots(roots, table, 4);
+    for (size_t j = 0; j < 2 * columns; j += (size_t)2 * LANES) {
+        values x[4];
+        UNROLLED for (size_t t = 0; t < 4; t++) x[t] = load_values(from.start + j + t * from.apart);
+        even_butterfly(inverse, 4, x, roots);
+        UNROLLED for (size_t t = 0; t < 4; t++) store_values(to.start + j + t * to.apart, x[t]);
+    }
+}
+
+static void moving_pass(bool inverse, const double *roots, quarters to, quarters from, size_t columns) {
+    if (inverse)
+        move_columns(true, roots, to, from, columns);
+    else
+        move_columns(false, roots, to, from, columns);
+}
+
 INLINE void transpose_values(values x[LANES]) {
     lanes re[LANES];
     lanes im[LANES];
@@ -198,8 +211,6 @@ INLINE void leaf_levels(bool inverse, values x[LANES], leaf_roots roots, size_t 
     if (LEAF_HAS_RADIX_2 && inverse) leaf_radix_2(true, x, roots.of_radix_2 + leaf * 2 * LANES);
     if (inverse) transpose_values(x);
 }
-
-typedef enum { ONLY_FORWARD, SQUARE, MULTIPLY } leaf_work;
 
 /* With a product, also the inverse levels, while the leaf is in registers. `run` counts values. */
 INLINE void leaves(leaf_work work, const fft_plan *plan, double *restrict data, const double *restrict factor,

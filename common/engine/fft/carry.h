@@ -49,4 +49,4 @@ static void carry(const digit_format *format, double *digits, layout of_digits, 
 }
 
 #define FFT_KERNEL(instructions)                                                                                       \
-    { (instructions), LANES, transform, convolve, carry }
+    { (instructions), LANES, transform, convolve, forward_top, descend, inverse_top, moving_pass, carry }

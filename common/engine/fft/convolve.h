@@ -8,21 +8,9 @@
 
 enum { CACHED_VALUES = 1024 /* that a first-level cache holds with room to spare */ };
 
-/* Part `index` of `parts`, cut at multiples of `step`. */
-static inline span share_of(size_t total, size_t step, size_t index, size_t parts) {
-    size_t first = total / step * index / parts * step;
-    return (span){first, total / step * (index + 1) / parts * step - first};
-}
-
 /* The worker's columns in the period that starts at `start`, of `total` in all. */
 static inline span columns_at(const fft_share *own, size_t start, size_t total) {
     return (span){start + own->plain.start, min_size(own->count, total)};
-}
-
-/* The fewest values that are whole nodes of that length, and whole leaves. */
-static inline size_t whole_leaves(size_t length) {
-    while (length % LEAF) length *= 2;
-    return length;
 }
 
 /* The first level, from the digits of those columns. A quarter of the length is `row` entries. */
@@ -51,7 +39,7 @@ INLINE void leave_columns(fft_output output, const convolution *job, size_t to, 
     broadcast_roots(roots, job->plan->levels[0].roots, 4);
     double *restrict folded = job->folded;
     double *restrict upper = job->upper;
-    lanes scale = broadcast(1 / (double)n);
+    lanes scale = broadcast(job->plan->scale);
     for (size_t j = columns.first; j < columns.first + columns.count; j += LANES, to += LANES) {
         values x[4];
         UNROLLED for (size_t t = 0; t < 4; t++) x[t] = load_values(data + 2 * (j + t * (n / 4)));
@@ -121,19 +109,12 @@ static void fill_halos(const convolution *job, const fft_share *own) {
     }
 }
 
-typedef struct {
-    const fft_plan *plan;
-    leaf_work work;
-    double *data;
-    const double *factor;
-} descent;
-
 /* Takes nodes down from a level to the leaves, and up again after a product. Depth first, until they fit the cache. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void descend(const descent *task, const fft_level *level, span nodes) {
     const fft_plan *plan = task->plan;
     size_t length = level[-1].stride;
-    size_t fewest = nodes.count * length > CACHED_VALUES ? whole_leaves(length) / length : nodes.count;
+    size_t fewest = nodes.count * length > CACHED_VALUES ? whole_leaves(length, LANES) / length : nodes.count;
     if (fewest < nodes.count) {
         for (size_t i = 0; i < nodes.count; i += fewest) descend(task, level, (span){nodes.first + i, fewest});
         return;
@@ -160,7 +141,8 @@ static void convolve(const convolution *job, const fft_share *own) {
     if (workers->size > 1) {
         depth = fft_shared_depth(plan, (size_t)workers->size);
         size_t length = plan->levels[depth - 1].stride;
-        nodes = share_of(plan->n / length, whole_leaves(length) / length, (size_t)workers->rank, (size_t)workers->size);
+        nodes = share_of(plan->n / length, whole_leaves(length, LANES) / length, (size_t)workers->rank,
+                         (size_t)workers->size);
     }
     forward_top(job, depth, job->work, job->x, job->x_is_packed ? own->packed : own->plain, own);
     if (job->y) forward_top(job, depth, job->y_spectrum, job->y, own->plain, own);

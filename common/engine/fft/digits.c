@@ -4,15 +4,21 @@
 /* Both directions move 32 bits at a time, which suits either size of word. */
 enum { PIECE_BITS = 32, PIECES_PER_WORD = WORD_BITS / PIECE_BITS };
 
-void digits_from_number(unsigned bits, double *r, size_t count, number x) {
+static uint64_t piece_of(number x, size_t piece) {
+    word whole = piece / PIECES_PER_WORD < x.length ? x.words[piece / PIECES_PER_WORD] : 0;
+    return (uint32_t)(whole >> piece % PIECES_PER_WORD * PIECE_BITS);
+}
+
+void digits_from_number(unsigned bits, double *r, span columns, number x) {
     assert(bits && bits < PIECE_BITS);
-    uint64_t pending = 0;
-    unsigned have = 0;
-    int32_t carry = 0;
-    for (size_t i = 0, piece = 0; i < count; i++, have -= bits, pending >>= bits) {
+    size_t start = columns.first * bits;
+    size_t piece = start / PIECE_BITS;
+    uint64_t pending = piece_of(x, piece++) >> start % PIECE_BITS;
+    unsigned have = PIECE_BITS - (unsigned)(start % PIECE_BITS);
+    int32_t carry = start && number_bit(x, start - 1);
+    for (size_t i = 0; i < columns.count; i++, have -= bits, pending >>= bits) {
         if (have < bits) {
-            word whole = piece / PIECES_PER_WORD < x.length ? x.words[piece / PIECES_PER_WORD] : 0;
-            pending |= (uint64_t)(uint32_t)(whole >> piece++ % PIECES_PER_WORD * PIECE_BITS) << have;
+            pending |= piece_of(x, piece++) << have;
             have += PIECE_BITS;
         }
         int32_t field = (int32_t)(pending & (((uint32_t)1 << bits) - 1));
@@ -20,7 +26,6 @@ void digits_from_number(unsigned bits, double *r, size_t count, number x) {
         r[i] = field - (borrowed << bits) + carry;
         carry = borrowed;
     }
-    assert(!carry);
 }
 
 bool digits_to_words(unsigned bits, word *r, size_t length, const double *digits, size_t count) {

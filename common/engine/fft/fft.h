@@ -20,6 +20,23 @@
 
 enum { MOST_LEVELS = 16, MOST_RADIX = 5, MOST_ROUNDS = 4 };
 
+/* Neighbouring nodes of one level, or columns. */
+typedef struct span {
+    size_t first, count;
+} span;
+
+/* Part `index` of `parts`, cut at multiples of `step`. */
+static inline span share_of(size_t total, size_t step, size_t index, size_t parts) {
+    size_t first = total / step * index / parts * step;
+    return (span){first, total / step * (index + 1) / parts * step - first};
+}
+
+/* The fewest values that are whole nodes of that length, and whole leaves. */
+static inline size_t whole_leaves(size_t length, size_t lanes) {
+    while (length % (lanes * lanes)) length *= 2;
+    return length;
+}
+
 /* How numbers are cut into digits. */
 typedef struct digit_format {
     size_t n;
@@ -36,6 +53,7 @@ typedef struct fft_level {
 typedef struct fft_plan {
     const struct fft_kernel *kernel;
     size_t n;
+    double scale; /* what the inverse must be multiplied by */
     size_t depth; /* the levels down to nodes of one vector. Those of the leaves follow */
     fft_level levels[MOST_LEVELS];
     double cosines[MOST_RADIX], sines[MOST_RADIX]; /* of the turns k/r, for the odd radix r */
@@ -59,13 +77,37 @@ typedef struct convolution {
     double *folded, *upper; /* packed. The first halo gets low's top in `upper`, and what wraps round in `folded` */
 } convolution;
 
+typedef enum { ONLY_FORWARD, SQUARE, MULTIPLY } leaf_work;
+
+typedef struct descent {
+    const fft_plan *plan;
+    leaf_work work;
+    double *data;
+    const double *factor;
+} descent;
+
+/* The four parts of a node: part t starts at start + t * apart. */
+typedef struct quarters {
+    double *start;
+    size_t apart;
+} quarters;
+
+typedef void convolver(const convolution *job, const fft_share *own);
+
 typedef struct fft_kernel {
     isa set;
     size_t lanes;
     /* On one thread: job->y_spectrum = the transform of job->y. */
     void (*transform)(const convolution *job);
     /* Reads only the worker's own columns of the digits. Ends with a barrier. */
-    void (*convolve)(const convolution *job, const fft_share *own);
+    convolver *convolve;
+    /* Its three stages: the first `depth` levels by columns, whole nodes down and up again, and those levels back. */
+    void (*forward_top)(const convolution *job, size_t depth, double *data, const double *digits, layout of_digits,
+                        const fft_share *own);
+    void (*descend)(const descent *task, const fft_level *level, span nodes);
+    void (*inverse_top)(const convolution *job, size_t depth, const fft_share *own);
+    /* A level of radix 4, for so many columns of one node, from one place into another. */
+    void (*moving_pass)(bool inverse, const double *roots, quarters to, quarters from, size_t columns);
     /* The worker's columns of n digits, from packed coefficients. */
     void (*carry)(const digit_format *format, double *digits, layout of_digits, const double *coefficients,
                   const fft_share *own);
@@ -83,8 +125,16 @@ bool fft_is_exact(const fft_kernel *transforms, size_t n, unsigned bits, size_t 
  * are lengths of a plan. */
 digit_format fft_format_for(const fft_kernel *transforms, size_t bits, size_t spare);
 
-/* False if memory runs out. */
-bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool *memory);
+/* A plan's levels, with no roots yet. Returns how many it has, with those of the leaves. */
+size_t fft_plan_lay_out(fft_plan *plan, const fft_kernel *transforms, size_t n);
+
+/* From level `depth` on, it has the roots of those of that level's nodes alone, and counts them from 0. They must be
+ * whole leaves. False if memory runs out. */
+bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, size_t depth, span nodes, pool *memory);
+
+static inline bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool *memory) {
+    return fft_plan_part(plan, transforms, n, 0, (span){0, 1}, memory);
+}
 
 static inline double *fft_doubles(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(double)); }
 
@@ -93,8 +143,8 @@ static inline double *fft_coefficients(pool *memory, size_t count) {
     return halo ? halo + HALO : NULL;
 }
 
-/* r[0..count) = the digits of x, which leaves the top one spare. */
-void digits_from_number(unsigned bits, double *r, size_t count, number x);
+/* r[0..columns.count) = those digits of x. It takes one more digit than its bits would fill. */
+void digits_from_number(unsigned bits, double *r, span columns, number x);
 /* r[0..length) = the value of `count` digits, mod 2^(w * length). True if that value is negative. */
 bool digits_to_words(unsigned bits, word *r, size_t length, const double *digits, size_t count);
 

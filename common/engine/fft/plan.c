@@ -17,10 +17,11 @@ static void add_even_levels(fft_plan *plan, size_t *count, size_t factor) {
 
 static uint32_t odd_radix_of(size_t n) { return n % 5 ? 3 : 5; }
 
-/* The top levels have radix 4, so that their nodes divide evenly among workers. Returns the count of levels. */
-static size_t lay_out(fft_plan *plan, const fft_kernel *transforms, size_t n) {
+/* The top levels have radix 4, so that their nodes divide evenly among workers. */
+size_t fft_plan_lay_out(fft_plan *plan, const fft_kernel *transforms, size_t n) {
     plan->kernel = transforms;
     plan->n = n;
+    plan->scale = 1 / (double)n;
     size_t odd = n >> __builtin_ctzll(n);
     size_t even = n / (odd * transforms->lanes);
     size_t count = 0;
@@ -36,7 +37,7 @@ static size_t lay_out(fft_plan *plan, const fft_kernel *transforms, size_t n) {
 static double error_units(const fft_kernel *transforms, size_t n) {
     fft_plan plan;
     double sum = 0;
-    for (size_t i = lay_out(&plan, transforms, n); i--;) {
+    for (size_t i = fft_plan_lay_out(&plan, transforms, n); i--;) {
         size_t radix = plan.levels[i].radix;
         sum += 3.14 + (double)(radix % 2 ? radix + 5 : radix / 2);
     }
@@ -88,7 +89,7 @@ digit_format fft_format_for(const fft_kernel *transforms, size_t bits, size_t sp
  * The table holds z, z^2, ... for each node in turn, as real and imaginary part. In the leaves each part is a vector
  * `width` wide, whose lanes belong to nodes that are `spread` apart. */
 static void fill_roots(const unit_circle *circle, double *table, const uint32_t *turns, size_t nodes, size_t radix,
-                       size_t width, size_t spread) {
+                       uint32_t order, size_t width, size_t spread) {
     uint32_t wanted[ROOTS_AT_ONCE + 8 * MOST_RADIX];
     double parts[2][COUNT_OF(wanted)];
     size_t count = 0;
@@ -97,7 +98,7 @@ static void fill_roots(const unit_circle *circle, double *table, const uint32_t 
             for (uint32_t t = 1; t < radix; t++)
                 for (size_t lane = 0; lane < width; lane++) wanted[count++] = t * turns[node + lane * spread];
             if (count < ROOTS_AT_ONCE && group + width * spread < nodes) continue;
-            roots_of_unity(circle, parts[0], parts[1], wanted, count, (uint32_t)(4 * nodes * radix));
+            roots_of_unity(circle, parts[0], parts[1], wanted, count, order);
             for (size_t k = 0; k < count; k++) {
                 size_t at = k + (k & ~(width - 1));
                 table[at] = parts[0][k];
@@ -108,17 +109,19 @@ static void fill_roots(const unit_circle *circle, double *table, const uint32_t 
         }
 }
 
-/* On a level of k nodes, c is exp(2 pi i * turns[node] / 4k). Replaces them by the next level's. */
-static void descend(uint32_t *turns, size_t nodes, size_t radix) {
-    for (size_t node = nodes; node--;)
-        for (size_t child = radix; child--;) turns[node * radix + child] = turns[node] + (uint32_t)(4 * nodes * child);
+/* On a level of k nodes, c is exp(2 pi i * turns[node] / 4k). Replaces `count` of them by the next level's. */
+static void descend(uint32_t *turns, size_t count, size_t k, size_t radix) {
+    for (size_t node = count; node--;)
+        for (size_t child = radix; child--;) turns[node * radix + child] = turns[node] + (uint32_t)(4 * k * child);
 }
 
-bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool *memory) {
-    size_t count = lay_out(plan, transforms, n);
-    double *table = fft_doubles(memory, 2 * n); /* the levels have n - 1 roots between them */
+bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, size_t depth, span nodes, pool *memory) {
+    size_t levels = fft_plan_lay_out(plan, transforms, n);
+    size_t length = depth ? plan->levels[depth - 1].stride : n;
+    double *top_table = depth ? fft_doubles(memory, 2 * n / length) : NULL;
+    double *own_table = fft_doubles(memory, 2 * nodes.count * length); /* levels have a root for each node they add */
     pool mark = *memory;
-    uint32_t *turns = pool_bytes(memory, n / 2 * sizeof *turns);
+    uint32_t *turns = pool_bytes(memory, (MOST_RADIX + n / length + nodes.count * length / 2) * sizeof *turns);
     if (memory->failed) return false;
 
     uint32_t odd = odd_radix_of(n);
@@ -128,13 +131,20 @@ bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool 
     roots_of_unity(&circle, plan->cosines, plan->sines, turns, odd, odd);
 
     turns[0] = 1;
-    for (size_t i = 0, nodes = 1; i < count; nodes *= plan->levels[i++].radix) {
+    for (size_t i = 0, k = 1, count = 1; i < levels; i++) { /* of a level's k nodes, it has `count` */
         fft_level *level = &plan->levels[i];
+        if (i == depth) {
+            count = nodes.count;
+            memmove(turns, turns + nodes.first, count * sizeof *turns);
+        }
         size_t width = i < plan->depth ? 1 : transforms->lanes;
-        double *roots = table + 2 * nodes; /* which aligns the leaves' vectors */
-        fill_roots(&circle, roots, turns, nodes, level->radix, width, i < plan->depth ? 1 : nodes * width / n);
+        double *roots = (i < depth ? top_table : own_table) + 2 * count; /* which aligns the leaves' vectors */
+        fill_roots(&circle, roots, turns, count, level->radix, (uint32_t)(4 * k * level->radix), width,
+                   i < plan->depth ? 1 : k * width / n);
         level->roots = roots;
-        if (i + 1 < count) descend(turns, nodes, level->radix);
+        if (i + 1 < levels) descend(turns, count, k, level->radix);
+        k *= level->radix;
+        count *= level->radix;
     }
     pool_rewind(memory, mark);
     return true;

@@ -28,7 +28,7 @@ static bool by_division(const divisor *of, double *r, size_t p, pool *memory) {
     dividend[length - 1] = (word)1 << exponent % WORD_BITS;
     number top = {of->m.words + of->m.length - kept, kept};
     number_divide(of->rows, quotient, dividend, (number){dividend, length}, top, scratch);
-    digits_from_number(of->format.bits, r, p + 1, number_of(quotient, length));
+    digits_from_number(of->format.bits, r, (span){0, p + 1}, number_of(quotient, length));
     return true;
 }
 

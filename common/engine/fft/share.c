@@ -21,15 +21,18 @@ static size_t common_divisor(size_t a, size_t b) {
     return a;
 }
 
+size_t fft_shared_period(const fft_plan *whole, const fft_plan *half, size_t workers) {
+    return common_divisor(whole->levels[fft_shared_depth(whole, workers) - 1].stride,
+                          half->levels[fft_shared_depth(half, workers) - 1].stride);
+}
+
 /* The run of one of `active` workers. */
 static fft_share run_of(const fft_plan *plan, size_t period, size_t rank, size_t active) {
-    size_t lanes = plan->kernel->lanes;
-    size_t first = period / lanes * rank / active * lanes;
-    size_t count = period / lanes * (rank + 1) / active * lanes - first;
+    span run = share_of(period, plan->kernel->lanes, rank, active);
     return (fft_share){.period = period,
-                       .count = count,
-                       .plain = {first, period},
-                       .packed = {plan->n / period * (first + rank * HALO), count + HALO}};
+                       .count = run.count,
+                       .plain = {run.first, period},
+                       .packed = {plan->n / period * (run.first + rank * HALO), run.count + HALO}};
 }
 
 fft_share fft_share_of(team *workers, const fft_plan *whole, const fft_plan *half) {
@@ -37,8 +40,7 @@ fft_share fft_share_of(team *workers, const fft_plan *whole, const fft_plan *hal
     size_t rank = (size_t)workers->rank;
     fft_share own = fft_share_all(workers);
     if (size == 1) return own;
-    size_t period = common_divisor(whole->levels[fft_shared_depth(whole, size) - 1].stride,
-                                   half->levels[fft_shared_depth(half, size) - 1].stride);
+    size_t period = fft_shared_period(whole, half, size);
     size_t active = max_size(1, min_size(size, period / HALO)); /* a run must be able to fill a halo */
     if (rank >= active) own.count = 0;
     if (rank >= active || active == 1) return own;

@@ -10,7 +10,10 @@
 
 struct fft_plan;
 
-enum { HALO = 16 /* carrying reads this far before a run, and ignores twice as much that it reads after it */ };
+enum {
+    HALO = 16,      /* carrying reads this far before a run, and ignores twice as much that it reads after it */
+    LEAST_HALO = 8, /* no earlier column changes a digit of the run */
+};
 
 /* A worker's run in period i starts at entry start + i * pitch. */
 typedef struct layout {
@@ -26,6 +29,9 @@ typedef struct fft_share {
 
 /* How many levels a team does by columns, before it deals out whole nodes. */
 size_t fft_shared_depth(const struct fft_plan *plan, size_t workers);
+
+/* The longest period in which those levels of both plans stay within a worker's own columns. */
+size_t fft_shared_period(const struct fft_plan *whole, const struct fft_plan *half, size_t workers);
 
 /* All the columns, for a team of one. */
 fft_share fft_share_all(team *workers);

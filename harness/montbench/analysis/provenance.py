@@ -7,7 +7,7 @@ from montbench.base.wording import listed
 from montbench.machine.description import Machine
 from montbench.spec.schema import Experiment
 from montbench.spec.variables import CHOOSE_LIBRARIES
-from montbench.vocabulary.engines import MPI, alg_of, runtime_of
+from montbench.vocabulary.engines import alg_of, needs_launcher
 from montbench.vocabulary.peers import GMP_CAVEATS, GmpCode
 from montbench.vocabulary.values import DEFAULT_TOOLCHAIN
 
@@ -58,7 +58,7 @@ def _shared_libraries(results: Results, experiment: Experiment) -> Iterator[str]
     """Where toolchains that seem to differ in a peer or in their MPI do not."""
     machine, toolchains = results.run.machine, results.run.spec.toolchain
     peers = {_FILE_OF_PEER[engine] for engine in experiment.entrants if engine in _FILE_OF_PEER}
-    has_ranks = MPI in map(runtime_of, experiment.entrants)
+    has_ranks = any(map(needs_launcher, experiment.entrants))
     users: dict[tuple[str, str], list[str]] = {}
     for name in dict.fromkeys(build.toolchain for build in experiment.builds):
         for library_and_file in machine.toolchain(name).library_files.items():

@@ -203,7 +203,7 @@ class Results:
         lacking = (key for key in settings_ignored_by(point.engine) if getattr(point.settings, key) is None)
         settings = result.variant or point.settings.but(**{key: getattr(first, key) for key in lacking})
         experiment = self.run.spec.by_name[point.experiment]
-        return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1)
+        return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1).on_one_core
 
     def beside(self, result: Result, engine: str) -> Result | None:
         """From the same source."""

@@ -32,7 +32,7 @@ from montbench.store.command import LastCommand, last_command
 from montbench.store.engines import drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.resume import adopt_spec, check_engines, check_machine
-from montbench.vocabulary.engines import MPI, SMPI
+from montbench.vocabulary.engines import HYBRID, MPI, SMPI
 
 _TOTALS = ("launches", "precision", "budget")
 
@@ -65,7 +65,7 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
         runner,
         binaries,
         needed,
-        wants_mpi=uses_runtime(given.spec, MPI, SMPI),
+        wants_mpi=uses_runtime(given.spec, MPI, SMPI, HYBRID),
         tools=tools_of(given.spec),
         launcher=launcher,
         nodes=arguments.nodes,

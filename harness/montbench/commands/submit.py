@@ -30,7 +30,7 @@ from montbench.store.command import LastCommand, add_job, jobs_of
 from montbench.store.engines import sources_of
 from montbench.store.folder import RunFolder
 from montbench.store.resume import adopt_spec, check_binaries, check_engines, stored_node_count
-from montbench.vocabulary.engines import MPI, runtime_of
+from montbench.vocabulary.engines import MPI, needs_launcher
 
 _LONGEST_POLL_SECONDS = 30
 
@@ -59,10 +59,10 @@ def _book(
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
-    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and runtime_of(e.point.engine) is MPI)
+    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and needs_launcher(e.point.engine))
     if not asked and not folder.has_started and (most := max(wanted, default=0)) > seating.total:
         enough = math.ceil(most / seating.per_node)
-        warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} ranks, add --nodes {enough}")
+        warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} cores, add --nodes {enough}")
     seconds = sum(estimate(spec, machine, turn, span) for turn, span in zip(turns, spans, strict=True))
     extra = extra_seconds(run, seconds)
     if turns and spec.calm:
@@ -73,7 +73,7 @@ def _book(
 
 
 def _refuse_missing_mpi(spec: Spec, binaries: Binaries) -> None:
-    needing = (each for e in spec.experiment if MPI in map(runtime_of, e.entrants) for each in e.builds)
+    needing = (each for e in spec.experiment if any(map(needs_launcher, e.entrants)) for each in e.builds)
     built = {variant.toolchain: variant for variant in first_of_each_toolchain(builds_of(spec))}
     for variant in (built[each.toolchain] for each in needing):
         if not binaries.has(MPI.binary, variant):

@@ -21,7 +21,7 @@ from montbench.prediction.platforms import smpirun_command
 from montbench.spec.schema import Spec
 from montbench.store.engines import compiled_path
 from montbench.store.folder import RunFolder
-from montbench.vocabulary.engines import MPI, OMP, SMPI, alg_of, binary_of, is_own, is_simulated, runtime_of
+from montbench.vocabulary.engines import OMP, SMPI, alg_of, binary_of, is_own, is_simulated, needs_launcher, runtime_of
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.values import RSA_OPS
 
@@ -97,7 +97,7 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[s
     command = [str(site.binaries.path(binary_of(point.engine), point.settings.build)), *arguments]
     if not point.is_probe and spec.by_name[point.experiment].count_instructions:
         return [*_CALLGRIND, *command]
-    if runtime is not MPI:
+    if not needs_launcher(point.engine):
         return command
     found = site.launcher_for(seats.nodes, point.settings.build)
     if not found.launcher:
@@ -109,7 +109,8 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[s
         raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one {remedy}")
     if point.settings.env and seats.nodes > 1:  # Open MPI passes no variable to other nodes unless it is named
         command = ["sh", "-c", f'export {" ".join(point.settings.assignments)}; exec "$0" "$@"', *command]
-    return [*found.launcher.command(point.cores, seats.nodes, len(seats.cpus)), *command]
+    threads = point.threads_per_rank
+    return [*found.launcher.command(point.cores // threads, seats.nodes, len(seats.cpus) // threads, threads), *command]
 
 
 class Requests:

@@ -54,11 +54,12 @@ def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
 
 def _judge_record(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
     cores = request.point.cores
+    ranks = cores // request.point.threads_per_rank
     if len(outcome.records) > 1:
         return Verdict(
             "failed",
             f"wrong worker count: the launcher started {len(outcome.records)} separate jobs, not one of "
-            f"{counted(cores, 'rank')}. It may belong to another MPI, or srun may need --mpi=pmi2",
+            f"{counted(ranks, 'rank')}. It may belong to another MPI, or srun may need --mpi=pmi2",
         )
     if not outcome.records:
         return Verdict("failed", "the launch printed no record")

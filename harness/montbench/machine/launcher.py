@@ -30,9 +30,15 @@ MPI_DEFAULTS = {
 class Launcher:
     template: tuple[str, ...]
 
-    def command(self, ranks: int, nodes: int = 1, ranks_per_node: int = 0) -> list[str]:
+    def command(self, ranks: int, nodes: int = 1, ranks_per_node: int = 0, threads: int = 1) -> list[str]:
         words = list(self.template)
-        for name, value in (("ranks", ranks), ("nodes", nodes), ("ranks_per_node", ranks_per_node or ranks)):
+        values = {
+            "ranks": ranks,
+            "nodes": nodes,
+            "ranks_per_node": ranks_per_node or ranks,
+            "threads_per_rank": threads,
+        }
+        for name, value in values.items():
             words = [word.replace(f"{{{name}}}", str(value)) for word in words]
         return words
 

@@ -1,8 +1,10 @@
-"""Which cores a point gets. That depends on the count and the placement alone, never on the engine."""
+"""Which cores a point gets. That depends on the count and the placement alone, never on the engine,
+except that the threads of one rank stay together."""
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from montbench.machine.description import Cpu, Machine
 from montbench.vocabulary.engines import is_simulated
@@ -15,17 +17,32 @@ class Seats(NamedTuple):
     """Worker i of each node is bound to the i-th. The last node may not fill them."""
 
 
+T = TypeVar("T")
+
+
 def _grouped(cpus: Sequence[Cpu], key: Callable[[Cpu], int]) -> list[list[Cpu]]:
     return [list(group) for _, group in itertools.groupby(sorted(cpus, key=key), key)]
 
 
-def _in_turn(groups: Sequence[Sequence[Cpu]]) -> list[Cpu]:
-    return [cpu for row in itertools.zip_longest(*groups) for cpu in row if cpu]
+def _in_turn(groups: Sequence[Sequence[T]]) -> list[T]:
+    return [item for row in itertools.zip_longest(*groups) for item in row if item]
 
 
-def _spread(cpus: Sequence[Cpu]) -> list[Cpu]:
-    sockets = _grouped(cpus, lambda cpu: cpu.socket)
-    return _in_turn([_in_turn(_grouped(socket, lambda cpu: cpu.numa)) for socket in sockets])
+def _in_order(compact: Sequence[Cpu], together: int, spread: bool) -> tuple[int, ...]:
+    """Cores that would split a rank of `together` threads between two NUMA domains come last."""
+
+    def ranks_in(domain: list[Cpu]) -> list[list[Cpu]]:
+        return [domain[end - together : end] for end in range(together, len(domain) + 1, together)]
+
+    sockets = [
+        [ranks_in(domain) for domain in _grouped(socket, lambda cpu: cpu.numa)]
+        for socket in _grouped(compact, lambda cpu: cpu.socket)
+    ]
+    if spread:
+        ranks = _in_turn([_in_turn(domains) for domains in sockets])
+    else:
+        ranks = [rank for domains in sockets for domain in domains for rank in domain]
+    return tuple(dict.fromkeys(cpu.number for cpu in itertools.chain(*ranks, compact)))
 
 
 class Seating:
@@ -34,22 +51,23 @@ class Seating:
         self.per_node = machine.cores_per_node
         one_a_core = [core[0] for core in _grouped(machine.shared_cpus, lambda cpu: cpu.core)]
         self._compact = sorted(one_a_core, key=lambda cpu: (cpu.socket, cpu.numa, -cpu.kind))
-        self._spread = _spread(self._compact)
+        self._order = functools.cache(functools.partial(_in_order, self._compact))
 
     @property
     def total(self) -> int:
         return self.nodes * self.per_node
 
-    def seats(self, cores: int, placement: str | None) -> Seats:
-        spread = placement == "spread"
+    def seats(self, cores: int, placement: str | None, threads_per_rank: int = 1) -> Seats:
+        spread, ranks = placement == "spread", cores // threads_per_rank
         # Nodes are always filled evenly, since srun deals ranks so whatever it is asked.
-        per_node = -(-cores // (self.nodes if spread else -(-cores // self.per_node)))
-        order = self._spread if spread else self._compact
-        return Seats(-(-cores // per_node), tuple(cpu.number for cpu in order[:per_node]))
+        per_node = -(-ranks // (self.nodes if spread else -(-ranks // (self.per_node // threads_per_rank))))
+        return Seats(-(-ranks // per_node), self._order(threads_per_rank, spread)[: per_node * threads_per_rank])
 
     def seats_of(self, point: Point) -> Seats:
         """Simulated ranks all live in one unbound process."""
-        return Seats(1, ()) if is_simulated(point.engine) else self.seats(point.cores, point.settings.placement)
+        if is_simulated(point.engine):
+            return Seats(1, ())
+        return self.seats(point.cores, point.settings.placement, point.threads_per_rank)
 
     def boundaries(self) -> dict[int, str]:
         """The counts of compactly placed workers that exactly fill a socket of the first node, or a node."""

@@ -12,6 +12,7 @@ from montbench.plan.entries import Entry, Plan
 from montbench.plan.needs import uses_runtime
 from montbench.spec.schema import Experiment, Spec
 from montbench.vocabulary.engines import (
+    HYBRID,
     MPI,
     OMP,
     PEER,
@@ -21,22 +22,24 @@ from montbench.vocabulary.engines import (
     in_world_of,
     is_parallel,
     is_simulated,
+    needs_launcher,
     runtime_of,
 )
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.settings import SETTINGS
-from montbench.vocabulary.values import MAX_BITS, RSA_OPS
+from montbench.vocabulary.values import MAX_BITS, MAX_THREADS, RSA_OPS
 
 MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
-MAX_THREADS = 1024
 MAX_SIMULATED_RANKS = 1024
 PROFILE_LAUNCHES = 7
 PROBE_LAUNCHES = 3
 MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
 
+_NO_MPI = "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI"
 _REMEDY = {
-    MPI: "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI",
+    MPI: _NO_MPI,
+    HYBRID: _NO_MPI,
     PEER: "GMP and OpenSSL are not both installed with their headers",
 }
 
@@ -96,13 +99,25 @@ class _Planner:
             return self.simulation_skip_reason(point)
         if point.cores > self.seating.total:
             return f"needs {point.cores} cores, and only {self.seating.total} may be used here"
-        nodes = self.seating.seats(point.cores, point.settings.placement).nodes
-        if nodes > 1 and runtime is not MPI:
+        if reason := self.split_skip_reason(point):
+            return reason
+        nodes = self.seating.seats_of(point).nodes
+        if nodes > 1 and not needs_launcher(point.engine):
             if point.cores > self.seating.per_node:
                 return f"OpenMP cannot leave one node, where {counted(self.seating.per_node, 'core')} may be used"
             return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
         if runtime is OMP and point.cores > MAX_THREADS:
             return f"the limit is {MAX_THREADS} threads"
+        return ""
+
+    def split_skip_reason(self, point: Point) -> str:
+        threads, per_node = point.threads_per_rank, self.seating.per_node
+        if point.cores % threads:
+            return f"{point.cores} cores do not divide into ranks of {threads} threads"
+        if point.cores // threads > per_node // threads * self.seating.nodes:
+            return (
+                f"a node's {counted(per_node, 'core')} hold {counted(per_node // threads, 'rank')} of {threads} threads"
+            )
         return ""
 
     def simulation_skip_reason(self, point: Point) -> str:
@@ -138,7 +153,7 @@ class _Planner:
             launches = 1
             skip = skip or self.counting_skip_reason(point)
         launches = 0 if skip else launches
-        profiled = experiment.profile and runtime_of(point.engine) in (OMP, MPI)
+        profiled = experiment.profile and runtime_of(point.engine) in (OMP, MPI, HYBRID)
         profiles = min(launches, PROFILE_LAUNCHES) if profiled else 0
         lengths = tuple(sorted(experiment.extrapolate_from))
         fitted = bool(lengths) and point.exponent_length > lengths[1]
@@ -182,8 +197,10 @@ class _Planner:
             for settings in experiment.variants()
             for engine, cores in teams
         )
-        for point in dict.fromkeys(self.weak_points(experiment) if experiment.is_weak else points):
-            yield from self.entries_for(experiment, point)
+        wanted = self.weak_points(experiment) if experiment.is_weak else points
+        for point in dict.fromkeys(point.on_one_core if point.cores == 1 else point for point in wanted):
+            if experiment.cores or not point.cores % point.threads_per_rank:  # nobody asked for the rest
+                yield from self.entries_for(experiment, point)
 
 
 def make_plan(spec: Spec, machine: Machine, launches_each: int | None = None) -> Plan:

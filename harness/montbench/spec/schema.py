@@ -10,7 +10,17 @@ from pydantic import BeforeValidator, Field, PrivateAttr, create_model, model_va
 
 from montbench.base.resources import study_names
 from montbench.spec.tables import OwnEngines, Table, Toolchains
-from montbench.vocabulary.engines import PEER, SEQ, alg_of, is_own, is_parallel, is_peer, is_simulated, runtime_of
+from montbench.vocabulary.engines import (
+    PEER,
+    SEQ,
+    alg_of,
+    is_hybrid,
+    is_own,
+    is_parallel,
+    is_peer,
+    is_simulated,
+    runtime_of,
+)
 from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.settings import SETTINGS, BuildVariant, Settings
 from montbench.vocabulary.values import (
@@ -105,7 +115,9 @@ class Experiment(_Swept):
             )
         undelayable = [name for name in self.engines if alg_of(name).style == "forking" or is_simulated(name)]
         if any(self.values_of("delay_ns")) and undelayable:
-            raise ValueError(f"delay_ns works on the real links of pfios and pshs, and not on {undelayable[0]}")
+            raise ValueError(f"delay_ns works on the real links of pfios, pshs and ntt, and not on {undelayable[0]}")
+        if self.values_of("threads_per_rank") != (1,) and not any(map(is_hybrid, self.engines)):
+            raise ValueError("threads_per_rank needs the engine hybrid:pfios or hybrid:pshs")
         if self.extrapolate_from and any(map(is_simulated, self.entrants)):
             raise ValueError("a simulated time cannot also be extrapolated")
         if is_simulated(self.baseline) and not all(map(is_simulated, self.engines)):
@@ -158,7 +170,7 @@ class Experiment(_Swept):
         if not self.is_weak or point.engine not in self.engines or not is_parallel(point.engine):
             return None
         sizes = (bits for bits in self.bits if self.size_on(point.cores, bits) == point.bits)
-        return next((point.model_copy(update={"bits": bits, "cores": 1}) for bits in sizes), None)
+        return next((point.on_one_core.model_copy(update={"bits": bits}) for bits in sizes), None)
 
     @property
     def entrants(self) -> tuple[str, ...]:
@@ -170,6 +182,10 @@ class Experiment(_Swept):
     @property
     def swept_keys(self) -> list[str]:
         return [key for key in SETTINGS if len(self.values_of(key)) > 1]
+
+    @property
+    def sweeps_splits(self) -> bool:
+        return "threads_per_rank" in self.swept_keys and any(map(is_hybrid, self.engines))
 
     def _with_level(self, settings: Settings) -> Settings:
         level = self._levels.get(settings.build.toolchain)
@@ -238,6 +254,7 @@ class Spec(Table):
     def studies(self) -> list[str]:
         """The one that it names, and those whose kind of work it has."""
         implied = {"instructions" for e in self.experiment if e.count_instructions}
+        implied |= {"hybrid" for e in self.experiment if e.sweeps_splits}
         implied |= {"rsa" for e in self.experiment if e.op in RSA_OPS}
         return [name for name in study_names() if name in {self.study, *implied}]
 

@@ -24,7 +24,8 @@ MPI = Runtime("mpi", "mpi_pshs", "{} on MPI")
 SEQ = Runtime("seq", "omp_pfios", "sequential {}")
 PEER = Runtime("peer", "peers", "{}")
 SMPI = Runtime("smpi", "mpi_pshs", "{} on simulated MPI")
-RUNTIMES = {runtime.name: runtime for runtime in (OMP, MPI, SEQ, PEER, SMPI)}
+HYBRID = Runtime("hybrid", "mpi_pshs", "{} on MPI with threads")
+RUNTIMES = {runtime.name: runtime for runtime in (OMP, MPI, SEQ, PEER, SMPI, HYBRID)}
 
 
 class Product(NamedTuple):
@@ -59,6 +60,9 @@ class Algorithm:
     messages: Callable[[Product], float] | None = None
     """How many its workers pass, if they always share the work."""
     has_blocks: bool = False
+    has_batches: bool = False
+    needs_exchange: bool = False
+    """Between all its workers, which ranks of several threads do not have."""
     is_quadratic: bool = True
     most_rsa_bits: float = math.inf
     title: str = ""
@@ -66,14 +70,24 @@ class Algorithm:
 
 
 ALGORITHMS = (
-    Algorithm("pfios", "spmd", messages=lambda x: x.ring_messages, title="pFIOS"),
+    Algorithm("pfios", "spmd", messages=lambda x: x.ring_messages, has_batches=True, title="pFIOS"),
     Algorithm(
         "pshs",
         "spmd",
         lambda x: x.quadratic + (40 * x.s * x.s // x.block if x.block else 0),
         lambda x: x.ring_messages,
         has_blocks=True,
+        has_batches=True,
         title="pSHS",
+    ),
+    Algorithm(
+        "ntt",
+        "spmd",
+        lambda x: x._replace(s=max(x.s, 32)).by_transform(40),
+        lambda x: 7 * (x.p - 1),
+        needs_exchange=True,
+        is_quadratic=False,
+        title="transform",
     ),
     Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1), title="naive pFIOS"),
     Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages, title="2011 pFIOS"),
@@ -95,20 +109,22 @@ def _engines(runtimes_of_style: dict[str, tuple[Runtime, ...]]) -> dict[str, tup
         f"{runtime.name}:{alg.name}": (runtime, alg)
         for runtime in RUNTIMES.values()
         for alg in ALGORITHMS
-        if runtime in runtimes_of_style.get(alg.style, ())
+        if runtime in runtimes_of_style.get(alg.style, ()) and not (runtime is HYBRID and alg.needs_exchange)
     }
 
 
-USUAL_ENGINES = _engines({"sequential": (SEQ,), "spmd": (OMP, MPI, SMPI), "forking": (OMP,), "peer": (PEER,)})
+USUAL_ENGINES = _engines({"sequential": (SEQ,), "spmd": (OMP, MPI, SMPI, HYBRID), "forking": (OMP,), "peer": (PEER,)})
 # A team can also run a sequential algorithm, as when each worker has an RSA block of its own.
 ENGINES = USUAL_ENGINES | _engines({"sequential": (OMP, MPI, SMPI), "spmd": (SEQ,), "forking": (SEQ,)})
 ALG_NAME = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,38}[a-z0-9])?")
 ENGINE_NAME = re.compile(rf"\b(?:{'|'.join(RUNTIMES)}):{ALG_NAME.pattern}\b")
-TAKEN_NAMES = frozenset({alg.name for alg in ALGORITHMS} | {"ntt"})
+TAKEN_NAMES = frozenset(alg.name for alg in ALGORITHMS)
+OWN_RUNTIMES = [name for name in RUNTIMES if name != HYBRID.name]
 
 
 def is_engine(name: str) -> bool:
-    return name in ENGINES or bool(ENGINE_NAME.fullmatch(name) and name.partition(":")[2] not in TAKEN_NAMES)
+    runtime, _, alg = name.partition(":")
+    return name in ENGINES or bool(runtime in OWN_RUNTIMES and ALG_NAME.fullmatch(alg) and alg not in TAKEN_NAMES)
 
 
 @functools.cache
@@ -142,11 +158,20 @@ def uses_link(engine: str) -> bool:
 
 def is_parallel(engine: str) -> bool:
     """Whether it is measured on more than one core."""
-    return uses_link(engine) if is_simulated(engine) else runtime_of(engine) in (OMP, MPI)
+    return uses_link(engine) if is_simulated(engine) else runtime_of(engine) in (OMP, MPI, HYBRID)
 
 
 def on_ranks(engine: str) -> bool:
-    return runtime_of(engine) in (MPI, SMPI)
+    return runtime_of(engine) in (MPI, SMPI, HYBRID)
+
+
+def needs_launcher(engine: str) -> bool:
+    """Whether it runs on real ranks."""
+    return runtime_of(engine) in (MPI, HYBRID)
+
+
+def is_hybrid(engine: str) -> bool:
+    return runtime_of(engine) is HYBRID
 
 
 def is_simulated(engine: str) -> bool:
@@ -168,15 +193,15 @@ def real_twin(simulated: str) -> str:
 
 
 def title_of(engine: str, baseline: str = "") -> str:
+    """A fast transform keeps its own name as a baseline, since a speedup over it is a far stronger claim."""
     runtime, alg = _parts(engine)
-    return (
-        "sequential baseline" if engine == baseline and runtime is SEQ else runtime.title.format(alg.title or alg.name)
-    )
+    is_baseline = engine == baseline and runtime is SEQ and alg.is_quadratic
+    return "sequential baseline" if is_baseline else runtime.title.format(alg.title or alg.name)
 
 
 def with_titles(sentence: str, baseline: str) -> str:
     """With a reader's name for each engine in it."""
     return ENGINE_NAME.sub(
-        lambda name: "the " * (name[0] == baseline and runtime_of(baseline) is SEQ) + title_of(name[0], baseline),
+        lambda name: title_of(name[0], baseline).replace("sequential baseline", "the sequential baseline"),
         sentence,
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, NonNegativeInt, PositiveInt
 
 from montbench.base.wording import counted
-from montbench.vocabulary.engines import MPI, SMPI, Runtime, is_engine, runtime_of
+from montbench.vocabulary.engines import HYBRID, MPI, SMPI, Runtime, is_engine, runtime_of
 from montbench.vocabulary.settings import Settings, settings_ignored_by
 from montbench.vocabulary.values import OPS, one_of
 
@@ -38,6 +38,16 @@ class Point(BaseModel, frozen=True):
         return self.cores if self.settings.split == "blocks" else 1
 
     @property
+    def threads_per_rank(self) -> int:
+        return self.settings.threads_per_rank or 1
+
+    @property
+    def on_one_core(self) -> "Point":
+        """Which leaves room for one thread."""
+        alone = self.model_copy(update={"cores": 1})
+        return alone.with_settings(threads_per_rank=1) if self.threads_per_rank > 1 else alone
+
+    @property
     def full_settings(self) -> Settings:
         """With the length of the exponent spelled out."""
         return self.settings.but(exp_bits=self.exponent_length) if self.op == "exp" else self.settings
@@ -51,7 +61,8 @@ class Point(BaseModel, frozen=True):
     def __str__(self) -> str:
         if self.is_probe:
             return f"machine parameters: {runtime_of(self.engine).name}, {counted(self.cores, 'core')}"
-        return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {counted(self.cores, 'core')}"
+        in_ranks = f" in ranks of {self.threads_per_rank}" * (self.threads_per_rank > 1)
+        return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {counted(self.cores, 'core')}{in_ranks}"
 
 
 def without_ignored(point: Point) -> Point:
@@ -61,7 +72,7 @@ def without_ignored(point: Point) -> Point:
 
 def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:
     """Ranks, simulated or not, have one set of parameters, and everything else has that of threads."""
-    engine = "mpi:pshs" if runtime in (MPI, SMPI) else "omp:pshs"
+    engine = "mpi:pshs" if runtime in (MPI, SMPI, HYBRID) else "omp:pshs"
     kept = Settings(
         kernel=settings.kernel, word=settings.word, opt=settings.opt, toolchain=settings.build.toolchain or None
     )

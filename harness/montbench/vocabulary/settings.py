@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel
 
-from montbench.vocabulary.engines import OMP, SMPI, alg_of, is_parallel, is_peer, is_simulated, uses_link
+from montbench.vocabulary.engines import OMP, SMPI, alg_of, is_hybrid, is_parallel, is_peer, is_simulated, uses_link
 from montbench.vocabulary.values import (
     DEFAULT_TOOLCHAIN,
     KERNELS,
@@ -22,6 +22,7 @@ from montbench.vocabulary.values import (
     Length,
     Level,
     Switch,
+    Threads,
     ToolchainName,
     Variables,
     WordSize,
@@ -138,7 +139,7 @@ class Settings(BaseModel, frozen=True):
         Setting(
             Length,
             flag="--batch",
-            applies_to=lambda engine: alg_of(engine).style == "spmd",
+            applies_to=lambda engine: alg_of(engine).has_batches,
             recorded_as="batch",
             agrees=at_most,
             axis="words per message",
@@ -160,6 +161,18 @@ class Settings(BaseModel, frozen=True):
     ] = None
     neighbour: Annotated[bool | None, Setting(Switch, applies_to=_has_real_cores)] = None
     toolchain: Annotated[str | None, Setting(ToolchainName)] = None
+    threads_per_rank: Annotated[
+        int | None,
+        Setting(
+            Threads,
+            1,
+            "--threads-per-rank",
+            applies_to=is_hybrid,
+            recorded_as="threads_per_rank",
+            unset=1,
+            axis="threads per rank",
+        ),
+    ] = None
     env: Annotated[Environment, Setting(Variables, ())] = ()
 
     @property

@@ -7,8 +7,9 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from montbench.base.wording import unknown
-from montbench.vocabulary.engines import ENGINES, RUNTIMES, USUAL_ENGINES
+from montbench.vocabulary.engines import ENGINES, OWN_RUNTIMES, USUAL_ENGINES
 
+MAX_THREADS = 1024
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
 MAX_REPEATS = 10_000
@@ -50,7 +51,7 @@ def _declared(table: str, info: ValidationInfo) -> list[str]:
 
 
 def _engine(value: object, info: ValidationInfo) -> str:
-    own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in RUNTIMES]
+    own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
     return _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
 
 
@@ -124,6 +125,7 @@ Kernel = Annotated[str, one_of("kernel", KERNELS)]
 Length = Annotated[int, whole(1, MAX_BITS)]
 Delay = Annotated[int, whole(0, 10**9)]
 Bits = Annotated[int, whole(2, MAX_BITS)]
+Threads = Annotated[int, whole(1, MAX_THREADS)]
 Cores = Annotated[int, whole(1, MAX_CORES)]
 Repeats = Annotated[int, whole(1, MAX_REPEATS)]
 Precision = Annotated[float, BeforeValidator(precision)]

@@ -1,0 +1,61 @@
+/* A transform whose values are spread over a team that need not share memory.
+ *
+ * As in share.h, a worker has one run in every period of columns. Here it stores those runs alone, side by side. The
+ * top levels only combine columns that are whole periods apart, so on its own array they are the top levels of a
+ * shorter transform. Below them, the transform falls apart into nodes. So a convolution takes three exchanges:
+ *   1. each worker borrows, from all, their columns of the nodes that it has been dealt;
+ *   2. it transforms and multiplies those nodes, transforms them back, and returns the columns;
+ *   3. once they are coefficients, it borrows the few before each of its runs, whose carries reach into it.
+ * A second factor takes one more. */
+#pragma once
+
+#include "engine/fft/fft.h"
+
+/* For one length of transform. */
+typedef struct spread_plan {
+    fft_plan top;   /* for the worker's own columns */
+    fft_plan nodes; /* with the roots of its own nodes */
+    size_t depth;   /* of the top levels */
+    size_t length;  /* of a node */
+    size_t count;   /* of its own nodes */
+    loan x, y;
+} spread_plan;
+
+typedef struct spread {
+    fft_share own;       /* of the worker's own arrays */
+    size_t used;         /* workers. The others have no columns */
+    size_t period, runs; /* a worker has one run in each of the periods */
+    bool moves_in_pass;  /* a node's first level reads and writes the borrowed slices, which saves copying them */
+    span *run_of;        /* by worker */
+    spread_plan whole, half;
+    size_t borrowed, in_hand;  /* the most doubles in a loan, and in x_nodes */
+    double *x_nodes, *y_nodes; /* the few that are in hand */
+    loan halos, to_leader;
+} spread;
+
+/* For transforms of length n and n/2. False if memory runs out. */
+bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, pool *memory);
+
+/* It then needs so many doubles, which the caller places beside its other arrays. */
+size_t spread_room_length(const spread *self);
+void spread_use_room(spread *self, double *room);
+
+/* Doubles in a worker's part of a spectrum, and in its part of a packed array. */
+static inline size_t spread_spectrum_length(const spread_plan *plan) { return 2 * plan->count * plan->length; }
+static inline size_t spread_packed_length(const spread *self) {
+    return self->runs * (self->run_of[self->own.workers->rank].count + HALO);
+}
+
+/* r = the worker's own digits of x. */
+void spread_digits(const spread *self, unsigned bits, double *r, number x);
+
+/* All workers call the rest together. A job's plan is one of the two tops. */
+
+/* As the kernel's `transform`, by way of job->work. A spectrum holds the worker's own nodes. */
+void spread_transform(spread *self, const convolution *job);
+
+/* `own` is that of a spread. */
+convolver spread_convolve;
+
+/* On the leader, all = all the digits. The others' are lent until the next collective call. */
+void spread_collect(spread *self, double *all, double *digits);

@@ -1,0 +1,162 @@
+"""Every split of the cores into ranks of threads, and the best one for each size."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from montbench.analysis.contests import Contest, ranked
+from montbench.analysis.results import Results
+from montbench.analysis.rows import PointRow
+from montbench.analysis.sentences import flagged, outcomes_of, span_of
+from montbench.analysis.stats import Estimate
+from montbench.analysis.swept import Lineup, lineups
+from montbench.base.quoting import file_name
+from montbench.base.wording import TIE_IN_WORDS, counted, evenly, verdict_in_words
+from montbench.spec.schema import Experiment
+from montbench.store.calm import Conditions
+from montbench.studies import Study
+from montbench.vocabulary.conclusions import Answer
+from montbench.vocabulary.engines import title_of, with_titles
+from montbench.vocabulary.values import WORK
+from montbench_plots.figures.captions import explanation, footnote
+from montbench_plots.figures.lines import SPEEDUP, draw_lines, drawable
+from montbench_plots.figures.scaling import relabelled, work_of
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.run import Run
+
+_SETTING = "threads_per_rank"
+_MOST_SIZES = 6
+
+
+def _name(cores: int, threads: int) -> str:
+    return f"{counted(cores // threads, 'rank')} of {counted(threads, 'thread')}"
+
+
+def _contests(results: Results, experiment: Experiment) -> Iterator[tuple[Lineup, list[Contest]]]:
+    """By size, for each engine and core count that has two splits or more."""
+    for lineup in (lineup for lineup in lineups(experiment) if lineup.setting == _SETTING):
+        by_cores: dict[int, list[Contest]] = {}
+        for field, bits, cores in lineup.fields(results, experiment):
+            if found := ranked({_name(cores, r.point.threads_per_rank): r for r in field.values()}, bits, cores):
+                by_cores.setdefault(cores, []).append(found)
+        yield from ((lineup, held) for held in by_cores.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitRow(PointRow):
+    """The split with the shortest median time. Its `variant` has only the other swept settings."""
+
+    ranks: int
+    threads_per_rank: int
+    speedup: Estimate | None
+    runner_up: str
+    margin: Estimate
+    verdict: str
+    tie: bool
+    conditions: Conditions
+
+
+def _rows(results: Results, lineup: Lineup, held: list[Contest]) -> Iterator[SplitRow]:
+    for found, outcome in zip(held, outcomes_of(held), strict=True):
+        threads = found.leader.point.threads_per_rank
+        yield SplitRow(
+            **results.identity(found.leader).but(variant=lineup.variant),
+            ranks=found.cores // threads,
+            threads_per_rank=threads,
+            speedup=results.speedup(found.leader),
+            runner_up=_name(found.cores, found.others[0].point.threads_per_rank),
+            margin=found.margin,
+            verdict="wins" if outcome == found.leader_name else "inconclusive",
+            tie=found.margin.is_tie,
+            conditions=found.conditions,
+        )
+
+
+def split_rows(results: Results) -> list[SplitRow]:
+    experiments = results.run.spec.experiment
+    return [row for e in experiments for each in _contests(results, e) for row in _rows(results, *each)]
+
+
+def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) -> str:
+    held = [each for each in held if each.conditions != "disturbed"] or held
+    outcomes, cores = outcomes_of(held), held[0].cores
+    says = {"tie": f"the fastest two {TIE_IN_WORDS},", "inconclusive": "this run cannot tell"}
+    clauses = [
+        f"{says.get(outcome, f'the best split is {outcome}')} at "
+        + span_of(
+            [c.bits for c, own in zip(held, outcomes, strict=True) if own == outcome], "bit", experiment.sizes_on(cores)
+        )
+        for outcome in dict.fromkeys(outcomes)
+    ]
+    who = " with ".join(filter(None, [title_of(lineup.engine), lineup.variant]))
+    return flagged(
+        f"For {who} on {counted(cores, 'core')}, {'; '.join(clauses)}",
+        (c.leader.entry.source for c in held),
+        held[0].conditions == "disturbed",
+    )
+
+
+def _answer(results: Results) -> Answer | None:
+    """For the first experiment, on the core count that has the most splits."""
+    experiment = results.run.spec.experiment[0]
+    if not (found := list(_contests(results, experiment))):
+        return None
+    splits, cores = max((len(each.entrants), each.cores) for _, held in found for each in held)
+    first: dict[str, tuple[Lineup, list[Contest]]] = {}
+    for lineup, held in found:
+        if held[0].cores == cores:
+            first.setdefault(lineup.engine, (lineup, held))
+    sentences = [_best_in_words(experiment, *each) for each in first.values()]
+    if not any(1 < r.point.threads_per_rank < r.point.cores and r.times for r in results.of(experiment)):
+        sentences.append("No mixed split was timed. Two ranks of two threads need four cores.")
+    table = [
+        {
+            "engine": row.engine,
+            "bits": f"{row.bits:,}",
+            "fastest split": _name(cores, row.threads_per_rank),
+            "its speedup": str(row.speedup or ""),
+            "lead over the next": str(row.margin),
+            "verdict": verdict_in_words(row.verdict, row.tie, row.conditions),
+        }
+        for each in first.values()
+        for row in evenly(list(_rows(results, *each)), _MOST_SIZES)
+    ]
+    return Answer(
+        sentences=sentences,
+        table_title=f"The fastest of {splits} splits of {counted(cores, 'core')} for {WORK[experiment.op]}. Speedup is "
+        f"over {with_titles(experiment.baseline, experiment.baseline)}",
+        table=table,
+        experiment=experiment.name,
+        figure=f"{file_name(experiment.name)}-splits",
+    )
+
+
+def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, cores: int, title: str) -> Sheet:
+    rows = relabelled(run, rows, without=_SETTING, with_baselines=True)
+    sizes = sorted(set(rows.bits))
+    sheet = Sheet(run, [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sizes])
+    for axes, panel in sheet.panels:
+        draw_lines(sheet, axes, panel.rows, _SETTING, SPEEDUP, sheet.shown_rows, x_label="ranks × threads")
+        threads = [round(tick) for tick in axes.get_xticks()]
+        axes.set_xticks(threads, [f"{cores // each}×{each}" for each in threads])
+    said = f"All ranks are on the left, and all threads on the right. {explanation(sheet, _SETTING, SPEEDUP)}"
+    return sheet.finish(title, said, footnote(run, sheet.shown_rows, planned[planned.cores == cores]))
+
+
+def _drawings(run: Run) -> Iterator[Drawing]:
+    for experiment in run.experiments:
+        planned = run.rows(experiment)
+        rows = drawable(planned, _SETTING, SPEEDUP)
+        splits, cores = max(
+            ((part[_SETTING].nunique(), part.cores.max()) for _, part in rows.groupby("cores")), default=(0, 0)
+        )
+        if splits > 1:
+            rows = rows[rows.cores == cores]
+            title = f"{experiment}: speedup of each split of {cores} cores ({work_of(planned)})"
+            draw = functools.partial(_draw, run, planned, rows, int(cores), title)
+            yield Drawing(f"{file_name(experiment)}-splits", title, rows, draw, experiment)
+
+
+STUDY = Study(answer=_answer, tables=lambda results: {"splits": split_rows(results)}, figures=_drawings)

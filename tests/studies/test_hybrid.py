@@ -1,0 +1,45 @@
+import json
+
+from montbench.spec.load import find_spec
+from support.harness import montbench, read_csv, tampered, words_in, write_spec
+from support.needs import need_two_cores
+from support.synthetic import drawings_in, machine, make_run
+
+
+def test_the_best_split_is_named_for_each_size(tmp_path):
+    def seconds(point):
+        best = 8 if point.bits < 10_000 else 2
+        return 1e-9 * point.bits / point.cores * (1 if point.threads_per_rank == best else 1.3)
+
+    folder = make_run(tmp_path, find_spec("hybrid").text + "model = true", machine(8, sockets=2), seconds)
+    drawings_in(folder)["hybrid-splits"].save(tmp_path / "figures")
+    assert {"8×1", "4×2", "2×4", "1×8"} <= set(words_in(tmp_path / "figures/hybrid-splits.svg").split())
+    modelled = {row["engine"] for row in read_csv(tmp_path / "summary.csv") if row["source"] == "modelled"}
+    assert modelled == {"seq:fios-mod"}  # the model knows one kind of link at a time
+    answer = json.loads((tmp_path / "findings.json").read_text())["answer"]
+    assert len(answer["sentences"]) == 2
+    assert answer["sentences"][0] == (
+        "For pFIOS on MPI with threads on 8 cores, the best split is 1 rank of 8 threads at 2,048 to 8,192 bits; "
+        "the best split is 4 ranks of 2 threads at 26,880 to 645,120 bits."
+    )
+    rows = {(row["cores"], row["bits"]): row for row in read_csv(tmp_path / "tables/splits.csv")}
+    assert [rows["6", "26880"][key] for key in ("ranks", "threads_per_rank", "verdict")] == ["3", "2", "wins"]
+    assert rows["4", "2048"]["verdict"] == "inconclusive"
+
+
+def test_a_real_run_checks_every_threads_place_and_says_that_no_mixed_split_was_timed(tmp_path):
+    need_two_cores()
+    spec = write_spec(tmp_path, cores=[1, 2], engines=["hybrid:pshs"], threads_per_rank=[1, 2])
+    done = montbench("run", spec, "--out", "o", cwd=tmp_path)
+    assert done.returncode == 0 and "No mixed split was timed" in done.stdout
+    rows = [row for row in read_csv(tmp_path / "o/summary.csv") if row["engine"] == "hybrid:pshs"]
+    assert {(row["cores"], row["threads_per_rank"], row["source"]) for row in rows if row["self_speedup"]} == {
+        ("1", "1", "measured"),
+        ("2", "1", "measured"),
+        ("2", "2", "measured"),
+    }
+    assert len(rows) == 3
+
+    unbound = tampered(tmp_path, 'exec $real "$@" --cpus any', "mpi_pshs", "pshs")
+    montbench("run", spec, "--out", "u", "--prebuilt", unbound, cwd=tmp_path)
+    assert read_csv(tmp_path / "u/summary.csv")[-1]["status"] == "oversubscribed"

@@ -1,0 +1,72 @@
+/* Preloaded into ranks. It reports how MPI was started and what was exchanged, and aborts if two threads are in MPI at
+ * once. SPY_LEVEL caps the thread support, and SPY_CPUS makes believe that the ranks may use that many CPUs. */
+#include <mpi.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int asked = -1;
+static long exchanges, doubles_sent;
+static atomic_flag busy;
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    asked = required;
+    return PMPI_Init_thread(argc, argv, getenv("SPY_LEVEL") ? MPI_THREAD_FUNNELED : required, provided);
+}
+
+#define ALONE(call)                                                                                                    \
+    if (atomic_flag_test_and_set(&busy)) abort();                                                                      \
+    int outcome = (call);                                                                                              \
+    atomic_flag_clear(&busy);                                                                                          \
+    return outcome
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) { ALONE(PMPI_Test(request, flag, status)); }
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    ALONE(PMPI_Isend(buf, count, datatype, dest, tag, comm, request));
+}
+
+int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+    ALONE(PMPI_Irecv(buf, count, datatype, source, tag, comm, request));
+}
+
+int MPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
+                   void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
+                   MPI_Request *request) {
+    int ranks = 0;
+    PMPI_Comm_size(comm, &ranks);
+    exchanges++;
+    while (ranks--) doubles_sent += sendcounts[ranks];
+    return PMPI_Ialltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm,
+                           request);
+}
+
+int MPI_Finalize(void) {
+    const char *level = asked == MPI_THREAD_SERIALIZED ? "serialized" : "other";
+    fprintf(stderr, "spy %s %ld %ld\n", asked < 0 ? "plain" : level, exchanges, doubles_sent);
+    return PMPI_Finalize();
+}
+
+static _Thread_local cpu_set_t bound;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
+    const char *pretended = getenv("SPY_CPUS");
+    memset(set, 0, size);
+    if (!pretended) return syscall(SYS_sched_getaffinity, pid, size, set) < 0 ? -1 : 0;
+    for (size_t cpu = 0; cpu < strtoul(pretended, NULL, 10); cpu++)
+        if (!CPU_COUNT(&bound) || CPU_ISSET(cpu, &bound)) CPU_SET_S(cpu, size, set);
+    return 0;
+}
+
+int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *set) {
+    if (!getenv("SPY_CPUS")) return (int)syscall(SYS_sched_setaffinity, pid, size, set);
+    memcpy(&bound, set, size < sizeof bound ? size : sizeof bound);
+    return 0;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
