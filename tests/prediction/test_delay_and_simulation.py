@@ -68,6 +68,7 @@ def test_the_real_code_runs_under_simgrid(tmp_path):
     checked = {(row["engine"], row["cores"]) for row in read_csv(run / "tables/simulation.csv") if row["over_measured"]}
     assert checked >= {("smpi:pshs", "2"), ("smpi:fios-mod", "1")}
     assert "nothing measured confirms" in done.stdout
+    assert "At 2 points, the transform was too short to give every worker a part" in done.stdout
 
     point = Point(**next(x["point"] for x in launches_of(run) if x["point"]["settings"].get("platform") == "ethernet"))
     probe = [*smpirun_command(point.model_copy(update={"cores": 2})), "parameters", "--blocking", "--cpus", "any"]

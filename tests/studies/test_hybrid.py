@@ -1,5 +1,6 @@
 import json
 
+from montbench.commands.outputs import write_analysis
 from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv, tampered, words_in, write_spec
 from support.needs import need_two_cores
@@ -25,6 +26,15 @@ def test_the_best_split_is_named_for_each_size(tmp_path):
     rows = {(row["cores"], row["bits"]): row for row in read_csv(tmp_path / "tables/splits.csv")}
     assert [rows["6", "26880"][key] for key in ("ranks", "threads_per_rank", "verdict")] == ["3", "2", "wins"]
     assert rows["4", "2048"]["verdict"] == "inconclusive"
+
+
+def test_the_benchmark_sets_each_pure_split_against_its_runtime_on_the_same_cores(tmp_path):
+    def seconds(point):
+        return (1.25 if point.threads_per_rank == 2 else 1) / point.cores
+
+    write_analysis(make_run(tmp_path, find_spec("benchmark").text, machine(), seconds, noise=0))
+    rows = [row for row in read_csv(tmp_path / "tables/targets.csv") if row["engine"] == "hybrid:pshs"]
+    assert {(row["against"], round(float(row["speed"]), 3)) for row in rows} == {("omp:pshs", 0.8), ("mpi:pshs", 1)}
 
 
 def test_a_real_run_checks_every_threads_place_and_says_that_no_mixed_split_was_timed(tmp_path):

@@ -4,7 +4,8 @@ import pytest
 
 from montbench.commands.outputs import analyse
 from montbench.spec.load import find_spec
-from support.synthetic import machine, results_of
+from montbench.store.folder import RunFolder
+from support.synthetic import drawings_in, machine, results_of
 
 
 def as_she_hoped(point):
@@ -34,6 +35,7 @@ def test_two_cores_judge_their_own_count_and_give_times_and_both_machines_parame
     answer = analysis.conclusions.answer
     assert "This run can test 4 of Babayeva's 7 claims" in " ".join(answer.sentences)
     assert (answer.table[0]["bits"], answer.table[0]["sequential auto, 1 core"]) == ("128", "128 ns")
+    assert {answer.figure, *(row.figure for row in analysis.tables["claims"])} <= set(drawings_in(RunFolder(tmp_path)))
     bsp = {(row.source, row.team, row.cores): (row.r, row.l, row.l_time) for row in analysis.tables["bsp"]}
-    assert bsp["published", "mpi", "2"] == ("194", "2,007", "10.3 µs")
-    assert bsp["measured", "mpi", "2"] == ("1,000", "400", "400 ns")
+    assert bsp["published", "mpi", 2] == ("194", "2,007", "10.3 µs")
+    assert bsp["measured", "mpi", 2] == ("1,000", "400", "400 ns")

@@ -23,9 +23,7 @@ static bool allocate(ntt *self) {
     barrett *product = &self->product;
     context *ctx = &product->base;
     spread *dealt = &self->layout;
-    if (!barrett_scale(product, common_ceiling(ctx), LEAST_BITS) ||
-        !spread_make(dealt, ctx->how.team, product->transforms, product->format.n, &ctx->memory))
-        return false;
+    if (!spread_make(dealt, ctx->how.team, product->transforms, product->format.n, &ctx->memory)) return false;
     size_t longest_run = dealt->run_of[dealt->used - 1].count; /* all workers must choose the same window */
     ctx->element_words = dealt->runs * longest_run * sizeof(double) / sizeof(word);
     ctx->report.workers_used = (int)dealt->used;
@@ -40,17 +38,18 @@ static bool allocate(ntt *self) {
     return true;
 }
 
-/* The leader's work alone. It costs about one product on one core. */
-static bool find_reciprocal(const ntt *self, word *mu, size_t length, pool *memory) {
-    const barrett *product = &self->product;
+/* The leader's work alone. It costs about one product on one core, and frees its memory before the rest is taken. */
+static bool find_reciprocal(const barrett *product, word *mu, size_t length) {
     digit_format format = product->format;
-    double *m_digits = fft_doubles(memory, format.n);
-    if (!m_digits) return false;
-    digits_from_number(format.bits, m_digits, (span){0, format.n}, product->m);
-    if (!fft_reciprocal(product->transforms, product->base.rows, format, self->all_digits, product->m, m_digits))
-        return false;
-    digits_to_words(format.bits, mu, length, self->all_digits, format.n);
-    return true;
+    pool memory = {0};
+    double *m_digits = fft_doubles(&memory, format.n);
+    double *mu_digits = fft_doubles(&memory, format.n);
+    if (m_digits) digits_from_number(format.bits, m_digits, (span){0, format.n}, product->m);
+    bool found = !memory.failed &&
+                 fft_reciprocal(product->transforms, product->base.rows, format, mu_digits, product->m, m_digits);
+    if (found) digits_to_words(format.bits, mu, length, mu_digits, format.n);
+    pool_free(&memory);
+    return found;
 }
 
 static void transform_constants(ntt *self, number mu) {
@@ -74,10 +73,11 @@ static bool ntt_prepare(context *ctx) {
     team *workers = ctx->how.team;
     float_mode callers = float_mode_reset();
     pool passing = {0};
-    bool ready = allocate(self);
+    bool ready = barrett_scale(&self->product, common_ceiling(ctx), LEAST_BITS);
     size_t length = ceil_div(self->product.format.n * self->product.format.bits, WORD_BITS);
     word *mu = pool_words(&passing, length);
-    ready = team_agree(workers, ready && mu && (!team_leads(workers) || find_reciprocal(self, mu, length, &passing)));
+    ready = ready && mu && (!team_leads(workers) || find_reciprocal(&self->product, mu, length));
+    ready = team_agree(workers, ready && allocate(self));
     if (ready) {
         team_broadcast(workers, mu, length * sizeof *mu);
         transform_constants(self, number_of(mu, length));

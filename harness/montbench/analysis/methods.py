@@ -12,7 +12,7 @@ from montbench.base.wording import counted, listed
 from montbench.plan.needs import too_few_nodes
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
-from montbench.vocabulary.engines import is_own, is_peer
+from montbench.vocabulary.engines import alg_of, is_own, is_peer
 
 _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
 
@@ -29,6 +29,12 @@ def _misleading_labels(results: Results) -> Iterator[str]:
         yield (
             f"At {counted(cut, 'point')}, the operand was too short for the block or the batch that the variant names. "
             "The tables give the value that ran, and figures against block or batch use it."
+        )
+    spread = (r for r in results if r.status == "ok" and alg_of(r.point.engine).needs_exchange)
+    if short := sum(r.record.workers_used < r.point.cores for r in spread if r.record):
+        yield (
+            f"At {counted(short, 'point')}, the transform was too short to give every worker a part. They are shown at "
+            "the cores that they were given, and summary.csv has `workers_used`."
         )
     idle: set[str] = set()
     for point in (

@@ -44,14 +44,18 @@ def target_rows(results: Results, experiment: Experiment) -> Iterator[TargetRow]
         ):
             cell = engine, settings, experiment.size_on(cores, bits), cores
             point, result = results.point(experiment, *cell), results.at(experiment, *cell)
-            terms = point, *(experiment.point(rival, settings, point.bits, 1) for rival in against)
+            rival_cores = cores if target.on_same_cores else 1
+            terms = point, *(experiment.point(rival, settings, point.bits, rival_cores) for rival in against)
             if terms in seen:
                 continue
             seen.add(terms)
             names = point.model_dump(exclude={"op", "settings"})
             variant = point.settings.describe(experiment.swept_keys)
             row = TargetRow(**names, variant=variant, against=" or ".join(against), at_least=target.at_least)
-            rivals = [each for engine in against if result and (each := results.beside(result, engine))]
+            if target.on_same_cores:
+                rivals = [each for term in terms[1:] if result and (each := results.good(term, result.entry.source))]
+            else:
+                rivals = [each for engine in against if result and (each := results.beside(result, engine))]
             if not result or len(rivals) < len(against):
                 yield row
                 continue

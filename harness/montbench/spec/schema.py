@@ -56,6 +56,8 @@ class Target(Table):
     engines: Many[Engine]
     at_least: Annotated[float, Field(gt=0, strict=True)]
     against: Many[Engine] = ()
+    on_same_cores: Switch = False
+    """Otherwise those engines have one."""
     kernel: Many[Kernel] = ()
     bits: Many[Bits] = ()
     cores: Many[Cores] = ()

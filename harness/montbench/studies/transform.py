@@ -85,7 +85,7 @@ def claim_rows(results: Results) -> list[ClaimRow]:
 class BspRow(Row):
     source: str
     team: str
-    cores: str
+    cores: int
     r: str
     g: str
     l: str  # noqa: E741
@@ -98,7 +98,7 @@ def _bsp_row(source: str, team: str, cores: int, rate: float, per_word: float, p
     costs = {"g": per_word, "l": per_step}
     counts = {name: three_digits(cost) if cost else "" for name, cost in costs.items()}
     times = {f"{name}_time": readable_seconds(cost / rate) if cost else "" for name, cost in costs.items()}
-    return BspRow(source=source, team=team, cores=str(cores), r=three_digits(rate / 1e6), **counts, **times)
+    return BspRow(source=source, team=team, cores=cores, r=three_digits(rate / 1e6), **counts, **times)
 
 
 def bsp_rows(results: Results) -> Iterator[BspRow]:
