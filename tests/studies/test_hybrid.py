@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
+from montbench.base.errors import UsageError
 from montbench.commands.outputs import write_analysis
-from montbench.spec.load import find_spec
+from montbench.spec.load import find_spec, parse_spec
 from support.harness import montbench, read_csv, tampered, words_in, write_spec
 from support.needs import need_two_cores
 from support.synthetic import drawings_in, machine, make_run
@@ -35,6 +38,18 @@ def test_the_benchmark_sets_each_pure_split_against_its_runtime_on_the_same_core
     write_analysis(make_run(tmp_path, find_spec("benchmark").text, machine(), seconds, noise=0))
     rows = [row for row in read_csv(tmp_path / "tables/targets.csv") if row["engine"] == "hybrid:pshs"]
     assert {(row["against"], round(float(row["speed"]), 3)) for row in rows} == {("omp:pshs", 0.8), ("mpi:pshs", 1)}
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ('engines = "hybrid:ntt"', "only pfios and pshs"),
+        ('engines = "mpi:pshs"\nthreads_per_rank = 2', "needs the engine"),
+    ],
+)
+def test_a_spec_that_cannot_have_ranks_of_threads_says_why(keys, cause):
+    with pytest.raises(UsageError, match=cause):
+        parse_spec(f'[[experiment]]\nname = "x"\nbits = 512\n{keys}')
 
 
 def test_a_real_run_checks_every_threads_place_and_says_that_no_mixed_split_was_timed(tmp_path):

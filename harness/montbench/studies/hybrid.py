@@ -82,7 +82,7 @@ def split_rows(results: Results) -> list[SplitRow]:
 def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) -> str:
     held = [each for each in held if each.conditions != "disturbed"] or held
     outcomes, cores = outcomes_of(held), held[0].cores
-    says = {"tie": f"the fastest two {TIE_IN_WORDS},", "inconclusive": "this run cannot tell"}
+    says = {"tie": f"the fastest two {TIE_IN_WORDS},", "inconclusive": "this run cannot tell the best"}
     clauses = [
         f"{says.get(outcome, f'the best split is {outcome}')} at "
         + span_of(

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from montbench.base.wording import unknown
-from montbench.vocabulary.engines import ENGINES, OWN_RUNTIMES, USUAL_ENGINES
+from montbench.vocabulary.engines import ENGINES, HYBRID, OWN_RUNTIMES, USUAL_ENGINES
 
 MAX_THREADS = 1024
 MAX_BITS = 1 << 24
@@ -52,6 +52,9 @@ def _declared(table: str, info: ValidationInfo) -> list[str]:
 
 def _engine(value: object, info: ValidationInfo) -> str:
     own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
+    runtime, _, alg = str(value).strip().lower().partition(":")
+    if runtime == HYBRID.name and f"mpi:{alg}" in (*ENGINES, *own) and f"{runtime}:{alg}" not in ENGINES:
+        raise ValueError(f"only pfios and pshs run on ranks of threads. Use mpi:{alg} or omp:{alg}")
     return _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
 
 
