@@ -113,8 +113,7 @@ def test_a_requeue_and_a_cancel_lose_nothing(cluster, tmp_path):
     assert (twice.returncode, f"job {job} is still RUNNING" in twice.stderr) == (2, True)
 
     cluster.run("scontrol", "requeue", job)
-    wait_until(lambda: "JobState=PENDING" in cluster.run("scontrol", "show", "job", job).stdout)
-    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    cluster.restart_requeued(job)
     after_more_launches()
     cluster.run("scancel", job)
     cluster.wait_until_idle()
@@ -145,10 +144,7 @@ def test_preemption_with_a_grace_time_fails_no_point(cluster, tmp_path):
     job, _ = submit(cluster, spec, run, "--nodes=2", "--no-report", "--", "--partition=spare", "--requeue")
     wait_until(lambda: launches_of(run))
     cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=/dev/null", "--wrap", "true")
-    wait_until(
-        lambda: "Restarts=1" in (said := cluster.run("scontrol", "show", "job", job).stdout) and "PENDING" in said, 120
-    )
-    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    cluster.restart_requeued(job)
     cluster.wait_until_idle()
     assert [launch["status"] for launch in launches_of(run)] == ["ok"] * 10
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,13 @@ class Cluster:
 
     def processes(self):
         return self.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout.split()
+
+    def restart_requeued(self, job):
+        """Skips the two minutes for which Slurm holds a requeued job back."""
+        awaited = {"Restarts=1", "JobState=PENDING"}
+        wait_until(lambda: awaited <= set(self.run("scontrol", "show", "job", job).stdout.split()), seconds=120)
+        time.sleep(2)  # slurmd refuses a job that starts in the second in which its credential was revoked
+        self.run("scontrol", "update", f"JobId={job}", "StartTime=now")
 
     def wait_until_idle(self):
         wait_until(lambda: not self.jobs(), seconds=200)
