@@ -144,7 +144,7 @@ def test_preemption_with_a_grace_time_fails_no_point(cluster, tmp_path):
     job, _ = submit(cluster, spec, run, "--nodes=2", "--no-report", "--", "--partition=spare", "--requeue")
     wait_until(lambda: launches_of(run))
     cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=/dev/null", "--wrap", "true")
-    cluster.restart_requeued(job)
+    cluster.restart_requeued(job, seconds=120)
     cluster.wait_until_idle()
     assert [launch["status"] for launch in launches_of(run)] == ["ok"] * 10
 

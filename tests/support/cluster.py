@@ -37,10 +37,10 @@ class Cluster:
     def processes(self):
         return self.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout.split()
 
-    def restart_requeued(self, job):
+    def restart_requeued(self, job, seconds=60):
         """Skips the two minutes for which Slurm holds a requeued job back."""
         awaited = {"Restarts=1", "JobState=PENDING"}
-        wait_until(lambda: awaited <= set(self.run("scontrol", "show", "job", job).stdout.split()), seconds=120)
+        wait_until(lambda: awaited <= set(self.run("scontrol", "show", "job", job).stdout.split()), seconds)
         time.sleep(2)  # slurmd refuses a job that starts in the second in which its credential was revoked
         self.run("scontrol", "update", f"JobId={job}", "StartTime=now")
 
