@@ -6,7 +6,8 @@
 # make binaries   the C part alone. Takes BUILD=dir, WORD=32|64, OPT=-O0, CC, MPICC, HWLOC=no and CHECKED=1
 # make install    the binaries, libmont, mont.h and mont.pc, into PREFIX (default /usr/local)
 SPEC ?= default
-JOBS ?= $(shell nproc)
+# At most 8, since a login node has many cores and allows few processes.
+JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 TEST_PROCESSES ?= 2
 PYTEST = .venv/bin/python -m pytest $(PYTEST_FLAGS)
 

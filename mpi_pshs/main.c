@@ -1,5 +1,4 @@
 #include <mpi.h>
-#include <stdlib.h>
 
 #include "cli/cli.h"
 #include "crew.h"
@@ -22,25 +21,40 @@ static bool enter(int workers, team_body *body, void *argument) {
     return true;
 }
 
-/* MPI starts before the flags are read, and a library that expects threads may lock in every call. */
-static bool asks_for_threads(char **words) {
-    static const char flag[] = "--threads-per-rank";
-    for (; *words; words++) {
-        if (strncmp(*words, flag, strlen(flag)) != 0) continue;
-        const char *value = strchr(*words, '=') ? strchr(*words, '=') + 1 : words[1];
-        if (value && strtoul(value, NULL, 10) > 1) return true;
-    }
-    return false;
+/* The threads at both ends of a rank call MPI, and never at once. Before 4.1.7 and 5.0.4, Open MPI's UCX layer took
+ * that level for a single thread, which can corrupt messages (open-mpi/ompi#12577). */
+static int level_for_threads(void) {
+    static const char name[] = "Open MPI v";
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    const char *release = version + strlen(name);
+    bool is_faulty =
+        !strncmp(version, name, strlen(name)) && strverscmp(release, *release == '5' ? "5.0.4" : "4.1.7") < 0;
+    return is_faulty ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
 }
 
-/* The threads at both ends of a rank call MPI, and never at once. */
+/* A library that expects threads may lock in every call, so plain ranks ask for none. */
+static void start_processes(program *self, int threads) {
+    int level = 0;
+    int rank = 0;
+    if (threads > 1)
+        MPI_Init_thread(NULL, NULL, level_for_threads(), &level);
+    else
+        MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &self->processes);
+    self->silent = rank != 0;
+}
+
 static status start_threads(const program *self, int threads) {
     int level = 0;
     MPI_Query_thread(&level);
-    if (level < MPI_THREAD_SERIALIZED)
+    if (level < level_for_threads())
         return complain(self, STATUS_BAD_INPUT,
-                        "--threads-per-rank needs MPI_THREAD_SERIALIZED, which this MPI library does not give. "
-                        "Load one that was built with threads");
+                        "--threads-per-rank needs MPI_THREAD_%s, which this MPI library does not give. "
+                        "Load one that was built with threads",
+                        level_for_threads() == MPI_THREAD_MULTIPLE ? "MULTIPLE" : "SERIALIZED");
     int error = crew_start(threads);
     return error ? complain(self, STATUS_FAILED, "cannot start %d threads: %s", threads, strerror(error)) : STATUS_OK;
 }
@@ -56,15 +70,6 @@ static status worst_status(status own, bool *is_mine) {
 }
 
 int main(int argc, char **argv) {
-    int level = 0;
-    if (asks_for_threads(argv))
-        MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
-    else
-        MPI_Init(&argc, &argv);
-    int rank = 0;
-    int ranks = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     const program self = {
         .name = "mpi_pshs",
         .about = "Montgomery multiplication of big numbers, split over a ring of MPI ranks",
@@ -72,9 +77,8 @@ int main(int argc, char **argv) {
         .default_engine = "pshs",
         .engine_tables = {common_engines},
         .enter = enter,
+        .start_processes = start_processes,
         .start_threads = start_threads,
-        .processes = ranks,
-        .silent = rank != 0,
         .worst_status = worst_status,
         .describe = describe,
     };

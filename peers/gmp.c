@@ -2,7 +2,6 @@
  * an array of limbs. */
 #include <gmp.h>
 
-#include "mulx_trace.h"
 #include "peers.h"
 
 enum { WORDS_PER_LIMB = GMP_LIMB_BITS / WORD_BITS };
@@ -50,20 +49,6 @@ static bool gmp_power(context *ctx, word *r, number base, number exponent) {
     mpz_export(r, NULL, -1, sizeof(word), 0, 0, x);
     mpz_clears(x, e, n, NULL);
     return true;
-}
-
-static void multiply_and_square(void) {
-    enum { LIMBS = 8 };
-    static const mp_limb_t x[LIMBS + 1] = {3, 1, 4, 1, 5, 9, 2, 6, 5};
-    mp_limb_t product[2 * LIMBS];
-    mpn_mul_n(product, x, x + 1, LIMBS);
-    mpn_sqr(product, x, LIMBS);
-}
-
-const char *gmp_code(void) {
-    static const char *const names[] = {[MULX_UNKNOWN] = NULL, [MULX_UNUSED] = "generic", [MULX_USED] = "tuned"};
-    multiply_and_square(); /* the first call loads code, and may choose it */
-    return isa_available(ISA_ADX) ? names[mulx_trace(multiply_and_square)] : NULL;
 }
 
 const engine gmp_engine = {.name = "gmp",

@@ -6,8 +6,6 @@
 
 static void describe(json *out) {
     json_text(out, "gmp", gmp_version);
-    const char *code = gmp_code();
-    if (code) json_text(out, "gmp_code", code);
     json_text(out, "openssl", OpenSSL_version(OPENSSL_VERSION));
 }
 

@@ -77,12 +77,12 @@ static bool openssl_power(context *ctx, word *r, number base, number exponent) {
            from_bignum(ctx, r, self->plain);
 }
 
-/* OpenSSL's real RSA, which pays for blinding and constant time. */
+/* OpenSSL's real RSA. It blinds the base, and hides the exponent by constant time. */
 static void *open_key(const rsa_key *key, bool without_crt) { return libcrypto_key(key, !without_crt); }
 static void close_key(void *key) { RSA_free(key); }
 
 static bool apply_key(void *key, bool private_key, word *r, size_t length, number x) {
-    unsigned char block[RSA_MOST_BITS / 8];
+    unsigned char block[MOST_BLOCK_BYTES];
     int bytes = RSA_size(key);
     block_from_number(block, (size_t)bytes, x);
     if ((private_key ? RSA_private_decrypt : RSA_public_encrypt)(bytes, block, block, key, RSA_NO_PADDING) != bytes)

@@ -4,6 +4,3 @@
 #include "engine/engine.h"
 
 extern const engine gmp_engine, openssl_engine;
-
-/* "tuned" if GMP multiplies with mulx, "generic" if it could and does not, and else NULL. */
-const char *gmp_code(void);

@@ -34,6 +34,7 @@ survey() {
     fi
     sh setup/probe.sh hwloc >/dev/null || lacks optional libhwloc-dev hwloc-devel libhwloc
     sh setup/probe.sh gmp >/dev/null || lacks optional libgmp-dev gmp-devel gmp
+    command -v m4 >/dev/null || [ -x .deps/bin/m4 ] || lacks optional m4 m4 m4 # to build GMP for this CPU
     sh setup/probe.sh crypto >/dev/null || lacks optional libssl-dev openssl-devel openssl
 }
 

@@ -35,15 +35,21 @@ static status agree_to_start(const program *self, status own) {
 }
 
 status cli_main(program self, int argc, char **argv) {
+    char unsaid[MESSAGE_BYTES] = "";
+    self.unsaid = unsaid;
+    self.silent = self.start_processes != NULL; /* until it knows its rank */
+    session run = {.program = &self};
+    status outcome = options_parse(&run.chosen, &self, argc, argv);
+    if (!outcome) place_process(&self, &run.chosen);
+    if (self.start_processes) self.start_processes(&self, outcome ? 1 : threads_in_rank(&run.chosen));
+    if (*unsaid && !self.silent) complain(&self, outcome, "%s", unsaid);
+
     /* MPI libraries may turn buffering off, and a launcher can interleave the pieces of a line. */
     static char output_buffer[1 << 16];
     fflush(stdout); /* of what they have logged */
     if (!self.silent) setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
-    char unsaid[MESSAGE_BYTES] = "";
-    self.unsaid = unsaid;
 
-    session run = {.program = &self};
-    status outcome = options_parse(&run.chosen, &self, argc, argv);
+    if (!outcome) outcome = options_complete(&run.chosen, &self);
     bool on_team = !outcome && needs_team(&run.chosen);
     if (on_team) outcome = count_workers(&self, &run.chosen, &run.here, &run.count);
     outcome = agree_to_start(&self, outcome);

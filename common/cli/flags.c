@@ -52,11 +52,6 @@ status select_engine(const program *self, options *chosen, const char *name) {
 
 static status read_engine(const argument *given) { return select_engine(given->program, given->chosen, given->value); }
 
-static status load_engine(const argument *given) {
-    given->chosen->engine = &given->chosen->loaded.base;
-    return own_engine_load(&given->chosen->loaded, given->program, given->value);
-}
-
 /* Defines the reader of a flag that takes one of `names`, and stores its place among them. */
 #define CHOICE_READER(field, type, names)                                                                              \
     static status read_##field(const argument *given) {                                                                \
@@ -67,6 +62,8 @@ static status load_engine(const argument *given) {
     }
 
 static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "fft"};
+static const char *const padding_names[PADDING_COUNT] = {"oaep", "pkcs1"};
+CHOICE_READER(padding, padding, padding_names)
 CHOICE_READER(exp, exp_method, exp_method_names)
 CHOICE_READER(op, operation, operation_names)
 CHOICE_READER(split, rsa_split, split_names)
@@ -156,7 +153,7 @@ static status set_switch(const argument *given) {
 #define FIELD(name) offsetof(options, name)
 static const flag flags[] = {
     {"--alg", COMPUTING_COMMANDS, read_engine, 0, 0, 0},
-    {"--load", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, load_engine, 0, 0, 0},
+    {"--load", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_path, FIELD(engine_file), 0, 0},
     {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
     {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
     {"--threads", TEAM_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
@@ -175,6 +172,7 @@ static const flag flags[] = {
     {"--signature", VERIFY, read_path, FIELD(signature), 0, 0},
     {"--public-out", KEYGEN, read_path, FIELD(public_output), 0, 0},
     {"--pkcs1", KEYGEN, set_switch, FIELD(pkcs1), 0, 0},
+    {"--padding", 1 << COMMAND_ENCRYPT | 1 << COMMAND_DECRYPT, read_padding, 0, 0, 0},
     {"--no-crt", BENCH | TRANSFORMS, set_switch, FIELD(no_crt), 0, 0},
     {"--split", BENCH | TRANSFORMS, read_split, 0, 0, 0},
     {"--no-table", BENCH, set_switch, FIELD(no_table), 0, 0},

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include "cli/flags.h"
+#include "cli/text/results.h"
 
 const char *const command_names[COMMAND_COUNT] = {"list",   "eval",    "bench",   "machine", "parameters", "rsa",
                                                   "keygen", "encrypt", "decrypt", "sign",    "verify"};
@@ -65,6 +66,17 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
     chosen->command = (command)index;
     if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, rest)) return STATUS_BAD_INPUT;
     if (!chosen->exp_bits) chosen->exp_bits = chosen->bits;
+    return STATUS_OK;
+}
+
+status options_complete(options *chosen, const program *self) {
+    if (chosen->help || chosen->version) return STATUS_OK;
+    if (chosen->engine_file) {
+        bool prints_results = !(1U << chosen->command & (KEYGEN | TRANSFORMS));
+        if (prints_results) results_set_apart();
+        if (own_engine_load(&chosen->loaded, self, chosen->engine_file)) return STATUS_BAD_INPUT;
+        chosen->engine = &chosen->loaded.base;
+    }
     const char *problem = conflict_in(self, chosen);
     return problem ? complain(self, STATUS_BAD_INPUT, "%s", problem) : STATUS_OK;
 }

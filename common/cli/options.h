@@ -19,6 +19,8 @@ typedef enum {
 } command;
 typedef enum { OP_MUL, OP_EXP, OP_PRIME, OP_RSA_PUBLIC, OP_RSA_PRIVATE, OP_COUNT } operation;
 
+typedef enum { PADDING_OAEP, PADDING_PKCS1, PADDING_COUNT } padding;
+
 extern const char *const split_names[SPLIT_COUNT];
 extern const char *const command_names[COMMAND_COUNT];
 extern const char *const operation_names[OP_COUNT];
@@ -30,7 +32,8 @@ typedef struct options {
     bool help, version;
 
     const engine *engine;
-    own_engine loaded; /* by --load */
+    const char *engine_file; /* of --load */
+    own_engine loaded;
     exp_method exp;
     isa ceiling;
     method method;
@@ -42,6 +45,7 @@ typedef struct options {
 
     const char *input, *output, *public_output, *key, *signature;
     rsa_split split;
+    padding padding;
     bool no_crt, no_table, pkcs1;
     uint64_t prime_skips[2];
 
@@ -72,7 +76,8 @@ static inline bool workers_go_alone(const options *chosen) {
     return chosen->command == COMMAND_KEYGEN || chosen->op == OP_PRIME || chosen->split != SPLIT_PRODUCT;
 }
 
-/* Complains and returns STATUS_BAD_INPUT on the first bad argument. */
+/* Both complain and return STATUS_BAD_INPUT on the first bad argument. The second loads any --load. */
 status options_parse(options *chosen, const program *self, int argc, char **argv);
+status options_complete(options *chosen, const program *self);
 
 void print_help(const program *self);

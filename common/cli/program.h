@@ -17,13 +17,16 @@ typedef struct program {
 
     /* Runs body on a team. Worker t is the same thread or process in every call. False if memory runs out. */
     bool (*enter)(int workers, team_body *body, void *argument);
+    /* Starts the runtime for so many threads a process, and sets `processes` and `silent`. NULL unless they are ranks.
+     */
+    void (*start_processes)(struct program *self, int threads);
     /* Gives this process that many workers, before it first enters. NULL unless the processes are ranks. */
     status (*start_threads)(const struct program *self, int threads);
     int processes;          /* if not 0, their number is not ours to choose, and --threads adds no workers */
     int default_workers;    /* if not 0, the user's environment asks for this many */
     bool user_binds;        /* the user's environment settles where workers run */
     const cpu_mask *places; /* if not NULL, the runtime has bound this thread already, and has these for the team */
-    bool silent;            /* another process of the team does the printing */
+    bool silent;            /* another process of the team does the printing, or may */
     char *unsaid;           /* a silent process's last complaint. cli_main provides the room */
 
     /* The worst status of all the team's processes, and whether this is the first that has it. NULL for one process. */

@@ -27,6 +27,7 @@ static watch watch_of(const session *run, size_t slots) {
                    .patience_ns = (uint64_t)(run->chosen.patience * 1e9),
                    .slots = slots,
                    .hosts = run->count.hosts,
+                   .sends_no_signals = run->chosen.loaded.theirs != NULL,
                    .size = run->count.workers};
 }
 
@@ -92,9 +93,14 @@ static void report_stage(team *workers, void *argument) {
     bool leads = team_leads(workers);
     status outcome = leads ? run->outcome : STATUS_OK;
     team_broadcast(workers, &outcome, sizeof outcome);
+    bool may_stray = !outcome && run->chosen.loaded.theirs && !workers->thread;
+    if (!team_agree(workers, !may_stray || place_holds_process(&run->chosen)))
+        outcome = leads ? complain(run->program, STATUS_FAILED,
+                                   "a thread of the engine has left the CPUs that it is timed on")
+                        : STATUS_FAILED;
     if (is_measurement(&run->chosen) && !outcome) {
         pool memory = {0};
-        const worker_place *places = place_gather(workers, &run->here, &memory);
+        const worker_place *places = place_gather(workers, &memory);
         if (leads) outcome = places ? print_measurement(run, places, workers->size) : out_of_memory(run->program);
         pool_free(&memory);
     }
@@ -103,7 +109,7 @@ static void report_stage(team *workers, void *argument) {
 
 static void machine_stage(team *workers, void *argument) {
     session *run = argument;
-    settle(run, workers, run_machine(run->program, &run->chosen, workers, &run->here));
+    settle(run, workers, run_machine(run->program, &run->chosen, workers));
 }
 
 static void begin_stage(team *workers, void *argument) {
@@ -152,7 +158,4 @@ status session_run(session *run) {
     return enter(run, report_stage);
 }
 
-void session_free(session *run) {
-    pool_free(&run->taken.memory);
-    topology_free(&run->here);
-}
+void session_free(session *run) { pool_free(&run->taken.memory); }

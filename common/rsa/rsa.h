@@ -1,4 +1,4 @@
-/* Textbook RSA on any engine. It is for measurement: nothing here is constant-time, or wipes its memory. */
+/* RSA's arithmetic on any engine. Private operations are blinded, but nothing is constant-time or wipes its memory. */
 #pragma once
 
 #include "prime/prime.h"
@@ -21,12 +21,13 @@ typedef enum {
 typedef struct rsa_job {
     const rsa_key *key;
     const recipe *how;
+    random_source *draw; /* for blinding */
     bool without_crt;
     team *halves; /* if not NULL, its first two workers take a half each, and `how` is for a team of one */
     void *own;    /* the key in the form of an engine that brings its own RSA */
 } rsa_job;
 
-typedef enum { RSA_DONE, RSA_NO_MEMORY, RSA_WRONG } rsa_outcome;
+typedef enum { RSA_DONE, RSA_NO_MEMORY /* or no randomness */, RSA_WRONG } rsa_outcome;
 
 /* What such an engine provides. */
 typedef struct rsa_provider {

@@ -3,7 +3,8 @@
 #include <sched.h>
 
 enum {
-    SPIN_POLLS = 256,     /* a few microseconds */
+    SPIN_NS = 8000,       /* by the clock, since a poll takes from 1 to 100 ns, by CPU and runtime */
+    POLLS_A_LOOK = 32,    /* between two looks at the clock */
     YIELD_NS = 100000000, /* past this, waking late from a nap adds about 0.1% to the wait */
     NAP_NS = 10000,
     LONG_NAP_NS = 1000000, /* from ten times YIELD_NS on */
@@ -22,12 +23,16 @@ static void relax_cpu(void) {
 #endif
 }
 
+static _Thread_local bool stays_awake;
+
+void waiter_stay_awake(bool wanted) { stays_awake = wanted; }
+
 /* Yielding to a busy stranger gives away a whole time slice, whereas a sleeper is woken ahead of it. So once
  * yields are often slow, this declines to yield for a while. */
 static bool try_yield(uint64_t now) {
     static _Thread_local unsigned score;
     static _Thread_local uint64_t crowded_until;
-    if (now < crowded_until) return false;
+    if (now < crowded_until && !stays_awake) return false;
     sched_yield();
     if (clock_ns() - now > SLOW_YIELD_NS)
         score += SLOW_YIELD_SCORE;
@@ -42,9 +47,13 @@ static bool try_yield(uint64_t now) {
 
 void waiter_pause(waiter *wait) {
     if (!wait->polls) wait->resumed = profile_switch(wait->account, wait->charged);
-    if (wait->polls < SPIN_POLLS) {
-        if (++wait->polls == SPIN_POLLS) wait->began = clock_ns();
+    if (!wait->has_spun) {
         relax_cpu();
+        if (++wait->polls % POLLS_A_LOOK) return;
+        if (!wait->began)
+            wait->began = clock_ns();
+        else
+            wait->has_spun = clock_ns() - wait->began >= SPIN_NS;
         return;
     }
     uint64_t now = clock_ns();

@@ -9,6 +9,7 @@ typedef struct waiter {
     activity charged, resumed;
     unsigned polls;
     uint64_t began;
+    bool has_spun;
 } waiter;
 
 /* Use: w = waiter_for(...); while (!ready()) waiter_pause(&w); waiter_done(&w); */
@@ -17,6 +18,10 @@ static inline waiter waiter_for(profile *account, activity charged) {
 }
 
 void waiter_pause(waiter *wait);
+
+/* While it is wanted, this thread does not nap merely because its core is crowded. Time asleep would hide the crowd
+ * from whoever watches the core. */
+void waiter_stay_awake(bool wanted);
 
 static inline void waiter_done(const waiter *wait) {
     if (wait->polls) profile_switch(wait->account, wait->resumed);

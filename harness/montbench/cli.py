@@ -33,6 +33,7 @@ class _Version(argparse.Action):
 
 def _whole(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
+        text = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text
         if not (text.isascii() and text.isdigit() and least <= int(text) <= most):
             raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {most}, not {text!r}")
         return int(text)
@@ -70,6 +71,12 @@ def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -
     )
     command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
     command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
+    command.add_argument(
+        "--gmp-source",
+        type=lambda text: Path(text).absolute(),
+        metavar="FILE",
+        help="build GMP for this CPU from this tarball, and race that",
+    )
     totals = command.add_argument_group("totals for the run folder, in place of the spec's; raise one to add to a run")
     totals.add_argument("--launches", type=_whole(1, 10_000), metavar="N", help="launch each point at least N times")
     totals.add_argument(
@@ -105,7 +112,13 @@ def _add_figure_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--label", action="append", default=[], metavar="ENGINE=TEXT", help="call an engine this in the legend"
     )
-    command.add_argument("--style", metavar="FILE", help="a matplotlib style sheet")
+    command.add_argument(
+        "--style",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a matplotlib style sheet or its name; later ones win",
+    )
 
 
 def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -179,10 +192,18 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return arguments
 
 
+def _keep_libraries_to_one_thread() -> None:
+    """Numerical libraries would start a thread for each CPU, which a login node refuses. putenv leaves os.environ
+    as it is, so launches do not inherit this."""
+    for library in ("OPENBLAS", "MKL", "BLIS", "OMP", "NUMEXPR"):
+        os.putenv(f"{library}_NUM_THREADS", "1")
+
+
 def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a terminal's encoding may lack × and µ
             stream.reconfigure(errors="backslashreplace")
+    _keep_libraries_to_one_thread()
     try:
         with signals_interrupt():
             arguments = _parse(list(sys.argv[1:] if words is None else words))

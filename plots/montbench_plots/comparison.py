@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from montbench.base.quoting import file_name
+from montbench.base.wording import listed
 from montbench.vocabulary.conclusions import ComparisonPage
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
@@ -22,8 +23,10 @@ def _merged(folder: Path, runs: dict[str, Run], names_in_a: dict[str, dict[str, 
     ]
     summary = pd.concat(frames, ignore_index=True).dropna(subset="experiment")
     every = [run.conclusions for run in runs.values()]
+    gmps = [(letter, run.conclusions.gmp) for letter, run in runs.items()]
     merged = {
         "machine": "; ".join(f"{letter}: {run.machine}" for letter, run in runs.items()),
+        "gmp": gmps[0][1] if len({gmp for _, gmp in gmps}) == 1 else listed([f"{gmp} in {x}" for x, gmp in gmps]),
         "variants": {name: parts for each in every for name, parts in each.variants.items()},
         "machine_caveats": {
             key: f"In one or more runs: {said}" for each in every for key, said in each.machine_caveats.items()

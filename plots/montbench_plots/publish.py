@@ -1,11 +1,15 @@
 """Draws every figure of a run folder, and writes its report and LaTeX tables."""
 
+import contextlib
+import dataclasses
+import itertools
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from montbench.base.console import warn
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.scaling import scaling_drawings
@@ -29,8 +33,8 @@ def _save_as_helper(drawings: list[Drawing], folder: Path) -> None:
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
     try:
+        threading.Thread(target=end_with_parent, daemon=True).start()
         for drawing in drawings:
             drawing.save(folder)
     except BaseException:
@@ -44,17 +48,33 @@ def save_all(drawings: list[Drawing], folder: Path) -> None:
     helpers = [fork.Process(target=_save_as_helper, args=(share, folder), daemon=True) for share in shares]
     try:
         for helper in helpers:
-            helper.start()
+            with contextlib.suppress(OSError):  # a site may allow no more processes
+                helper.start()
         for drawing in own:
             drawing.save(folder)
         for helper, share in zip(helpers, shares, strict=True):
-            helper.join()
-            for drawing in share if helper.exitcode else ():  # which finishes its work, or meets its error here
+            if helper.pid:
+                helper.join()
+            for drawing in share if helper.exitcode != 0 else ():  # which finishes its work, or meets its error here
                 drawing.save(folder)
     finally:
         for helper in filter(fork.Process.is_alive, helpers):
             helper.kill()
             helper.join()
+
+
+def _named_apart(drawings: list[Drawing]) -> Iterator[Drawing]:
+    """Experiments "a" and "a-weak" would both have an "a-weak-efficiency". The later figure gets a number."""
+    wanted = {drawing.name.casefold() for drawing in drawings}
+    taken: set[str] = set()
+    for drawing in drawings:
+        numbered = (f"{drawing.name}-{i}" for i in itertools.count(2))
+        name = drawing.name
+        if name.casefold() in taken:
+            name = next(each for each in numbered if each.casefold() not in wanted | taken)
+            warn(f"two figures would be named {drawing.name}, so that of experiment {drawing.experiment} is {name}")
+        taken.add(name.casefold())
+        yield dataclasses.replace(drawing, name=name)
 
 
 def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]:
@@ -67,16 +87,15 @@ def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]
         drawings += swept_drawings(run, experiment)
         drawings += breakdown_drawings(run, experiment)
         drawings += spread_drawings(run, experiment)
-    return drawings
+    return list(_named_apart(drawings))
 
 
-def draw_run(folder: Path, studies: Iterable[StudyFigures]) -> list[Path]:
-    """Returns the paths of the figures, as PNG."""
+def draw_run(folder: Path, studies: Iterable[StudyFigures]) -> list[str]:
+    """Returns the names of the figures."""
     run = Run.read(folder)
     drawings = drawings_of(run, studies)
-    figures = folder / "figures"
-    save_all(drawings, figures)
+    save_all(drawings, folder / "figures")
     tables = tables_of(run)
     write_latex(run, tables)
     write_page(run, drawings, tables)
-    return [figures / f"{drawing.name}.png" for drawing in drawings]
+    return [drawing.name for drawing in drawings]

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from montbench.base.quoting import unguard_cell
-from montbench.vocabulary import engines
 from montbench.vocabulary.conclusions import Conclusions
 
 
@@ -59,7 +58,7 @@ class Run:
 
     def title_of(self, engine: str) -> str:
         own = self.paper.labels.get(engine) if self.paper else None
-        return own or engines.title_of(engine, self.conclusions.baseline)
+        return own or self.conclusions.titles.of(engine)
 
     def label_of(self, engine: str) -> str:
         """For a legend. Outside a paper, the engine's name stays at hand."""
@@ -69,7 +68,7 @@ class Run:
         return self.title_of(engine) if self.paper and engine in self.paper.labels else self.in_words(engine)
 
     def in_words(self, sentence: str) -> str:
-        return engines.with_titles(sentence, self.conclusions.baseline)
+        return self.conclusions.titles.in_words(sentence)
 
     def launches(self, experiment: str) -> pd.DataFrame:
         table = read_table(self.folder / "launches.csv", self.conclusions.text_columns)

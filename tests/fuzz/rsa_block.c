@@ -1,7 +1,7 @@
 /* The block decoder against RFC 8017's wording of the rule, and the key reader on the same bytes. */
 #include <assert.h>
 
-#include "cli/rsa/blocks.h"
+#include "cli/rsa/padding.h"
 #include "cli/rsa/pem.h"
 #include "fuzz.h"
 
@@ -37,17 +37,30 @@ static void check_key_round(const uint8_t *data, size_t size) {
     assert(!number_bit(n, 0) || !number_compare(key_view(&stored).n, n));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    enum { MOST = RSA_MOST_BITS / 8 };
-    if (!size || size > MOST - PADDING_BYTES) return 0;
-    assert(block_unpad(data, size) == start_by_the_rule(data, size));
-
-    unsigned char block[MOST];
+/* The message comes back, but not from a block that is out of its place. */
+static void check_round_trip(padding scheme, size_t overhead, const uint8_t *data, size_t size) {
+    unsigned char block[MOST_BLOCK_BYTES];
+    unsigned char copy[MOST_BLOCK_BYTES];
     word words[KEY_WORDS];
-    size_t bytes = size + PADDING_BYTES;
-    block_pad(block, bytes, data, size, not_very_random);
-    block_from_number(block, bytes, block_to_number(words, KEY_WORDS, block, bytes));
-    assert(block_unpad(block, bytes) == PADDING_BYTES && !memcmp(block + PADDING_BYTES, data, size));
+    const padder fresh = {.scheme = scheme, .bytes = size + overhead};
+    padder blocks[] = {fresh, fresh, fresh};
+    assert(padder_room(&fresh) == size && padder_pad(&blocks[0], block, data, size, true, not_very_random));
+    block_from_number(copy, fresh.bytes, block_to_number(words, KEY_WORDS, block, fresh.bytes));
+    assert(padder_unpad(&blocks[1], copy, true) == overhead && !memcmp(copy + overhead, data, size));
+    assert(scheme == PADDING_PKCS1 || !padder_unpad(&blocks[2], block, false));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    enum { PKCS1_BYTES = 11, OAEP_BYTES = 66 };
+    if (!size || size > MOST_BLOCK_BYTES - OAEP_BYTES) return 0;
+    unsigned char block[MOST_BLOCK_BYTES];
+    memcpy(block, data, size);
+    if (size > PKCS1_BYTES)
+        assert(padder_unpad(&(padder){.scheme = PADDING_PKCS1, .bytes = size}, block, true) ==
+               start_by_the_rule(data, size));
+    if (size > OAEP_BYTES) assert(!padder_unpad(&(padder){.scheme = PADDING_OAEP, .bytes = size}, block, true));
+    check_round_trip(PADDING_PKCS1, PKCS1_BYTES, data, size);
+    check_round_trip(PADDING_OAEP, OAEP_BYTES, data, size);
 
     stored_key stored = {0};
     read_key(&stored, data, size);

@@ -21,7 +21,7 @@ typedef struct vigil_report {
     float unrest; /* the mean glance over the quickest, less 1. An engine's own effect on the clock cancels out */
 } vigil_report;
 
-/* One thread calls all of these. False if the system has no timer to spare. */
+/* One thread calls all of these. A period of 0 means no glances. False if the system has no timer to spare. */
 bool vigil_open(vigil *self, witness *loop, uint64_t period_ns);
 void vigil_close(vigil *self);
 void vigil_begin(vigil *self);

@@ -87,7 +87,8 @@ static void open_post(team *workers, void *argument) {
     witness_start(&post.loop);
     post.kept = pool_bytes(&post.memory, self->slots * sizeof(sighting));
     bool is_wanted = workers->rank < self->cores;
-    post.is_watching = is_wanted && vigil_open(&post.during, &post.loop, GLANCE_PERIOD_NS * (uint64_t)self->hosts);
+    uint64_t period_ns = self->sends_no_signals ? 0 : GLANCE_PERIOD_NS * (uint64_t)self->hosts;
+    post.is_watching = is_wanted && vigil_open(&post.during, &post.loop, period_ns);
     hint given = hint_share(workers);
     post.hinted_ns = given.best_ns;
     post.quickest_ns = UINT32_MAX;

@@ -26,8 +26,9 @@ typedef struct watch {
     uint64_t patience_ns;
     size_t slots;
     int hosts;
-    int cores;     /* the first this many workers are watched */
-    team *workers; /* if all of them call the functions below, together */
+    bool sends_no_signals; /* which would cut short the system calls of a user's engine */
+    int cores;             /* the first this many workers are watched */
+    team *workers;         /* if all of them call the functions below, together */
     /* Otherwise the caller is outside the team, and this starts it. */
     bool (*enter)(int size, team_body *body, void *argument);
     int size;

@@ -53,8 +53,9 @@ void warn_of_short_key(const program *self, size_t bits);
 static inline rsa_job rsa_job_for(const options *chosen, const rsa_key *key, const recipe *how, team *workers) {
     return (rsa_job){.key = key,
                      .how = how,
+                     .draw = system_random,
                      .without_crt = chosen->no_crt,
                      .halves = chosen->split == SPLIT_HALVES ? workers : NULL};
 }
 
-status run_machine(const program *self, const options *chosen, team *workers, const topology *here);
+status run_machine(const program *self, const options *chosen, team *workers);

@@ -4,6 +4,7 @@
 #include "cli/commands/question.h"
 #include "cli/machine/system.h"
 #include "cli/text/hex.h"
+#include "cli/text/results.h"
 #include "exp/exp.h"
 
 /* The leader reads a line, and every worker gets its numbers. */
@@ -101,11 +102,11 @@ static status answer_input(const program *self, const options *chosen, const rec
 }
 
 status run_eval(const program *self, const options *chosen, const recipe *how) {
-    FILE *out = team_leads(how->team) && chosen->output ? fopen(chosen->output, "wx") : stdout;
+    FILE *out = team_leads(how->team) && chosen->output ? fopen(chosen->output, "wx") : results_file();
     if (!out) complain(self, STATUS_BAD_INPUT, "cannot create %s: %s", chosen->output, strerror(errno));
     if (!team_agree(how->team, out != NULL) || !out) return STATUS_BAD_INPUT;
     status outcome = answer_input(self, chosen, how, out);
-    if (out == stdout) return outcome;
+    if (out == results_file()) return ferror(out) && out != stdout ? cannot_print(self) : outcome;
     bool has_failed = ferror(out);
     return fclose(out) || has_failed ? cannot_print(self) : outcome;
 }

@@ -29,9 +29,10 @@ static double time_word_product(void) {
     return (double)(clock_ns() - start) / (2.0 * LENGTH * ROWS);
 }
 
-static void observe_host(host *own, const topology *here) {
-    own->layout = *here;
-    place_observe(&own->place, here);
+static bool observe_host(host *own) {
+    const topology *here = &own->layout;
+    if (!topology_load(&own->layout)) return false;
+    place_observe(&own->place);
     uname(&own->system);
     system_governor(own->governor, sizeof own->governor, here->count ? here->cpus[0].number : 0);
     system_read_line(own->boot_id, sizeof own->boot_id, "/proc/sys/kernel/random/boot_id");
@@ -39,6 +40,7 @@ static void observe_host(host *own, const topology *here) {
     own->quota = system_cpu_quota("");
     own->word_product_ns = time_word_product();
     for (isa set = 0; set < ISA_COUNT; set++) own->has_isa[set] = isa_available(set);
+    return true;
 }
 
 static void add_cpus(json *out, const host *seen) {
@@ -124,11 +126,14 @@ static bool print_machine(const program *self, const options *chosen, const host
     return json_finish(&out);
 }
 
-status run_machine(const program *self, const options *chosen, team *workers, const topology *here) {
+status run_machine(const program *self, const options *chosen, team *workers) {
     pool memory = {0};
     host *own = pool_bytes(&memory, sizeof *own);
     host *hosts = pool_bytes(&memory, (size_t)workers->size * sizeof *hosts);
-    if (own) observe_host(own, here);
+    if (!team_agree(workers, !own || observe_host(own))) {
+        pool_free(&memory);
+        return no_topology(self);
+    }
     bool gathered = team_agree(workers, !memory.failed) && team_gather_bytes(workers, hosts, own, sizeof *own);
     status outcome = gathered ? STATUS_OK : out_of_memory(self);
     if (gathered && team_leads(workers) && !print_machine(self, chosen, hosts, workers->size))

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/operands.h"
 #include "cli/text/hex.h"
+#include "cli/text/results.h"
 #include "exp/exp.h"
 
 static void add_workers(json *out, const worker_place *places, int workers) {
@@ -82,6 +83,7 @@ bool print_record(const options *chosen, const measurement *taken, const worker_
     if (is_rsa_operation(chosen->op)) {
         json_text(&out, "split", split_names[chosen->split]);
         json_flag(&out, "crt", uses_private_key(chosen) && !chosen->no_crt);
+        json_flag(&out, "blinded", uses_private_key(chosen));
         json_count(&out, "blocks", chosen->split == SPLIT_BLOCKS ? (uint64_t)workers : 1);
     }
     json_count(&out, "seed", chosen->seed);
@@ -135,13 +137,14 @@ status print_case(const program *self, const options *chosen) {
     operands given = operands_make(chosen, &memory);
     status outcome = memory.failed ? out_of_memory(self) : STATUS_OK;
     if (!outcome) {
-        fputs(operation_names[chosen->op], stdout);
+        FILE *out = results_file();
+        fputs(operation_names[chosen->op], out);
         const number line[] = {given.x, given.y, given.n};
         for (size_t i = 0; i < COUNT_OF(line); i++) {
-            putchar(' ');
-            hex_print(stdout, line[i]);
+            fputc(' ', out);
+            hex_print(out, line[i]);
         }
-        putchar('\n');
+        fputc('\n', out);
     }
     pool_free(&memory);
     return outcome;

@@ -23,13 +23,11 @@ status count_workers(const program *self, const options *chosen, topology *here,
     status outcome = workers_asked_for(self, chosen, &count->workers);
     if (outcome) return outcome;
 
-    bool counts_cores = !count->workers || (chosen->engine->choose && count->workers > 1);
-    bool needs_topology =
-        counts_cores || is_measurement(chosen) || chosen->command == COMMAND_MACHINE || chosen->cpu_count;
-    if (needs_topology && !topology_load(here))
-        return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
-    count->cores = counts_cores ? usable_core_count(here, self->places) : 0;
+    count->cores = (int)chosen->cpu_count;
+    if (!count->cores && (!count->workers || (chosen->engine->choose && count->workers > 1))) {
+        if (!topology_load(here)) return no_topology(self);
+        count->cores = usable_core_count(here, self->places);
+    }
     if (!count->workers) count->workers = count->cores < MAX_WORKERS ? count->cores : MAX_WORKERS;
-    if (chosen->cpu_count) count->cores = (int)chosen->cpu_count;
     return threads_in_rank(chosen) > 1 ? self->start_threads(self, threads_in_rank(chosen)) : STATUS_OK;
 }

@@ -9,6 +9,5 @@ typedef struct headcount {
     int hosts; /* about how many they are spread over, once they are placed */
 } headcount;
 
-/* Loads `here` only if the command needs it, since that takes longer than a short eval. Starts a rank's
- * threads. */
+/* Loads `here` only if the count needs it, since that takes longer than a short eval. Starts a rank's threads. */
 status count_workers(const program *self, const options *chosen, topology *here, headcount *count);

@@ -10,14 +10,25 @@ typedef struct worker_place {
     uint64_t peak_memory_kb; /* of the worker's process */
 } worker_place;
 
-void place_observe(worker_place *place, const topology *here);
+void place_observe(worker_place *place);
+
+static inline status no_topology(const program *self) {
+    return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
+}
+
+/* Keeps this process to its share of --cpus, before MPI or a user's engine places any memory or starts any thread. */
+void place_process(const program *self, const options *chosen);
+
+/* Whether every thread of this process is still within --cpus. */
+bool place_holds_process(const options *chosen);
 
 /* Every worker's place, on every worker. NULL if memory runs out. */
-worker_place *place_gather(team *workers, const topology *here, pool *memory);
+worker_place *place_gather(team *workers, pool *memory);
 
 /* Physical cores within the CPU quota and the mask, which if NULL is the calling thread's. At least 1. */
 int usable_core_count(const topology *here, const cpu_mask *within);
 
 /* Binds to --cpus if given. Otherwise gives each worker a core, unless the user has bound them already
- * or there are too few. *hosts is exact if all hosts have equally many workers, and is the same on every worker. */
-status place_workers(const program *self, const options *chosen, team *workers, const topology *here, int *hosts);
+ * or there are too few. For that, each host's first worker loads `here`.
+ * *hosts is exact if all hosts have equally many workers, and is the same on every worker. */
+status place_workers(const program *self, const options *chosen, team *workers, topology *here, int *hosts);

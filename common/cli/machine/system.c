@@ -1,5 +1,7 @@
 #include "cli/machine/system.h"
 
+#include <errno.h>
+#include <glob.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -7,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 bool system_read_line(char *text, size_t size, const char *format, ...) {
@@ -89,28 +90,70 @@ uint64_t system_peak_memory_kb(void) {
     return strtoull(text, NULL, 10);
 }
 
-bool system_random(void *buffer, size_t bytes) { return getrandom(buffer, bytes, 0) == (ssize_t)bytes; }
-
-bool system_same_file(const char *first, const char *second) {
-    struct stat a;
-    struct stat b;
-    return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+bool system_random(void *buffer, size_t bytes) {
+    for (size_t done = 0; done < bytes;) { /* a signal can cut a request short */
+        ssize_t count = getrandom((char *)buffer + done, bytes - done, 0);
+        if (count < 0 && errno != EINTR) return false;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
 }
 
 /* Linux refuses a set that is too small for all its CPUs, of which it allows 8,192. */
 typedef cpu_set_t wide_cpu_set[8192 / CPU_SETSIZE];
 
-void system_affinity(cpu_mask *mask) {
-    *mask = (cpu_mask){0};
+static bool add_affinity(pid_t thread, cpu_mask *mask) {
     wide_cpu_set set;
-    if (sched_getaffinity(0, sizeof set, set)) return;
+    if (sched_getaffinity(thread, sizeof set, set)) return false;
     for (int cpu = 0; cpu < MAX_CPUS; cpu++)
         if (CPU_ISSET_S((size_t)cpu, sizeof set, set)) mask_add(mask, cpu);
+    return true;
+}
+
+static bool set_affinity(pid_t thread, cpu_mask *mask) {
+    wide_cpu_set set;
+    CPU_ZERO_S(sizeof set, set);
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+        if (mask_has(mask, cpu)) CPU_SET_S((size_t)cpu, sizeof set, set);
+    return !sched_setaffinity(thread, sizeof set, set);
+}
+
+static void for_each_thread(bool (*visit)(pid_t thread, cpu_mask *mask), cpu_mask *mask) {
+    glob_t threads;
+    if (glob("/proc/self/task/*", 0, NULL, &threads)) return;
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        visit((pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10), mask);
+    globfree(&threads);
+}
+
+void system_affinity(cpu_mask *mask) {
+    *mask = (cpu_mask){0};
+    add_affinity(0, mask);
+}
+
+void system_affinity_of_all(cpu_mask *mask) {
+    system_affinity(mask);
+    for_each_thread(add_affinity, mask);
 }
 
 bool system_bind(int cpu) {
-    wide_cpu_set set;
-    CPU_ZERO_S(sizeof set, set);
-    CPU_SET_S((size_t)cpu, sizeof set, set);
-    return !sched_setaffinity(0, sizeof set, set);
+    cpu_mask one = {0};
+    mask_add(&one, cpu);
+    return set_affinity(0, &one);
+}
+
+void system_bind_all(const cpu_mask *mask) {
+    cpu_mask copy = *mask;
+    for_each_thread(set_affinity, &copy);
+}
+
+int system_local_rank(void) {
+    /* Slurm's comes last, since another launcher's ranks inherit it from the step that started that launcher. */
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                        "PALS_LOCAL_RANKID",          "FLUX_TASK_LOCAL_ID",        "SLURM_LOCALID"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value) return (int)strtol(value, NULL, 10);
+    }
+    return -1;
 }

@@ -19,8 +19,14 @@ void system_governor(char *text, size_t size, int cpu);
 uint64_t system_peak_memory_kb(void);
 
 bool system_random(void *buffer, size_t bytes);
-bool system_same_file(const char *first, const char *second);
 
-/* Of the calling thread. */
+/* The CPUs that the calling thread may use, and those that any thread of its process may. */
 void system_affinity(cpu_mask *mask);
+void system_affinity_of_all(cpu_mask *mask);
+
+/* Binds the calling thread, or every thread that its process has now. */
 bool system_bind(int cpu);
+void system_bind_all(const cpu_mask *mask);
+
+/* A rank's number among those on its host, as its launcher tells before MPI starts. -1 if it does not. */
+int system_local_rank(void);

@@ -1,4 +1,4 @@
-/* This host's CPUs, and binding to them: by hwloc, or by Linux's own calls in a build without it. */
+/* This host's CPUs: by hwloc, or from Linux's own files in a build without it. */
 #pragma once
 
 #include "base/word.h"
@@ -26,14 +26,8 @@ typedef struct topology {
     int count;
     int past_limit;          /* CPUs that are left out, since their numbers are MAX_CPUS or more */
     cpu_info cpus[MAX_CPUS]; /* neighbours side by side */
-    void *handle;
 } topology;
 
-/* Load before any thread starts. False if the system tells nothing. */
+/* False if the system tells nothing. It takes seconds if every rank of a large node asks at once. */
 bool topology_load(topology *here);
-void topology_free(topology *here);
 const char *topology_source(void);
-
-/* Of the calling thread. */
-void topology_affinity(const topology *here, cpu_mask *mask);
-bool topology_bind(const topology *here, int cpu);

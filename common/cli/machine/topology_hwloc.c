@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/machine/system.h"
-
 static uint16_t index_of_ancestor(hwloc_topology_t tree, hwloc_obj_type_t type, hwloc_obj_t thread,
                                   unsigned otherwise) {
     hwloc_obj_t ancestor = hwloc_get_ancestor_obj_by_type(tree, type, thread);
@@ -66,12 +64,7 @@ static const char *info_of(hwloc_topology_t tree, const char *name) {
     return value ? value : "";
 }
 
-bool topology_load(topology *here) {
-    /* An MPI library may bring another major version, whose objects are laid out differently. */
-    if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16) return false;
-    hwloc_topology_t tree = NULL;
-    if (hwloc_topology_init(&tree)) return false;
-    here->handle = tree;
+static bool read_tree(topology *here, hwloc_topology_t tree) {
     /* Without this flag, part of a node would pass for all of it. */
     if (hwloc_topology_set_flags(tree, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) || hwloc_topology_load(tree))
         return false;
@@ -100,8 +93,14 @@ bool topology_load(topology *here) {
     return here->count > 0;
 }
 
-void topology_free(topology *here) {
-    if (here->handle) hwloc_topology_destroy(here->handle);
+bool topology_load(topology *here) {
+    /* An MPI library may bring another major version, whose objects are laid out differently. */
+    if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16) return false;
+    hwloc_topology_t tree = NULL;
+    if (hwloc_topology_init(&tree)) return false;
+    bool is_read = read_tree(here, tree);
+    hwloc_topology_destroy(tree);
+    return is_read;
 }
 
 #ifdef HWLOC_VERSION
@@ -109,23 +108,4 @@ const char *topology_source(void) { return "hwloc " HWLOC_VERSION; }
 #else
 const char *topology_source(void) { return "hwloc"; }
 #endif
-
-/* On a synthetic topology hwloc only pretends to bind, and a worker must report the truth. */
-void topology_affinity(const topology *here, cpu_mask *mask) {
-    *mask = (cpu_mask){0};
-    hwloc_bitmap_t set = hwloc_bitmap_alloc();
-    if (here->synthetic || !set || hwloc_get_cpubind(here->handle, set, HWLOC_CPUBIND_THREAD)) {
-        system_affinity(mask);
-    } else {
-        for (int cpu = hwloc_bitmap_first(set); cpu >= 0 && cpu < MAX_CPUS; cpu = hwloc_bitmap_next(set, cpu))
-            mask_add(mask, cpu);
-    }
-    hwloc_bitmap_free(set);
-}
-
-bool topology_bind(const topology *here, int cpu) {
-    if (here->synthetic) return system_bind(cpu);
-    hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(here->handle, (unsigned)cpu);
-    return thread && !hwloc_set_cpubind(here->handle, thread->cpuset, HWLOC_CPUBIND_THREAD);
-}
 #endif

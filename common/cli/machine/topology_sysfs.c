@@ -40,17 +40,5 @@ bool topology_load(topology *here) {
     return here->count > 0;
 }
 
-void topology_free(topology *here) { (void)here; }
-
 const char *topology_source(void) { return "sysfs"; }
-
-void topology_affinity(const topology *here, cpu_mask *mask) {
-    (void)here;
-    system_affinity(mask);
-}
-
-bool topology_bind(const topology *here, int cpu) {
-    (void)here;
-    return system_bind(cpu);
-}
 #endif

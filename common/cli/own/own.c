@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdlib.h>
 
 #include "cli/own/services.h"
 
@@ -84,10 +85,19 @@ static const char *flaw_in(const mb_plugin *plugin) {
     return NULL;
 }
 
+/* In a plain program, an engine's libraries would win over ours, such as libcrypto, where both define a name. Deep
+ * binding restores that. It is left out where something must win over both: a preloaded library, or a sanitizer's
+ * malloc. */
+static int binding_rule(void) {
+    void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+    bool has_plain_malloc = libc && dlsym(libc, "malloc") == dlsym(RTLD_DEFAULT, "malloc");
+    return has_plain_malloc && !getenv("LD_PRELOAD") ? RTLD_DEEPBIND : 0;
+}
+
 status own_engine_load(own_engine *loaded, const program *self, const char *path) {
     char file[PATH_MAX]; /* dlopen would look for a bare name among the system's libraries */
     snprintf(file, sizeof file, "%s%s", strchr(path, '/') ? "" : "./", path);
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL | binding_rule());
     if (!library) return complain(self, STATUS_BAD_INPUT, "cannot load the engine: %s", dlerror());
     const mb_plugin *plugin = dlsym(library, "montbench_plugin");
     const char *flaw = flaw_in(plugin);

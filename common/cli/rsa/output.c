@@ -1,7 +1,9 @@
+#ifdef HAVE_CRYPTO
 #include "cli/rsa/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,55 @@
 #include <unistd.h>
 
 #include "cli/machine/system.h"
+#include "cli/rsa/pem.h"
+
+static bool is_same(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Whether it lies in a run folder, which has a plan.json, under one of the names that the harness stores there. */
+static bool is_of_a_run(const char *path) {
+    static const char *const names[] = {
+        "spec.toml", "machine.json", "plan.json",    "goal.json", "launches.jsonl", "parameters.jsonl", "command.json",
+        "jobs.json", "engines.json", "outputs.json", "engines/",  "prebuilt/",      "platforms/"};
+    char real[PATH_MAX];
+    char plan[PATH_MAX + 16];
+    for (const char *slash = realpath(path, real); slash; slash = strchr(slash + 1, '/')) {
+        snprintf(plan, sizeof plan, "%.*s/plan.json", (int)(slash - real), real);
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (!strncmp(slash + 1, names[i], strlen(names[i])) && !access(plan, F_OK)) return true;
+    }
+    return false;
+}
+
+const char *output_must_keep(const char *path, FILE *input) {
+    struct stat existing;
+    struct stat source;
+    if (stat(path, &existing) || !S_ISREG(existing.st_mode)) return NULL;
+    if (!fstat(fileno(input), &source) && is_same(&existing, &source)) return "the input";
+    if (is_of_a_run(path)) return "a run's data";
+    FILE *file = fopen(path, "rb");
+    if (!file) return "a file that cannot be read";
+    bool holds_key = pem_holds_key(file);
+    fclose(file);
+    if (holds_key) return "a key";
+    return existing.st_mode & S_IWUSR ? NULL : "a write-protected file";
+}
+
+/* As /dev/stdout and /dev/fd/3 are. The shell may have opened it for appending. */
+static bool is_open_already(const struct stat *existing) {
+    glob_t descriptors;
+    bool found = false;
+    if (glob("/proc/self/fd/*", 0, NULL, &descriptors)) return false;
+    for (size_t i = 0; i < descriptors.gl_pathc; i++) {
+        struct stat opened;
+        int flags = fcntl((int)strtol(basename(descriptors.gl_pathv[i]), NULL, 10), F_GETFL);
+        found |=
+            !stat(descriptors.gl_pathv[i], &opened) && is_same(existing, &opened) && (flags & O_ACCMODE) != O_RDONLY;
+    }
+    globfree(&descriptors);
+    return found;
+}
 
 /* Without a name where the file system allows it, so that not even a kill leaves part of a file. */
 static int open_draft(output *target, mode_t mode) {
@@ -25,17 +76,17 @@ static int open_draft(output *target, mode_t mode) {
     return descriptor;
 }
 
-bool output_open(output *target, const char *path, bool is_secret) {
-    *target = (output){.is_secret = is_secret};
+bool output_open(output *target, const char *path, int rules) {
+    *target = (output){.rules = rules};
     struct stat existing;
-    if (is_secret && !lstat(path, &existing)) {
+    if (rules & FILE_NEW && !lstat(path, &existing)) {
         errno = EEXIST;
         return false;
     }
     bool exists = !stat(path, &existing);
-    target->is_stream = exists && (!S_ISREG(existing.st_mode) || !strcmp(path, "/dev/stdout"));
+    target->is_stream = exists && (!S_ISREG(existing.st_mode) || is_open_already(&existing));
     if (!realpath(path, target->path)) snprintf(target->path, sizeof target->path, "%s", path);
-    mode_t mode = is_secret ? 0600 : exists ? existing.st_mode & 0777 : 0666;
+    mode_t mode = rules & FILE_PRIVATE ? 0600 : exists ? existing.st_mode & 0777 : 0666;
     int descriptor = target->is_stream ? open(path, O_WRONLY | O_APPEND) : open_draft(target, mode);
     target->file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     return target->file != NULL;
@@ -49,7 +100,7 @@ bool output_commit(output *target) {
     snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(target->file));
     if (!target->is_named && linkat(AT_FDCWD, unnamed, AT_FDCWD, target->draft, AT_SYMLINK_FOLLOW)) return false;
     target->is_named = true;
-    if (!target->is_secret) return !rename(target->draft, target->path);
+    if (!(target->rules & FILE_NEW)) return !rename(target->draft, target->path);
     if (!link(target->draft, target->path)) return true;
     /* FAT and some shared folders have no links. A new empty file then holds the name. */
     int holder = open(target->path, O_CREAT | O_EXCL | O_WRONLY, 0600);
@@ -60,3 +111,4 @@ void output_close(output *target) {
     if (target->file) fclose(target->file);
     if (target->is_named) unlink(target->draft);
 }
+#endif

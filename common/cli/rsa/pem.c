@@ -36,7 +36,7 @@ static BIO *text_of(char *bytes, size_t length) {
 /* A file may hold several keys and certificates. The first private RSA key wins, or else the first public one. */
 typedef struct {
     RSA *key;
-    bool is_encrypted;
+    bool is_encrypted, has_any_key;
     const char *problem;
 } finding;
 
@@ -44,10 +44,11 @@ static bool has_private_key(const finding *found) { return found->key && RSA_get
 
 static void consider(finding *found, EVP_PKEY *wrapped) {
     if (!wrapped) return;
+    found->has_any_key = true;
     RSA *key = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA ? EVP_PKEY_get1_RSA(wrapped) : NULL;
     if (!key)
         found->problem = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA_PSS
-                             ? "it is an RSA-PSS key, which forbids the PKCS#1 v1.5 padding that is used here"
+                             ? "it is an RSA-PSS key, which forbids the paddings that are used here"
                              : "it is not an RSA key";
     bool is_better = key && (!found->key || (RSA_get0_d(key) && !has_private_key(found)));
     RSA_free(is_better ? found->key : key);
@@ -122,9 +123,9 @@ static const char *store(stored_key *stored, const RSA *key) {
     return NULL;
 }
 
-const char *pem_read(stored_key *stored, FILE *file) {
+static finding find_key(FILE *file) {
     char *bytes = malloc(MOST_FILE_BYTES);
-    if (!bytes) return "out of memory";
+    if (!bytes) return (finding){.problem = "out of memory", .has_any_key = true};
     size_t length = fread(bytes, 1, MOST_FILE_BYTES, file);
     finding found = {.problem = ferror(file) ? strerror(errno) : "it holds no whole key that OpenSSL can read"};
     for (int is_tidied = 0; length && is_tidied <= 1 && !has_private_key(&found); is_tidied++) {
@@ -132,11 +133,24 @@ const char *pem_read(stored_key *stored, FILE *file) {
         if (source) search(&found, source);
         BIO_free(source);
     }
+    static const char heading[] = "PRIVATE KEY"; /* also of OpenSSH's and PGP's, which libcrypto cannot read */
+    found.has_any_key |= memmem(bytes, length, heading, strlen(heading)) && memmem(bytes, length, "-----BEGIN", 10);
+    free(bytes);
+    return found;
+}
+
+bool pem_holds_key(FILE *file) {
+    finding found = find_key(file);
+    RSA_free(found.key);
+    return found.has_any_key || found.is_encrypted;
+}
+
+const char *pem_read(stored_key *stored, FILE *file) {
+    finding found = find_key(file);
     if (found.is_encrypted)
         found.problem = "the key is encrypted. Make a plain copy with: openssl pkey -in KEY -out PLAIN";
     if (found.key) found.problem = store(stored, found.key);
     RSA_free(found.key);
-    free(bytes);
     return found.problem;
 }
 

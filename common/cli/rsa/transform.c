@@ -6,10 +6,9 @@
 #include "cli/commands/commands.h"
 #include "cli/machine/system.h"
 #include "cli/rsa/output.h"
+#include "cli/rsa/padding.h"
 #include "cli/rsa/pem.h"
 #include "cli/rsa/sha256.h"
-
-enum { MOST_BYTES = RSA_MOST_BITS / 8 };
 
 /* The leader's. */
 typedef struct {
@@ -19,8 +18,9 @@ typedef struct {
     size_t bytes;
     FILE *in;
     output out;
-    unsigned long long blocks_read, blocks_written;
-    unsigned char signed_block[MOST_BYTES];
+    padder blocks;
+    bool has_read_all;
+    unsigned char signed_block[MOST_BLOCK_BYTES];
 } files;
 
 typedef struct {
@@ -30,6 +30,10 @@ typedef struct {
 
 static status cannot(const files *at, status outcome, const char *verb, const char *path) {
     return complain(at->program, outcome, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+static bool is_signing(const options *chosen) {
+    return chosen->command == COMMAND_SIGN || chosen->command == COMMAND_VERIFY;
 }
 
 static status open_files(files *at, stored_key *stored) {
@@ -42,15 +46,18 @@ static status open_files(files *at, stored_key *stored) {
     if (!problem) problem = rsa_refusal(chosen->engine, number_bits(key.n), number_bits(key.e));
     if (!problem && uses_private_key(chosen) && !key.d.length)
         problem = "it is a public key, and this needs the private one";
+    at->blocks = (padder){.scheme = chosen->padding, .bytes = ceil_div(number_bits(key.n), 8)};
+    if (!problem && !is_signing(chosen) && !padder_room(&at->blocks))
+        problem = "OAEP needs a key of 529 bits or more. A shorter one works with --padding pkcs1";
     if (problem) return complain(at->program, STATUS_BAD_INPUT, "cannot use %s: %s", chosen->key, problem);
 
     at->in = fopen(chosen->input, "rb");
     if (!at->in) return cannot(at, STATUS_BAD_INPUT, "open", chosen->input);
     if (chosen->command == COMMAND_VERIFY) return STATUS_OK;
-    if (system_same_file(chosen->output, chosen->key))
-        return complain(at->program, STATUS_BAD_INPUT, "--out names the key, which would be lost");
-    return output_open(&at->out, chosen->output, false) ? STATUS_OK
-                                                        : cannot(at, STATUS_BAD_INPUT, "write", chosen->output);
+    const char *kept = output_must_keep(chosen->output, at->in);
+    if (kept) return complain(at->program, STATUS_BAD_INPUT, "--out names %s, which would be lost", kept);
+    if (output_open(&at->out, chosen->output, chosen->command == COMMAND_DECRYPT ? FILE_PRIVATE : 0)) return STATUS_OK;
+    return cannot(at, STATUS_BAD_INPUT, "write", chosen->output);
 }
 
 static status bad_signature(const files *at) {
@@ -59,7 +66,7 @@ static status bad_signature(const files *at) {
 
 static batch read_signed(files *at, unsigned char *block) {
     unsigned char digest[DIGEST_BYTES];
-    if (at->blocks_read) return (batch){0};
+    at->has_read_all = true;
     if (!sha256_of(digest, at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
     block_for_signing(at->signed_block, at->bytes, digest);
     memcpy(block, at->signed_block, at->bytes);
@@ -72,58 +79,51 @@ static batch read_signed(files *at, unsigned char *block) {
     return (batch){right_length ? STATUS_OK : bad_signature(at), 1};
 }
 
-/* An empty file is one block with an empty message, so an empty ciphertext is always a damaged one. */
-static batch read_block(files *at, unsigned char *block) {
-    command doing = at->chosen->command;
-    if (doing == COMMAND_SIGN || doing == COMMAND_VERIFY) return read_signed(at, block);
-    unsigned char message[MOST_BYTES];
-    size_t count = doing == COMMAND_ENCRYPT ? fread(message, 1, at->bytes - PADDING_BYTES, at->in)
-                                            : fread(block, 1, at->bytes, at->in);
-    if (ferror(at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
-    if (!count && at->blocks_read) return (batch){0};
-    if (doing == COMMAND_ENCRYPT)
-        return (batch){block_pad(block, at->bytes, message, count, system_random)
-                           ? STATUS_OK
-                           : cannot(at, STATUS_FAILED, "read", "random bytes"),
-                       1};
-    if (count == at->bytes) return (batch){STATUS_OK, 1};
-    return (batch){complain(at->program, STATUS_BAD_INPUT,
-                            "%s is cut off, or is for a key of another size: block %llu has %zu bytes, not %zu",
-                            at->chosen->input, at->blocks_read + 1, count, at->bytes),
-                   0};
+/* One message for every cause, so that it tells nothing of what a block holds. */
+static status undecryptable(const files *at) {
+    return complain(at->program, STATUS_BAD_INPUT,
+                    "cannot decrypt %s: this is the wrong key, or the file is damaged, or it has another padding. "
+                    "A file in PKCS#1 v1.5 needs --padding pkcs1",
+                    at->chosen->input);
 }
 
-static status undecryptable(const files *at, unsigned long long block) {
-    return complain(at->program, STATUS_BAD_INPUT,
-                    "block %llu of %s has bad padding: this is the wrong key, or the file is damaged", block,
-                    at->chosen->input);
+/* An empty file is one block with an empty message, so an empty ciphertext is always a damaged one. */
+static batch read_block(files *at, unsigned char *block) {
+    if (at->has_read_all) return (batch){0};
+    if (is_signing(at->chosen)) return read_signed(at, block);
+    bool encrypts = at->chosen->command == COMMAND_ENCRYPT;
+    unsigned char message[MOST_BLOCK_BYTES];
+    size_t count = encrypts ? fread(message, 1, padder_room(&at->blocks), at->in) : fread(block, 1, at->bytes, at->in);
+    at->has_read_all = ungetc(getc(at->in), at->in) == EOF;
+    if (ferror(at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
+    if (!encrypts) return (batch){count == at->bytes ? STATUS_OK : undecryptable(at), 1};
+    if (padder_pad(&at->blocks, block, message, count, at->has_read_all, system_random)) return (batch){STATUS_OK, 1};
+    return (batch){cannot(at, STATUS_FAILED, "read", "random bytes"), 0};
 }
 
 static batch read_batch(files *at, word *numbers, size_t most) {
     size_t s = at->key.n.length;
-    unsigned char block[MOST_BYTES];
+    unsigned char block[MOST_BLOCK_BYTES];
     size_t count = 0;
     for (; count < most; count++) {
         batch one = read_block(at, block);
         if (one.outcome || !one.count) return (batch){one.outcome, count};
-        at->blocks_read++;
         if (number_compare(block_to_number(numbers + count * s, s, block, at->bytes), at->key.n) >= 0)
-            return (batch){
-                at->chosen->command == COMMAND_VERIFY ? bad_signature(at) : undecryptable(at, at->blocks_read), 0};
+            return (batch){at->chosen->command == COMMAND_VERIFY ? bad_signature(at) : undecryptable(at), 0};
     }
     return (batch){STATUS_OK, count};
 }
 
 static status write_batch(files *at, const word *numbers, size_t count) {
     size_t s = at->key.n.length;
-    unsigned char block[MOST_BYTES];
+    unsigned char block[MOST_BLOCK_BYTES];
     for (size_t i = 0; i < count; i++) {
-        block_from_number(block, at->bytes, number_of(numbers + i * s, s));
-        at->blocks_written++;
+        block_from_number(block, at->bytes, (number){numbers + i * s, s}); /* number_of would branch on zeros */
         if (at->chosen->command == COMMAND_VERIFY)
             return memcmp(block, at->signed_block, at->bytes) ? bad_signature(at) : STATUS_OK;
-        size_t start = at->chosen->command == COMMAND_DECRYPT ? block_unpad(block, at->bytes) : 0;
-        if (at->chosen->command == COMMAND_DECRYPT && !start) return undecryptable(at, at->blocks_written);
+        bool decrypts = at->chosen->command == COMMAND_DECRYPT;
+        size_t start = decrypts ? padder_unpad(&at->blocks, block, at->has_read_all && i + 1 == count) : 0;
+        if (decrypts && !start) return undecryptable(at);
         if (fwrite(block + start, 1, at->bytes - start, at->out.file) != at->bytes - start)
             return cannot(at, STATUS_FAILED, "write", at->chosen->output);
     }
@@ -140,7 +140,7 @@ static status work_on_batch(const files *at, const rsa_job *job, team *workers, 
         mine < count ? rsa_apply(job, uses_private_key(at->chosen), own, number_of(numbers + mine * s, s)) : RSA_DONE;
     outcome = (rsa_outcome)team_greatest(workers, outcome);
     if (outcome && !team_leads(workers)) return STATUS_FAILED;
-    if (outcome == RSA_NO_MEMORY) return out_of_memory(at->program);
+    if (outcome == RSA_NO_MEMORY) return complain(at->program, STATUS_FAILED, "out of memory, or of random bytes");
     if (outcome)
         return complain(
             at->program, STATUS_FAILED,

@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "cli/text/results.h"
 
 bool json_begin(json *out) {
     *out = (json){0};
@@ -17,7 +20,7 @@ bool json_finish(json *out) {
     bool is_whole = !ferror(out->file);
     is_whole = !fclose(out->file) && is_whole && !fflush(stdout);
     for (size_t sent = 0; is_whole && sent < out->length;) {
-        ssize_t count = write(STDOUT_FILENO, out->text + sent, out->length - sent);
+        ssize_t count = write(fileno(results_file()), out->text + sent, out->length - sent);
         is_whole = count >= 0 || errno == EINTR;
         sent += count > 0 ? (size_t)count : 0;
     }
@@ -61,7 +64,11 @@ void json_count(json *out, const char *key, uint64_t value) {
 
 void json_real(json *out, const char *key, double value) {
     begin_value(out, key);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* a user's library may have asked for decimal commas */
+    locale_t before = uselocale(plain);
     fprintf(out->file, "%.6g", value);
+    uselocale(before);
+    freelocale(plain);
 }
 
 void json_flag(json *out, const char *key, bool value) {

@@ -19,7 +19,7 @@
 #if defined(LANES_AVX512)
 #include <immintrin.h>
 enum { LANES = 8 };
-typedef __m512d lanes;
+typedef double lanes __attribute__((vector_size(64))); /* GCC 7 to 9 cannot fill a struct with __m512d values */
 INLINE lanes broadcast(double x) { return _mm512_set1_pd(x); }
 INLINE lanes fused_add(lanes a, lanes b, lanes c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE lanes fused_take(lanes a, lanes b, lanes c) { return _mm512_fnmadd_pd(a, b, c); }
@@ -49,7 +49,7 @@ INLINE void transpose(lanes v[LANES]) {
 #elif defined(LANES_AVX2)
 #include <immintrin.h>
 enum { LANES = 4 };
-typedef __m256d lanes;
+typedef double lanes __attribute__((vector_size(32))); /* nor with __m256d values */
 INLINE lanes broadcast(double x) { return _mm256_set1_pd(x); }
 INLINE lanes fused_add(lanes a, lanes b, lanes c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE lanes fused_take(lanes a, lanes b, lanes c) { return _mm256_fnmadd_pd(a, b, c); }

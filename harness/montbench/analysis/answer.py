@@ -18,8 +18,6 @@ from montbench.vocabulary.engines import (
     is_parallel,
     is_peer,
     runtime_of,
-    title_of,
-    with_titles,
 )
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
@@ -114,13 +112,16 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     )
     table = [
         {"bits": f"{bits:,}"}
-        | {f"{title_of(e)} ({e})": _cell(results, results.at(experiment, e, settings, bits, cores)) for e in shown}
+        | {
+            results.titles().with_name(e): _cell(results, results.at(experiment, e, settings, bits, cores))
+            for e in shown
+        }
         for bits in evenly(sizes, _MOST_SIZES)
     ]
     return Answer(
-        sentences=[with_titles(sentence, baseline) for sentence in sentences],
+        sentences=[results.titles(baseline).in_words(sentence) for sentence in sentences],
         table_title=f"Speedup of {WORK[experiment.op]} on {counted(cores, 'core')} over "
-        f"{with_titles(baseline, baseline)} ({baseline}), with 95% intervals",
+        f"{results.titles(baseline).in_words(baseline)} ({baseline}), with 95% intervals",
         table=table,
         experiment=experiment.name,
         race=race,

@@ -30,7 +30,7 @@ class Pair:
 def _work(result: Result) -> object:
     point = without_ignored(result.point)
     settings = point.full_settings.but(toolchain=point.settings.build.toolchain)
-    return point.engine, point.op, point.bits, point.cores, settings, result.entry.source
+    return point.engine, point.op, point.bits, point.cores, settings, result.entry.source, result.is_blinded
 
 
 def comparable(results: Results) -> list[Result]:
@@ -60,14 +60,16 @@ def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: in
 
 def pair_up(a: Results, b: Results, later_runs: int = 1) -> list[Pair]:
     """All the intervals hold together, so that at most 1 comparison of equal runs in 20 marks any point at all."""
-    by_work = {_work(result): result for result in comparable(b)}
-    by_name = {(result.point.experiment, _work(result)): result for result in comparable(b)}
-    by_point = {(result.point, result.entry.source): result for result in comparable(b)}
+    # The seed chooses the exponent, the key or the start of a search. Only a product costs the same for any operands.
+    alike = [result for result in comparable(b) if a.run.spec.seed == b.run.spec.seed or result.point.op == "mul"]
+    by_work = {_work(result): result for result in alike}
+    by_name = {(result.point.experiment, _work(result)): result for result in alike}
+    by_point = {(result.point, _work(result)): result for result in alike}
     matches = [
         (first, second)
         for first in comparable(a)
         if (
-            second := by_point.get((first.point, first.entry.source))
+            second := by_point.get((first.point, _work(first)))
             or by_name.get((first.point.experiment, _work(first)))
             or by_work.get(_work(first))
         )

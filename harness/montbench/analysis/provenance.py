@@ -1,38 +1,34 @@
 """What built and ran a run's code, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal
 
-from montbench.analysis.results import Result, Results
+from montbench.analysis.results import Results
 from montbench.base.wording import listed
-from montbench.machine.description import Machine
+from montbench.machine.description import Machine, of_toolchain
 from montbench.spec.schema import Experiment
-from montbench.spec.variables import CHOOSE_LIBRARIES
-from montbench.vocabulary.engines import alg_of, needs_launcher
-from montbench.vocabulary.peers import GMP_CAVEATS, GmpCode
+from montbench.store.folder import StoredRun
+from montbench.vocabulary.engines import GMP, alg_of, needs_launcher
 from montbench.vocabulary.values import DEFAULT_TOOLCHAIN
 
+GmpCode = Literal["tuned", "system", ""]
 _FILE_OF_PEER = {"peer:gmp": "gmp", "peer:openssl": "crypto"}
 
 
 def _libraries(machine: Machine, toolchain: str) -> str:
     record = machine.toolchain(toolchain)
-    versions = record.libraries | {"gmp": record.gmp_in_words, "gmp_code": ""}
+    versions = record.libraries | {"gmp": record.gmp_in_words, "gmp_code": "", "gmp_built_for": ""}
     return listed(list(filter(None, versions.values())) or ["no libraries"])
 
 
-def gmp_code(results: Results, result: Result) -> GmpCode:
-    """Of the GMP that enters this point's time or speedup. Empty if none does, or if the CPU has no mulx."""
-    machine, spec, point = results.run.machine, results.run.spec, result.point
-    record = machine.toolchain(point.settings.build.toolchain)
-    engines = point.engine, spec.by_name[point.experiment].baseline
-    own = [machine.own_engines.get(alg_of(engine).name) for engine in engines]
-    wraps_it = any(record.library_files.get("gmp") in engine.library_files for engine in own if engine)
-    if not ("peer:gmp" in engines or wraps_it) or "adx" not in machine.hosts[0].kernels:
-        return ""
-    code = record.libraries.get("gmp_code")
-    if not code or any(name in CHOOSE_LIBRARIES for name, _ in point.settings.env):
-        return "unknown"
-    return "tuned" if code == "tuned" else "generic"
+def gmp_code(results: Results, engines: Iterable[str]) -> GmpCode:
+    """Of the GMP that any of these engines runs on. An own engine that wraps one is never given the tuned one."""
+    machine, engines = results.run.machine, list(engines)
+    own = filter(None, (machine.own_engines.get(alg_of(engine).name) for engine in engines))
+    if any(Path(file).name.startswith("libgmp.") for engine in own for file in engine.library_files):
+        return "system"
+    return "" if GMP not in engines else "tuned" if machine.has_tuned_gmp else "system"
 
 
 def builds_in_words(results: Results) -> str:
@@ -73,20 +69,21 @@ def provenance_caveats(results: Results) -> Iterator[str]:
     machine = results.run.machine
     if machine.modified or any(build.modified for build in machine.builds.values()):
         yield "montbench's own sources had been changed, so their commit does not say exactly what ran."
-    raced = {(gmp_code(results, r), r.point.settings.build.toolchain) for r in results if r.status == "ok"}
-    for code, name in sorted(raced):
-        if code in GMP_CAVEATS:
-            yield f"Toolchain {name or DEFAULT_TOOLCHAIN}: " * bool(machine.toolchains) + GMP_CAVEATS[code]
     yield from dict.fromkeys(said for e in results.run.spec.experiment for said in _shared_libraries(results, e))
 
 
-def facts_to_compare(machine: Machine) -> dict[str, str]:
-    facts = {"machine": machine.label, "governor": machine.hosts[0].governor, "montbench": machine.montbench}
-    facts["commit"] = machine.commit[:12]
+def facts_to_compare(run: StoredRun) -> dict[str, str]:
+    """All that can change a time."""
+    machine, spec = run.machine, run.spec
+    facts = {"machine": machine.label, "montbench": machine.montbench, "commit": machine.commit[:12]}
     for name in ("", *machine.toolchains):
         build = machine.first_build(name)
-        own = {"compiler": build.compiler, "flags": build.flags} | machine.toolchain(name).libraries
-        facts |= {f"{key} of toolchain {name}" if name else key: value for key, value in own.items()}
+        facts |= of_toolchain(name, {"compiler": build.compiler, "flags": build.flags})
     for name, engine in machine.own_engines.items():
         facts[f"source of {name}"] = " ".join(f"{path} {digest[:12]}" for path, digest in engine.sources.items())
-    return facts | machine.environment
+        facts[f"libs of {name}"] = spec.engine[name].libs if name in spec.engine else ""
+    for key in ("seed", "calm", "samples", "min_time", "sampling_time", "extrapolate_from"):
+        values = (getattr(e, key, None) for e in spec.experiment)
+        used = dict.fromkeys(str(getattr(spec, key, ()) if value in (None, ()) else value) for value in values)
+        facts[key] = listed(list(used))
+    return facts | machine.hardware | machine.software | machine.launchers_by_use | machine.environment

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from montbench.analysis.rows import PointRow
@@ -11,10 +11,20 @@ from montbench.analysis.stats import Estimate, ratio
 from montbench.machine.seats import Seating
 from montbench.plan.entries import Entry, Source
 from montbench.plan.expand import key_too_long
+from montbench.plan.schedule import discredits
 from montbench.spec.schema import Experiment
 from montbench.store.calm import BestReadings, Conditions
 from montbench.store.folder import StoredRun
-from montbench.vocabulary.engines import in_world_of, is_parallel, is_peer, is_simulated
+from montbench.vocabulary.engines import (
+    SYSTEM_GMP,
+    TUNED_GMP,
+    Titles,
+    alg_of,
+    in_world_of,
+    is_parallel,
+    is_peer,
+    is_simulated,
+)
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch, Status, Timing
 from montbench.vocabulary.settings import MAY_BE_CUT_DOWN, SETTINGS, Settings, settings_ignored_by
@@ -51,6 +61,13 @@ class Result:
         return next((launch.record for launch in self.launches if launch.record), None)
 
     @property
+    def is_blinded(self) -> bool | None:
+        """None unless it is a private RSA operation. OpenSSL's always was."""
+        if self.point.op != "rsa-private" or not self.record:
+            return None
+        return self.record.blinded or self.point.engine == "peer:openssl"
+
+    @property
     def cut_down(self) -> dict[str, int]:
         """What really ran, where the operand was too short for the block or the batch that was asked for."""
         ran = {key: getattr(self.record, SETTINGS[key].recorded_as, None) for key in MAY_BE_CUT_DOWN}
@@ -69,9 +86,12 @@ def seconds_of(launch: Launch, samples_ns: Iterable[int]) -> float:
     return statistics.median(samples_ns) / launch.record.iterations * 1e-9 / launch.point.blocks_at_once
 
 
-def _measured(entry: Entry, launches: list[Launch], bests: BestReadings) -> Result:
+def _measured(entry: Entry, launches: list[Launch], bests: BestReadings, wrong: Mapping[str, Launch]) -> Result:
     """A wrong answer in any launch, a profiled one too, leaves the point with no time."""
     launches = [launch for launch in launches if not launch.profiled or launch.status == "wrong"]
+    elsewhere = wrong.get(alg_of(entry.point.engine).name)
+    if elsewhere and not entry.skip and not any(launch.status == "wrong" for launch in launches):
+        return Result(entry, "wrong", f"the engine gave a wrong answer at {elsewhere.point}", launches=launches)
     if not launches:
         return Result(entry, "skipped", entry.skip or "not launched yet")
     if reason := key_too_long(entry.point):  # the first release launched it, and took the refusal for a wrong answer
@@ -151,8 +171,9 @@ class Results:
         self.launches_of: dict[Point, list[Launch]] = {}
         for launch in run.launches:
             self.launches_of.setdefault(launch.point, []).append(launch)
+        wrong = discredits(run.launches)
         measured = {
-            entry.point: _measured(entry, self.launches_of.get(entry.point, []), self.bests)
+            entry.point: _measured(entry, self.launches_of.get(entry.point, []), self.bests, wrong)
             for entry in run.plan.entries
             if entry.source != "extrapolated"
         }
@@ -172,6 +193,9 @@ class Results:
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self._all.values())
+
+    def titles(self, baseline: str = "") -> Titles:
+        return Titles(baseline, TUNED_GMP if self.run.machine.has_tuned_gmp else SYSTEM_GMP)
 
     def of(self, experiment: Experiment) -> list[Result]:
         return self._by_experiment.get(experiment.name, [])

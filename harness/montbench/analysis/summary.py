@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from montbench.analysis.provenance import gmp_code
+from montbench.analysis.provenance import GmpCode, gmp_code
 from montbench.analysis.results import Result, Results
 from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.store.calm import Conditions
 from montbench.vocabulary.engines import is_parallel, is_simulated
-from montbench.vocabulary.peers import GmpCode
 from montbench.vocabulary.records import Status
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import RSA_OPS
@@ -65,6 +64,7 @@ class SummaryRow(PointRow):
     one_core_bits: int | None = None
     weak_efficiency: Estimate | None = None
     gmp_code: GmpCode = ""
+    blinded: bool | None = None
 
 
 def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
@@ -119,7 +119,8 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
         parallel=is_parallel(point.engine),
         lacks_cores=point.cores > results.seating.total and not is_simulated(point.engine),
         cut_down=bool(cut_down),
-        gmp_code=gmp_code(results, result),
+        gmp_code=gmp_code(results, (point.engine, experiment.baseline)),
+        blinded=result.is_blinded,
         reason="; ".join(filter(None, [result.reason, *cuts])),
         instructions=result.launches[0].instructions if result.status == "ok" and result.launches else None,
     )

@@ -5,11 +5,13 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from montbench.analysis.provenance import gmp_code
 from montbench.analysis.results import Results, worst_conditions
 from montbench.analysis.rows import Row
 from montbench.analysis.stats import Estimate, ratio
 from montbench.spec.schema import Experiment
 from montbench.store.calm import Conditions
+from montbench.vocabulary.engines import SYSTEM_GMP
 
 
 def _verdict(speed: Estimate, at_least: float) -> str:
@@ -66,4 +68,7 @@ def target_rows(results: Results, experiment: Experiment) -> Iterator[TargetRow]
             row = replace(
                 row, against=rival, source=result.entry.source, conditions=worst_conditions((result, fastest))
             )
-            yield replace(row, speed=speed, verdict=_verdict(speed, target.at_least))
+            verdict = _verdict(speed, target.at_least)
+            if verdict.startswith("met") and gmp_code(results, against) == "system":
+                verdict = f"not judged against {SYSTEM_GMP}"
+            yield replace(row, speed=speed, verdict=verdict)

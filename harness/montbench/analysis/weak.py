@@ -10,7 +10,7 @@ from montbench.analysis.stats import TIE, Estimate
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import is_parallel, title_of, with_titles
+from montbench.vocabulary.engines import is_parallel
 from montbench.vocabulary.settings import Settings
 
 _MOST_SIZES, _MOST_VARIANTS, _MOST_ENGINES, _MOST_ROWS = 2, 4, 4, 8
@@ -85,11 +85,11 @@ def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
 
     engines = list(filter(is_parallel, experiment.engines))[:_MOST_ENGINES]
     return Answer(
-        sentences=[with_titles(sentence, experiment.baseline) for sentence in sentences],
+        sentences=[results.titles(experiment.baseline).in_words(sentence) for sentence in sentences],
         table_title=f"Weak efficiency of one product, from {bits:,} bits on {counted(1, 'core')}, with 95% intervals",
         table=[
             {"cores": f"{cores:,}", "bits": f"{experiment.size_on(cores, bits):,}"}
-            | {f"{title_of(engine)} ({engine})": cell(engine, cores) for engine in engines}
+            | {results.titles().with_name(engine): cell(engine, cores) for engine in engines}
             for cores in evenly([cores for cores in results.core_counts(experiment) if cores > 1], _MOST_ROWS)
         ],
         experiment=experiment.name,

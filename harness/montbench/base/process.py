@@ -1,6 +1,7 @@
 """Runs one command at a time, within a time limit, and leaves no process behind."""
 
 import contextlib
+import errno
 import math
 import os
 import selectors
@@ -65,7 +66,10 @@ def _problem_of(outcome: Outcome) -> str:
         return ""
     ending = f"exited with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
     said = cause_in(outcome.errors + ("" if outcome.records else outcome.output))
-    return f"{ending}: {said}" if said else ending
+    problem = f"{ending}: {said}" if said else ending
+    if code == 128 + signal.SIGILL or "Illegal instruction" in problem:
+        problem += ". It was probably built for another CPU, as by -march=native. Rebuild it without that flag"
+    return problem
 
 
 def _watch(process: "subprocess.Popen[bytes]", limit: float) -> Outcome:
@@ -110,6 +114,12 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._guardian.communicate()
 
+    def _announce_child(self) -> None:
+        """Runs in the child before its program starts, so the guardian knows of it however soon the harness dies."""
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # in case the guardian has gone
+        self._tell_guardian(os.getpid())
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
     def _tell_guardian(self, group: int) -> None:
         assert self._guardian.stdin
         with contextlib.suppress(OSError):
@@ -133,16 +143,17 @@ class Runner:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
+                preexec_fn=self._announce_child,
             )
         except OSError as error:
-            return Outcome(problem=f"could not start: {error.strerror}")
+            hint = ". Its file system may forbid running programs (noexec)" * (error.errno == errno.EACCES)
+            return Outcome(problem=f"could not start: {error.strerror}{hint}")
         with process:
             outcome = Outcome()
             try:
-                self._tell_guardian(process.pid)
                 outcome = _watch(process, limit)
             finally:
-                if outcome.code != 0:
+                if outcome.code != 0 or not starts_a_job:  # even a launch that succeeds may leave children
                     reaper.reap(self._token, process.pid)
                 self._tell_guardian(0)
         outcome.lingered = outcome.code is None and bool(outcome.records)

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import statistics
 import string
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,12 +17,14 @@ from montbench.analysis.rows import PointRow, as_csv
 from montbench.analysis.stats import Estimate
 from montbench.base.console import out
 from montbench.base.errors import UsageError
-from montbench.base.files import naming, write_whole
+from montbench.base.files import write_whole
 from montbench.base.wording import counted, readable_seconds
 from montbench.commands.outputs import analysed_aside
-from montbench.commands.terminal import name_cells, show_table
+from montbench.commands.terminal import name_cells, naming_gmp, show_table
 from montbench.store.folder import RunFolder
+from montbench.store.outputs import DATA, Outputs, check_output, write_output
 from montbench.vocabulary.conclusions import ComparisonPage
+from montbench.vocabulary.engines import Titles
 
 _MOST_RUNS = 8
 _TIME_MARKS = {"above": "slower", "below": "faster"}
@@ -80,10 +83,16 @@ def _cells(row: _PairRow) -> dict[str, str]:
     }
 
 
+def _titles(a: Results, b: Results, letter: str) -> Titles:
+    first, later = a.titles().gmp, b.titles().gmp
+    return Titles(gmp=first if first == later else f"{first} in A and {later} in {letter}")
+
+
 def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
-    first, later = facts_to_compare(a.run.machine), facts_to_compare(b.run.machine)
+    first, later = facts_to_compare(a.run), facts_to_compare(b.run)
     for key in {**first, **later}:
-        if first.get(key) != later.get(key):
+        is_known = not key.startswith("SHA-256") or (key in first and key in later)
+        if is_known and (first.get(key) or "") != (later.get(key) or ""):
             yield f"{key}: {first.get(key) or 'none'} in A, {later.get(key) or 'none'} in {letter}"
 
 
@@ -100,7 +109,9 @@ def _notes(a: Results, b: Results, pairs: list[Pair], letter: str) -> Iterator[s
         yield f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in {letter}."
 
 
-def _draw_together(folder: Path, runs: dict[str, Results], pairs: dict[str, list[Pair]], page: ComparisonPage) -> None:
+def _draw_together(
+    folder: Path, runs: dict[str, Results], pairs: dict[str, list[Pair]], page: ComparisonPage, table: str
+) -> None:
     from montbench_plots.comparison import draw_comparison
 
     names_in_a: dict[str, dict[str, str]] = {"A": {name: name for name in runs["A"].run.spec.by_name}}
@@ -108,8 +119,11 @@ def _draw_together(folder: Path, runs: dict[str, Results], pairs: dict[str, list
         counts = Counter((pair.second.point.experiment, pair.first.point.experiment) for pair in found)
         names_in_a[letter] = dict(names for names, _ in reversed(counts.most_common()))
     with contextlib.ExitStack() as stack:
-        analysed = {letter: stack.enter_context(analysed_aside(results.run)) for letter, results in runs.items()}
-        draw_comparison(folder, analysed, names_in_a, page)
+        analysed = {letter: stack.enter_context(analysed_aside(results.run))[0] for letter, results in runs.items()}
+        draft = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        write_whole(draft / "comparison.csv", table.encode())
+        draw_comparison(draft, analysed, names_in_a, page)
+        Outputs(folder).replace_by(draft)
     out.print(f"Report:  {folder / 'report.html'}", style="bold")
 
 
@@ -119,20 +133,26 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.out and RunFolder(arguments.out).spec_path.exists():
         raise UsageError(f"--out: {arguments.out} is a run folder, whose report would be overwritten")
     paths = dict(zip(string.ascii_uppercase, [arguments.first, *arguments.others], strict=False))
+    if arguments.csv:
+        check_output("--csv", arguments.csv, [path / name for path in paths.values() for name in DATA])
     runs = {letter: Results(RunFolder(path).read()) for letter, path in paths.items()}
     a, later = runs["A"], list(runs)[1:]
     pairs = {letter: pair_up(a, runs[letter], len(later)) for letter in later}
     for letter in (letter for letter in later if not pairs[letter]):
         raise UsageError(
             f"{paths['A']} and {paths[letter]} have no good point in common: "
-            "engine, op, size, cores and settings must match"
+            "engine, op, size, cores and settings must match, and for any op but mul the seed and the blinding too"
         )
     rows = {letter: [_row(a, pair, letter) for pair in pairs[letter]] for letter in later}
     page = ComparisonPage(
         opening=[f"{letter}: {paths[letter]} ({results.run.machine.label})" for letter, results in runs.items()]
         + [difference for letter in later for difference in _differences(a, runs[letter], letter)],
         sections=[
-            (f"Points in both A and {x}", list(map(_cells, rows[x])), list(_notes(a, runs[x], pairs[x], x)))
+            (
+                f"Points in both A and {x}",
+                naming_gmp(_titles(a, runs[x], x), map(_cells, rows[x])),
+                list(_notes(a, runs[x], pairs[x], x)),
+            )
             for x in later
         ],
         closing=_HOW_TO_READ,
@@ -144,9 +164,7 @@ def main(arguments: argparse.Namespace) -> int:
     out.print(page.closing)
     table = as_csv([row for letter in later for row in rows[letter]])
     if arguments.csv:
-        with naming(arguments.csv):  # it may be a pipe, so it is not replaced whole
-            arguments.csv.write_text(table, encoding="utf-8")
+        write_output(arguments.csv, table.encode())
     if arguments.out:
-        write_whole(arguments.out / "comparison.csv", table.encode())
-        _draw_together(arguments.out, runs, pairs, page)
+        _draw_together(arguments.out, runs, pairs, page, table)
     return 0

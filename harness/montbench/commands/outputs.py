@@ -29,7 +29,6 @@ from montbench.spec.schema import Experiment
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.studies import Study, studies_of
 from montbench.vocabulary.conclusions import Answer, Conclusions
-from montbench.vocabulary.engines import with_titles
 
 _MOST_SENTENCES = 5
 _MOST_ON_SETTINGS = 2
@@ -69,7 +68,9 @@ def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[St
 
 def _usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     answer = (weak_answer if experiment.is_weak else usual_answer)(results, experiment)
-    on_settings = [with_titles(said[0], experiment.baseline) for said in setting_findings(results, experiment)]
+    on_settings = [
+        results.titles(experiment.baseline).in_words(said[0]) for said in setting_findings(results, experiment)
+    ]
     if answer or on_settings:
         answer = answer or Answer(sentences=[], experiment=experiment.name)
         answer.sentences += on_settings[:_MOST_ON_SETTINGS]
@@ -86,7 +87,9 @@ def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str
         if special[:1] == [experiments[0]]
         else next(filter(None, (_usual_answer(results, e) for e in experiments)), None)
     )
-    sentences = [with_titles(sentence, e.baseline) for e in special or experiments for sentence in said[e.name]]
+    sentences = [
+        results.titles(e.baseline).in_words(sentence) for e in special or experiments for sentence in said[e.name]
+    ]
     return usual or Answer(sentences=list(dict.fromkeys(sentences))[:_MOST_SENTENCES], experiment=experiments[0].name)
 
 
@@ -108,6 +111,7 @@ def analyse(results: Results) -> Analysis:
         machine=machine.label,
         machine_caveats=machine.figure_caveats(),
         baseline=baselines.pop() if len(baselines) == 1 else "",
+        gmp=results.titles().gmp,
         answer=_answer(results, studies, said),
         boundaries=results.seating.boundaries(),
         findings=said,
@@ -131,8 +135,6 @@ def write_analysis(folder: RunFolder, run: StoredRun | None = None) -> Analysis:
     for name, rows in analysis.tables.items():
         if rows:
             folder.write(f"tables/{name}.csv", as_csv(rows))
-        else:
-            (folder.path / "tables" / f"{name}.csv").unlink(missing_ok=True)
     for name in (name for study in studies_of(results.run.spec) for name in study.published):
         folder.write(f"tables/{name}", (PUBLISHED / name).read_text(encoding="utf-8"))
     folder.write("findings.json", json.dumps(analysis.conclusions.model_dump(by_alias=True), indent=1) + "\n")
@@ -140,8 +142,7 @@ def write_analysis(folder: RunFolder, run: StoredRun | None = None) -> Analysis:
 
 
 @contextlib.contextmanager
-def analysed_aside(run: StoredRun) -> Iterator[Path]:
+def analysed_aside(run: StoredRun) -> Iterator[tuple[Path, Analysis]]:
     """A temporary folder with a run's derived files. Its own may be read-only, stale or someone else's."""
     with tempfile.TemporaryDirectory() as folder:
-        write_analysis(RunFolder(Path(folder)), run)
-        yield Path(folder)
+        yield Path(folder), write_analysis(RunFolder(Path(folder)), run)

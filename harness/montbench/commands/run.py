@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -17,21 +17,22 @@ from montbench.commands.report import publish
 from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
 from montbench.machine.build import Binaries, build, prebuilt
-from montbench.machine.description import Machine
+from montbench.machine.description import Host, Machine
+from montbench.machine.gmp import TunedGmp, check_source, tuned_gmp
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site, first_of_each_toolchain, survey
 from montbench.plan.entries import Plan
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.goal import Goal
-from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables, uses_runtime
+from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables, uses_runtime, wants_tuned_gmp
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
-from montbench.spec.load import SpecFile, find_spec
+from montbench.spec.load import SpecFile, find_spec, refuse_thousands_commas
 from montbench.spec.schema import Spec
 from montbench.spec.variables import refuse_build_variables, variable_caveats
 from montbench.store.command import LastCommand, last_command
 from montbench.store.engines import drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.store.resume import adopt_spec, check_engines, check_machine
+from montbench.store.resume import adopt_spec, check_engines, check_machine, record_launchers, restore_variables
 from montbench.vocabulary.engines import HYBRID, MPI, SMPI
 
 _TOTALS = ("launches", "precision", "budget")
@@ -48,15 +49,30 @@ def _point_latest_at(folder: RunFolder) -> None:
         target = folder.path.resolve()
         link.parent.mkdir(exist_ok=True)
         if link.is_symlink():
-            if link.resolve() == target:
+            if link.resolve() == target or (link.exists() and not (link / "plan.json").exists()):  # the user's own
                 return
             link.unlink()
         inside = target.is_relative_to(link.parent.resolve())
         link.symlink_to(target.relative_to(link.parent.resolve()) if inside else target)
 
 
+def gmp_finder(
+    arguments: argparse.Namespace, spec: Spec, runner: Runner, folder: RunFolder
+) -> Callable[[Host], TunedGmp | None]:
+    """A run that has started keeps the GMP that it has."""
+    source, is_wanted = arguments.gmp_source, wants_tuned_gmp(spec, bool(arguments.gmp_source))
+    if source:
+        check_source(source)
+    elif folder.has_started:
+        stored = folder.read_model("machine.json", Machine)
+        if (is_wanted := stored.has_tuned_gmp) and (file := Path(stored.library_files["gmp"])).exists():
+            return lambda host: TunedGmp(file.parent)
+    return lambda host: tuned_gmp(runner, host, source, may_build=not arguments.dry_run) if is_wanted else None
+
+
 def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, folder: RunFolder) -> Site:
     launcher = parse_launcher(arguments.launcher) if arguments.launcher is not None else None
+    find_gmp = gmp_finder(arguments, given.spec, runner, folder)
     variants = builds_of(given.spec)
     needed = first_of_each_toolchain(variants) if arguments.dry_run and not folder.has_started else variants
     toolchains = given.spec.toolchain
@@ -69,18 +85,21 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
         tools=tools_of(given.spec),
         launcher=launcher,
         nodes=arguments.nodes,
+        find_gmp=find_gmp,
     )
 
 
-def goal_of(arguments: argparse.Namespace, spec: Spec, folder: RunFolder) -> Goal:
+def goal_of(arguments: argparse.Namespace, given: SpecFile, folder: RunFolder) -> Goal:
     """A total that was given once holds for the folder until another is. --only holds for one command."""
+    spec = given.spec
     if not folder.has_started:
         refuse_build_variables(spec)
+        refuse_thousands_commas(given)
     for name in arguments.only:
         if name not in spec.by_name:
             raise UsageError(f"--only: {unknown('experiment', name, spec.by_name)}")
-    given = {name: value for name in _TOTALS if (value := getattr(arguments, name)) is not None}
-    goal = folder.read_goal().model_copy(update=given | {"only": tuple(arguments.only)})
+    totals = {name: value for name in _TOTALS if (value := getattr(arguments, name)) is not None}
+    goal = folder.read_goal().model_copy(update=totals | {"only": tuple(arguments.only)})
     check_size(spec, launches_each=goal.launches)
     if arguments.budget and not goal.budget_of(spec):
         raise UsageError("--budget limits the rounds that a precision adds, so it needs one, such as --precision 0.03")
@@ -141,7 +160,9 @@ def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, argu
 
 def launch_flags(arguments: argparse.Namespace) -> list[str]:
     """Those that must be given again to go on in the same way."""
-    given = [(name, getattr(arguments, name)) for name in ("launcher", "timeout", *_TOTALS)]
+    given = [
+        (name.replace("_", "-"), getattr(arguments, name)) for name in ("launcher", "timeout", "gmp_source", *_TOTALS)
+    ]
     given += [("only", name) for name in arguments.only]
     switches = ["--retry"] * arguments.retry + ["--no-report"] * arguments.no_report + ["--full"] * arguments.full
     return [f"--{name}={value}" for name, value in given if value is not None] + switches
@@ -174,7 +195,9 @@ def main(arguments: argparse.Namespace) -> int:
     given = find_spec(arguments.spec)
     folder = RunFolder(arguments.out or _new_folder(given.name))
     folder.check_usable()
-    goal = goal_of(arguments, given.spec, folder)
+    goal = goal_of(arguments, given, folder)
+    if folder.has_started:
+        restore_variables(folder)
     for source in () if folder.spec_path.exists() else sources_of(given):  # before any slow build
         source.check()
     with contextlib.ExitStack() as stack:
@@ -196,6 +219,7 @@ def main(arguments: argparse.Namespace) -> int:
         site.machine.own_engines = engine_records(runner, given, site.binaries, folder)
         if folder.has_started:
             check_machine(folder, site.machine)
+            record_launchers(folder, site.machine)
         _command_to_go_on(arguments, folder, site).store(folder)
         try:
             _measure(run_so_far(folder, given.spec, site.machine, goal), site, runner, folder, arguments)

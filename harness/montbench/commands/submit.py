@@ -12,7 +12,7 @@ from montbench.base.errors import UsageError
 from montbench.base.process import Runner
 from montbench.base.wording import counted
 from montbench.commands.measure import queue_of
-from montbench.commands.run import goal_of, launch_flags, run_so_far, taken_for
+from montbench.commands.run import gmp_finder, goal_of, launch_flags, run_so_far, taken_for
 from montbench.commands.status import extra_seconds, progress_of, show_status
 from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
@@ -28,8 +28,15 @@ from montbench.spec.schema import Spec
 from montbench.spec.variables import variable_caveats
 from montbench.store.command import LastCommand, add_job, jobs_of
 from montbench.store.engines import sources_of
-from montbench.store.folder import RunFolder
-from montbench.store.resume import adopt_spec, check_binaries, check_engines, stored_node_count
+from montbench.store.folder import RunFolder, has_our_job_script
+from montbench.store.resume import (
+    adopt_spec,
+    check_binaries,
+    check_engines,
+    check_launcher,
+    restore_variables,
+    stored_node_count,
+)
 from montbench.vocabulary.engines import MPI, needs_launcher
 
 _LONGEST_POLL_SECONDS = 30
@@ -48,7 +55,10 @@ def _book(
     where = partition(options.partition)
     variants = first_of_each_toolchain(builds_of(spec))
     with Runner() as runner:
-        login = survey(runner, binaries, variants, wants_mpi=False, tools=tools_of(spec), nodes=1).machine
+        find_gmp = gmp_finder(arguments, spec, runner, folder)  # here, since a compute node may lack the network
+        login = survey(
+            runner, binaries, variants, wants_mpi=False, tools=tools_of(spec), nodes=1, find_gmp=find_gmp
+        ).machine
     machine = imagined_nodes(login, where, nodes)
     run = run_so_far(folder, spec, machine, goal)
     turns = queue_of(run, arguments.retry)
@@ -117,11 +127,16 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError("there is no sbatch on PATH. Without Slurm, use 'montbench run'")
     folder = RunFolder(arguments.out)
     folder.check_usable()
-    goal = goal_of(arguments, given.spec, folder)
+    goal = goal_of(arguments, given, folder)
     if folder.spec_path.exists():
         adopt_spec(folder, given)
     if folder.has_started:
         check_engines(folder, given)
+        restore_variables(folder)
+        if arguments.launcher is not None:
+            check_launcher(folder, parse_launcher(arguments.launcher))
+    if (folder.path / batch.SCRIPT_NAME).exists() and not has_our_job_script(folder.path):
+        raise UsageError(f"montbench did not write {folder.path / batch.SCRIPT_NAME}, and will not replace it. Move it")
     for source in () if folder.has_started else sources_of(given):
         source.check()
 

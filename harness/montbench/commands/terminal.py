@@ -14,6 +14,7 @@ from montbench.analysis.targets import TargetRow
 from montbench.base.console import out
 from montbench.base.wording import counted, factor_with_interval, readable_seconds, verdict_in_words
 from montbench.commands.outputs import Analysis
+from montbench.vocabulary.engines import Titles
 
 _MOST_ROWS = 48
 _MOST_PROBLEMS = 12
@@ -49,7 +50,11 @@ def _result_cells(row: SummaryRow) -> dict[str, str]:
     }
 
 
-def _show_experiment(name: str, rows: Sequence[SummaryRow]) -> None:
+def naming_gmp(titles: Titles, rows: Iterable[dict[str, str]]) -> list[dict[str, str]]:
+    return [{heading: titles.saying_which_gmp(cell) for heading, cell in row.items()} for row in rows]
+
+
+def _show_experiment(titles: Titles, name: str, rows: Sequence[SummaryRow]) -> None:
     shown = [row for row in rows if row.status != "skipped" and row.role == "result"]
     title = f"{name} (speedup over {rows[0].baseline})" if any(row.speedup for row in shown) else name
     if len(shown) > _MOST_ROWS:
@@ -57,7 +62,7 @@ def _show_experiment(name: str, rows: Sequence[SummaryRow]) -> None:
         total, shown = len(shown), [row for row in shown if row.bits == largest][:_MOST_ROWS]
         title += f": {len(shown)} of {total:,} rows, and the rest in summary.csv"
     if shown:
-        show_table(title, map(_result_cells, shown))
+        show_table(titles.saying_which_gmp(title), naming_gmp(titles, map(_result_cells, shown)))
 
 
 def _show_problems(summary: Sequence[SummaryRow]) -> None:
@@ -95,14 +100,14 @@ def _show_details(analysis: Analysis) -> None:
     conclusions = analysis.conclusions
     real = (row for row in analysis.summary if row.source != "modelled")
     for name, rows in itertools.groupby(real, lambda row: row.experiment):
-        _show_experiment(name, list(rows))
+        _show_experiment(conclusions.titles, name, list(rows))
     for table in (table for table in conclusions.study_tables if table.on_terminal):
         cells = (row.cells() for row in analysis.tables[table.name])
         show_table(table.title, ({key: str(row[key]) for key in table.on_terminal} for row in cells))
     for name, sentences in conclusions.findings.items():
         out.print(f"\nFindings of {name}", style="bold")
         for sentence in sentences:
-            out.print(f"  {sentence}")
+            out.print(f"  {conclusions.titles.saying_which_gmp(sentence)}")
 
 
 def show_analysis(analysis: Analysis, in_full: bool) -> None:
@@ -112,7 +117,7 @@ def show_analysis(analysis: Analysis, in_full: bool) -> None:
         _show_details(analysis)
     _show_problems([row for row in analysis.summary if in_full or row.status != "skipped"])
     if targets := [row for row in analysis.tables["targets"] if isinstance(row, TargetRow)]:
-        show_table("Targets", map(_target_cells, targets))
+        show_table("Targets", naming_gmp(conclusions.titles, map(_target_cells, targets)))
     out.print(f"\nThe answer on {conclusions.machine}", style="bold")
     for sentence in answer.sentences:
         _say(sentence)

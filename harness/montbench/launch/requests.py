@@ -21,9 +21,19 @@ from montbench.prediction.platforms import smpirun_command
 from montbench.spec.schema import Spec
 from montbench.store.engines import compiled_path
 from montbench.store.folder import RunFolder
-from montbench.vocabulary.engines import OMP, SMPI, alg_of, binary_of, is_own, is_simulated, needs_launcher, runtime_of
+from montbench.vocabulary.engines import (
+    GMP,
+    OMP,
+    SMPI,
+    alg_of,
+    binary_of,
+    is_own,
+    is_simulated,
+    needs_launcher,
+    runtime_of,
+)
 from montbench.vocabulary.point import Point
-from montbench.vocabulary.values import RSA_OPS
+from montbench.vocabulary.values import RSA_OPS, Environment, assignments
 
 _CALLGRIND = (*VALGRIND, "--tool=callgrind", "--toggle-collect=workload_run*", "--callgrind-out-file=/dev/null")
 
@@ -38,6 +48,7 @@ class Request:
     samples: int
     seats: Seats
     command: list[str]
+    variables: Environment
     seconds: float
     limit: float
     folder: Path | None = None
@@ -51,7 +62,7 @@ class Request:
 
     @property
     def shell_line(self) -> str:
-        line = " ".join([*self.point.settings.assignments, shlex.join(self.command)])
+        line = " ".join([*assignments(self.variables), shlex.join(self.command)])
         return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
 
 
@@ -136,4 +147,7 @@ class Requests:
         command = _command(spec, site, turn, seats, _arguments(spec, self._folder, turn, seats, patience))
         folder = self._folder.platforms_path if is_simulated(point.engine) else None
         samples = 0 if point.is_probe else sampling(spec, point)[0]
-        return Request(point, turn.profiled, spec.seed, samples, seats, command, seconds, limit, folder, patience)
+        variables = (site.gmp.variables if site.gmp and point.engine == GMP else ()) + point.settings.env
+        return Request(
+            point, turn.profiled, spec.seed, samples, seats, command, variables, seconds, limit, folder, patience
+        )

@@ -15,21 +15,23 @@ from montbench.launch.patience import Patience
 from montbench.launch.progress import SweepProgress
 from montbench.launch.requests import Request, Requests
 from montbench.launch.trial import try_own_engines
-from montbench.launch.verify import Verdict, instructions_in, judge, was_ended_from_outside
-from montbench.machine.launcher import mpi_environment
+from montbench.launch.verify import Verdict, instructions_in, judge
+from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
-from montbench.plan.schedule import Turn
+from montbench.plan.schedule import Turn, discredits, is_discredited
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
-from montbench.slurm.allocation import in_allocation, job_is_ending
+from montbench.slurm.steps import stop_if_job_is_ending, was_signalled
 from montbench.store.calm import BestReadings
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
+from montbench.store.outputs import Outputs
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3
+_TRIED_AGAIN = "srun timed out without a word, and the second try is kept"
 _LINGERED = "a process hung after printing its record, which is checked and kept"
 
 
@@ -62,7 +64,7 @@ def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> d
 
 class Sweep:
     """A point that fails or answers wrongly gets no time, so its later launches are passed over. A probe that
-    fails takes its runtime's other probes with it."""
+    fails takes its runtime's other probes with it, and an own engine's wrong answer takes all that engine's points."""
 
     def __init__(self, runner: Runner, site: Site, folder: RunFolder, run: StoredRun, requests: Requests) -> None:
         self._runner, self._site, self._folder, self._requests = runner, site, folder, requests
@@ -71,7 +73,9 @@ class Sweep:
         self._patience = Patience(self._bests)
         self._progress = SweepProgress(len(run.launches))
         self._abandoned: set[object] = set()
+        self._discredited: set[str] = set()
         self._warned: set[str] = set()
+        self._has_stored = False
 
     def __enter__(self) -> "Sweep":
         with ExitStack() as stack:
@@ -94,7 +98,7 @@ class Sweep:
             firsts = {(turn.point, turn.profiled): turn for turn in reversed(turns) if turn.point in void}
             for turn in firsts.values():
                 line = _line(self._requests[turn], turn, Outcome(), ruling.verdict)
-                self._launch_log.append(line | {"command": ruling.command, "in_trial": True})
+                self._store(line | {"command": ruling.command, "in_trial": True})
             turns = [turn for turn in turns if turn.point not in void]
         return list(turns)
 
@@ -108,7 +112,8 @@ class Sweep:
         launches = []
         for turn, request in zip(turns, requests, strict=True):
             fate = request.point.engine if request.point.is_probe else request
-            launch = None if fate in self._abandoned else self._launch(turn, request)
+            is_void = fate in self._abandoned or is_discredited(turn.point, self._discredited)
+            launch = None if is_void else self._launch(turn, request)
             self._patience.learn(request, launch)
             self._progress.finished(request, launch.wall_seconds if launch else None)
             if launch:
@@ -130,21 +135,28 @@ class Sweep:
         outcome, verdict = self._run_undisturbed(request)
         if outcome.lingered and not verdict.warning:
             verdict = verdict._replace(warning=_LINGERED)
-        line = _line(request, turn, outcome, verdict)
-        (self._probe_log if request.point.is_probe else self._launch_log).append(line)
-        return Launch.model_validate(line)
+        return self._store(_line(request, turn, outcome, verdict))
+
+    def _store(self, line: dict[str, object]) -> Launch:
+        launch = Launch.model_validate(line)
+        if not self._has_stored:  # the figures and tables so far are about to be out of date
+            Outputs(self._folder.path).remove()
+            self._has_stored = True
+        (self._probe_log if launch.point.is_probe else self._launch_log).append(line)
+        self._discredited.update(discredits([launch]))
+        return launch
 
     def _run_undisturbed(self, request: Request) -> tuple[Outcome, Verdict]:
         """A launch that was paused, or ended from outside, says nothing of its point, and runs again."""
         for _ in range(_MOST_TRIES):
             outcome = self._run(request)
             verdict = judge(request, outcome, self._site.machine)
-            was_ended = verdict.status == "failed" and was_ended_from_outside(outcome)
-            if verdict.status == "wrong" or not (was_ended or outcome.was_paused):
+            if verdict.status == "wrong" or not (outcome.was_paused or was_signalled(outcome)):
                 break
-        if was_ended and in_allocation():
-            warn(f"{request.point}: Slurm keeps ending this job's steps: the launch {outcome.problem}")
-            raise KeyboardInterrupt
+        if outcome.code is None and not outcome.output + outcome.errors and "srun" in request.command:
+            # srun may have been waiting for its controller all that time.
+            verdict = judge(request, outcome := self._run(request), self._site.machine)
+            verdict = verdict._replace(warning=verdict.warning or _TRIED_AGAIN * (verdict.status == "ok"))
         return outcome, verdict
 
     def _run(self, request: Request) -> Outcome:
@@ -154,12 +166,11 @@ class Sweep:
                 prepare(request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self._bests))
             except MontbenchError as error:
                 return Outcome(problem=f"could not start: {error}")
-        environment = mpi_environment() | dict(point.settings.env) | self._patience.hint_for(request)
+        environment = mpi_environment(request.variables) | self._patience.hint_for(request)
         with neighbour_on(request.seats.cpus[-1]) if point.settings.neighbour else nullcontext():
-            outcome = self._runner.run(request.command, environment, request.limit, request.folder)
+            outcome = run_insisting(self._runner, request.command, environment, request.limit, request.folder)
         if outcome.problem:
             # The signal that is stopping us may have reached the launch first. That is not its failure.
             time.sleep(_SIGNAL_GRACE_SECONDS)
-            if job_is_ending():
-                raise KeyboardInterrupt
+            stop_if_job_is_ending(outcome)
         return outcome

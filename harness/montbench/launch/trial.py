@@ -11,10 +11,10 @@ from montbench.base.files import write_whole
 from montbench.base.process import Outcome, Runner
 from montbench.base.wording import counted, listed
 from montbench.launch.cases import Case, awkward_cases
-from montbench.launch.verify import Verdict, was_ended_from_outside
-from montbench.machine.launcher import mpi_environment
+from montbench.launch.verify import Verdict
+from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
-from montbench.slurm.allocation import in_allocation, job_is_ending
+from montbench.slurm.steps import stop_if_job_is_ending
 from montbench.store.engines import compiled_path
 from montbench.store.folder import RunFolder
 from montbench.vocabulary.engines import MPI, SEQ, alg_of, is_own, is_parallel, runtime_of
@@ -69,9 +69,8 @@ class _Trial:
         write_whole(asked, "".join(f"{case}\n" for case in cases).encode())
         answered.unlink(missing_ok=True)
         command = [*self.command(workers, engine, asked), "--answers", str(answered)]
-        outcome = self.runner.run(command, mpi_environment() | dict(self.point.settings.env), self.limit)
-        if outcome.problem and in_allocation() and (job_is_ending() or was_ended_from_outside(outcome)):
-            raise KeyboardInterrupt
+        outcome = run_insisting(self.runner, command, mpi_environment(self.point.settings.env), self.limit)
+        stop_if_job_is_ending(outcome)
         answers = answered.read_text(errors="replace").split("\n")[:-1] if answered.exists() else []
         for path in (asked, answered):
             path.unlink(missing_ok=True)

@@ -8,20 +8,15 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from montbench.base.output import cause_in, complaint_in, reports_wrong_answer
+from montbench.base.output import cause_in, reports_wrong_answer
 from montbench.base.process import Outcome
-from montbench.base.stopping import STOP_SIGNALS
 from montbench.base.wording import counted
 from montbench.launch.oracle import expected_result
 from montbench.launch.requests import Request
 from montbench.machine.description import Machine
-from montbench.slurm.allocation import job_is_preempted
 from montbench.vocabulary.engines import alg_of
 from montbench.vocabulary.records import BenchRecord, ProbeRecord, Status, Worker
 from montbench.vocabulary.settings import SETTINGS
-
-_SIGNALLED = frozenset(code for number in STOP_SIGNALS for code in (-number, 128 + number))
-_CRASH = re.compile("Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception|Out Of Memory")
 
 
 class Verdict(NamedTuple):
@@ -33,13 +28,6 @@ class Verdict(NamedTuple):
 def instructions_in(outcome: Outcome) -> int | None:
     found = re.search(r"Collected : (\d+)", outcome.errors)
     return int(found[1]) if found else None
-
-
-def was_ended_from_outside(outcome: Outcome) -> bool:
-    """Slurm warns a job of preemption by signalling its steps, while the job itself goes on."""
-    said = outcome.errors + outcome.output
-    was_signalled = outcome.code in _SIGNALLED and not complaint_in(said) and not _CRASH.search(said)
-    return was_signalled or "DUE TO PREEMPTION" in said or job_is_preempted()
 
 
 def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:

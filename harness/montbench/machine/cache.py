@@ -23,12 +23,12 @@ def _source_digest() -> str:
     return digest.hexdigest()[:12]
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "montbench"
 
 
 def _last_pointer() -> Path:
-    return _cache() / f"{_source_digest()}.last"
+    return cache_folder() / f"{_source_digest()}.last"
 
 
 def cached_sources() -> Path:
@@ -38,7 +38,7 @@ def cached_sources() -> Path:
         'echo "$CFLAGS|$CPPFLAGS|$LDFLAGS|$HWLOC"'
     )
     toolchain = ask(["sh", "-c", questions], 120).encode()
-    top = _cache() / f"{_source_digest()}-{hashlib.sha256(toolchain).hexdigest()[:12]}"
+    top = cache_folder() / f"{_source_digest()}-{hashlib.sha256(toolchain).hexdigest()[:12]}"
     if not top.exists():
         draft = top.with_suffix(f".{os.getpid()}")
         for path in _source_files():
@@ -59,4 +59,4 @@ def remember(top: Path) -> None:
 def remembered() -> Path:
     """For a compute node, which may lack the compiler that names the folder."""
     pointer = _last_pointer()
-    return _cache() / (pointer.read_text() if pointer.exists() else "none")
+    return cache_folder() / (pointer.read_text() if pointer.exists() else "none")

@@ -17,7 +17,6 @@ from montbench.machine.site import Site, named_launcher, survey
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.tables import Toolchain
 from montbench.spec.variables import BINDS_THREADS
-from montbench.vocabulary.peers import HOW_TO_TUNE
 from montbench.vocabulary.settings import BuildVariant
 
 _BUSY_LOAD_A_CORE = 0.3
@@ -42,8 +41,6 @@ def _libraries(site: Site, variant: BuildVariant) -> Iterator[Finding]:
     if site.binaries.has("peers", variant):
         files = ", ".join(record.library_files.get(name, "the binary") for name in ("gmp", "crypto"))
         yield Finding("peers", "ok", f"{record.gmp_in_words}, {libraries.get('openssl')}, from {files}")
-        if libraries.get("gmp_code") == "generic":
-            yield Finding("GMP", "warning", "it does not use this CPU's mulx, which flatters its rivals", HOW_TO_TUNE)
     else:
         text = "GMP or OpenSSL is missing, so their points are skipped"
         yield Finding("peers", "warning", text, "Load their modules, or install libgmp-dev and libssl-dev")
@@ -107,7 +104,9 @@ def _hardware(machine: Machine) -> Iterator[Finding]:
     if host.governor in ("", "performance"):
         yield Finding("governor", "ok", host.governor or "not exposed here, as in most virtual machines")
     else:
-        remedy = "Use srun --cpu-freq=Performance, or as root: cpupower frequency-set -g performance"
+        remedy = (
+            "Start montbench itself by srun --cpu-freq=Performance, or as root: cpupower frequency-set -g performance"
+        )
         yield Finding("governor", "warning", f"'{host.governor}' changes the clock with the load", remedy)
     if host.load > max(1, _BUSY_LOAD_A_CORE * present):
         yield Finding("load", "warning", f"{host.load:.2f} over the last minute", "Stop other work, or wait for it")

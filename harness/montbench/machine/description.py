@@ -1,12 +1,16 @@
 """machine.json: where a run was measured, and with what."""
 
 import re
+from collections import Counter
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
 from montbench.base.revision import Revision
 from montbench.base.wording import counted
+from montbench.vocabulary.engines import SYSTEM_GMP
+from montbench.vocabulary.values import CLOCK_REQUEST
 
 
 class Cpu(BaseModel):
@@ -101,14 +105,19 @@ class ToolchainRecord(BaseModel):
     libraries: dict[str, str] = {}
     library_files: dict[str, str] = {}
     """Those that the binaries really loaded."""
+    library_hashes: dict[str, str] = {}
+    """The start of the SHA-256 of every shared library that they loaded, by its name."""
     launchers: dict[str, str] = {}
 
     @property
     def gmp_in_words(self) -> str:
-        how = {"tuned": " (built for the CPU)", "generic": " (generic code)"}.get(
-            self.libraries.get("gmp_code", ""), ""
-        )
-        return f"GMP {self.libraries['gmp']}{how}" if "gmp" in self.libraries else ""
+        if cpu := self.libraries.get("gmp_built_for"):
+            return f"GMP {self.libraries['gmp']}, built for this CPU (as {cpu})"
+        return f"{SYSTEM_GMP} {self.libraries['gmp']}" if "gmp" in self.libraries else ""
+
+
+def of_toolchain(name: str, facts: dict[str, str]) -> dict[str, str]:
+    return {f"{key} of toolchain {name}" if name else key: value for key, value in facts.items()}
 
 
 class OwnEngineRecord(BaseModel):
@@ -128,9 +137,10 @@ class Machine(_FromSources, populate_by_name=True):
     builds: Annotated[dict[str, BuildRecord], Field(min_length=1)]
     libraries: dict[str, str] = {}
     library_files: dict[str, str] = {}
+    library_hashes: dict[str, str] = {}
     launchers: dict[str, str] = {}
     toolchains: dict[str, ToolchainRecord] = {}
-    """The same three, for each toolchain but the default."""
+    """The same four, for each toolchain but the default."""
     own_engines: dict[str, OwnEngineRecord] = {}
     environment: dict[str, str] = {}
     job_id: str | None = None
@@ -144,11 +154,53 @@ class Machine(_FromSources, populate_by_name=True):
         return self
 
     def toolchain(self, name: str) -> ToolchainRecord:
-        default = ToolchainRecord(libraries=self.libraries, library_files=self.library_files, launchers=self.launchers)
+        default = ToolchainRecord(**{key: getattr(self, key) for key in ToolchainRecord.model_fields})
         return self.toolchains.get(name, ToolchainRecord()) if name else default
 
     def first_build(self, toolchain: str) -> BuildRecord:
         return next((build for build in self.builds.values() if build.toolchain == toolchain), BuildRecord())
+
+    @property
+    def has_tuned_gmp(self) -> bool:
+        return "gmp_built_for" in self.libraries
+
+    @property
+    def hardware(self) -> dict[str, str]:
+        """With the next two and the variables: all about a machine that can change a time."""
+        domains = Counter((cpu.socket, cpu.numa, cpu.kind) for cpu in {c.core: c for c in self.shared_cpus}.values())
+        return {
+            "the CPU": ", ".join(sorted({f"{host.cpu_model} {host.cpu_id}".strip() for host in self.hosts})),
+            "the set of kernels": " ".join(self.hosts[0].kernels),
+            "the number of nodes": str(len(self.hosts)),
+            "the number of usable cores": str(self.cores_per_node),
+            "the number of sockets": str(len({cpu.socket for cpu in self.shared_cpus})),
+            "the split of the cores by NUMA domain and kind": "+".join(str(domains[key]) for key in sorted(domains)),
+            "the governor": ", ".join(sorted({host.governor for host in self.hosts})),
+            "the system": ", ".join(sorted({f"{host.system} {host.release}" for host in self.hosts})),
+            f"the requested clock ({CLOCK_REQUEST})": self.environment.get(CLOCK_REQUEST, ""),
+        }
+
+    @property
+    def software(self) -> dict[str, str]:
+        """Shared libraries can change under an unchanged binary, and two builds of one can have the same version."""
+        found: dict[str, str] = {}
+        for name in ("", *self.toolchains):
+            record = self.toolchain(name)
+            versions = record.libraries | ({"gmp": record.gmp_in_words} if "gmp" in record.libraries else {})
+            facts = {f"library {key}": text for key, text in versions.items() if not key.startswith("gmp_")}
+            facts |= {f"file of {key}": path for key, path in record.library_files.items()}
+            found |= of_toolchain(name, facts | {f"SHA-256 of {k}": v for k, v in record.library_hashes.items()})
+        for engine, own in self.own_engines.items():
+            digests = sorted(f"{Path(path).name} ({digest[:12]})" for path, digest in own.library_files.items())
+            found[f"library of engine {engine}"] = ", ".join(digests) or "none"
+        return found
+
+    @property
+    def launchers_by_use(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for name in ("", *self.toolchains):
+            found |= of_toolchain(name, {f"the launcher for {k}": v for k, v in self.toolchain(name).launchers.items()})
+        return found
 
     @property
     def shared_cpus(self) -> list[Cpu]:
@@ -210,6 +262,11 @@ class Machine(_FromSources, populate_by_name=True):
             )
         if len({host.cpu_name for host in self.hosts}) > 1:
             notes.append("The nodes have different CPUs, so a point runs at the pace of its slowest node.")
+        if clock := self.environment.get(CLOCK_REQUEST):
+            notes.append(
+                f"The job asks for a CPU clock (--cpu-freq={clock}), which Slurm would give to the ranks alone. So no "
+                "launch asks for it, and all run at the clock that montbench itself was given."
+            )
         if quotas := [host.cpu_quota for host in self.hosts if host.cpu_quota and host.cpu_quota < 1]:
             notes.append(f"A CPU quota allows only {min(quotas):.2g} of a core, which stretches every time.")
         return notes

@@ -5,15 +5,19 @@ import ctypes.util
 import os
 import shlex
 import shutil
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from montbench.base.errors import UsageError
-from montbench.base.process import Runner, ask
+from montbench.base.process import Outcome, Runner, ask
 from montbench.machine.description import Description
 from montbench.slurm.allocation import step_environment
+from montbench.slurm.steps import was_not_started
+from montbench.vocabulary.values import CLOCK_REQUEST
 
 PROBE_SECONDS = 60
 # Unless the user says otherwise. We place ranks ourselves, and never give two of them one core.
@@ -24,6 +28,9 @@ MPI_DEFAULTS = {
     "MV2_ENABLE_AFFINITY": "0",  # MVAPICH 2
     "MVP_ENABLE_AFFINITY": "0",  # and its successors
 }
+# What libgomp and libomp do on most CPUs. On one with two kinds of core they would sleep at every barrier instead.
+SPIN_DEFAULTS = {"GOMP_SPINCOUNT": "300000", "KMP_BLOCKTIME": "200"}
+_PAUSES_FOR_CONTROLLER = (0.5, 2, 8)
 
 
 @dataclass(frozen=True)
@@ -66,15 +73,34 @@ def parse_launcher(text: str) -> Launcher:
 def launcher_of(words: list[str], where: str) -> Launcher:
     if not words or not shutil.which(words[0]):
         raise UsageError(f"{where}: there is no program {words[0] if words else ''!r}")
+    if any(word.startswith(("--cpu-freq", f"{CLOCK_REQUEST}=")) for word in words):
+        raise UsageError(
+            f"{where}: --cpu-freq would give the ranks another clock than the baseline and OpenMP. Drop it"
+        )
     return Launcher(tuple(words))
 
 
-def mpi_environment() -> dict[str, str]:
-    """The environment of every launch."""
-    environment = MPI_DEFAULTS | step_environment()
+def mpi_environment(variables: Iterable[tuple[str, str]] = ()) -> dict[str, str]:
+    """The environment of every launch, with the variables of its point. Either of OpenMP's spin times would override
+    OMP_WAIT_POLICY, so whoever sets that gets none that is not theirs."""
+    own, inherited = dict(variables), step_environment()
+    if "OMP_WAIT_POLICY" in own:
+        inherited = {name: value for name, value in inherited.items() if name not in SPIN_DEFAULTS}
+    environment = MPI_DEFAULTS | ({} if "OMP_WAIT_POLICY" in inherited | own else SPIN_DEFAULTS) | inherited | own
     if os.geteuid() == 0:  # as in most containers
         environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     return environment
+
+
+def run_insisting(
+    runner: Runner, command: Sequence[str], environment: Mapping[str, str], limit: float, folder: Path | None = None
+) -> Outcome:
+    """Tries again while srun cannot reach its controller."""
+    for pause in _PAUSES_FOR_CONTROLLER:
+        if not was_not_started(outcome := runner.run(command, environment, limit, folder)):
+            return outcome
+        time.sleep(pause)
+    return runner.run(command, environment, limit, folder)
 
 
 def launchers_beside(build_folder: Path) -> list[str]:
@@ -123,7 +149,7 @@ def search(runner: Runner, launchers: list[Launcher], binary: Path, nodes: int) 
     failures: list[str] = []
     for launcher in launchers:
         command = [*launcher.command(ranks, nodes, ranks // nodes), str(binary), "machine"]
-        outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)
+        outcome = run_insisting(runner, command, mpi_environment(), PROBE_SECONDS)
         try:
             described = [Description.model_validate_json(line) for line in outcome.records]
         except ValidationError:

@@ -22,7 +22,9 @@ _COMPILE_SECONDS = 600
 _MOST_MESSAGE_LINES = 30
 _BAD_INPUT = 2
 # Its own functions bind to each other, even one that shares its name with one of libc's.
-_AS_PLUGIN = ("-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-Wall", "-Werror=implicit-function-declaration")
+_AS_PLUGIN = ("-fPIC", "-fno-semantic-interposition", "-D_GNU_SOURCE", "-Wall", "-Werror=implicit-function-declaration")
+_SHARED_LIBRARY = re.compile(r"[^-].*\.so(\.\d+)*")
+_WHOLE_PROGRAM_SANITIZER = re.compile(r"-fsanitize=\S*(address|thread|memory|leak)")
 _LINKING = ("-shared", "-Wl,-Bsymbolic", "-lm")
 
 
@@ -35,7 +37,13 @@ class Source(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        return expanded(self.libs, f"engine {self.name}, libs")
+        """A shared library that is named by its file gets its full path, since the engine is loaded from elsewhere."""
+        words = expanded(self.libs, f"engine {self.name}, libs")
+        return [str(self.home / word) if _SHARED_LIBRARY.fullmatch(word) else word for word in words]
+
+    @property
+    def library_files(self) -> list[Path]:
+        return [Path(word) for word in self.flags if _SHARED_LIBRARY.fullmatch(word)]
 
     def check(self) -> None:
         if not (self.home / self.main).is_file():
@@ -70,10 +78,15 @@ def compile_engine(runner: Runner, source: Source, compiler: str, out: Path) -> 
     if not compiler:
         raise MontbenchError("these binaries are too old to load an engine. Run 'montbench build SPEC' first")
     flags = source.flags + ([f"-L{ROOT / '.deps/lib'}"] if (ROOT / ".deps").is_dir() and source.flags else [])
-    # A sanitizer's functions are in the binary.
-    complete = [] if "-fsanitize" in compiler + source.libs else ["-Wl,--no-undefined"]
+    if (found := _WHOLE_PROGRAM_SANITIZER.search(" ".join(flags))) and not _WHOLE_PROGRAM_SANITIZER.search(compiler):
+        raise UsageError(
+            f"engine {source.name}, libs: {found[0]} works only in a whole program. Put it in a toolchain's cflags"
+        )
+    # A sanitizer's functions may be in the binary, and its finding must end the launch to be seen.
+    complete = ["-fno-sanitize-recover=all"] if "-fsanitize" in compiler + " ".join(flags) else ["-Wl,--no-undefined"]
+    beside = [f"-L{path.parent}" for path in source.library_files]
     inputs = [*_input_words(source, out.parent), str(OWN_ENGINES / "plugin.c")]
-    linking = [*flags, *run_paths(flags, source.home), *_LINKING, *complete]
+    linking = [*flags, *run_paths([*flags, *beside], source.home), *_LINKING, *complete]
     if warnings := _compile(runner, source, compiler, [*inputs, "-o", str(out), *linking]).errors:
         err.print("\n".join(warnings.splitlines()[:_MOST_MESSAGE_LINES]))
     (out.parent / "utf-8.c").unlink(missing_ok=True)
@@ -112,10 +125,12 @@ def refuse_shadowed_library(source: Source, loaded: list[str]) -> None:
     """A process has one library of each name, and the binaries bring libcrypto and hwloc."""
     flags = source.flags
     folders = [source.home / path for kind, path in paths_in(flags) if kind == "-L"]
-    for library in (f"lib{flag[2:]}.so" for flag in flags if flag.startswith("-l")):
-        linked = next((path.resolve() for folder in folders if (path := folder / library).exists()), None)
+    names = [flag[3:] if flag.startswith("-l:") else f"lib{flag[2:]}.so" for flag in flags if flag.startswith("-l")]
+    found = (next((path for folder in folders if (path := folder / name).exists()), None) for name in names)
+    for file in filter(None, [*found, *source.library_files]):
+        linked, library = file.resolve(), file.name.partition(".so")[0] + ".so"
         others = [path for path in loaded if Path(path).name.startswith(library)]
-        if linked and others and str(linked) not in others:
+        if others and str(linked) not in others and _SHARED_LIBRARY.fullmatch(str(file)):
             raise UsageError(
                 f"engine {source.name} is linked with {linked}, but {others[0]} is loaded first, and would be timed in "
                 "its place. Name that library's folder in a toolchain's ldflags instead"

@@ -1,10 +1,12 @@
 """Looks at the place where a sweep is about to run."""
 
 import contextlib
+import functools
+import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
@@ -18,9 +20,11 @@ from montbench.base.revision import own_revision
 from montbench.base.wording import counted
 from montbench.machine.build import Binaries, has_simgrid
 from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine, ToolchainRecord
+from montbench.machine.gmp import TunedGmp
 from montbench.machine.launcher import (
     MPI_DEFAULTS,
     PROBE_SECONDS,
+    SPIN_DEFAULTS,
     Launcher,
     Search,
     candidates,
@@ -29,18 +33,13 @@ from montbench.machine.launcher import (
     search,
 )
 from montbench.machine.toolchain import expanded
+from montbench.machine.variables import recorded
 from montbench.slurm.allocation import allocated_nodes, in_allocation
 from montbench.slurm.query import Partition
 from montbench.spec.variables import BINDS_THREADS
 from montbench.vocabulary.settings import BuildVariant
 
-_RELEVANT = re.compile(
-    r"(G?OMP|KMP|MPICH|MPIR_CVAR|(OMPI|PRTE|PMIX)_MCA|I_MPI|MV2|MVP|HYDRA|UCX|FI|PSM[23]?|HWLOC)_\w+"
-    r"|LD_PRELOAD|GLIBC_TUNABLES|OPENSSL_ia32cap"
-    r"|SLURM_(CLUSTER_NAME|JOB_PARTITION|JOB_NODELIST|JOB_CPUS_PER_NODE|CPU_BIND\w*|MPI_TYPE)"
-)
-_PRIVATE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_NOTABLE_LIBRARY = re.compile(r"lib(gmp|crypto|hwloc|[gi]?omp5?|mpi(?:ch)?(?:_(?:gnu|cray|intel)\w*)?)\.so")
+_NOTABLE_LIBRARY = re.compile(r"lib(gmp|crypto|hwloc|[gi]?omp5?|mpi(?:ch)?(?:_(?:gnu|cray|intel)\w*)?)(?:-tuned)?\.so")
 _TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--command-line-only=yes", "--version")}
 VALGRIND = ("valgrind", "--command-line-only=yes")  # so that the user's .valgrindrc has no say
 
@@ -58,6 +57,7 @@ class Site:
     binaries: Binaries
     searches: dict[str, Searches]
     """By toolchain."""
+    gmp: TunedGmp | None = None
 
     def launcher_for(self, nodes: int, variant: BuildVariant) -> Search:
         local, spanning = self.searches[variant.toolchain]
@@ -159,16 +159,32 @@ def _libraries(described: Iterable[Description | None], tools: Collection[str]) 
     return {name: " ".join(text.replace("Version:", "").split()) for name, text in versions.items()}
 
 
+@functools.cache
+def _hash_of(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:12] if os.access(path, os.R_OK) else ""
+
+
 def _toolchain(
-    runner: Runner, binaries: Binaries, variant: BuildVariant, searches: Searches, tools: Collection[str]
+    runner: Runner,
+    binaries: Binaries,
+    variant: BuildVariant,
+    searches: Searches,
+    tools: Collection[str],
+    gmp: TunedGmp | None,
 ) -> ToolchainRecord:
     threads, peers = (_try_describe(runner, binaries, name, variant) for name in ("omp_pfios", "peers"))
+    if gmp and peers:
+        peers = describe(runner, binaries, "peers", variant, ["env", *map("=".join, gmp.variables)])
+        if [path for path in peers.library_files if Path(path).name.startswith("libgmp")] != [str(gmp.file)]:
+            raise MontbenchError(f"{binaries.path('peers', variant)} does not take its GMP from {gmp.file}")
+        peers.libraries["gmp_built_for"] = gmp.cpu
     described = [threads, searches.local.description, peers]
     files = [path for each in described if each for path in each.library_files]
     launchers = zip(("one node", "several nodes"), searches, strict=True)
     return ToolchainRecord(
         libraries=_libraries(described, tools),
         library_files={found[1]: path for path in files if (found := _NOTABLE_LIBRARY.match(Path(path).name))},
+        library_hashes={Path(path).name.partition(".so")[0]: _hash_of(path) for path in files},
         launchers={where: str(found.launcher) for where, found in launchers if found.launcher},
     )
 
@@ -209,20 +225,22 @@ def survey(
     tools: Collection[str] = (),
     launcher: Launcher | None = None,
     nodes: int | None = None,
+    find_gmp: Callable[[Host], TunedGmp | None] = lambda host: None,
 ) -> Site:
     here = describe(runner, binaries, "omp_pfios", BuildVariant())
     nodes = _count_nodes(nodes)
+    gmp = find_gmp(here.hosts[0]) if binaries.has("peers", BuildVariant()) else None
     searches, toolchains = {}, {}
     for variant in first_of_each_toolchain(variants):
         name = variant.toolchain
         searches[name] = _find_launchers(runner, binaries, variant, nodes, launcher) if wants_mpi else Searches()
-        toolchains[name] = _toolchain(runner, binaries, variant, searches[name], () if name else tools)
+        toolchains[name] = _toolchain(runner, binaries, variant, searches[name], () if name else tools, gmp)
         for found in searches[name]:
             _check_same_cpu(here.hosts[0], found)
     hosts = _hosts(here.hosts[0], next((s.spanning for s in searches.values() if s.spanning.description), Search()))
     if not set.intersection(*({cpu.number for cpu in host.cpus if cpu.usable} for host in hosts)):
         raise UsageError("no CPU number may be used on all of this job's nodes. Ask for whole ones, with --exclusive")
-    variables = sorted({**(MPI_DEFAULTS if wants_mpi else {}), **os.environ}.items())
+    spinning = {} if "OMP_WAIT_POLICY" in os.environ else SPIN_DEFAULTS
     revision = own_revision()
     machine = Machine(
         montbench=revision.version,
@@ -232,11 +250,11 @@ def survey(
         builds=dict(_builds(runner, binaries, variants)),
         **toolchains.pop("").model_dump(),
         toolchains=toolchains,
-        environment={k: v for k, v in variables if _RELEVANT.fullmatch(k) and not _PRIVATE.search(k)},
+        environment=recorded({**(MPI_DEFAULTS if wants_mpi else {}), **spinning, **os.environ}),
         job_id=os.environ.get("SLURM_JOB_ID"),
         counted_kernels=_counted_kernels(runner, binaries, tools),
     )
-    return Site(machine, binaries, searches)
+    return Site(machine, binaries, searches, gmp)
 
 
 def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:

@@ -4,7 +4,8 @@ from montbench.base.errors import UsageError
 from montbench.machine.build import has_simgrid
 from montbench.machine.description import OwnTraits
 from montbench.spec.schema import Spec
-from montbench.vocabulary.engines import SMPI, Runtime, alg_of, is_parallel, is_peer, is_simulated, runtime_of
+from montbench.spec.variables import CHOOSE_LIBRARIES
+from montbench.vocabulary.engines import GMP, SMPI, Runtime, alg_of, is_parallel, is_peer, is_simulated, runtime_of
 from montbench.vocabulary.settings import BuildVariant
 
 
@@ -48,6 +49,15 @@ def unused_tables(spec: Spec) -> list[str]:
 
 def uses_runtime(spec: Spec, *runtimes: Runtime) -> bool:
     return any(runtime_of(engine) in runtimes for e in spec.experiment for engine in e.entrants)
+
+
+def wants_tuned_gmp(spec: Spec, has_source: bool) -> bool:
+    racing = [e for e in spec.experiment if GMP in e.entrants and (spec.tuned_gmp or has_source)]
+    for name in (name for e in racing for table in e.values_of("env") for name, _ in table if name in CHOOSE_LIBRARIES):
+        raise UsageError(f"env sets {name}, which would put another GMP in the place of the one built for this CPU")
+    if has_source and not racing:
+        raise UsageError(f"--gmp-source is for a spec that races {GMP}")
+    return bool(racing)
 
 
 def tools_of(spec: Spec) -> list[str]:

@@ -1,10 +1,11 @@
 """The order of launches: rounds of every point, each round shuffled, so that drift falls on all alike."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from montbench.plan.entries import Plan
+from montbench.vocabulary.engines import alg_of, is_own
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD, Launch
 
@@ -41,7 +42,16 @@ def extra_rounds_begun(plan: Plan, stored: Iterable[Launch]) -> list[Turn]:
     ]
 
 
-def still_missing(turns: list[Turn], stored: Iterable[Launch], retry: bool = False) -> list[Turn]:
+def discredits(launches: Iterable[Launch]) -> dict[str, Launch]:
+    """A wrong answer of each own engine that has given one. It then gets no time, at any size and on any runtime."""
+    return {alg_of(x.point.engine).name: x for x in launches if x.status == "wrong" and is_own(x.point.engine)}
+
+
+def is_discredited(point: Point, names: Collection[str]) -> bool:
+    return alg_of(point.engine).name in names
+
+
+def still_missing(turns: list[Turn], stored: Collection[Launch], retry: bool = False) -> list[Turn]:
     """A wrong answer is final, and so is a failure unless it is to be retried."""
     done, abandoned = set(), set()
     for launch in stored:
@@ -50,10 +60,12 @@ def still_missing(turns: list[Turn], stored: Iterable[Launch], retry: bool = Fal
         done.add(Turn(launch.point, launch.round, launch.profiled))
         if launch.status in BAD:
             abandoned.add((launch.point, launch.profiled))
+    wrong = discredits(stored)
+    turns = [turn for turn in turns if not is_discredited(turn.point, wrong)]
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
 
 
-def with_probes(plan: Plan, turns: list[Turn], stored_probes: Iterable[Launch], retry: bool) -> list[Turn]:
+def with_probes(plan: Plan, turns: list[Turn], stored_probes: Collection[Launch], retry: bool) -> list[Turn]:
     """Spreads the missing probes evenly among the turns. A simulated platform needs some before it starts."""
     probes = [Turn(point, number, False) for number in range(plan.probe_launches) for point in plan.probes]
     probes = still_missing(probes, stored_probes, retry)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 
 from montbench.slurm.query import has_cluster, is_preempted, job_state
+from montbench.vocabulary.values import CLOCK_REQUEST
 
 # We place ranks ourselves. Under these, Slurm would confine a step, deal its ranks otherwise, or refuse it.
 _CONFINE_A_STEP = re.compile(
@@ -35,6 +36,7 @@ def options_of_this_job() -> list[str]:
 def step_environment() -> dict[str, str]:
     """For srun, which a launcher may call in its turn."""
     environment = {name: value for name, value in os.environ.items() if not _CONFINE_A_STEP.fullmatch(name)}
+    environment.pop(CLOCK_REQUEST, None)
     if "SLURM_JOB_ID" in environment:
         environment["SLURM_OVERLAP"] = "1"  # under `srun --pty bash`, a step would wait for that shell's CPUs
         environment["SRUN_EXPORT_ENV"] = environment["SLURM_EXPORT_ENV"] = "ALL"  # sbatch --export passes down

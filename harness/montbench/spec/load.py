@@ -24,6 +24,7 @@ else:
 MAX_SPEC_BYTES = 1 << 16
 # The TOML parser's time and memory are quadratic in the parts of a dotted key.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){16}""")
+_SIZE_KEYS = ("bits", "exp_bits", "delay_ns")
 _TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target}
 _NAMED_TABLES: dict[str, type[Table]] = {"engine": OwnEngine, "toolchain": Toolchain}
 
@@ -77,7 +78,22 @@ def parse_spec(text: str, source: str = "spec") -> Spec:
         raise UsageError(f"{source}{f', line {line}' if line else ''}: {_explain(problem)}") from None
     except (ValueError, RecursionError) as error:
         hint = '. Quotes must be straight ones, like "this"' if re.search("[\u201c\u201d\u2018\u2019]", text) else ""
+        if not hint and (grouped := re.search(r"^[^#\n]*?(?:= *\d{1,3},\d{3}|\b\d{1,3},0\d\d)\b", text, re.MULTILINE)):
+            hint = f". Write numbers without commas, such as 2048, in: {grouped[0].strip()[-60:]}"
         raise UsageError(f"{source} is not valid TOML: {error}{hint}") from None
+
+
+def refuse_thousands_commas(given: SpecFile) -> None:
+    """For a new run. TOML reads [8,192] as two sizes. Only whole words, such as [256,512], surely mean two."""
+    text = re.sub("#.*", "", given.text.lower())
+    for sizes in re.finditer(rf"\b(?:{'|'.join(_SIZE_KEYS)})\W?\s*=\s*\[[^\]]*", text):
+        for found in re.finditer(r"(?<![\w.])(?=([1-9]\d{0,2}),(\d{3})\b)", sizes[0]):
+            if int(found[1]) % 64 or int(found[2]) % 64:
+                line = text.count("\n", 0, sizes.start() + found.start()) + 1
+                raise UsageError(
+                    f"{given.name}, line {line}: {found[1]},{found[2]} would be read as two numbers. For one, write "
+                    f"{found[1]}{found[2]}. For two, put a space after the comma"
+                )
 
 
 def _decode(data: bytes, path: Path) -> str:

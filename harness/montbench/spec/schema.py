@@ -218,6 +218,7 @@ class Spec(Table):
     precision: Precision | None = None
     budget: Seconds | None = None
     calm: Switch = True
+    tuned_gmp: Switch = False
     nodes: Cores = 1
     samples: Repeats = 3
     min_time: SampleSeconds = 0.02

@@ -4,6 +4,7 @@ import re
 
 from montbench.base.errors import UsageError
 from montbench.spec.schema import Spec
+from montbench.vocabulary.values import CLOCK_REQUEST
 
 BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 _DECIDED_BY_A_KEY = dict.fromkeys(BINDS_THREADS, "placement") | {"OMP_NUM_THREADS": "cores"}
@@ -29,6 +30,8 @@ def refuse_build_variables(spec: Spec) -> None:
             f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt`, "
             "`word` or `toolchain` instead"
         )
+    if CLOCK_REQUEST in _named(spec):
+        raise UsageError(f"env sets {CLOCK_REQUEST}, which would change the clock for ranks and not for their baseline")
 
 
 def variable_caveats(spec: Spec) -> list[str]:

@@ -14,10 +14,19 @@ from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.records import Launch
 
 
+def _shown(value: object) -> object:
+    return "none" if value in (None, "") else value
+
+
 def changes(prefix: str, old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
     for key in {**old, **new}:
         if old.get(key) != new.get(key):
-            yield f"{prefix}{key} was {old.get(key)}, and is now {new.get(key)}"
+            yield f"{prefix}{key} was {_shown(old.get(key))}, and is now {_shown(new.get(key))}"
+
+
+def shared_changes(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
+    """Of the keys that both have."""
+    return changes("", {key: old[key] for key in old if key in new}, {key: new[key] for key in old if key in new})
 
 
 def spec_changes(old: Spec, new: Spec) -> Iterator[str]:

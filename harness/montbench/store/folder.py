@@ -4,6 +4,7 @@ import contextlib
 import errno
 import fcntl
 import os
+import re
 import socket
 import time
 from collections.abc import Iterator
@@ -24,19 +25,10 @@ from montbench.spec.load import load_spec
 from montbench.spec.schema import Spec
 from montbench.store.edits import spec_as_run
 from montbench.store.log import check_schema, read_log
+from montbench.store.outputs import DATA, DERIVED, LIST_NAME, Outputs
 from montbench.vocabulary.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
-_OUTPUTS = (
-    "machine.json",
-    "plan.json",
-    "launches.jsonl",
-    "launches.csv",
-    "summary.csv",
-    "report.html",
-    "figures",
-    "tables",
-)
 
 
 @dataclass(frozen=True)
@@ -72,6 +64,10 @@ class StoredRun:
         return still_missing(turns, self.launches, retry)
 
 
+def has_our_job_script(folder: Path) -> bool:
+    return (script := folder / "job.sbatch").is_file() and b"# Written by montbench submit" in script.read_bytes()
+
+
 def _take(lock: IO[str]) -> None:
     """Tries for a moment: status and submit hold the lock briefly, and a job can start while they do."""
     for _ in range(20):
@@ -95,20 +91,24 @@ class RunFolder:
         return (self.path / "plan.json").exists()
 
     def check_usable(self) -> None:
+        """A folder that montbench has not used yet may hold a spec.toml, but no other file under one of its names."""
         if self.path.exists() and not self.path.is_dir():
             raise UsageError(f"{self.path} is a file, not a folder")
-        clashes = [name for name in _OUTPUTS if (self.path / name).exists()]
-        if clashes and not self.spec_path.exists():
-            raise UsageError(f"{self.path} is not a run folder, and its {clashes[0]} would be overwritten")
         if not self.has_started and self.launches_path.exists() and self.launches_path.stat().st_size:
             raise UsageError(f"{self.path} has launches but has lost its plan.json")
+        is_run = self.has_started and (self.path / "machine.json").exists()
+        is_ours = is_run or Outputs(self.path).listed() is not None or has_our_job_script(self.path)
+        names = (name for name in (*DERIVED, *DATA) if name != self.spec_path.name and name != ".lock")
+        clashes = [name for name in names if os.path.lexists(self.path / name)]
+        if clashes and not (is_ours and (self.spec_path.exists() or clashes == [LIST_NAME])):
+            raise UsageError(f"{self.path} is not a run folder, and its {clashes[0]} would be overwritten")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """The system drops the lock when its holder dies, so none is ever stale."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock = (self.path / ".lock").open("a+")
+            lock = (self.path / ".lock").open("a+", errors="replace")
         except OSError as error:
             raise UsageError(f"cannot write in {self.path}: {error.strerror}") from None
         with lock:
@@ -120,8 +120,11 @@ class RunFolder:
                     raise UsageError(f"another run is writing {self.path}: {lock.read() or 'locked'}") from None
                 warn(f"this file system has no locks, so make sure that no other run writes {self.path}")
             with contextlib.suppress(OSError):
-                lock.truncate(0)
-                os.write(lock.fileno(), f"process {os.getpid()} on {socket.gethostname()}".encode())
+                lock.seek(0)
+                if re.fullmatch(r"(process \d+ on .*)?", lock.read()):  # or else the file is not ours
+                    lock.truncate(0)
+                    os.write(lock.fileno(), f"process {os.getpid()} on {socket.gethostname()}".encode())
+            Outputs(self.path).claim()
             yield
 
     def is_being_written(self) -> bool:

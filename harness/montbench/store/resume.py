@@ -1,24 +1,24 @@
-"""A run goes on only with the same spec, binaries and kind of hardware. Anything else would blend two runs."""
+"""A run goes on only with the same spec, binaries, libraries, variables, launcher and kind of hardware. Anything else
+would blend two runs."""
 
+import os
 from collections.abc import Mapping
-from pathlib import Path
 
+from montbench.base.console import err
 from montbench.base.errors import UsageError
-from montbench.machine.description import Machine
+from montbench.machine.description import Machine, of_toolchain
+from montbench.machine.launcher import MPI_DEFAULTS, SPIN_DEFAULTS, Launcher
+from montbench.machine.seats import Seating
+from montbench.machine.variables import conditions_in
 from montbench.spec.load import SpecFile, load_spec
-from montbench.store.edits import changes, spec_changes
+from montbench.store.edits import changes, shared_changes, spec_changes
 from montbench.store.engines import engine_changes
-from montbench.store.folder import RunFolder
+from montbench.store.folder import RunFolder, StoredRun
+from montbench.vocabulary.engines import needs_launcher
+from montbench.vocabulary.records import BAD
+from montbench.vocabulary.values import assignments
 
-
-def _hardware(machine: Machine) -> dict[str, object]:
-    return {
-        "the CPU": ", ".join(sorted({f"{host.cpu_model} {host.cpu_id}".strip() for host in machine.hosts})),
-        "the set of kernels": " ".join(machine.hosts[0].kernels),
-        "the number of nodes": len(machine.hosts),
-        "the number of usable cores": machine.cores_per_node,
-        "the number of sockets": len({cpu.socket for cpu in machine.shared_cpus}),
-    }
+_NAME_IT = "Name the first with --launcher, or choose another --out"
 
 
 def _refuse(folder: RunFolder, differences: list[str], advice: str = "Choose another --out") -> None:
@@ -62,25 +62,59 @@ def stored_node_count(folder: RunFolder, asked: int | None) -> int:
     return nodes
 
 
-def _libraries(machine: Machine) -> dict[str, str]:
-    found = dict(machine.libraries)
-    for toolchain, record in machine.toolchains.items():
-        found |= {f"{name} of toolchain {toolchain}": version for name, version in record.libraries.items()}
-    for toolchain in ("", *machine.toolchains):  # two builds of a peer can have one version
-        files = machine.toolchain(toolchain).library_files
-        whose = f" of toolchain {toolchain}" * bool(toolchain)
-        found |= {f"file of {name}{whose}": files[name] for name in ("gmp", "crypto") if name in files}
-    for engine, own in machine.own_engines.items():
-        digests = sorted(f"{Path(path).name} ({digest[:12]})" for path, digest in own.library_files.items())
-        found[f"of engine {engine}"] = ", ".join(digests) or "none"
-    return found
+def restore_variables(folder: RunFolder) -> None:
+    """Sets those that the run had and that are unset now. One that is set otherwise was meant, and is refused."""
+    had = conditions_in(folder.read_model("machine.json", Machine).environment)
+    defaults = MPI_DEFAULTS | ({} if "OMP_WAIT_POLICY" in had else SPIN_DEFAULTS)
+    given = {
+        name: value for name, value in conditions_in(os.environ).items() if value != had.get(name, defaults.get(name))
+    }
+    _refuse(
+        folder,
+        list(changes("variable ", {name: had.get(name, "unset") for name in given}, given)),
+        "Unset them, or choose another --out",
+    )
+    if lacking := {
+        name: value for name, value in had.items() if name not in os.environ and value != defaults.get(name)
+    }:
+        err.print(f"Setting what the run began with: {' '.join(assignments(tuple(lacking.items())))}")
+        os.environ.update(lacking)
+
+
+def _launchers_with_times(run: StoredRun) -> dict[str, str]:
+    """Another launcher may be tried where the first never worked."""
+    seating = Seating(run.machine)
+    used: dict[str, str] = {}
+    for point in {
+        x.point for x in (*run.launches, *run.probes) if x.status not in BAD and needs_launcher(x.point.engine)
+    }:
+        name, where = (
+            point.settings.build.toolchain,
+            "several nodes" if seating.seats_of(point).nodes > 1 else "one node",
+        )
+        used |= of_toolchain(name, {f"the launcher for {where}": run.machine.toolchain(name).launchers.get(where, "")})
+    return used
+
+
+def check_launcher(folder: RunFolder, given: Launcher) -> None:
+    """For a job that is yet to start."""
+    ours = {use: text for use, text in _launchers_with_times(folder.read()).items() if "toolchain" not in use}
+    _refuse(folder, list(changes("", ours, dict.fromkeys(ours, str(given)))), _NAME_IT)
 
 
 def check_machine(folder: RunFolder, now: Machine) -> None:
     check_binaries(folder, {name: build.sha256 for name, build in now.builds.items()})
+    run = folder.read()
+    old = run.machine
+    _refuse(folder, [*changes("hardware: ", old.hardware, now.hardware), *shared_changes(old.software, now.software)])
+    _refuse(folder, list(shared_changes(_launchers_with_times(run), now.launchers_by_use)), _NAME_IT)
+
+
+def record_launchers(folder: RunFolder, now: Machine) -> None:
+    """After check_machine, only those can differ that have given no time yet."""
     old = folder.read_model("machine.json", Machine)
-    # Shared libraries can change under an unchanged binary.
-    present = _libraries(now)
-    libraries = {name: version for name, version in _libraries(old).items() if name in present}
-    upgraded = changes("library ", libraries, {name: present[name] for name in libraries})
-    _refuse(folder, [*changes("hardware: ", _hardware(old), _hardware(now)), *upgraded])
+    if old.launchers_by_use != now.launchers_by_use:
+        old.launchers |= now.launchers
+        for name in old.toolchains.keys() & now.toolchains.keys():
+            old.toolchains[name].launchers |= now.toolchains[name].launchers
+        folder.write_model("machine.json", old)

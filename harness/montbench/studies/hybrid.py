@@ -18,7 +18,7 @@ from montbench.spec.schema import Experiment
 from montbench.store.calm import Conditions
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import title_of, with_titles
+from montbench.vocabulary.engines import Titles
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import SPEEDUP, draw_lines, drawable
@@ -90,7 +90,7 @@ def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) 
         )
         for outcome in dict.fromkeys(outcomes)
     ]
-    who = " with ".join(filter(None, [title_of(lineup.engine), lineup.variant]))
+    who = " with ".join(filter(None, [Titles().of(lineup.engine), lineup.variant]))
     return flagged(
         f"For {who} on {counted(cores, 'core')}, {'; '.join(clauses)}",
         (c.leader.entry.source for c in held),
@@ -126,7 +126,7 @@ def _answer(results: Results) -> Answer | None:
     return Answer(
         sentences=sentences,
         table_title=f"The fastest of {splits} splits of {counted(cores, 'core')} for {WORK[experiment.op]}. Speedup is "
-        f"over {with_titles(experiment.baseline, experiment.baseline)}",
+        f"over {results.titles(experiment.baseline).in_words(experiment.baseline)}",
         table=table,
         experiment=experiment.name,
         figure=f"{file_name(experiment.name)}-splits",

@@ -68,7 +68,13 @@ def _bars(axes: Axes, names: Sequence[str], counts: Sequence[float], colours: Se
     axes.barh(range(len(names)), counts, height=0.35, color=colours)
     for i, (name, count) in enumerate(zip(names, counts, strict=True)):
         axes.annotate(
-            f"{name}: {count:,.0f}", (0, i - 0.22), xytext=(3, 0), textcoords="offset points", va="bottom", fontsize=8
+            f"{name}: {count:,.0f}",
+            (0, i - 0.22),
+            xytext=(3, 0),
+            textcoords="offset points",
+            va="bottom",
+            fontsize=8,
+            gid="wraps",
         )
     axes.set(xlabel="instructions", xticks=[], yticks=[], ylim=(len(names) - 0.6, -0.8))
 

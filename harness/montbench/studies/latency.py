@@ -18,6 +18,7 @@ from montbench_plots.figures.captions import footnote, what_it_shows
 from montbench_plots.figures.lines import TIME, draw_lines, drawable
 from montbench_plots.figures.scaling import relabelled
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.style import colour_at
 from montbench_plots.run import Run
 
 _CREDIT = "Published values: Z. Chen and P. Schaumont, pSHS, Table III; MicroBlaze cores in an FPGA, with 32-bit words."
@@ -54,7 +55,8 @@ def chen_schaumont_rows() -> Iterator[PublishedRow]:
 
 
 def _draw_published(sheet: Sheet, axes: Axes, rows: pd.DataFrame) -> None:
-    for cores, (colour, marker) in _BY_CORES.items():
+    for place, (cores, (usual, marker)) in enumerate(_BY_CORES.items()):
+        colour = colour_at(-1 - place, usual)
         series = rows[rows.cores == cores]
         line = axes.plot(series.latency_cycles, series.cycles / 1000, color=colour, marker=marker)[0]
         sheet.legend[f"published pSHS, {cores} cores"] = line

@@ -90,11 +90,16 @@ def _findings(results: Results, experiment: Experiment) -> list[str] | None:
     ] or None
 
 
+def _hardening(all_are_blinded: bool) -> str:
+    if all_are_blinded:
+        return "Every private operation is blinded. OpenSSL's also pays for constant time, and the others do not."
+    return "OpenSSL's private operation pays for blinding and constant time, and the others in this run do not."
+
+
 def _caveats(results: Results) -> Iterator[str]:
-    if any(
-        (r.point.engine, r.point.op, r.status) == ("peer:openssl", "rsa-private", "ok") and r.times for r in results
-    ):
-        yield "OpenSSL's private operation pays for blinding and constant time. The other engines do not."
+    private = [r for r in results if r.is_blinded is not None and r.times]
+    if any(r.point.engine == "peer:openssl" for r in private):
+        yield _hardening(all(r.is_blinded for r in private))
 
 
 def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, metric: Metric, title: str) -> Sheet:
@@ -102,7 +107,7 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, metric: Metric, t
     draw_lines(sheet, sheet.panels[0][0], rows, "bits", metric, rows, x_label="key size (bits)")
     note = footnote(run, rows, planned)
     if ((rows.engine == "peer:openssl") & (rows.op == "rsa-private")).any():
-        note += " OpenSSL pays for blinding and constant time, and the others do not."
+        note += " " + _hardening(bool((rows.blinded == "True").all()))
     return sheet.finish(title, explanation(sheet, "bits", metric), note)
 
 

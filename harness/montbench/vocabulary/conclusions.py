@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from montbench.vocabulary.engines import Titles
+
 
 class ShownTable(BaseModel):
     """How one of a study's tables is shown among the findings. Its cells appear as they are."""
@@ -49,6 +51,8 @@ class Conclusions(BaseModel):
     """For the figures, by the column that must exceed 1 for the caveat to bear on one."""
     baseline: str
     """Empty unless all experiments have the same."""
+    gmp: str
+    """What the run's GMP is called."""
     answer: Answer
     boundaries: dict[int, str]
     findings: dict[str, list[str]]
@@ -65,6 +69,10 @@ class Conclusions(BaseModel):
     text_columns: list[str]
     """Those of any table that do not hold numbers."""
     study_tables: list[ShownTable]
+
+    @property
+    def titles(self) -> Titles:
+        return Titles(self.baseline, self.gmp)
 
 
 class ComparisonPage(BaseModel):

@@ -27,6 +27,10 @@ SMPI = Runtime("smpi", "mpi_pshs", "{} on simulated MPI")
 HYBRID = Runtime("hybrid", "mpi_pshs", "{} on MPI with threads")
 RUNTIMES = {runtime.name: runtime for runtime in (OMP, MPI, SEQ, PEER, SMPI, HYBRID)}
 
+GMP = "peer:gmp"
+# Any build of GMP but montbench's own may be far slower than GMP at its best, however it looks.
+SYSTEM_GMP, TUNED_GMP = "the system's GMP", "GMP built for this CPU"
+
 
 class Product(NamedTuple):
     """One product of s words on p workers."""
@@ -99,7 +103,7 @@ ALGORITHMS = (
     Algorithm("classic", "sequential", title="long division"),
     Algorithm("radix2", "sequential", lambda x: 100 * x.quadratic, title="radix 2"),
     Algorithm("radix2-branchless", "sequential", lambda x: 100 * x.quadratic, title="branchless radix 2"),
-    Algorithm("gmp", "peer", lambda x: x.by_transform(250), is_quadratic=False, title="GMP"),
+    Algorithm("gmp", "peer", lambda x: x.by_transform(250), is_quadratic=False),
     Algorithm("openssl", "peer", is_quadratic=False, most_rsa_bits=16_384, title="OpenSSL"),
 )
 
@@ -192,16 +196,28 @@ def real_twin(simulated: str) -> str:
     return f"{(MPI if is_parallel(simulated) else SEQ).name}:{alg_of(simulated).name}"
 
 
-def title_of(engine: str, baseline: str = "") -> str:
-    """A fast transform keeps its own name as a baseline, since a speedup over it is a far stronger claim."""
-    runtime, alg = _parts(engine)
-    is_baseline = engine == baseline and runtime is SEQ and alg.is_quadratic
-    return "sequential baseline" if is_baseline else runtime.title.format(alg.title or alg.name)
+class Titles(NamedTuple):
+    """What a reader calls the engines of one run."""
 
+    baseline: str = ""
+    gmp: str = SYSTEM_GMP
 
-def with_titles(sentence: str, baseline: str) -> str:
-    """With a reader's name for each engine in it."""
-    return ENGINE_NAME.sub(
-        lambda name: title_of(name[0], baseline).replace("sequential baseline", "the sequential baseline"),
-        sentence,
-    )
+    def of(self, engine: str) -> str:
+        """A fast transform keeps its own name as a baseline, since a speedup over it is a far stronger claim."""
+        runtime, alg = _parts(engine)
+        if engine == self.baseline and runtime is SEQ and alg.is_quadratic:
+            return "sequential baseline"
+        return self.gmp if engine == GMP else runtime.title.format(alg.title or alg.name)
+
+    def with_name(self, engine: str) -> str:
+        return f"{self.of(engine)} ({engine})"
+
+    def in_words(self, sentence: str) -> str:
+        """With a title in place of each engine's name."""
+        return ENGINE_NAME.sub(
+            lambda name: self.of(name[0]).replace("sequential baseline", "the sequential baseline"), sentence
+        )
+
+    def saying_which_gmp(self, text: str) -> str:
+        """For text that keeps the engines' names."""
+        return ENGINE_NAME.sub(lambda name: f"{GMP} ({self.gmp})" if name[0] == GMP else name[0], text)

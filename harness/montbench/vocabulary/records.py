@@ -66,6 +66,7 @@ class Timing(_WhatRan):
     kernel: str
     method: str = ""
     exp: str | None = None
+    blinded: bool = False
     workers_used: PositiveInt
     iterations: PositiveInt
     samples_ns: Samples

@@ -3,7 +3,6 @@ launch's flag, the check of its record, the summary's column and any figure agai
 
 import functools
 import operator
-import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
@@ -26,6 +25,7 @@ from montbench.vocabulary.values import (
     ToolchainName,
     Variables,
     WordSize,
+    assignments,
     one_of,
 )
 
@@ -182,7 +182,7 @@ class Settings(BaseModel, frozen=True):
 
     @property
     def assignments(self) -> list[str]:
-        return [f"{name}={shlex.quote(value)}" for name, value in self.env]
+        return assignments(self.env)
 
     @property
     def flags(self) -> list[str]:

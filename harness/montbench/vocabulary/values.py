@@ -1,6 +1,7 @@
 """The kinds of value in a spec, each with its limits and its message."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
@@ -27,6 +28,8 @@ WORK = {
 }
 LEVELS = ("-O3", "-O2", "-O1", "-O0", "-Os")
 DEFAULT_TOOLCHAIN = "default"
+# Slurm applies this to steps and not to the batch script, where the baseline and OpenMP run. So no launch gets it.
+CLOCK_REQUEST = "SLURM_CPU_FREQ_REQ"
 KERNELS = ("portable", "adx", "avx2", "ifma")
 
 T = TypeVar("T")
@@ -104,6 +107,10 @@ def _environment(table: object) -> Environment:
         if not isinstance(value, str | int | float) or not str(value).isprintable():
             raise ValueError(f"the value of {name} must be a number or one line of text")
     return tuple(sorted((name, str(v).lower() if isinstance(v, bool) else str(v)) for name, v in table.items()))
+
+
+def assignments(variables: Environment) -> list[str]:
+    return [f"{name}={shlex.quote(value)}" for name, value in variables]
 
 
 def as_list(value: object) -> object:

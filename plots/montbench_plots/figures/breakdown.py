@@ -12,10 +12,10 @@ from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import set_x
-from montbench_plots.figures.captions import footnote, gmp_caveats, machine_caveats
+from montbench_plots.figures.captions import footnote, machine_caveats
 from montbench_plots.figures.lines import X_LABELS, is_disturbed
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import ACTIVITY_FILLS
+from montbench_plots.figures.style import ACTIVITY_FILLS, background, colour_at, foreground
 from montbench_plots.run import Run, good
 
 _MOST_PROFILE_PANELS = 12
@@ -33,7 +33,7 @@ def _profile_panel(run: Run, workers: pd.DataFrame) -> Panel:
     if pd.notna(first.profiling_slowdown_lo):
         overhead += f" [{first.profiling_slowdown_lo - 1:+.0%}, {first.profiling_slowdown_hi - 1:+.0%}]"
     name = f"{run.title_of(first.engine)}, {first.bits:,} bits"
-    details = ", ".join(filter(None, [first.variant[:32], "disturbed" * (first.conditions == "disturbed")]))
+    details = ", ".join(filter(None, [first.variant, "disturbed" * (first.conditions == "disturbed")]))
     title = "\n".join(filter(None, [name, details, f"profiling overhead {overhead}"]))
     return Panel(
         title,
@@ -44,7 +44,8 @@ def _profile_panel(run: Run, workers: pd.DataFrame) -> Panel:
 
 def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
     bottom = np.zeros(len(workers))
-    for activity, (colour, hatch) in ACTIVITY_FILLS.items():
+    for i, (activity, (usual, hatch)) in enumerate(ACTIVITY_FILLS.items()):
+        colour = colour_at(i, usual)
         width = 0.8 if len(workers) <= 32 else 1
         bars = axes.bar(workers.worker, workers[activity], width, bottom=bottom, color=colour, hatch=hatch, linewidth=0)
         sheet.legend[activity] = bars[0]
@@ -74,7 +75,7 @@ def _draw_profiles(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: 
         f"At {largest.bits.iloc[0]:,} bits, the share spent computing is {listed(shares)}."
     )
     notes = [f"{run.machine}. Measured in separate launches that feed no timing.", *machine_caveats(run, good(planned))]
-    return sheet.finish(title, said, " ".join(notes + gmp_caveats(good(planned))))
+    return sheet.finish(title, said, " ".join(notes))
 
 
 def _factor_panel(run: Run, part: pd.DataFrame) -> Panel:
@@ -89,16 +90,17 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
     sheet = Sheet(run, [_factor_panel(run, part) for _, part in table.groupby(["variant", "cores"], sort=False)])
     values = sheet.shown_rows[list(_FACTORS)]
     for axes, (_, _, part) in sheet.panels:
-        for i, (name, (colour, marker, label)) in enumerate(_FACTORS.items()):
+        for i, (name, (usual, marker, label)) in enumerate(_FACTORS.items()):
+            colour = colour_at(i, usual)
             bits = part.bits * (table.bits.max() / table.bits.min() + 1) ** (0.008 * (i - 1.5))  # keeps the bars apart
-            face = colour if (part.source == "measured").all() else "white"
+            face = colour if (part.source == "measured").all() else background()
             calm = ~is_disturbed(part)
             (line,) = axes.plot(bits[calm], part[name][calm], color=colour, marker=marker, markerfacecolor=face)
             sheet.legend[run.in_words(label)] = line
             axes.plot(bits[~calm], part[name][~calm], marker, color=colour, alpha=0.45)
             axes.plot(bits[~calm], part[name][~calm], "x", color=colour, markersize=8, markeredgewidth=0.8)
             sheet.draw_intervals(axes, bits, part[f"{name}_lo"], part[f"{name}_hi"], colour)
-        axes.axhline(1, color="black", linewidth=0.7)
+        axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
         set_x(axes, table.bits, log=True)
         sheet.scale_y(axes, min(values.min().min(), 1) / 1.3, max(values.max().max(), 1) * 1.3, wants_log=True)

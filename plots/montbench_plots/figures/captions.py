@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from montbench.base.wording import counted, factor_with_interval, listed, model_accuracy, readable_seconds, three_digits
-from montbench.vocabulary.peers import GMP_CAVEATS
 from montbench.vocabulary.settings import SETTINGS
 from montbench_plots.figures.lines import EFFICIENCY, SELF_SPEEDUP, SPEEDUP, TIME, Metric, is_disturbed
 from montbench_plots.figures.sheet import Sheet
@@ -53,10 +52,6 @@ def machine_caveats(run: Run, rows: pd.DataFrame) -> list[str]:
     return [said for column, said in run.conclusions.machine_caveats.items() if (rows[column] > 1).any()]
 
 
-def gmp_caveats(rows: pd.DataFrame) -> list[str]:
-    return [said for code, said in GMP_CAVEATS.items() if (rows.gmp_code == code).any()]
-
-
 def _accuracy(run: Run, rows: pd.DataFrame, metric: Metric) -> str:
     """Of the figure's engines anywhere in its experiment, since the figure itself may have nothing to check against.
     A modelled speedup also has the error of the modelled baseline."""
@@ -100,7 +95,7 @@ def footnote(run: Run, rows: pd.DataFrame, planned: pd.DataFrame, metric: Metric
     if (rows.source == "modelled").any():
         parts.append("Dotted lines are the model, which nothing confirms beyond the measured points.")
         parts.append(_accuracy(run, rows, metric))
-    parts += machine_caveats(run, rows) + gmp_caveats(rows)
+    parts += machine_caveats(run, rows)
     if absent := [f"{count} {status}" for status, count in planned.status.value_counts().items() if status != "ok"]:
         parts.append(f"Points not shown: {', '.join(absent)}.")
     return " ".join(parts)

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -14,7 +13,7 @@ from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import SPEEDUP, draw_lines, drawable
 from montbench_plots.figures.scaling import work_of
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import look_of
+from montbench_plots.figures.style import GUIDE, look_of
 from montbench_plots.run import Run, parallel_rows
 
 _LANE = 0.075  # of the panel's height, for each line of text above the data
@@ -31,13 +30,15 @@ def _lanes(run: Run, race: Race, sizes: list[int]) -> Iterator[tuple[str, str, l
         if is_tie
     )
     if ties := [(group[0], group[-1]) for group in runs]:
-        yield TIE_IN_WORDS, "#555555", ties
+        yield TIE_IN_WORDS, GUIDE, ties
 
 
-def _draw_lane(axes: Axes, height: float, text: str, colour: str, stretches: list[tuple[int, int]]) -> None:
+def _draw_lane(
+    sheet: Sheet, axes: Axes, height: float, text: str, colour: str, stretches: list[tuple[int, int]]
+) -> None:
     across = axes.get_xaxis_transform()
     for ends in stretches:
-        axes.plot(
+        (bar,) = axes.plot(
             ends,
             [height] * 2,
             color=colour,
@@ -47,10 +48,10 @@ def _draw_lane(axes: Axes, height: float, text: str, colour: str, stretches: lis
             transform=across,
             solid_capstyle="butt",
         )
-    left, right = (math.log(end) for end in axes.get_xlim())
     first, last = stretches[0][0], stretches[-1][1]
-    goes_right = right - math.log(last) > math.log(first) - left
-    axes.annotate(
+    left, right = ((across - axes.transAxes).transform((bits, 0))[0] for bits in (first, last))
+    goes_right = 1 - right > left
+    label = axes.annotate(
         text,
         (last if goes_right else first, height),
         xycoords=across,
@@ -59,7 +60,9 @@ def _draw_lane(axes: Axes, height: float, text: str, colour: str, stretches: lis
         ha="left" if goes_right else "right",
         va="center",
         fontsize="small",
-    ).set_in_layout(False)
+    )
+    label.set_in_layout(False)
+    sheet.label_or_legend(label, bar, _LANE)
 
 
 def _draw(run: Run, race: Race, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
@@ -68,7 +71,7 @@ def _draw(run: Run, race: Race, planned: pd.DataFrame, rows: pd.DataFrame, title
     lanes = list(_lanes(run, race, sorted(set(planned.bits))))
     draw_lines(sheet, axes, rows, "bits", SPEEDUP, rows, headroom=_LANE * len(lanes))
     for i, lane in enumerate(lanes):
-        _draw_lane(axes, 1 - _LANE * (i + 0.5), *lane)
+        _draw_lane(sheet, axes, 1 - _LANE * (i + 0.5), *lane)
     bars = "The bars on top span the sizes between which an engine starts to pay, or at which the fastest two tie. "
     return sheet.finish(title, bars * bool(lanes) + explanation(sheet, "bits", SPEEDUP), footnote(run, rows, planned))
 

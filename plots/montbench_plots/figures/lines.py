@@ -13,7 +13,7 @@ from montbench.vocabulary.engines import is_peer, is_simulated
 from montbench.vocabulary.settings import SETTINGS
 from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.sheet import Sheet
-from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.figures.style import GUIDE, background, foreground, look_of
 from montbench_plots.run import parallel_rows
 
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"} | {key: each.axis for key, each in SETTINGS.items()}
@@ -113,7 +113,7 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
     colour, marker = look_of(series.engine.iloc[0], sheet.run.engines)
     is_real = series.source.isin(["measured", "published"])
     style: dict[str, Any] = {"color": colour, "linestyle": dashes, "marker": marker}
-    style["markerfacecolor"] = colour if is_real.any() else "white"
+    style["markerfacecolor"] = colour if is_real.any() else background()
     if (series.source == "modelled").all():
         style["markersize"] = 3
     if series[x].isna().all() or (x == "cores" and not parallel_rows(series).any()):
@@ -127,7 +127,7 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
     if not (ranged := series[series.lo.isna() & series.least.notna()]).empty:
         sheet.draw_intervals(axes, ranged[x], ranged.least, ranged.most, colour, ":")
     for real, points in calm.groupby(is_real):
-        face: dict[str, Any] = {"markerfacecolor": colour if real else "white", "linestyle": "", "zorder": 3}
+        face: dict[str, Any] = {"markerfacecolor": colour if real else background(), "linestyle": "", "zorder": 3}
         axes.plot(points[x], points.y, **(style | face))
     if not disturbed.empty:  # a faint thread, so that the eye can still follow the engine
         axes.plot(series[x], series.y, color=colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
@@ -176,7 +176,7 @@ def draw_lines(
             sheet, axes, series, x, ", ".join([sheet.run.label_of(engine), *extras]), ":" if modelled else dashes
         )
     for source in sorted(set(rows.source) - {"measured", "published", "modelled"}):
-        hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle="")
+        hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor=background(), linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow
     if is_disturbed(rows).any():
         sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **CROSS)
@@ -200,14 +200,14 @@ def draw_lines(
             most, ideal.max(), scale_like.cores.max() if x == "cores" and metric in (SPEEDUP, SELF_SPEEDUP) else 0
         )
     if metric is SPEEDUP:
-        sheet.legend["no gain"] = axes.axhline(1, color="black", linewidth=0.7)
+        sheet.legend["no gain"] = axes.axhline(1, color=foreground(), linewidth=0.7)
         least, most = min(least, 1), max(most, 1)
 
     xs = scale_like[x].dropna()
     log_x = (
         xs.min() > 0
         and xs.max() / xs.min() > (16 if x == "cores" else 3)
-        and xs.drop_duplicates().sort_values().diff().nunique() > 1
+        and (xs.nunique() == 2 or xs.drop_duplicates().sort_values().diff().nunique() > 1)
     )
     wide = x != "delay_ns" and least > 0 and most / least > _WIDEST_LINEAR_RANGE
     can_be_log = (

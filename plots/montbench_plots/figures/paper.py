@@ -1,63 +1,85 @@
 """One figure at its printed size, in the user's own style."""
 
 import io
+import json
+import logging.handlers
+import os
+import re
+import tempfile
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from montbench.base.errors import MontbenchError, UsageError
-from montbench.base.files import write_whole
-from montbench_plots.figures.sheet import Drawing
+from montbench_plots.figures.lettering import texts_of
+from montbench_plots.figures.sheet import UNDATED, Drawing
 from montbench_plots.figures.style import RC
 
-LEAST_POINTS = 7
 _FORMATS = ("pdf", "svg", "eps", "png")
-_PAPER: dict[str, Any] = {"font.size": 8, "axes.titlesize": 8, "lines.linewidth": 1.1, "lines.markersize": 3.8}
-# No style may change the width, or leave a font out of the file.
+_PAPER: dict[str, Any] = {"font.size": 8, "axes.titlesize": "medium", "lines.linewidth": 1.1, "lines.markersize": 3.8}
+# No style may change the width, leave a font out of the file, or take a name for a formula.
 _FIXED: dict[str, Any] = {"savefig.bbox": None, "pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "path"}
-_FIXED |= {"pdf.use14corefonts": False, "ps.useafm": False}
+_FIXED |= {"pdf.use14corefonts": False, "ps.useafm": False, "text.parse_math": False, "svg.hashsalt": "montbench"}
+_FIXED |= {"axes.formatter.use_mathtext": False, "axes.titlelocation": "center"}
+_LEAST_PANEL_INCHES = 0.6
 
 
-def _style_from(path: str | None) -> dict[Any, Any]:
+def _style_from(name: str) -> dict[Any, Any]:
+    if not Path(name).exists() and name in matplotlib.style.library:
+        return dict(matplotlib.style.library[name])
+    # matplotlib only logs a line that it cannot use, and reads only plain UTF-8.
+    log, complaints = logging.getLogger("matplotlib"), logging.handlers.BufferingHandler(1000)
+    log.addHandler(complaints)
     try:
-        return dict(matplotlib.rc_params_from_file(Path(path), True, use_default_template=False)) if path else {}
+        data = Path(name).read_bytes()
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as plain:
+            print(data.decode(json.detect_encoding(data)), file=plain, flush=True)
+            style = dict(matplotlib.rc_params_from_file(plain.name, fail_on_error=False, use_default_template=False))
     except (OSError, ValueError) as error:
-        raise UsageError(f"--style: cannot use {path}: {getattr(error, 'strerror', error)}") from None
+        raise UsageError(f"--style: cannot use {name}: {getattr(error, 'strerror', error)}") from None
+    finally:
+        log.removeHandler(complaints)
+    for said in (each.getMessage().strip() for each in complaints.buffer if "Duplicate key" not in each.getMessage()):
+        raise UsageError(f"--style: {said.splitlines()[0].replace(plain.name, name)}")
+    return style
 
 
-def make_readable(figure: Figure) -> None:
-    """Raises small text, and leaves out each label on the x axis that would touch the next."""
-    figure.draw_without_rendering()
-    for text in figure.findobj(Text):
-        text.set_fontsize(max(float(text.get_fontsize()), LEAST_POINTS))
-    figure.draw_without_rendering()
-    for axes in figure.axes:
-        edge = float("inf")
-        for label in sorted(axes.get_xticklabels(), key=lambda label: -label.get_position()[0]):
-            box = label.get_window_extent()
-            label.set_visible(box.x1 + 3 < edge)
-            edge = box.x0 if label.get_visible() else edge
+def paper_style(styles: Sequence[str]) -> dict[Any, Any]:
+    return RC | _PAPER | {key: value for name in styles for key, value in _style_from(name).items()} | _FIXED
 
 
-def paper_style(style: str | None) -> dict[Any, Any]:
-    return RC | _PAPER | _style_from(style) | _FIXED
+def _refuse_if_cramped(figure: Figure) -> None:
+    page = figure.bbox.padded(0.5)
+    boxes = {text.get_text(): text.get_window_extent() for text in texts_of(figure)}
+    cut = [repr(words) for words, box in boxes.items() if not (page.contains(*box.p0) and page.contains(*box.p1))]
+    if cut or min(axes.bbox.width for axes in figure.axes) < _LEAST_PANEL_INCHES * figure.dpi:
+        raise UsageError(
+            f"{cut[0] if cut else 'the text'} does not fit in a width of {figure.get_figwidth():.3g} in. "
+            "Raise --width, or lower the style's font sizes"
+        )
 
 
-def save_for_paper(drawing: Drawing, path: Path, style: str | None) -> str:
-    """Returns the caption."""
+def draw_for_paper(drawing: Drawing, path: Path, styles: Sequence[str]) -> tuple[bytes, str]:
+    """Returns the contents for that path, and the caption."""
     if (kind := path.suffix[1:].lower()) not in _FORMATS:
         raise UsageError(f"--out: {path} must end in one of .{', .'.join(_FORMATS)}")
-    with matplotlib.rc_context(paper_style(style)), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*constrained_layout not applied")
+    os.environ.setdefault("SOURCE_DATE_EPOCH", "0")  # EPS has no other way to leave the date out
+    with matplotlib.rc_context(paper_style(styles)), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*(constrained_layout not applied|cmr10 font should)")
+        warnings.filterwarnings("error", "Glyph .* missing")
         try:
             sheet = drawing.draw()
-            make_readable(sheet.figure)
-            sheet.figure.savefig(image := io.BytesIO(), format=kind, dpi=600)
+            _refuse_if_cramped(sheet.figure)
+            sheet.figure.savefig(image := io.BytesIO(), format=kind, dpi=600, metadata=UNDATED.get(kind))
+        except UserWarning as missing:
+            code = re.search(r"\d+", str(missing))
+            raise UsageError(
+                f"the font lacks {chr(int(code[0])) if code else 'a sign'}. Name one that has it, by --style"
+            ) from None
         except (RuntimeError, ValueError) as error:  # as when the style asks for a LaTeX that is not there
             raise MontbenchError(f"cannot draw {drawing.name}: {error}") from None
-    write_whole(path, image.getvalue())
-    return sheet.caption
+    return image.getvalue(), sheet.caption

@@ -66,7 +66,7 @@ def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
             for whole in panels
             for part in split(whole.rows)
         ]
-    titles = (title if len(title) < 44 else title.replace(", ", "\n", 1)[:88] for title, _, _ in panels)
+    titles = (title if len(title) < 44 else title.replace(", ", "\n", 1) for title, _, _ in panels)
     return [panel._replace(title=title) for panel, title in zip(panels, titles, strict=True)] or [
         Panel("", set(), rows)
     ]

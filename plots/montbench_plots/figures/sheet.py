@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,28 +16,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import CARETDOWN, CARETUP, MarkerStyle
+from matplotlib.text import Text
 
 from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
 from montbench.base.quoting import guard_cell
 from montbench.base.wording import evenly
 from montbench_plots.figures.axes import set_y
+from montbench_plots.figures.layout import Layout
 from montbench_plots.figures.style import GUIDE, RC
 from montbench_plots.run import Paper, Run
 
 MOST_PANELS = 6
 _LEAST_PAPER_PANEL = 2.9
-# In inches. A fixed layout draws three times faster than one that matplotlib measures.
-_PANEL = (3.0, 2.3)
-_GAP = (0.75, 0.55)
-_MARGIN = 0.2
-_LINE = 0.17
-_CHARACTERS_PER_INCH = 14.5
-_FORMATS: dict[str, dict[str, Any]] = {
-    "svg": {"metadata": {"Date": None}},
-    "pdf": {"metadata": {"CreationDate": None}},
-    "png": {"dpi": 130},
-}
+UNDATED: dict[str, Any] = {
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}  # so that a redraw gives the same bytes
 
 
 class Panel(NamedTuple):
@@ -90,6 +84,7 @@ class Sheet:
         self.panels = [(self.figure.add_subplot(grid[i]), panel) for i, panel in enumerate(shown)]
         self.legend: dict[str, Artist] = {}
         self.caption = ""
+        self._labels: dict[Text, tuple[str, Artist, float]] = {}
         self._ranges: dict[Axes, _Range] = {}
         self._intervals: list[tuple[Axes, pd.DataFrame, str]] = []
 
@@ -104,6 +99,20 @@ class Sheet:
     def draw_intervals(self, axes: Axes, x: Any, lo: Any, hi: Any, colour: str, dashes: str = "-") -> None:
         axes.vlines(x, lo, hi, color=colour, linewidth=0.9, alpha=0.7, linestyle=dashes)
         self._intervals.append((axes, pd.DataFrame({"x": x, "lo": lo, "hi": hi}), colour))
+
+    def label_or_legend(self, label: Text, mark: Artist, share_of_height: float) -> None:
+        """A label that has no room beside its mark goes into the legend."""
+        self._labels[label] = label.get_text(), mark, share_of_height
+
+    def _move_cramped_labels(self) -> bool:
+        count = len(self.legend)
+        for label, (words, mark, share) in self._labels.items():
+            assert label.axes
+            box, room = label.get_window_extent(), label.axes.bbox
+            if box.x0 < room.x0 or box.x1 > room.x1 or box.height > 1.25 * share * room.height:
+                label.set_visible(False)
+                self.legend[words] = mark
+        return len(self.legend) > count
 
     def _set_scales(self) -> None:
         ranges = self._ranges.values()
@@ -138,74 +147,15 @@ class Sheet:
             note += f" It shows {len(self.panels)} of {len(self._chosen)} panels; the CSV has them all."
         alone = self.panels[0][1].title.replace("\n", ", ") if self.run.paper and len(self.panels) == 1 else ""
         self.caption = " ".join(f"{title}{f', {alone}' if alone else ''}. {explanation} {note}".split())
-        for axes, panel in () if alone else self.panels:
-            axes.set_title(panel.title)
-        if self.run.paper:
-            self._lay_out_for_paper(self.run.paper.width)
-        else:
-            self._lay_out(title, note)
+        layout = Layout(self.figure, {axes: "" if alone else panel.title for axes, panel in self.panels}, self.columns)
+        is_due = True
+        while is_due:
+            if self.run.paper:
+                layout.for_paper(self.run.paper.width, self.legend)
+            else:
+                layout.for_report(self._least_width, self.legend, title, note)
+            is_due = self._move_cramped_labels()
         return self
-
-    def _lay_out_for_paper(self, width: float) -> None:
-        """Measures its text, since the user's style may have any font."""
-        figure, panel_width = self.figure, width / self.columns
-        panel_height = min(3.2, max(1.9, 0.7 * panel_width))
-        figure.set_size_inches(width, panel_height)
-        for axes, _ in self.panels:
-            lines = (textwrap.fill(line, int(panel_width * 14.5)) for line in axes.get_title().split("\n"))
-            axes.set_title("\n".join(lines))
-            axes.set_ylabel(textwrap.fill(axes.get_ylabel(), int(panel_height * 12)))
-        height = self.rows * (panel_height + _LINE * max(len(axes.get_title().splitlines()) for axes, _ in self.panels))
-        labels = [textwrap.fill(label, int(width * 13)) for label in self.legend]
-        for columns in range(min(len(labels), 6), 0, -1):
-            legend = figure.legend(
-                list(self.legend.values()), labels, loc="outside lower center", ncols=columns, columnspacing=1
-            )
-            box = legend.get_window_extent()
-            if columns == 1 or box.width < 0.96 * figure.bbox.width:
-                height += box.height / figure.dpi
-                break
-            legend.remove()
-        figure.set_size_inches(width, height)
-
-    def _lay_out(self, title: str, note: str) -> None:
-        width = max(self._least_width, self.columns * (_PANEL[0] + _GAP[0]) + 2 * _MARGIN)
-        titles = textwrap.wrap(title, int(width * 11))
-        notes = textwrap.wrap(note, int(width * 17))
-        widest = max(map(len, self.legend), default=0) / _CHARACTERS_PER_INCH + 0.65
-        legend_columns = max(1, min(len(self.legend), int(width / widest)))
-        legend_height = math.ceil(len(self.legend) / legend_columns) * (_LINE + 0.03)
-
-        heading = max(axes.get_title().count("\n") + 1 for axes, _ in self.panels) * _LINE + 0.1
-        above = _MARGIN + len(titles) * 0.21 + heading
-        footnote = 0.15 + len(notes) * 0.14
-        below = footnote + legend_height + _GAP[1] + 0.05
-        panel_height = _PANEL[1] * (1.25 if self.rows == 1 else 1)
-        height = above + below + self.rows * panel_height + (self.rows - 1) * (_GAP[1] + heading)
-        left = _MARGIN + _GAP[0]
-        panel_width = (width - left - _MARGIN - (self.columns - 1) * _GAP[0]) / self.columns
-
-        figure = self.figure
-        figure.set_size_inches(width, height)
-        figure.subplots_adjust(
-            left=left / width,
-            right=1 - _MARGIN / width,
-            bottom=below / height,
-            top=1 - above / height,
-            wspace=_GAP[0] / panel_width,
-            hspace=(_GAP[1] + heading) / panel_height,
-        )
-        figure.text(0.5, 1 - 0.12 / height, "\n".join(titles), ha="center", va="top", fontsize=11, weight="bold")
-        figure.text(0.5, 0.1 / height, "\n".join(notes), ha="center", va="bottom", fontsize=7.5, color="#555555")
-        if self.legend:
-            figure.legend(
-                list(self.legend.values()),
-                list(self.legend),
-                loc="lower center",
-                bbox_to_anchor=(0.5, (footnote - 0.08) / height),
-                ncols=legend_columns,
-                handlelength=2.6,
-            )
 
 
 @dataclass(frozen=True)
@@ -224,8 +174,8 @@ class Drawing:
         with matplotlib.rc_context(RC), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG still has the text
             sheet = self.draw()
-            for kind, options in _FORMATS.items():
-                sheet.figure.savefig(image := io.BytesIO(), format=kind, **options)
+            for kind in ("svg", "pdf", "png"):
+                sheet.figure.savefig(image := io.BytesIO(), format=kind, dpi=130, metadata=UNDATED.get(kind))
                 write_whole(folder / f"{self.name}.{kind}", image.getvalue())
         write_whole(folder / f"{self.name}.txt", f"{sheet.caption}\n".encode())
         table = self.data.map(guard_cell).to_csv(index=False, float_format="%.9g")

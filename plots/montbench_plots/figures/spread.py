@@ -9,9 +9,8 @@ from matplotlib.lines import Line2D
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import counted
-from montbench_plots.figures.captions import gmp_caveats
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.figures.style import GUIDE, background, foreground, look_of
 from montbench_plots.run import Run
 
 _POINT = ["engine", "variant", "bits", "cores"]
@@ -29,7 +28,7 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
         for place, engine in enumerate(engines):
             own, (colour, marker) = panel.rows[panel.rows.engine == engine], look_of(engine, run.engines)
             xs = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
-            for is_counted, face in (("False", "white"), ("True", colour)):
+            for is_counted, face in (("False", background()), ("True", colour)):
                 some = (own.counted == is_counted).to_numpy()
                 axes.plot(
                     xs[some],
@@ -43,7 +42,7 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
                 )
             cores = counted(rows.cores[rows.engine == engine].iloc[0], "core")
             sheet.legend[f"{run.label_of(engine)}, {cores}"] = Line2D([], [], color=colour, marker=marker, linestyle="")
-        axes.axhline(1, color="black", linewidth=0.7)
+        axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(
             xticks=[],
             xlim=(-0.6, len(engines) - 0.4),
@@ -54,15 +53,13 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     kept = shown[shown.counted == "True"]
     if len(kept) < len(shown):
         sheet.legend["hollow: set aside"] = Line2D(
-            [], [], color=GUIDE, marker="o", markerfacecolor="white", linestyle=""
+            [], [], color=GUIDE, marker="o", markerfacecolor=background(), linestyle=""
         )
     lo, hi = kept.over_median.quantile([0.05, 0.95])
     showing = f"Here nine in ten of the launches that count lie between {lo:.2f} and {hi:.2f}."
     simulated = " Simulated engines' times are simulated." * bool((shown.source == "simulated").any())
     note = f"{run.machine}. Each engine is on its most cores, in one variant.{simulated}"
-    points = run.rows(rows.experiment.iloc[0])
-    notes = [note, *gmp_caveats(points[points.engine.isin(engines)])]
-    return sheet.finish(title, f"{_READING} {showing}", " ".join(notes))
+    return sheet.finish(title, f"{_READING} {showing}", note)
 
 
 def spread_drawings(run: Run, experiment: str) -> Iterator[Drawing]:

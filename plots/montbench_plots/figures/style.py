@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from montbench.vocabulary.engines import alg_of, is_own, is_simulated, real_twin, runtime_of
+import matplotlib
+from matplotlib.rcsetup import cycler
+
+from montbench.vocabulary.engines import alg_of, is_own, is_parallel, is_simulated, real_twin, runtime_of
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -11,6 +14,7 @@ RC: dict[Any, Any] = {
     "axes.titley": 1.0,  # a fixed place saves measuring every panel
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=["none"]),  # a style that has its own colours replaces this
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
@@ -27,7 +31,7 @@ GUIDE = "#8a8a8a"
 
 
 class Look(NamedTuple):
-    colour: str
+    colour: Any
     marker: Any
 
 
@@ -70,14 +74,36 @@ ACTIVITY_FILLS = {  # a colour and a hatch
 }
 
 
+def foreground() -> Any:
+    return matplotlib.rcParams["text.color"]
+
+
+def background() -> Any:
+    """The inside of a hollow point."""
+    return matplotlib.rcParams["axes.facecolor"]
+
+
+def colour_at(place: int, usual: str) -> Any:
+    """From the colours of the user's style, if it has any."""
+    cycle = matplotlib.rcParams["axes.prop_cycle"]
+    colours = [] if cycle == RC["axes.prop_cycle"] else cycle.by_key().get("color")
+    return colours[place % len(colours)] if colours else foreground() if usual == "#000000" else usual
+
+
 def look_of(engine: str, run_engines: Sequence[str]) -> Look:
+    usual = _usual_look(engine, run_engines)
+    in_order = sorted(dict.fromkeys([*run_engines, engine]), key=lambda each: not is_parallel(each))
+    return usual._replace(colour=colour_at(in_order.index(engine), usual.colour))
+
+
+def _usual_look(engine: str, run_engines: Sequence[str]) -> Look:
     """A simulated engine looks like its real twin. Its points are hollow. A new engine gets a spare look, and a user's
     own engines take theirs in turn."""
     if is_own(engine):
-        place = [each for each in run_engines if is_own(each)].index(engine)
+        place = [each for each in dict.fromkeys([*run_engines, engine]) if is_own(each)].index(engine)
         return Look(_OWN_COLOURS[place % len(_OWN_COLOURS)], _OWN_MARKERS[place % len(_OWN_MARKERS)])
     if is_simulated(engine):
-        return look_of(real_twin(engine), run_engines)
+        return _usual_look(real_twin(engine), run_engines)
     runtime, alg = runtime_of(engine).name, alg_of(engine).name
     spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
     return _BY_ENGINE.get(engine, spare)

@@ -16,7 +16,7 @@ from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import CROSS, is_disturbed
 from montbench_plots.figures.scaling import by_variant, work_of
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.figures.style import GUIDE, background, foreground, look_of
 from montbench_plots.run import Run, good
 
 _TICK_CHARACTERS = 36  # that fit under a panel
@@ -28,9 +28,7 @@ def _panels(run: Run, rows: pd.DataFrame) -> Iterator[Panel]:
     parts = rows.variant.map(lambda variant: set(run.conclusions.variants[variant].values()))
     for whole in by_variant(rows.assign(parts=parts)):
         for bits, part in whole.rows.groupby("bits"):
-            yield Panel(
-                "\n".join(filter(None, [f"{bits:,} bits", whole.title[:44]])), {f"bits={bits}", *whole.keys}, part
-            )
+            yield Panel("\n".join(filter(None, [f"{bits:,} bits", whole.title])), {f"bits={bits}", *whole.keys}, part)
 
 
 def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str]:
@@ -41,7 +39,7 @@ def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str
     if (max(map(len, short)) + 1) * len(short) <= _TICK_CHARACTERS:
         return short
     for letter, label in zip(string.ascii_uppercase, labels, strict=False):
-        sheet.legend[f"{letter}: {label[:80]}"] = Line2D([], [], linestyle="")
+        sheet.legend[f"{letter}: {label}"] = Line2D([], [], linestyle="")
     return list(string.ascii_uppercase[: len(labels)])
 
 
@@ -52,7 +50,7 @@ def _draw_engine(sheet: Sheet, axes: Axes, own: pd.DataFrame, xs: "pd.Series[flo
     label = f"{sheet.run.label_of(first.engine)}, {counted(first.cores, 'core')}"
     sheet.legend.setdefault(label, Line2D([], [], **style))
     for source, some in own.groupby("source"):
-        face = colour if source == "measured" else "white"
+        face = colour if source == "measured" else background()
         axes.plot(xs[some.index], some.time_ratio, markerfacecolor=face, zorder=3, **style)
         if source != "measured":
             sheet.legend[f"hollow: {source}"] = Line2D(
@@ -86,7 +84,7 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
     for axes, panel in sheet.panels:
         for engine, own in panel.rows.groupby("engine", sort=False):
             _draw_engine(sheet, axes, own, own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5))
-        sheet.legend["the same time"] = axes.axhline(1, color="black", linewidth=0.7)
+        sheet.legend["the same time"] = axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(xlabel=setting, ylabel="ratio of times (×)", xlim=(-0.6, len(pairs) - 0.4))
         axes.set_xticks(range(len(pairs)), ticks)
         sheet.scale_y(axes, min(shown.time_ratio.min(), 1) / 1.2, max(shown.time_ratio.max(), 1) * 1.2, wants_log=True)
@@ -101,7 +99,7 @@ def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned, table = run.rows(experiment), run.table("settings", experiment)
     for setting, rows in () if table.empty else table.groupby("setting", sort=False):
         rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
-        first = rows.against.iloc[0][:60] if rows.against.nunique() == 1 else "the first that ran"
+        first = rows.against.iloc[0] if rows.against.nunique() == 1 else "the first that ran"
         title = f"{experiment}: time by {setting}, as a multiple of that with {first} ({work_of(planned)})"
         name = f"{file_name(experiment)}-ratio-{str(setting).removesuffix('_ns')}"
         yield Drawing(name, title, rows, functools.partial(_draw, run, planned, rows, title), experiment)

@@ -5,16 +5,16 @@ import re
 from markupsafe import Markup, escape
 
 from montbench.base.resources import GLOSSARY
-from montbench.vocabulary.engines import ENGINE_NAME, is_engine, with_titles
+from montbench.vocabulary.engines import ENGINE_NAME, Titles, is_engine
 
 
 class Glossary:
-    def __init__(self, baseline: str) -> None:
+    def __init__(self, titles: Titles) -> None:
         rows = re.findall(r"^\| \*\*(.+?)\*\* \| (.+) \|$", GLOSSARY.read_text(encoding="utf-8"), re.MULTILINE)
         self._meanings = {term.lower(): (term, meaning.replace("`", "")) for term, meaning in rows}
         terms = "|".join(map(re.escape, sorted(self._meanings, key=len, reverse=True)))
         self._pattern = re.compile(rf"({ENGINE_NAME.pattern})|(?<![\w-])({terms})(?:e?s)?(?![\w-])", re.IGNORECASE)
-        self._baseline = baseline
+        self._titles = titles
         self._used: set[str] = set()
 
     def linked(self, text: str, with_titles_for_names: bool = True) -> Markup:
@@ -22,7 +22,7 @@ class Glossary:
         pieces, seen, end = [], set(), 0
         for found in self._pattern.finditer(text):
             if found[1] and is_engine(found[1]) and with_titles_for_names:
-                piece = Markup('<abbr title="{}">{}</abbr>').format(found[1], with_titles(found[1], self._baseline))
+                piece = Markup('<abbr title="{}">{}</abbr>').format(found[1], self._titles.in_words(found[1]))
             elif found[2] and (key := found[2].lower()) not in seen:
                 seen.add(key)
                 piece = Markup('<a class="term" href="#{}">{}</a>').format(self.anchor(key), found[0])

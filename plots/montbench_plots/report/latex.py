@@ -22,6 +22,8 @@ _REPLACEMENTS = {
     "]": "{]}",
     "*": "{*}",
     "×": r"$\times$",
+    "÷": r"$\div$",
+    "−": "$-$",
     "µ": r"\textmu{}",
     "–": r"\textendash{}",
 }
@@ -64,10 +66,5 @@ def as_latex(table: Table, machine: str) -> str:
 
 
 def write_latex(run: Run, tables: dict[str, Table]) -> None:
-    folder = run.folder / "tables"
-    for table in tables.values():
-        path = folder / f"{table.name}.tex"
-        if table.rows:
-            write_whole(path, as_latex(table, run.machine).encode())
-        else:
-            path.unlink(missing_ok=True)
+    for table in (table for table in tables.values() if table.rows):
+        write_whole(run.folder / "tables" / f"{table.name}.tex", as_latex(table, run.machine).encode())

@@ -86,7 +86,7 @@ def _figures(run: Run, drawings: Sequence[Drawing]) -> dict[str, _Figure]:
 def _render(run: Run, template: str, **values: object) -> None:
     loader = jinja2.PackageLoader("montbench_plots.report", "")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    glossary = Glossary(run.conclusions.baseline)
+    glossary = Glossary(run.conclusions.titles)
     templates.filters["linked"] = glossary.linked
     templates.globals.update(glossary=glossary, numeric=NUMERIC_HEADINGS, conclusions=run.conclusions, **values)
     write_whole(run.folder / "report.html", templates.get_template(template).render().encode())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import factor_with_interval, readable_seconds, three_digits, time_unit, verdict_in_words
-from montbench.vocabulary.engines import title_of
+from montbench.vocabulary.engines import ENGINE_NAME, Titles, is_engine
 from montbench_plots.run import Run, good
 
 Row = Any  # a named tuple from DataFrame.itertuples
@@ -27,11 +27,20 @@ class Table:
     rows: list[list[str]]
 
 
-def _table(name: str, caption: str, data: pd.DataFrame, columns: Columns) -> Table:
+_NAME_ENGINES = ("Engine", "Next", "Against")
+
+
+def _table(run: Run, name: str, caption: str, data: pd.DataFrame, columns: Columns) -> Table:
     """Columns that are empty throughout are left out."""
     rows = list(data.itertuples(index=False))
     cells = {heading: [cell(row) for row in rows] for heading, cell in columns.items()}
     cells = {heading: column for heading, column in cells.items() if any(column)}
+    titles = Titles(gmp=run.conclusions.gmp)
+    for heading in cells.keys() & _NAME_ENGINES:
+        cells[heading] = [
+            ENGINE_NAME.sub(lambda x: titles.with_name(x[0]) if is_engine(x[0]) else x[0], cell)
+            for cell in cells[heading]
+        ]
     return Table(name, caption, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
 
 
@@ -42,10 +51,6 @@ def table_of_cells(caption: str, rows: list[dict[str, str]]) -> Table:
 
 def _text(column: str) -> Callable[[Row], str]:
     return lambda row: str(getattr(row, column))
-
-
-def _engine(column: str) -> Callable[[Row], str]:
-    return lambda row: f"{title_of(name := getattr(row, column))} ({name})"
 
 
 def _count(column: str, missing: str = "") -> Callable[[Row], str]:
@@ -91,7 +96,7 @@ def _launches(row: Row) -> str:
 
 
 _EXPERIMENT: Columns = {"Experiment": _text("experiment")}
-_WHO: Columns = {"Engine": _engine("engine"), "Variant": _text("variant")}
+_WHO: Columns = {"Engine": _text("engine"), "Variant": _text("variant")}
 _WHERE: Columns = {"Bits": _count("bits"), "Cores": _count("cores")}
 _SOURCE: Columns = {"Source": _text("source")}
 _VERDICT: Columns = {"Verdict": _verdict}
@@ -129,7 +134,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
             **_WHERE,
             **_WHO,
             **_SOURCE,
-            "Next": _engine("runner_up"),
+            "Next": _text("runner_up"),
             "Lead": _factor("margin"),
             **_VERDICT,
         },
@@ -189,17 +194,19 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
 def _tables(run: Run) -> Iterator[Table]:
     for shown in run.conclusions.study_tables:
         columns = {heading: _text(column) for column, heading in shown.headings.items()}
-        yield _table(shown.name, ". ".join(filter(None, [shown.title, shown.note])), run.table(shown.name), columns)
+        yield _table(
+            run, shown.name, ". ".join(filter(None, [shown.title, shown.note])), run.table(shown.name), columns
+        )
     for name, (caption, columns) in _DERIVED.items():
-        yield _table(name, caption, run.table(name), columns)
+        yield _table(run, name, caption, run.table(name), columns)
     for experiment in run.experiments:
         rows = run.summary[run.summary.experiment == experiment]
         baseline = rows.baseline.iloc[0]
         caption = f"{experiment}: time of one operation, and speedup over {run.in_words(baseline)} ({baseline})"
-        yield _table(f"{file_name(experiment)}-results", caption, good(rows), _RESULT)
+        yield _table(run, f"{file_name(experiment)}-results", caption, good(rows), _RESULT)
     left_out = run.summary[run.summary.status != "ok"]
     columns = {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Status": _text("status"), "Reason": _text("reason")}
-    yield _table("left-out", "Points left out of the figures", left_out, columns)
+    yield _table(run, "left-out", "Points left out of the figures", left_out, columns)
 
 
 def tables_of(run: Run) -> dict[str, Table]:

@@ -113,7 +113,7 @@ def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFram
     if original.metric is TIME and (ours.source == "modelled").any():
         ours = ours[parallel_rows(ours) | (ours.source != "modelled")]
     sources = " and ".join(sorted(set(ours.source))) or "measured"
-    here = f"This run ({sources})\n{run.machine[:60]}\n{_work_text(ours, original, published=False)}"
+    here = f"This run ({sources})\n{run.machine}\n{_work_text(ours, original, published=False)}"
     panels = [Panel(here, {"source=measured"}, ours)]
     if original.table:
         work = _work_text(then, original, published=True)

@@ -1,0 +1,35 @@
+"""What earlier releases stored, as today's code needs it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+_SIGNS = {
+    "report.html": b"<title>montbench",
+    "findings.json": b'"schema"',
+    **dict.fromkeys(("summary.csv", "launches.csv", "comparison.csv"), b"experiment,engine,variant,"),
+}
+_TABLES = (
+    *("contests", "crossovers", "factors", "settings", "targets", "profiles", "parameters", "simulation", "claims"),
+    *("splits", "stages", "bsp", "chen-schaumont", "khalifa-2011", "babayeva-2011"),
+)
+
+
+def _has(path: Path, sign: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return sign in file.read(1000)
+
+
+def outputs_of_earlier_release(folder: Path) -> Iterator[Path]:
+    """Those releases kept no list of what they wrote, so it is told by its looks."""
+    at_top = [folder / name for name, sign in _SIGNS.items() if _has(folder / name, sign)]
+    if not (folder / "plan.json").exists() and folder / "report.html" not in at_top:
+        return
+    yield from at_top
+    yield from (path for path in folder.glob("tables/*.tex") if _has(path, rb"% Needs \usepackage"))
+    yield from (path for path in folder.glob("tables/*.csv") if path.stem in _TABLES and _has(path, b","))
+    for picture in folder.glob("figures/*.svg"):
+        *forms, caption = (picture.with_suffix(kind) for kind in (".svg", ".pdf", ".png", ".csv", ".txt"))
+        if all(map(Path.is_file, forms)) and _has(picture, b"Matplotlib"):
+            yield from filter(Path.is_file, (*forms, caption))
