@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support.builds import build
+from support.builds import ROOT, build
 from support.needs import need_two_cores
 
 NEVER_CALM = {"MONTBENCH_CALM_HINT": "300 1x8"}  # no reading takes 1 ns
@@ -76,6 +76,49 @@ def test_another_process_on_the_second_core_is_seen(runtime, alg):
         flags = ["--alg", alg, "--bits", 400_000, "--cpus", ",".join(map(str, cpus)), "--min-time", 0.1, "--calm", 0]
         samples = build("64").record(runtime, 2, *flags)["calm"]["samples"]
     assert [(seen["stands"], seen["lost"] > 0.1) for seen in samples] == [(False, True)] * 2
+
+
+@pytest.mark.parametrize(("alg", "policy"), [("pfios", "active"), ("pfios-2011", "passive")])
+def test_a_worker_that_sleeps_does_not_hide_its_neighbour(alg, policy):
+    need_two_cores()
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    with hog_on(cpus[1]):
+        flags = [
+            "--alg",
+            alg,
+            "--bits",
+            131_072,
+            "--cpus",
+            ",".join(map(str, cpus)),
+            "--min-time",
+            0.02,
+            "--samples",
+            30,
+        ]
+        samples = build("64").record("omp", 2, *flags, "--calm", 0, env={"OMP_WAIT_POLICY": policy})["calm"]["samples"]
+    assert min(seen["lost"] for seen in samples) > 0.03
+
+
+FIRST_YIELD = """#include <stdio.h>
+#include "team/waiter.h"
+static bool has_yielded;
+int sched_yield(void) { return has_yielded = true; }
+int main(void) {
+    for (int i = 0; i < 100; i++) {
+        waiter wait = waiter_for(NULL, WAITING);
+        uint64_t began = clock_ns();
+        for (has_yielded = false; !has_yielded;) waiter_pause(&wait);
+        if (clock_ns() - began < 5000) return 1;
+    }
+}
+"""
+
+
+def test_the_spin_is_as_long_where_a_pause_takes_no_time(tmp_path):
+    flags = ["-O2", "-D_GNU_SOURCE", "-DWORD_BITS=64", "-D__builtin_ia32_pause()=", f"-I{ROOT}/common"]
+    command = ["cc", *flags, ROOT / "common/team/waiter.c", "-xc", "-", "-o", tmp_path / "spin"]
+    subprocess.run(command, input=FIRST_YIELD.encode(), check=True)
+    subprocess.run([tmp_path / "spin"], check=True)
 
 
 def paused_often(*flags):

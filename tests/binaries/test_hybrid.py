@@ -47,6 +47,30 @@ def test_only_threads_ask_mpi_for_support_and_they_take_turns_in_it(spied, tmp_p
         assert [report[0] for report in done.reports] == [level] * 2
 
 
+@pytest.mark.parametrize(
+    ("version", "level"),
+    {
+        "3.1.6": "multiple",
+        "4.1.6": "multiple",
+        "4.1.10": "serialized",
+        "5.0.3": "multiple",
+        "5.0.4": "serialized",
+    }.items(),
+)
+def test_an_open_mpi_that_ignores_serialized_is_asked_for_more(spied, version, level):
+    done = spied(1, *BRIEF, "--threads-per-rank", 2, SPY_VERSION=f"Open MPI v{version}, package: x")
+    assert (done.returncode, done.reports[0][0]) == (0, level)
+
+
+def test_ranks_are_bound_before_mpi_starts_and_do_not_all_discover_the_node(spied):
+    need_two_cores()
+    done = spied(2, *BRIEF, "--cpus", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2])))
+    assert (done.stderr.count("MPI starts on 1 CPUs"), done.stderr.count("discovers")) == (2, 0)
+    done = spied(2, *BRIEF)
+    assert done.stderr.count("discovers") <= 1
+    assert len({tuple(worker["cpus"]) for worker in json.loads(done.stdout)["workers"]}) == 2
+
+
 def test_an_mpi_without_enough_thread_support_is_refused(spied):
     done = spied(2, *BRIEF, "--threads-per-rank", 2, SPY_LEVEL=1)
     assert (done.returncode, done.stdout, done.stderr.count("needs MPI_THREAD_SERIALIZED")) == (2, "", 1)

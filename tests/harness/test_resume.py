@@ -8,9 +8,7 @@ import subprocess
 
 import pytest
 
-from montbench.commands.outputs import write_analysis
 from montbench.machine.launcher import launchers_beside
-from montbench.store.folder import RunFolder
 from support.builds import build
 from support.harness import (
     MONTBENCH,
@@ -50,7 +48,7 @@ def test_stop_and_resume(tmp_path, number):
     assert len(kept) < 18
     assert f"{len(kept)} of 18 done" in montbench("status", run, cwd=tmp_path).stdout
     if number == signal.SIGINT:
-        assert "This run is partial" in " ".join(write_analysis(RunFolder(run)).conclusions.caveats)
+        assert "This run is partial" in montbench("report", run, cwd=tmp_path).stdout
     with (run / "launches.jsonl").open("a") as log:
         log.write('{"schema": 1, "point": {"exper')
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -30,7 +31,11 @@ def two_cores():
 
 @contextlib.contextmanager
 def started(folder, *arguments):
-    environment = os.environ | {"MARK": str(folder), "PATH": f"{folder / 'tools'}:{os.environ['PATH']}"}
+    environment = os.environ | {
+        "MARK": str(folder),
+        "TMPDIR": str(folder),
+        "PATH": f"{folder / 'tools'}:{os.environ['PATH']}",
+    }
     command = [*MONTBENCH, *map(str, arguments)]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log, start_new_session=True)
@@ -48,7 +53,7 @@ def started(folder, *arguments):
 def test_while_drawing(tmp_path, number):
     command = ["run", write_spec(tmp_path, bits=[512, 1024], cores=[1, 2]), "--out", "o"]
     with started(tmp_path, *command) as process:
-        wait_until(lambda: list(tmp_path.glob("o/figures/*.svg")))
+        wait_until(lambda: list(tmp_path.glob("tmp*/figures/*.svg")))
         process.send_signal(number)
     assert not (tmp_path / "o/report.html").exists()
     assert montbench(*command, "--no-report", cwd=tmp_path).returncode == 0
@@ -115,3 +120,18 @@ def test_failed_probes_are_retried_when_no_launch_remains(tmp_path):
     assert montbench(*command, "--retry", cwd=tmp_path).returncode == 0
     assert '"ctu_ns"' in (tmp_path / "o/parameters.jsonl").read_text()
     assert len(launches_of(tmp_path / "o")) == 2
+
+
+DIES_AS_ITS_CHILD_STARTS = """
+import os, subprocess
+from montbench.base.process import Runner
+with Runner() as runner:
+    subprocess.Popen.__enter__ = lambda process: os.kill(os.getpid(), 9)
+    runner.run(["sleep", "1000"], os.environ, starts_a_job=True)
+"""
+
+
+def test_killed_in_the_moment_after_a_child_has_started(tmp_path):
+    done = subprocess.run([sys.executable, "-c", DIES_AS_ITS_CHILD_STARTS], env=os.environ | {"MARK": str(tmp_path)})
+    assert done.returncode == -9
+    wait_until(lambda: not processes_with(f"MARK={tmp_path}\0"), seconds=20)

@@ -11,7 +11,7 @@ import pytest
 from support.builds import ROOT, Build, build
 from support.cases import boundary_cases, check
 from support.harness import stand_in
-from support.needs import need_program
+from support.needs import need, need_program
 
 X86 = os.uname().machine == "x86_64"
 
@@ -89,3 +89,30 @@ def test_no_surroundings_cost_a_working_binary(tmp_path):
     (tmp_path / "common/cli/cli.c").touch()
     done = make(**unloaded)
     assert (bool(done.returncode), "out of date" in done.stderr, binaries()) == (True, True, before)
+
+
+def test_rhel_8s_compiler(tmp_path):
+    need(compiler := os.environ.get("OLD_CC"), "OLD_CC does not name a GCC 7, 8 or 9")
+    done = make("BUILD=build/tests/old-gcc", f"CC={compiler}", "ONLY=omp_pfios", "TOOLCHAIN=/dev/null")
+    assert done.returncode == 0, done.stderr
+    built = Build("old-gcc", ROOT / "build/tests/old-gcc")
+    for kernel in built.kernels:
+        check(
+            built,
+            "omp",
+            2,
+            boundary_cases(64, 8, seed=1)[::11],
+            tmp_path,
+            "--alg",
+            "auto",
+            "--method",
+            "fft",
+            "--kernel",
+            kernel,
+        )
+
+
+def test_a_clone_for_windows_keeps_unix_line_ends(clone, tmp_path):
+    subprocess.run(["git", "clone", "-q", "-c", "core.autocrlf=true", clone, tmp_path / "copy"], check=True)
+    for name in ("Makefile", "setup/install.sh", "jobs/one-node.sbatch", ".ci/run"):
+        assert b"\r" not in (tmp_path / "copy" / name).read_bytes()

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from montbench.base.wording import unknown
 from montbench.spec.load import find_spec
 from montbench.spec.schema import Experiment
-from montbench_plots.figures.paper import make_readable, paper_style
+from montbench_plots.figures.paper import paper_style
 from montbench_plots.publish import drawings_of
 from montbench_plots.run import Paper, Run
 from support.builds import ROOT, build
@@ -86,9 +86,8 @@ def test_a_wide_interval_ends_in_an_arrow_and_containers_are_named(tmp_path):
 def test_a_papers_figures_keep_their_words_on_the_page(run, width):
     for drawing in drawings_of(Run.read(run.path, Paper(width, frozenset(), {}))):
         if drawing.name in ("headline", "product-time-by-size"):
-            with matplotlib.rc_context(paper_style(None)):
+            with matplotlib.rc_context(paper_style([])):
                 figure = drawing.draw().figure
-                make_readable(figure)
                 assert sum(label.get_visible() for label in figure.axes[0].get_xticklabels()) >= 3
                 box = figure.get_tightbbox()
                 assert box.x0 >= 0 and box.x1 <= width and box.y0 >= 0 and box.y1 <= figure.get_figheight()

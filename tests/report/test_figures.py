@@ -3,11 +3,10 @@ import re
 
 import matplotlib
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.text import Text
 
 from montbench.spec.load import find_spec
 from montbench_plots.figures.style import RC
+from support.pictures import assert_inside, drawn_texts
 from support.synthetic import drawings_in, machine, make_run
 from support.year_2011 import seconds_in_2011
 
@@ -25,17 +24,8 @@ def readable_texts(drawing):
     """The figure's words, after checking that none overlap or leave the page."""
     with matplotlib.rc_context(RC):
         figure = drawing.draw().figure
-        canvas = FigureCanvasAgg(figure)
-        drawn = []
-        original = Text.draw
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Text, "draw", lambda text, renderer: (drawn.append(text), original(text, renderer)))
-            canvas.draw()
-        boxes = [
-            (text.get_text(), text.get_window_extent()) for text in set(drawn) if text.get_visible() and text.get_text()
-        ]
-    for words, box in boxes:
-        assert figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1), f"{drawing.name}: {words!r} is cut off"
+        boxes = drawn_texts(figure)
+    assert_inside(figure, boxes, drawing.name)
     for (first, a), (second, b) in itertools.combinations(boxes, 2):
         assert not a.padded(-1).overlaps(b.padded(-1)), f"{drawing.name}: {first!r} overlaps {second!r}"
     return " ".join(" ".join(words.split()) for words, _ in boxes)

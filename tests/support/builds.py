@@ -97,6 +97,12 @@ def make(name, *arguments):
     return ROOT / folder
 
 
+def shared_object(path, source, *flags):
+    command = ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-xc", "-", "-o", path, *flags]
+    subprocess.run(command, input=source.encode(), check=True)
+    return str(path)
+
+
 def can_link(compiler, flags):
     command = f"echo 'int main(void) {{ return 0; }}' | {compiler} -x c - {flags} -o /dev/null"
     return subprocess.run(command, shell=True, capture_output=True).returncode == 0

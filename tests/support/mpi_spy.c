@@ -1,5 +1,7 @@
 /* Preloaded into ranks. It reports how MPI was started and what was exchanged, and aborts if two threads are in MPI at
- * once. SPY_LEVEL caps the thread support, and SPY_CPUS makes believe that the ranks may use that many CPUs. */
+ * once. SPY_LEVEL caps the thread support, SPY_VERSION names another library, and SPY_CPUS makes believe that the ranks
+ * may use that many CPUs. */
+#include <dlfcn.h>
 #include <mpi.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -12,6 +14,30 @@
 static int asked = -1;
 static long exchanges, doubles_sent;
 static atomic_flag busy;
+
+static void report_cpus(void) {
+    cpu_set_t set;
+    sched_getaffinity(0, sizeof set, &set);
+    fprintf(stderr, "MPI starts on %d CPUs\n", CPU_COUNT(&set));
+}
+
+int hwloc_topology_load(void *tree) {
+    Dl_info caller = {0};
+    dladdr(__builtin_return_address(0), &caller);
+    if (caller.dli_fname && strstr(caller.dli_fname, "mpi_pshs")) fputs("discovers the node\n", stderr);
+    return ((int (*)(void *))dlsym(RTLD_NEXT, "hwloc_topology_load"))(tree);
+}
+
+int MPI_Get_library_version(char *version, int *resultlen) {
+    if (!getenv("SPY_VERSION")) return PMPI_Get_library_version(version, resultlen);
+    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s", getenv("SPY_VERSION"));
+    return MPI_SUCCESS;
+}
+
+int MPI_Init(int *argc, char ***argv) {
+    report_cpus();
+    return PMPI_Init(argc, argv);
+}
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     asked = required;
@@ -47,7 +73,7 @@ int MPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispl
 }
 
 int MPI_Finalize(void) {
-    const char *level = asked == MPI_THREAD_SERIALIZED ? "serialized" : "other";
+    const char *level = asked == MPI_THREAD_SERIALIZED ? "serialized" : "multiple";
     fprintf(stderr, "spy %s %ld %ld\n", asked < 0 ? "plain" : level, exchanges, doubles_sent);
     return PMPI_Finalize();
 }

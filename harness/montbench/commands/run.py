@@ -20,7 +20,7 @@ from montbench.machine.build import Binaries, build, prebuilt
 from montbench.machine.description import Host, Machine
 from montbench.machine.gmp import TunedGmp, check_source, tuned_gmp
 from montbench.machine.launcher import parse_launcher
-from montbench.machine.site import Site, first_of_each_toolchain, survey
+from montbench.machine.site import Site, first_of_each_toolchain, libraries_under, survey
 from montbench.plan.entries import Plan
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.goal import Goal
@@ -28,7 +28,7 @@ from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tabl
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import SpecFile, find_spec, refuse_thousands_commas
 from montbench.spec.schema import Spec
-from montbench.spec.variables import refuse_build_variables, variable_caveats
+from montbench.spec.variables import choosing_libraries, refuse_build_variables, variable_caveats
 from montbench.store.command import LastCommand, last_command
 from montbench.store.engines import drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
@@ -77,7 +77,7 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
     needed = first_of_each_toolchain(variants) if arguments.dry_run and not folder.has_started else variants
     toolchains = given.spec.toolchain
     binaries = prebuilt(arguments.prebuilt, needed, toolchains) if arguments.prebuilt else build(needed, toolchains)
-    return survey(
+    site = survey(
         runner,
         binaries,
         needed,
@@ -87,6 +87,9 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
         nodes=arguments.nodes,
         find_gmp=find_gmp,
     )
+    for variables in choosing_libraries(given.spec):
+        site.machine.library_hashes |= libraries_under(runner, site, variants[0], variables)
+    return site
 
 
 def goal_of(arguments: argparse.Namespace, given: SpecFile, folder: RunFolder) -> Goal:

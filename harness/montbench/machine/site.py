@@ -18,7 +18,7 @@ from montbench.base.errors import MontbenchError, UsageError
 from montbench.base.process import Runner, ask
 from montbench.base.revision import own_revision
 from montbench.base.wording import counted
-from montbench.machine.build import Binaries, has_simgrid
+from montbench.machine.build import BINARY_NAMES, Binaries, has_simgrid
 from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine, ToolchainRecord
 from montbench.machine.gmp import TunedGmp
 from montbench.machine.launcher import (
@@ -38,6 +38,7 @@ from montbench.slurm.allocation import allocated_nodes, in_allocation
 from montbench.slurm.query import Partition
 from montbench.spec.variables import BINDS_THREADS
 from montbench.vocabulary.settings import BuildVariant
+from montbench.vocabulary.values import Environment, assignments
 
 _NOTABLE_LIBRARY = re.compile(r"lib(gmp|crypto|hwloc|[gi]?omp5?|mpi(?:ch)?(?:_(?:gnu|cray|intel)\w*)?)(?:-tuned)?\.so")
 _TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--command-line-only=yes", "--version")}
@@ -255,6 +256,19 @@ def survey(
         counted_kernels=_counted_kernels(runner, binaries, tools),
     )
     return Site(machine, binaries, searches, gmp)
+
+
+def libraries_under(runner: Runner, site: Site, variant: BuildVariant, variables: Environment) -> dict[str, str]:
+    """The hashes of those that a spec's own variables make the binaries load."""
+    found = {}
+    for name in (name for name in BINARY_NAMES if site.binaries.has(name, variant)):
+        loaded = ask(
+            ["env", *map("=".join, variables), "LD_TRACE_LOADED_OBJECTS=1", str(site.binaries.path(name, variant))],
+            PROBE_SECONDS,
+        )
+        for path in re.findall(r"(/.*) \(0x", loaded):
+            found[f"{Path(path).name} with {' '.join(assignments(variables))}"] = _hash_of(path)
+    return found
 
 
 def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:

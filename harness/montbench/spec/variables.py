@@ -4,7 +4,7 @@ import re
 
 from montbench.base.errors import UsageError
 from montbench.spec.schema import Spec
-from montbench.vocabulary.values import CLOCK_REQUEST
+from montbench.vocabulary.values import CLOCK_REQUEST, Environment
 
 BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 _DECIDED_BY_A_KEY = dict.fromkeys(BINDS_THREADS, "placement") | {"OMP_NUM_THREADS": "cores"}
@@ -21,6 +21,11 @@ def _named(spec: Spec) -> list[str]:
             name for experiment in spec.experiment for table in experiment.values_of("env") for name, _ in table
         )
     )
+
+
+def choosing_libraries(spec: Spec) -> list[Environment]:
+    tables = (table for experiment in spec.experiment for table in experiment.values_of("env"))
+    return [table for table in dict.fromkeys(tables) if any(name in CHOOSE_LIBRARIES for name, _ in table)]
 
 
 def refuse_build_variables(spec: Spec) -> None:

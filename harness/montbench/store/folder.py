@@ -14,13 +14,13 @@ from typing import IO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from montbench.base.console import warn
 from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
 from montbench.machine.description import Machine
 from montbench.plan.entries import Plan
 from montbench.plan.goal import Goal
 from montbench.plan.schedule import Turn, extra_rounds_begun, schedule, still_missing
+from montbench.slurm.query import job_state
 from montbench.spec.load import load_spec
 from montbench.spec.schema import Spec
 from montbench.store.edits import spec_as_run
@@ -29,6 +29,7 @@ from montbench.store.outputs import DATA, DERIVED, LIST_NAME, Outputs
 from montbench.vocabulary.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
+_SIGNATURE = re.compile(r"process (\d+) on ([^\s,]*)(?:, job (\d+))?")
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,14 @@ class StoredRun:
 
 def has_our_job_script(folder: Path) -> bool:
     return (script := folder / "job.sbatch").is_file() and b"# Written by montbench submit" in script.read_bytes()
+
+
+def _sign(lock: IO[str], signature: str) -> None:
+    with contextlib.suppress(OSError):
+        lock.seek(0)
+        if not (text := lock.read()) or _SIGNATURE.fullmatch(text):  # or else the file is not ours
+            lock.truncate(0)
+            os.write(lock.fileno(), signature.encode())
 
 
 def _take(lock: IO[str]) -> None:
@@ -118,14 +127,27 @@ class RunFolder:
                 if error.errno in (errno.EAGAIN, errno.EACCES):
                     lock.seek(0)
                     raise UsageError(f"another run is writing {self.path}: {lock.read() or 'locked'}") from None
-                warn(f"this file system has no locks, so make sure that no other run writes {self.path}")
-            with contextlib.suppress(OSError):
-                lock.seek(0)
-                if re.fullmatch(r"(process \d+ on .*)?", lock.read()):  # or else the file is not ours
-                    lock.truncate(0)
-                    os.write(lock.fileno(), f"process {os.getpid()} on {socket.gethostname()}".encode())
-            Outputs(self.path).claim()
-            yield
+                self._refuse_live_holder(lock)
+            job = os.environ.get("SLURM_JOB_ID")
+            _sign(lock, f"process {os.getpid()} on {socket.gethostname()}" + f", job {job}" * bool(job))
+            try:
+                Outputs(self.path).claim()
+                yield
+            finally:
+                _sign(lock, "")
+
+    def _refuse_live_holder(self, lock: IO[str]) -> None:
+        """On a file system without locks, only the signature tells whether another run has the folder."""
+        lock.seek(0)
+        if not (signed := _SIGNATURE.fullmatch(lock.read())):
+            return
+        process, host, job = signed.groups()
+        if host == socket.gethostname():
+            is_live = Path("/proc", process).exists()
+        else:  # a requeued job finds its own signature
+            is_live = not job or (job != os.environ.get("SLURM_JOB_ID") and job_state(job).is_active)
+        if is_live:
+            raise UsageError(f"another run is writing {self.path}: {signed[0]}. If it has ended, delete its .lock")
 
     def is_being_written(self) -> bool:
         try:

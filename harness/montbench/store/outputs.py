@@ -34,7 +34,8 @@ class _Written(BaseModel, populate_by_name=True):
 
 
 def _hash_of(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+    with naming(path):
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
 
 
 class Outputs:

@@ -37,16 +37,16 @@ class Layout:
                 text.set_fontsize(max(float(text.get_fontsize()), LEAST_POINTS))
                 typeset(text, self._words.setdefault(text, text.get_text()))
         self._widest_tick = max(self._fix_ticks(axes.yaxis) for axes in titles)
-        for axes in titles:
-            self._fix_ticks(axes.xaxis)
+        self._overhang = max(self._fix_ticks(axes.xaxis) for axes in titles) / 2
 
     @staticmethod
     def _fix_ticks(axis: Axis) -> float:
         """Returns the width of the widest label."""
         lo, hi = sorted(axis.get_view_interval())
-        places = [place for place in axis.get_majorticklocs() if lo <= place <= hi]
-        formatter = axis.get_major_formatter()
-        words = [word.replace("\\%", "%") for word in formatter.format_ticks(places)]
+        every = list(axis.get_majorticklocs())
+        ticks = sorted(zip(every, axis.get_major_formatter().format_ticks(every), strict=True))
+        places = [place for place, _ in ticks if lo <= place <= hi]
+        words = [word.replace("\\%", "%") for place, word in ticks if lo <= place <= hi]
         axis.set_major_locator(FixedLocator(places))
         labels = [tick.label1 for tick in axis.get_major_ticks(len(places))]
         for label in labels:
@@ -122,7 +122,7 @@ class Layout:
         """Leaves out each label on the x axis that would touch the next."""
         for axes in self._titles:
             edge = math.inf
-            for label in reversed(axes.get_xticklabels()):
+            for label in reversed([tick.label1 for tick in axes.xaxis.get_major_ticks()]):
                 label.set_visible(True)
                 box = label.get_window_extent()
                 label.set_visible(box.x1 + 3 < edge)
@@ -133,8 +133,9 @@ class Layout:
         figure, columns, rows = self._figure, self._columns, self._rows
         panel_height = _PANEL[1] * (1.25 if rows == 1 else 1)
         gap = max(_GAP[0], self._widest_tick + 0.15 + _LINE * self._wrap_labels(math.inf, panel_height + 0.3)[2])
-        width = max(least_width, columns * (_PANEL[0] + gap) + 2 * _MARGIN)
-        panel_width = (width - 2 * _MARGIN) / columns - gap
+        right = max(_MARGIN, self._overhang)
+        width = max(least_width, columns * (_PANEL[0] + gap) + _MARGIN + right)
+        panel_width = (width - _MARGIN - right) / columns - gap
         title_lines, label_lines, _ = self._wrap_labels(panel_width, panel_height + 0.3)
 
         for text in list(figure.texts):
@@ -153,7 +154,7 @@ class Layout:
         figure.set_size_inches(width, height)
         figure.subplots_adjust(
             left=(_MARGIN + gap) / width,
-            right=1 - _MARGIN / width,
+            right=1 - right / width,
             bottom=below / height,
             top=1 - above / height,
             wspace=gap / panel_width,
