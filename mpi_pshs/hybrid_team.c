@@ -79,6 +79,26 @@ static uint64_t hybrid_greatest(team *self, uint64_t mine) {
     return team_greatest(me->threads, is_first(me) ? team_greatest(&me->ranks.base, mine) : 0);
 }
 
+static team *hybrid_duplicate(team *self, pool *memory) {
+    hybrid *me = hybrid_of(self);
+    hybrid *copy = pool_bytes(memory, sizeof *copy);
+    team *threads = team_duplicate(me->threads, memory);
+    void *post = is_first(me) ? pool_bytes(memory, sizeof(post_office)) : NULL;
+    if (post) ((post_office *)post)->is_shared = true;
+    team_broadcast(me->threads, &post, sizeof post);
+    if (!copy || !threads || !post) return NULL;
+    *copy = (hybrid){.threads = threads, .ranks = {me->ranks.base, post}};
+    copy->ranks.base.channel_words = copy->ranks.base.gather_words = 0;
+    return &copy->base;
+}
+
+static void hybrid_release(team *copy) {
+    hybrid *me = (hybrid *)copy;
+    if (is_first(me)) team_release(&me->ranks.base);
+    team_release(me->threads);
+    pool_free(&me->memory);
+}
+
 static const team_link hybrid_link = {.reserve = hybrid_reserve,
                                       .send = hybrid_send,
                                       .receive = hybrid_receive,
@@ -87,6 +107,8 @@ static const team_link hybrid_link = {.reserve = hybrid_reserve,
                                       .broadcast = hybrid_broadcast,
                                       .agree = hybrid_agree,
                                       .greatest = hybrid_greatest,
+                                      .duplicate = hybrid_duplicate,
+                                      .release = hybrid_release,
                                       .message_cost = RANK_MESSAGE_COST};
 
 typedef struct {

@@ -13,6 +13,28 @@ static void describe(json *out) {
     json_text(out, "mpi", version);
 }
 
+static MPI_Win window;
+static bool has_window;
+
+static void *share_memory(size_t bytes) {
+#ifndef SMPI_SAMPLE_GLOBAL /* SimGrid has no shared windows */
+    MPI_Comm host = MPI_COMM_NULL;
+    int rank = 0;
+    int unit = 0;
+    MPI_Aint size = 0;
+    void *memory = NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_set_errhandler(host, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(host, &rank);
+    has_window = !MPI_Win_allocate_shared(rank ? 0 : (MPI_Aint)bytes, 1, MPI_INFO_NULL, host, &memory, &window);
+    if (has_window) MPI_Win_shared_query(window, 0, &size, &unit, &memory);
+    MPI_Comm_free(&host);
+    if (has_window) return memory;
+#endif
+    (void)bytes;
+    return NULL;
+}
+
 static bool enter(int workers, team_body *body, void *argument) {
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -78,12 +100,14 @@ int main(int argc, char **argv) {
         .engine_tables = {common_engines},
         .enter = enter,
         .start_processes = start_processes,
+        .share_memory = share_memory,
         .start_threads = start_threads,
         .worst_status = worst_status,
         .describe = describe,
     };
     /* Output is flushed by now, so it survives a library that hangs while it finalises. */
     status outcome = cli_main(self, argc, argv);
+    if (has_window) MPI_Win_free(&window);
     MPI_Finalize();
     return (int)outcome;
 }

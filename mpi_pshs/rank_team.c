@@ -177,6 +177,16 @@ static uint64_t rank_greatest(team *self, uint64_t mine) {
 
 static bool rank_agree(team *self, bool vote) { return !rank_greatest(self, !vote); }
 
+/* No message is in flight between rounds, so two teams can share their tags. */
+static team *rank_duplicate(team *self, pool *memory) {
+    (void)self;
+    rank_team *copy = pool_bytes(memory, sizeof *copy);
+    if (copy) copy->post = pool_bytes(memory, sizeof *copy->post);
+    return copy && copy->post ? &copy->base : NULL;
+}
+
+static void rank_release(team *copy) { pool_free(&post_of(copy)->memory); }
+
 static const team_link message_link = {.reserve = rank_reserve,
                                        .send = rank_send,
                                        .receive = rank_receive,
@@ -186,6 +196,8 @@ static const team_link message_link = {.reserve = rank_reserve,
                                        .broadcast = rank_broadcast,
                                        .agree = rank_agree,
                                        .greatest = rank_greatest,
+                                       .duplicate = rank_duplicate,
+                                       .release = rank_release,
                                        .message_cost = RANK_MESSAGE_COST};
 
 rank_team rank_team_at(post_office *post) {

@@ -57,7 +57,7 @@ status cli_main(program self, int argc, char **argv) {
         outcome = session_run(&run);
     else if (!outcome && !self.silent)
         outcome = run_alone(&self, &run.chosen);
-    session_free(&run);
+    options_free(&run.chosen);
 
     return fflush(stdout) || ferror(stdout) ? cannot_print(&self) : outcome;
 }

@@ -11,6 +11,8 @@
 
 enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
 
+enum { WHOLE_LAUNCH = 1 << COMMAND_COUNT }; /* among a flag's commands: it holds for all points, wherever it stands */
+
 typedef struct flag flag;
 typedef struct {
     const program *program;
@@ -39,7 +41,7 @@ status choose_name(const program *self, const char *what, const char *value, con
                     near_miss(value, names, count).text, known);
 }
 
-status select_engine(const program *self, options *chosen, const char *name) {
+static status select_engine(const program *self, options *chosen, const char *name) {
     const char *names[MAX_ENGINES] = {0};
     size_t count = 0;
     for (; count < MAX_ENGINES && program_engine(self, count); count++)
@@ -47,6 +49,20 @@ status select_engine(const program *self, options *chosen, const char *name) {
     size_t index = 0;
     status outcome = choose_name(self, "--alg", name, names, count, &index);
     chosen->engine = program_engine(self, index);
+    return outcome;
+}
+
+status start_options(options *chosen, const program *self, command doing) {
+    *chosen =
+        (options){.command = doing, .ceiling = ISA_COUNT - 1, .bits = 2048, .seed = 1, .samples = 5, .min_time = 0.05};
+    return select_engine(self, chosen, self->default_engine);
+}
+
+static status start_point(const argument *given) {
+    options *point = given->chosen->next = malloc(sizeof *point);
+    if (!point) return out_of_memory(given->program);
+    status outcome = start_options(point, given->program, COMMAND_BENCH);
+    point->joins_previous = !strcmp(given->flag->name, "--with");
     return outcome;
 }
 
@@ -156,13 +172,13 @@ static const flag flags[] = {
     {"--load", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_path, FIELD(engine_file), 0, 0},
     {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
     {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
-    {"--threads", TEAM_COMMANDS, read_count, FIELD(threads), 1, MAX_WORKERS},
-    {"--threads-per-rank", TEAM_COMMANDS, read_count, FIELD(threads_per_rank), 1, MAX_WORKERS},
-    {"--cpus", TEAM_COMMANDS, read_cpus, 0, 0, 0},
+    {"--threads", TEAM_COMMANDS | WHOLE_LAUNCH, read_count, FIELD(threads), 1, MAX_WORKERS},
+    {"--threads-per-rank", TEAM_COMMANDS | WHOLE_LAUNCH, read_count, FIELD(threads_per_rank), 1, MAX_WORKERS},
+    {"--cpus", TEAM_COMMANDS | WHOLE_LAUNCH, read_cpus, 0, 0, 0},
     {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
     {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
     {"--delay-ns", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0, MAX_DELAY_NS},
-    {"--blocking", TEAM_COMMANDS, set_switch, FIELD(blocking), 0, 0},
+    {"--blocking", TEAM_COMMANDS | WHOLE_LAUNCH, set_switch, FIELD(blocking), 0, 0},
     {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
     {"--input", EVAL, read_path, FIELD(input), 0, 0},
     {"--answers", EVAL, read_path, FIELD(output), 0, 0},
@@ -184,8 +200,11 @@ static const flag flags[] = {
     {"--seed", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
     {"--samples", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
     {"--min-time", BENCH, read_seconds, FIELD(min_time), 0, 0},
-    {"--calm", BENCH | 1 << COMMAND_PARAMETERS, read_patience, FIELD(patience), 0, 0},
+    {"--calm", WHOLE_LAUNCH | BENCH | 1 << COMMAND_PARAMETERS, read_patience, FIELD(patience), 0, 0},
     {"--print-case", BENCH, set_switch, FIELD(print_case), 0, 0},
+    {"--then", BENCH, start_point, 0, 0, 0},
+    {"--with", BENCH, start_point, 0, 0, 0},
+    {"--solo", BENCH, set_switch, FIELD(is_solo), 0, 0},
     {"--profile", BENCH, set_switch, FIELD(profile), 0, 0},
 };
 
@@ -211,18 +230,23 @@ static const flag *find_flag(const program *self, command current, const char *t
 }
 
 status read_flags(options *chosen, const program *self, char **rest) {
-    while (*rest) {
+    options *point = chosen;
+    for (int points = 1; *rest;) {
         const char *text = *rest++;
-        argument given = {self, chosen, find_flag(self, chosen->command, text), NULL};
+        argument given = {self, point, find_flag(self, chosen->command, text), NULL};
         if (!given.flag) return STATUS_BAD_INPUT;
+        if (given.flag->commands & WHOLE_LAUNCH) given.chosen = chosen;
         const char *equals = strchr(text, '=');
-        if (given.flag->read == set_switch) {
+        if (given.flag->read == set_switch || given.flag->read == start_point) {
             if (equals) return complain(self, STATUS_BAD_INPUT, "%s takes no value", given.flag->name);
         } else {
             given.value = equals ? equals + 1 : *rest++;
             if (!given.value) return complain(self, STATUS_BAD_INPUT, "%s needs a value", given.flag->name);
         }
         if (given.flag->read(&given)) return STATUS_BAD_INPUT;
+        if (point->next && ++points > MAX_POINTS)
+            return complain(self, STATUS_BAD_INPUT, "the limit is %d points in a launch", MAX_POINTS);
+        if (point->next) point = point->next;
     }
     return STATUS_OK;
 }

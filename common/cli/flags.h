@@ -17,7 +17,9 @@ enum { TEAM_COMMANDS = COMPUTING_COMMANDS | 1 << COMMAND_PARAMETERS };
 /* Finds `value` among the names. `what` names it in a complaint. */
 status choose_name(const program *self, const char *what, const char *value, const char *const *names, size_t count,
                    size_t *index);
-status select_engine(const program *self, options *chosen, const char *name);
+
+/* Gives it the defaults. */
+status start_options(options *chosen, const program *self, command doing);
 
 /* `rest` ends in NULL. */
 status read_flags(options *chosen, const program *self, char **rest);

@@ -1,6 +1,8 @@
 /* The command line as a whole: the command, the defaults, and flags that need or exclude each other. */
 #include "cli/options.h"
 
+#include <stdlib.h>
+
 #include "cli/flags.h"
 #include "cli/text/results.h"
 
@@ -19,7 +21,7 @@ static const char *missing_file(const options *chosen) {
 
 static const char *against_threads(const program *self, const options *chosen) {
     if (chosen->threads_per_rank && !self->start_threads) return "--threads-per-rank applies to mpi_pshs alone";
-    if (threads_in_rank(chosen) == 1) return NULL;
+    if (threads_in_rank(chosen) == 1 || chosen->is_solo) return NULL;
     if (chosen->blocking)
         return "--blocking would keep a rank's other threads out of MPI. Drop it, or --threads-per-rank";
     return chosen->engine->needs_exchange ? "this engine runs on threads or on ranks, and not with --threads-per-rank"
@@ -44,7 +46,7 @@ static const char *conflict_in(const program *self, const options *chosen) {
 }
 
 status options_parse(options *chosen, const program *self, int argc, char **argv) {
-    *chosen = (options){.ceiling = ISA_COUNT - 1, .bits = 2048, .seed = 1, .samples = 5, .min_time = 0.05};
+    *chosen = (options){0};
     for (int i = 1; i < argc; i++) {
         chosen->help |= !strcmp(argv[i], "--help") || !strcmp(argv[i], "-h") || (i == 1 && !strcmp(argv[i], "help"));
         chosen->version |= !strcmp(argv[i], "--version");
@@ -63,20 +65,38 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
         index += COMMAND_KEYGEN;
         rest++;
     }
-    chosen->command = (command)index;
-    if (select_engine(self, chosen, self->default_engine) || read_flags(chosen, self, rest)) return STATUS_BAD_INPUT;
-    if (!chosen->exp_bits) chosen->exp_bits = chosen->bits;
-    return STATUS_OK;
+    return start_options(chosen, self, (command)index) ? STATUS_BAD_INPUT : read_flags(chosen, self, rest);
+}
+
+static status complete_point(options *point, const program *self) {
+    if (!point->exp_bits) point->exp_bits = point->bits;
+    if (point->engine_file) {
+        bool prints_results = !(1U << point->command & (KEYGEN | TRANSFORMS));
+        if (prints_results) results_set_apart();
+        if (own_engine_load(&point->loaded, self, point->engine_file)) return STATUS_BAD_INPUT;
+        point->engine = &point->loaded.base;
+    }
+    const char *problem = conflict_in(self, point);
+    return problem ? complain(self, STATUS_BAD_INPUT, "%s", problem) : STATUS_OK;
 }
 
 status options_complete(options *chosen, const program *self) {
-    if (chosen->help || chosen->version) return STATUS_OK;
-    if (chosen->engine_file) {
-        bool prints_results = !(1U << chosen->command & (KEYGEN | TRANSFORMS));
-        if (prints_results) results_set_apart();
-        if (own_engine_load(&chosen->loaded, self, chosen->engine_file)) return STATUS_BAD_INPUT;
-        chosen->engine = &chosen->loaded.base;
+    uint64_t samples = 0;
+    for (options *point = chosen; point && !chosen->help && !chosen->version; point = point->next) {
+        point->threads_per_rank = chosen->threads_per_rank;
+        point->blocking = chosen->blocking;
+        if (point->joins_previous && point->samples != samples)
+            return complain(self, STATUS_BAD_INPUT, "points that --with joins need equal --samples");
+        if (point->print_case && chosen->next) return complain(self, STATUS_BAD_INPUT, "--print-case takes one point");
+        if (complete_point(point, self)) return STATUS_BAD_INPUT;
+        samples = point->samples;
     }
-    const char *problem = conflict_in(self, chosen);
-    return problem ? complain(self, STATUS_BAD_INPUT, "%s", problem) : STATUS_OK;
+    return STATUS_OK;
+}
+
+void options_free(options *chosen) {
+    for (options *point = chosen->next, *next = NULL; point; point = next) {
+        next = point->next;
+        free(point);
+    }
 }

@@ -25,7 +25,7 @@ extern const char *const split_names[SPLIT_COUNT];
 extern const char *const command_names[COMMAND_COUNT];
 extern const char *const operation_names[OP_COUNT];
 
-enum { MAX_WORKERS = 1024 };
+enum { MAX_WORKERS = 1024, MAX_POINTS = 256 };
 
 typedef struct options {
     command command;
@@ -55,6 +55,11 @@ typedef struct options {
     bool watched;    /* --calm was given */
     double patience; /* its seconds */
     bool print_case, profile;
+
+    /* bench can time several points. The first holds the flags that concern the whole launch. */
+    struct options *next;
+    bool joins_previous; /* it takes its turns beside that point */
+    bool is_solo;        /* the leader alone runs it */
 } options;
 
 static inline int threads_in_rank(const options *chosen) {
@@ -76,8 +81,14 @@ static inline bool workers_go_alone(const options *chosen) {
     return chosen->command == COMMAND_KEYGEN || chosen->op == OP_PRIME || chosen->split != SPLIT_PRODUCT;
 }
 
+/* Otherwise the leader calls the engine, which may fork threads of its own. */
+static inline bool needs_every_worker(const options *chosen) {
+    return !chosen->is_solo && (chosen->engine->style == SPMD || workers_go_alone(chosen));
+}
+
 /* Both complain and return STATUS_BAD_INPUT on the first bad argument. The second loads any --load. */
 status options_parse(options *chosen, const program *self, int argc, char **argv);
 status options_complete(options *chosen, const program *self);
+void options_free(options *chosen);
 
 void print_help(const program *self);

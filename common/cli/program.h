@@ -20,6 +20,10 @@ typedef struct program {
     /* Starts the runtime for so many threads a process, and sets `processes` and `silent`. NULL unless they are ranks.
      */
     void (*start_processes)(struct program *self, int threads);
+    /* Memory that all processes on a host can use, until the runtime ends. They call it together, and once. Each may
+     * see it at another address, and it is not zeroed. NULL if there is none. The field is NULL unless they are ranks.
+     */
+    void *(*share_memory)(size_t bytes);
     /* Gives this process that many workers, before it first enters. NULL unless the processes are ranks. */
     status (*start_threads)(const struct program *self, int threads);
     int processes;          /* if not 0, their number is not ours to choose, and --threads adds no workers */

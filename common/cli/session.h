@@ -4,18 +4,27 @@
 #include "cli/commands/commands.h"
 #include "cli/machine/headcount.h"
 
-/* Threads share this and ranks each have their own, so only the leader writes to it. */
-typedef struct {
+/* Threads share this and ranks each have their own, so only thread 0 writes to it. */
+typedef struct session {
     const program *program;
     options chosen;
     topology here;
     headcount count;
     status outcome;
-    measurement taken;
-    machine_parameters parameters;
-    team_body *stage;
 } session;
 
 /* Needs the first four fields. Every process of the team calls it, and gets the same status. */
 status session_run(session *run);
-void session_free(session *run);
+
+/* Every process calls these two, outside the team. The first runs body on every worker, and is false if memory runs
+ * out. The second is true if every process votes true. */
+bool session_enter(const session *run, team_body *body, void *argument);
+bool session_agree(const session *run, bool vote);
+
+/* The workers in this process. */
+static inline int session_threads(const session *run) {
+    return run->program->processes ? run->count.workers / run->program->processes : run->count.workers;
+}
+
+/* For those workers. `solo` must last as long as the recipe. */
+recipe session_recipe(const session *run, const options *chosen, team *workers, team *solo);

@@ -1,7 +1,33 @@
 #include "team/delay.h"
 
+#include <stdlib.h>
+
+#include "base/random.h"
 #include "number/words.h"
 #include "team/waiter.h"
+
+/* Negative if nothing is planted. */
+static double far_share(void) {
+#ifdef NDEBUG
+    return -1;
+#else
+    static _Thread_local double share = -2;
+    if (share < -1) {
+        const char *given = getenv("MONTBENCH_FAR_SHARE");
+        share = given ? strtod(given, NULL) : -1;
+    }
+    return share;
+#endif
+}
+
+uint64_t delay_planted_ns(void) {
+    enum { FAR_NS = 150, SPELL_SHIFT = 31 /* about 2 s */ };
+    if (far_share() < 0) return 0;
+    uint64_t spell = clock_ns() >> SPELL_SHIFT;
+    return (double)(seeded_random(&spell) % 1000) < 1000 * far_share() ? FAR_NS : 0;
+}
+
+static uint64_t transfer_ns(const team *self) { return self->delay->ns + delay_planted_ns(); }
 
 static uint64_t shared_time(const team *self) { return clock_ns() - self->delay->clock_offset; }
 
@@ -24,7 +50,7 @@ static uint64_t offset_from_leader(team *workers) {
 
 void delay_start(delay *extra, team *workers, uint64_t ns) {
     *extra = (delay){.ns = ns};
-    if (!ns || workers->size == 1) return;
+    if ((!ns && far_share() < 0) || workers->size == 1) return;
     extra->clock_offset = offset_from_leader(workers);
     workers->delay = extra;
     workers->channel_words = workers->gather_words = 0; /* so that the next reservation has room for stamps */
@@ -66,7 +92,7 @@ static void hold_until(team *self, uint64_t due, activity charged) {
     waiter_done(&wait);
 }
 
-static uint64_t collective_ns(const team *self) { return self->delay->ns * self->hops.collective; }
+static uint64_t collective_ns(const team *self) { return transfer_ns(self) * self->hops.collective; }
 
 void delay_send(team *self, channel way, const word *data, size_t length) {
     self->link->send(self, way, stamped(self, data, length), length + STAMP_WORDS);
@@ -78,7 +104,7 @@ void delay_receive(team *self, channel way, word *data, size_t length) {
     self->link->receive(self, way, parcel, length + STAMP_WORDS);
     words_copy(data, parcel, length);
     uint64_t hops = way == FROM_LEADER ? self->hops.from_leader : 1;
-    hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * self->delay->ns, WAITING);
+    hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * transfer_ns(self), WAITING);
 }
 
 void delay_gather(team *self, word *all, const word *mine, size_t length) {
@@ -95,6 +121,6 @@ void delay_gather(team *self, word *all, const word *mine, size_t length) {
     hold_until(self, last + collective_ns(self), IMBALANCE);
 }
 
-void delay_exchange(team *self) { hold_until(self, shared_time(self) + self->delay->ns, WAITING); }
+void delay_exchange(team *self) { hold_until(self, shared_time(self) + transfer_ns(self), WAITING); }
 
 void delay_collective(team *self) { hold_until(self, shared_time(self) + collective_ns(self), WAITING); }

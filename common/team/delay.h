@@ -14,6 +14,11 @@ typedef struct delay {
     pool memory;
 } delay;
 
+/* For testing the instrument, a checked build can imitate a cloud that moves its cores apart: for the share of the time
+ * that MONTBENCH_FAR_SHARE gives, in random spells of seconds, every transfer takes 150 ns more. This is the delay now.
+ */
+uint64_t delay_planted_ns(void);
+
 /* All workers call these together. */
 void delay_start(delay *extra, team *workers, uint64_t ns);
 void delay_stop(delay *extra, team *workers);

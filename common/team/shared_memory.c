@@ -173,6 +173,17 @@ static void thread_exchange(team *self, loan *parts, bool is_return) {
     }
 }
 
+static team *thread_duplicate(team *self, pool *memory) {
+    thread *copy = pool_bytes(memory, sizeof *copy);
+    void *shared = team_leads(self) ? commons_make(memory, self->size) : NULL;
+    thread_broadcast(self, &shared, sizeof shared);
+    if (!copy || !shared) return NULL;
+    copy->shared = shared;
+    return &copy->base;
+}
+
+static void thread_release(team *copy) { pool_free(&((thread *)copy)->memory); }
+
 static const team_link shared_memory_link = {.reserve = thread_reserve,
                                              .send = thread_send,
                                              .receive = thread_receive,
@@ -181,6 +192,8 @@ static const team_link shared_memory_link = {.reserve = thread_reserve,
                                              .broadcast = thread_broadcast,
                                              .agree = thread_agree,
                                              .greatest = thread_greatest,
+                                             .duplicate = thread_duplicate,
+                                             .release = thread_release,
                                              .message_cost = 128};
 
 commons *commons_make(pool *memory, int members) {

@@ -34,6 +34,18 @@ void team_progress(team *self) {
     profile_switch(self->account, before);
 }
 
+team *team_duplicate(team *self, pool *memory) {
+    team *copy = self->size == 1 ? pool_bytes(memory, sizeof *copy) : self->link->duplicate(self, memory);
+    if (!team_agree(self, copy != NULL) || !copy) return NULL;
+    *copy = *self;
+    copy->channel_words = copy->gather_words = 0;
+    return copy;
+}
+
+void team_release(team *copy) {
+    if (copy && copy->size > 1) copy->link->release(copy);
+}
+
 bool team_reserve(team *self, size_t channel_words, size_t gather_words) {
     if (self->delay) { /* at worst, every word is a message */
         channel_words *= 1 + STAMP_WORDS;

@@ -7,6 +7,7 @@
  *  - each message is received, in order and with the length that it was sent with. */
 #pragma once
 
+#include "base/pool.h"
 #include "team/profile.h"
 
 typedef enum {
@@ -44,6 +45,8 @@ typedef struct team_link {
     void (*broadcast)(team *self, void *data, size_t bytes);
     bool (*agree)(team *self, bool vote);
     uint64_t (*greatest)(team *self, uint64_t mine);
+    team *(*duplicate)(team *self, pool *memory); /* NULL, on any worker, if memory runs out */
+    void (*release)(team *copy);
     size_t message_cost; /* of one message to its sender, in word products: for choosing batch sizes */
 } team_link;
 
@@ -71,6 +74,12 @@ void team_receive(team *self, channel way, word *data, size_t length);
 void team_progress(team *self);
 
 /* All workers call the rest together. */
+
+/* The same workers with buffers of their own, as MPI_Comm_dup gives. It outlasts the team that it came from, and is
+ * freed with its pool, once no worker uses it and each has released it. NULL on every worker if any lacks the memory.
+ */
+team *team_duplicate(team *self, pool *memory);
+void team_release(team *copy);
 
 /* Between rounds: makes room for later ones. False on every worker if any lacks the memory. */
 bool team_reserve(team *self, size_t channel_words, size_t gather_words);

@@ -1,6 +1,7 @@
 #include "cli/calm/hint.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 hint hint_share(team *workers) {
     char *text = team_leads(workers) ? getenv("MONTBENCH_CALM_HINT") : NULL;
@@ -17,5 +18,7 @@ hint hint_share(team *workers) {
         if ((uint64_t)workers->rank - first < group.workers) own.best_ns = group.best_ns;
         first += group.workers;
     }
+    const char *last = text ? strrchr(getenv("MONTBENCH_CALM_HINT"), ' ') : NULL;
+    own.solo_ns = last && !strchr(last, 'x') ? (uint32_t)strtoul(last, NULL, 10) : own.best_ns;
     return own;
 }

@@ -1,6 +1,7 @@
 /* What the harness has learnt from earlier launches, in MONTBENCH_CALM_HINT. It only steers the waiting: the
- * analysis judges every sample again. Example: "250 8400x64 9100x64" is to wait at most 250 ms, and says that the
- * best reading is 8,400 ns on the first 64 workers and 9,100 ns on the next 64. */
+ * analysis judges every sample again. Example: "250 8400x64 9100x64 8000" is to wait at most 250 ms. It says that the
+ * best reading is 8,400 ns on the first 64 workers, 9,100 ns on the next 64, and 8,000 ns on the first when it works
+ * alone. */
 #pragma once
 
 #include "team/team.h"
@@ -8,6 +9,7 @@
 typedef struct hint {
     uint64_t patience_ns; /* UINT64_MAX if not given */
     uint32_t best_ns;     /* for the calling worker. UINT32_MAX if not given */
+    uint32_t solo_ns;     /* the same, for the leader alone */
 } hint;
 
 /* All workers call this together. The leader's environment counts, since a launcher need not pass it on. */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 
-enum { READING_PASSES = 5, READING_ROWS = 32, GLANCE_ROWS = 12 };
+enum { READING_PASSES = 5, READING_ROWS = 32 };
 
 void witness_start(witness *self) {
     uint64_t state = 1;
@@ -35,10 +35,4 @@ uint32_t witness_reading(witness *self) {
         sorted[place] = ns;
     }
     return sorted[READING_PASSES / 2];
-}
-
-uint32_t witness_glance(witness *self) {
-    uint32_t cold = pass_ns(self, GLANCE_ROWS);
-    uint32_t warm = pass_ns(self, GLANCE_ROWS);
-    return warm < cold ? warm : cold;
 }

@@ -13,9 +13,5 @@ typedef struct witness {
 
 void witness_start(witness *self);
 
-/* Both are in nanoseconds, and only comparable with their own kind. */
-
-/* The median of five passes, about 40 microseconds in all. One interrupt does not move it. */
+/* In nanoseconds: the median of five passes, about 40 microseconds in all. One interrupt does not move it. */
 uint32_t witness_reading(witness *self);
-/* The quicker of two shorter passes, for the middle of a sample. Safe in a signal handler. */
-uint32_t witness_glance(witness *self);

@@ -111,7 +111,6 @@ static bool print_machine(const program *self, const options *chosen, const host
     json_text(&out, "mpi_wrapper", BUILD_MPI_WRAPPER);
     json_text(&out, "engine_compiler", BUILD_ENGINE_COMPILER);
     json_count(&out, "word_bits", WORD_BITS);
-    json_flag(&out, "has_witness", true);
     json_open(&out, "libraries", '{');
     json_text(&out, "topology", topology_source());
     self->describe(&out);

@@ -1,6 +1,6 @@
 /* The parameters command: what the cost model needs to know of a machine. Every worker measures at once,
  * and the slowest counts, as it does in a product. docs/prediction.md defines each. */
-#include "cli/commands/commands.h"
+#include "cli/bench/record.h"
 
 enum {
     LONG_ROW = 256,
@@ -10,6 +10,14 @@ enum {
     LONG_MESSAGE = 1024,
     TRIAL_NS = 1500000,
 };
+
+/* In nanoseconds. */
+typedef struct {
+    const char *kernel;
+    double ctu_ns, single_ctu_ns, row_ns, add_ns;
+    double ttu_ns, message_ns, barrier_ns, gather_ns, g_ns, l_ns;
+    double runtime_barrier_ns, region_ns; /* OpenMP's own */
+} machine_parameters;
 
 typedef struct {
     team *workers;
@@ -95,16 +103,129 @@ static void measure(const rig *on, machine_parameters *found) {
     found->g_ns = at_least_zero(ns_each(on, superstep, LONG_MESSAGE) - found->l_ns) / (LONG_MESSAGE - 1);
 }
 
-status run_parameters(const program *self, const options *chosen, team *workers, machine_parameters *found) {
+/* For the witness, the whole probe is one sample. */
+typedef struct {
+    const session *run;
+    watch *guards; /* by thread */
+    machine_parameters found, kept;
+    sample taken;
+    uint32_t *best_ns;
+    uint64_t attempts, patience_ns, waited_ns, began_ns;
+    bool has_failed;
+} probe;
+
+static void open_guards(team *workers, void *argument) {
+    probe *self = argument;
+    const options *chosen = &self->run->chosen;
+    uint64_t patience_ns =
+        watch_open(&self->guards[workers->thread], workers, chosen->watched, (uint64_t)(chosen->patience * 1e9));
+    if (!workers->thread) self->patience_ns = patience_ns;
+}
+
+static void measure_on_team(team *workers, void *argument) {
+    probe *self = argument;
+    watch *guard = &self->guards[workers->thread];
     pool memory = {0};
-    rig on = {workers, kernel_select(chosen->ceiling), pool_words(&memory, LONG_MESSAGE),
+    rig on = {workers, kernel_select(self->run->chosen.ceiling), pool_words(&memory, LONG_MESSAGE),
               pool_words(&memory, LONG_ROW + 1), pool_words(&memory, (size_t)workers->size)};
+    machine_parameters found = {.kernel = isa_names[on.rows->set]};
     bool ready = team_agree(workers, !memory.failed) && team_reserve(workers, LONG_MESSAGE, 1);
+    watch_wait(guard, workers, workers->size, self->attempts ? self->patience_ns - self->waited_ns : 0);
+    watch_begin(guard);
     if (ready) {
         memset(on.x, 0xa5, (LONG_ROW + 1) * sizeof(word));
-        *found = (machine_parameters){.kernel = isa_names[on.rows->set]};
-        measure(&on, found);
+        measure(&on, &found);
     }
     pool_free(&memory);
-    return ready ? STATUS_OK : team_leads(workers) ? out_of_memory(self) : STATUS_FAILED;
+    if (workers->thread) return;
+    self->found = found;
+    self->has_failed = !ready;
+}
+
+static void judge(team *workers, void *argument) {
+    probe *self = argument;
+    watch *guard = &self->guards[workers->thread];
+    watch_end(guard);
+    uint64_t disturbance = watch_judge(guard, workers);
+    bool is_kept = !self->attempts || disturbance < self->taken.disturbance;
+    uint64_t took_ns = team_greatest(workers, clock_ns() - self->began_ns);
+    uint32_t quickest = watch_quickest(guard);
+    pool memory = {0};
+    size_t size = (size_t)workers->size;
+    sighting *seen = workers->thread || !is_kept ? pool_bytes(&memory, size * sizeof *seen) : self->taken.seen;
+    uint32_t *best_ns = workers->thread ? pool_bytes(&memory, size * sizeof *best_ns) : self->best_ns;
+    bool has_all = team_agree(workers, !memory.failed) &&
+                   team_gather_bytes(workers, seen, &guard->seen, sizeof *seen) &&
+                   team_gather_bytes(workers, best_ns, &quickest, sizeof quickest);
+    pool_free(&memory);
+    if (workers->thread) return;
+    self->has_failed |= !has_all;
+    self->attempts++;
+    self->waited_ns += disturbance < DISTURBANCE_ALLOWED ? 0 : took_ns;
+    if (is_kept) self->kept = self->found;
+    if (is_kept) self->taken.disturbance = disturbance;
+}
+
+static bool print_parameters(const probe *self, const worker_place *places, int workers) {
+    const machine_parameters *found = &self->kept;
+    json out;
+    if (!json_begin(&out)) return false;
+    json_count(&out, "schema", RECORD_SCHEMA);
+    json_count(&out, "word_bits", WORD_BITS);
+    json_text(&out, "kernel", found->kernel);
+    record_workers(&out, places, workers);
+#define ADD(name) json_real(&out, #name, found->name)
+    ADD(ctu_ns);
+    ADD(single_ctu_ns);
+    ADD(row_ns);
+    ADD(add_ns);
+    ADD(ttu_ns);
+    ADD(message_ns);
+    ADD(barrier_ns);
+    ADD(gather_ns);
+    ADD(g_ns);
+    ADD(l_ns);
+    ADD(runtime_barrier_ns);
+    ADD(region_ns);
+    if (self->run->chosen.watched)
+        record_calm(&out, (calm_record){&self->taken, 1, (size_t)workers, self->best_ns, self->attempts,
+                                        self->patience_ns, self->waited_ns});
+    return json_finish(&out);
+}
+
+static void report(team *workers, void *argument) {
+    probe *self = argument;
+    pool memory = {0};
+    const worker_place *places = place_gather(workers, &memory);
+    bool has_printed =
+        team_agree(workers, places && (!team_leads(workers) || print_parameters(self, places, workers->size)));
+    if (!workers->thread) self->has_failed = !has_printed;
+    pool_free(&memory);
+}
+
+static status probe_and_report(probe *self) {
+    const session *run = self->run;
+    bool works = session_enter(run, open_guards, self);
+    while (works && (!self->attempts ||
+                     (self->taken.disturbance >= DISTURBANCE_ALLOWED && self->waited_ns < self->patience_ns))) {
+        self->began_ns = clock_ns();
+        works = session_enter(run, measure_on_team, self);
+        if (run->program->time_runtime)
+            run->program->time_runtime(run->count.workers, &self->found.runtime_barrier_ns, &self->found.region_ns);
+        works = works && session_enter(run, judge, self) && !self->has_failed;
+    }
+    if (!works) return out_of_memory(run->program);
+    return session_enter(run, report, self) && !self->has_failed ? STATUS_OK : cannot_print(run->program);
+}
+
+status run_parameters(const session *run) {
+    pool memory = {0};
+    size_t workers = (size_t)run->count.workers;
+    probe self = {.run = run,
+                  .guards = pool_bytes(&memory, (size_t)session_threads(run) * sizeof(watch)),
+                  .taken.seen = pool_bytes(&memory, workers * sizeof(sighting)),
+                  .best_ns = pool_bytes(&memory, workers * sizeof(uint32_t))};
+    status outcome = session_agree(run, !memory.failed) ? probe_and_report(&self) : out_of_memory(run->program);
+    pool_free(&memory);
+    return outcome;
 }

@@ -24,7 +24,7 @@ status count_workers(const program *self, const options *chosen, topology *here,
     if (outcome) return outcome;
 
     count->cores = (int)chosen->cpu_count;
-    if (!count->cores && (!count->workers || (chosen->engine->choose && count->workers > 1))) {
+    if (!count->cores && (!count->workers || ((chosen->engine->choose || chosen->next) && count->workers > 1))) {
         if (!topology_load(here)) return no_topology(self);
         count->cores = usable_core_count(here, self->places);
     }

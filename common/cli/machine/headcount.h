@@ -6,7 +6,6 @@
 typedef struct headcount {
     int workers;
     int cores; /* that they have between them, or 0 if nothing depends on it */
-    int hosts; /* about how many they are spread over, once they are placed */
 } headcount;
 
 /* Loads `here` only if the count needs it, since that takes longer than a short eval. Starts a rank's threads. */

@@ -149,7 +149,7 @@ static status bind_by_default(const program *self, topology *here, team *workers
     return STATUS_OK;
 }
 
-status place_workers(const program *self, const options *chosen, team *workers, topology *here, int *hosts) {
+status place_workers(const program *self, const options *chosen, team *workers, topology *here) {
     pool memory = {0};
     const worker_place *places = place_gather(workers, &memory);
     if (!places) {
@@ -166,7 +166,6 @@ status place_workers(const program *self, const options *chosen, team *workers, 
     } else if (!chosen->unbound && !self->user_binds) {
         outcome = bind_by_default(self, here, workers, places, threads_in_rank(chosen), &memory);
     }
-    *hosts = (int)team_greatest(workers, (uint64_t)(workers->size / host.count));
     pool_free(&memory);
     return outcome;
 }

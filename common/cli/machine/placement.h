@@ -29,6 +29,5 @@ worker_place *place_gather(team *workers, pool *memory);
 int usable_core_count(const topology *here, const cpu_mask *within);
 
 /* Binds to --cpus if given. Otherwise gives each worker a core, unless the user has bound them already
- * or there are too few. For that, each host's first worker loads `here`.
- * *hosts is exact if all hosts have equally many workers, and is the same on every worker. */
-status place_workers(const program *self, const options *chosen, team *workers, topology *here, int *hosts);
+ * or there are too few. For that, each host's first worker loads `here`. */
+status place_workers(const program *self, const options *chosen, team *workers, topology *here);

@@ -1,4 +1,4 @@
-#include "cli/commands/operands.h"
+#include "cli/bench/operands.h"
 
 #include "base/random.h"
 #include "rsa/rsa.h"

@@ -1,4 +1,4 @@
-#include "cli/commands/workload.h"
+#include "cli/bench/workload.h"
 
 #include "cli/commands/commands.h"
 #include "exp/exp.h"

@@ -1,7 +1,7 @@
 /* One operation of bench, split into what is timed and what is not. */
 #pragma once
 
-#include "cli/commands/operands.h"
+#include "cli/bench/operands.h"
 #include "rsa/rsa.h"
 
 typedef struct workload {

@@ -1,0 +1,226 @@
+/* The order of a launch's samples. Points that --with has joined form a group. A turn takes one sample of each point in
+ * a group, in shuffled order, so that the terms of a ratio lie close in time. The groups take turns, also shuffled.
+ *
+ * A group keeps --samples turns. Its first does not wait for calm. While patience lasts, a turn that does not stand is
+ * taken again, and the less disturbed is kept. Every process runs this, and all decide alike, by the leader's word. */
+#include "base/random.h"
+#include "cli/bench/point.h"
+
+enum {
+    LAST_CALL_NS = 20000000, /* once a turn stands, a group spends at most this much more on getting others to */
+    BRIEF_WAIT_NS = 2000000, /* within a turn, as for a core that has just woken up */
+};
+
+typedef struct {
+    point *first;
+    size_t count;
+    size_t slots, filled;
+    uint64_t *disturbances; /* of each kept turn: the sum of its samples', so far as they do not stand */
+    uint64_t spent_ns, give_up_at_ns;
+} group;
+
+typedef struct {
+    launch base;
+    struct board_memory *shared;
+    group *groups;
+    size_t group_count;
+    uint64_t random, memory_at_start_kb;
+    bool has_printed;
+} schedule;
+
+static uint64_t left_of(uint64_t whole, uint64_t used) { return whole > used ? whole - used : 0; }
+static uint64_t min_u64(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static void shuffle(size_t *order, size_t count, uint64_t *random) {
+    for (size_t i = 0; i < count; i++) {
+        size_t other = (size_t)(seeded_random(random) % (i + 1));
+        order[i] = other < i ? order[other] : i;
+        order[other] = i;
+    }
+}
+
+/* A process has one peak of memory. So each of several points is charged with what opening and first running it add. */
+static uint64_t start_charging(const launch *self) {
+    if (self->count == 1) return 0;
+    system_reset_peak_memory();
+    return system_memory_kb();
+}
+
+static void charge(point *timed, uint64_t before_kb) {
+    if (before_kb) timed->memory_kb += left_of(system_peak_memory_kb(), before_kb);
+}
+
+static uint64_t patience_left(const schedule *self, const group *turn) {
+    return min_u64(left_of(self->base.patience_ns, self->base.waited_ns), left_of(turn->give_up_at_ns, turn->spent_ns));
+}
+
+static size_t worst_slot(const group *turn) {
+    size_t worst = 0;
+    for (size_t slot = 1; slot < turn->slots; slot++)
+        if (turn->disturbances[slot] > turn->disturbances[worst]) worst = slot;
+    return worst;
+}
+
+static bool wants_turn(const schedule *self, const group *turn) {
+    return turn->filled < turn->slots || (turn->disturbances[worst_slot(turn)] && patience_left(self, turn));
+}
+
+static void spend(schedule *self, group *turn, uint64_t ns) {
+    self->base.waited_ns += ns;
+    turn->spent_ns += ns;
+}
+
+static void keep(const schedule *self, group *turn, size_t slot, uint64_t disturbance) {
+    turn->disturbances[slot] = disturbance;
+    for (point *each = turn->first; each < turn->first + turn->count && !self->base.run->program->silent; each++) {
+        sample kept = each->samples[slot];
+        each->samples[slot] = *sample_in_hand(each);
+        *sample_in_hand(each) = kept;
+    }
+}
+
+/* Trials that change the length of a sample void the turns before them. */
+static attempt sample_point(schedule *self, group *turn, point *timed, uint64_t limit_ns) {
+    uint64_t before_kb = timed->attempts ? 0 : start_charging(&self->base);
+    attempt made = {0};
+    while ((made = point_sample(&self->base, timed, limit_ns)).outcome == TOOK_TRIALS) {
+        turn->filled = 0;
+        timed->attempts = 0;
+    }
+    charge(timed, before_kb);
+    if (made.outcome == TOOK_SAMPLE && !timed->attempts++ && timed->samples)
+        timed->ordinary_ns = sample_in_hand(timed)->ns;
+    if (made.outcome == WAS_WRONG) {
+        char which[32] = "";
+        if (self->base.count > 1) snprintf(which, sizeof which, " in point %td", timed - self->base.points);
+        complain(self->base.run->program, STATUS_FAILED,
+                 "wrong answer%s: samples or workers gave different results, or RSA failed its own check", which);
+        timed->is_wrong = true;
+    }
+    return made;
+}
+
+/* False if memory runs out. */
+static bool take_turn(schedule *self, group *turn) {
+    size_t order[MAX_POINTS] = {0};
+    shuffle(order, turn->count, &self->random);
+    uint64_t limit_ns = turn->filled ? patience_left(self, turn) : 0;
+    uint64_t disturbance = 0;
+    uint64_t took_ns = 0;
+    for (size_t i = 0; i < turn->count; i++) {
+        point *timed = turn->first + order[i];
+        if (timed->is_wrong) continue;
+        attempt made = sample_point(self, turn, timed, limit_ns);
+        if (made.outcome == RAN_OUT_OF_MEMORY) return false;
+        spend(self, turn, made.waited_ns);
+        took_ns += made.took_ns - made.waited_ns;
+        disturbance += made.disturbance < DISTURBANCE_ALLOWED ? 0 : made.disturbance;
+        if (turn->filled) limit_ns = min_u64(patience_left(self, turn), BRIEF_WAIT_NS + made.took_ns - made.waited_ns);
+    }
+    if (disturbance) spend(self, turn, took_ns);
+    if (!disturbance) turn->give_up_at_ns = min_u64(turn->give_up_at_ns, turn->spent_ns + LAST_CALL_NS);
+    if (turn->filled < turn->slots)
+        keep(self, turn, turn->filled++, disturbance);
+    else if (disturbance < turn->disturbances[worst_slot(turn)])
+        keep(self, turn, worst_slot(turn), disturbance);
+    return true;
+}
+
+static bool take_all_turns(schedule *self) {
+    size_t order[MAX_POINTS] = {0};
+    for (bool is_wanted = true; is_wanted;) {
+        is_wanted = false;
+        shuffle(order, self->group_count, &self->random);
+        for (size_t i = 0; i < self->group_count; i++) {
+            group *turn = &self->groups[order[i]];
+            if (!wants_turn(self, turn)) continue;
+            if (!take_turn(self, turn)) return false;
+            is_wanted = true;
+        }
+    }
+    return true;
+}
+
+static void open_posts(team *workers, void *argument) {
+    schedule *self = argument;
+    const options *chosen = &self->base.run->chosen;
+    post *own = &self->base.posts[workers->thread];
+    own->shared = board_join(self->shared, workers);
+    uint64_t patience_ns = watch_open(&own->guard, workers, chosen->watched, (uint64_t)(chosen->patience * 1e9));
+    uint64_t random = team_greatest(workers, clock_ns());
+    if (workers->thread) return;
+    self->base.patience_ns = patience_ns;
+    self->random = random;
+}
+
+static bool open_all(schedule *self) {
+    launch *all = &self->base;
+    const session *run = all->run;
+    all->posts = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(post));
+    all->points = pool_bytes(&all->memory, MAX_POINTS * sizeof(point));
+    self->groups = pool_bytes(&all->memory, MAX_POINTS * sizeof(group));
+    for (const options *chosen = &run->chosen; chosen && !all->memory.failed; chosen = chosen->next) {
+        point *timed = &all->points[all->count++];
+        timed->chosen = chosen;
+        if (!chosen->joins_previous)
+            self->groups[self->group_count++] =
+                (group){.first = timed,
+                        .slots = (size_t)chosen->samples,
+                        .disturbances = pool_bytes(&all->memory, (size_t)chosen->samples * sizeof(uint64_t)),
+                        .give_up_at_ns = UINT64_MAX};
+        self->groups[self->group_count - 1].count++;
+    }
+    if (!session_agree(run, !all->memory.failed) || all->memory.failed) return false;
+    self->shared = board_make(run->program, run->count.workers, &all->memory);
+    if (!session_enter(run, open_posts, self)) return false;
+    self->memory_at_start_kb = system_memory_kb();
+    for (point *timed = all->points; timed < all->points + all->count; timed++) {
+        uint64_t before_kb = start_charging(all);
+        if (!point_open(all, timed)) return false;
+        charge(timed, before_kb);
+    }
+    return true;
+}
+
+static void report(team *workers, void *argument) {
+    schedule *self = argument;
+    const launch *all = &self->base;
+    pool memory = {0};
+    worker_place *places = place_gather(workers, &memory);
+    bool has_printed = places != NULL;
+    for (size_t turn = 0; turn < self->group_count && places; turn++) {
+        const group *joined = &self->groups[turn];
+        for (const point *timed = joined->first; timed < joined->first + joined->count; timed++) {
+            uint64_t peak_kb = team_greatest(workers, all->count > 1 ? self->memory_at_start_kb + timed->memory_kb : 0);
+            for (int t = 0; t < workers->size && peak_kb; t++) places[t].peak_memory_kb = peak_kb;
+            if (team_leads(workers) && !timed->is_wrong) has_printed &= print_record(all, timed, turn, places);
+        }
+    }
+    has_printed = team_agree(workers, has_printed);
+    if (!workers->thread) self->has_printed = has_printed;
+    pool_free(&memory);
+}
+
+static bool has_own_engine(const options *chosen) {
+    while (chosen && !chosen->engine_file) chosen = chosen->next;
+    return chosen;
+}
+
+static status time_and_report(schedule *self) {
+    const session *run = self->base.run;
+    if (!open_all(self) || !take_all_turns(self)) return out_of_memory(run->program);
+    if (!session_agree(run, !has_own_engine(&run->chosen) || place_holds_process(&run->chosen)))
+        return complain(run->program, STATUS_FAILED, "a thread of the engine has left the CPUs that it is timed on");
+    if (!session_enter(run, report, self) || !self->has_printed) return cannot_print(run->program);
+    for (size_t i = 0; i < self->base.count; i++)
+        if (self->base.points[i].is_wrong) return STATUS_FAILED;
+    return STATUS_OK;
+}
+
+status run_bench(const session *run) {
+    schedule self = {.base.run = run};
+    status outcome = time_and_report(&self);
+    for (size_t i = 0; i < self.base.count; i++) point_close(&self.base, &self.base.points[i]);
+    pool_free(&self.base.memory);
+    return outcome;
+}

@@ -1,0 +1,80 @@
+/* One of the points that a launch times: its work on each worker, and its samples. */
+#pragma once
+
+#include "cli/bench/board.h"
+#include "cli/bench/workload.h"
+#include "cli/calm/watch.h"
+#include "cli/session.h"
+#include "team/delay.h"
+
+typedef struct sample {
+    uint64_t ns, profiled_ns;
+    uint64_t disturbance;
+    uint32_t distance_ns[2]; /* before and after */
+    sighting *seen;          /* by core */
+    profile *accounts;       /* with --profile, by worker */
+} sample;
+
+/* What one worker keeps of a point. */
+typedef struct part {
+    team *workers; /* that run it */
+    team solo;
+    delay extra;
+    workload job;
+    profile *accounts; /* its own, and those of any threads that its engine forks */
+    uint64_t iterations, last_ns, warmed_ns, result;
+    bool is_calibrated, has_result;
+    pool memory;
+} part;
+
+/* What one worker keeps for the whole launch. */
+typedef struct post {
+    watch guard;
+    board shared;
+    uint64_t team_warmed_ns;
+} post;
+
+typedef struct point {
+    const options *chosen;
+    part *parts; /* by thread of this process */
+    int cores;   /* that it keeps busy */
+    bool forks;  /* the engine opens parallel regions, so it is called from outside the team */
+    bool is_wrong;
+    uint64_t memory_kb; /* what it has added to the peak of this process */
+
+    /* The leader's. The last sample is the one in hand, and the others are those that are kept. */
+    sample *samples;
+    uint32_t *best_ns; /* by core */
+    uint64_t attempts, ordinary_ns;
+} point;
+
+/* One process's side of a launch. */
+typedef struct launch {
+    const session *run;
+    post *posts; /* by thread */
+    point *points;
+    size_t count;
+    const point *last_timed;
+    uint64_t patience_ns, waited_ns;
+    pool memory;
+} launch;
+
+typedef enum { TOOK_SAMPLE, TOOK_TRIALS, WAS_WRONG, RAN_OUT_OF_MEMORY } attempt_outcome;
+
+/* How a try at a sample went. Every process gets the leader's. */
+typedef struct attempt {
+    attempt_outcome outcome;
+    uint64_t disturbance, waited_ns, took_ns;
+} attempt;
+
+/* Every process calls these, outside the team. False if memory runs out. */
+bool point_open(launch *within, point *self);
+void point_close(const launch *within, point *self);
+
+/* Warms up, waits for calm for at most limit_ns, and takes a sample into the leader's hand. */
+attempt point_sample(launch *within, point *self, uint64_t limit_ns);
+
+static inline sample *sample_in_hand(const point *self) { return &self->samples[self->chosen->samples]; }
+
+/* False if the output cannot be written. `group` is equal for points that --with has joined. */
+bool print_record(const launch *within, const point *self, size_t group, const worker_place *places);
