@@ -30,6 +30,8 @@ enum { MAX_WORKERS = 1024, MAX_POINTS = 256 };
 typedef struct options {
     command command;
     bool help, version;
+    bool blocking;
+    bool unbound; /* --cpus any */
 
     const engine *engine;
     const char *engine_file; /* of --load */
@@ -38,8 +40,6 @@ typedef struct options {
     isa ceiling;
     method method;
     uint64_t threads, threads_per_rank, block, batch, delay_ns; /* 0 if not given */
-    bool blocking;
-    bool unbound; /* --cpus any */
     size_t cpu_count;
     int cpus[MAX_WORKERS];
 
@@ -52,14 +52,14 @@ typedef struct options {
     operation op;
     uint64_t bits, exp_bits, seed, samples;
     double min_time;
-    bool watched;    /* --calm was given */
-    double patience; /* its seconds */
+    double patience; /* the seconds of --calm */
+    bool watched;    /* it was given */
     bool print_case, profile;
 
     /* bench can time several points. The first holds the flags that concern the whole launch. */
-    struct options *next;
     bool joins_previous; /* it takes its turns beside that point */
     bool is_solo;        /* the leader alone runs it */
+    struct options *next;
 } options;
 
 static inline int threads_in_rank(const options *chosen) {

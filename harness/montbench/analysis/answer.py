@@ -1,76 +1,174 @@
 """The answer to a run's first experiment, in a few plain sentences and a small table."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
-from montbench.analysis.results import Result, Results
-from montbench.analysis.sentences import flagged, gap_in_words, outcomes_of, span_of
-from montbench.base.wording import TIE_IN_WORDS, counted, evenly
+from montbench.analysis.distance import Distance
+from montbench.analysis.factors import SQUARE
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
+from montbench.analysis.sentences import flagged, span_of
+from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer, Race
-from montbench.vocabulary.engines import (
-    MPI,
-    OMP,
-    alg_of,
-    in_world_of,
-    is_own,
-    is_parallel,
-    is_peer,
-    runtime_of,
-)
+from montbench.vocabulary.engines import MPI, OMP, alg_of, in_world_of, is_own, is_parallel, is_peer, runtime_of
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
 
-_MOST_ENGINES = 4
 _MOST_SIZES = 8
+_MOST_DESCRIBED = 3  # with more engines, only the fastest gets a sentence on where it pays
+_RUNTIME_NAMES = {OMP: "OpenMP", MPI: "MPI"}
 
 
-def _against_baseline(results: Results, experiment: Experiment, series: Sequence[Result]) -> str:
-    calm = [result for result in series if results.conditions(result) != "disturbed"]
+@dataclass(frozen=True)
+class _Field:
+    """The engines that the answer is about, on one core count."""
+
+    views: Sequence[Results]
+    experiment: Experiment
+    settings: Settings
+    engines: Sequence[str]
+    cores: int
+
+    @property
+    def sizes(self) -> list[int]:
+        return sorted(self.experiment.bits)
+
+    def distance(self, view: Results) -> Distance | None:
+        return view.distance_on(self.experiment, self.cores)
+
+    def series(self, view: Results, engine: str) -> list[Result]:
+        return series_by_size(view, self.experiment, engine, self.settings, self.cores)
+
+    def contests(self, view: Results, engines: Sequence[str]) -> list[Contest]:
+        found = (contest(view, self.experiment, engines, self.settings, bits, self.cores) for bits in self.sizes)
+        return list(filter(None, found))
+
+
+def _calm(view: Results, series: Sequence[Result]) -> list[Result]:
+    return [result for result in series if view.conditions(result) != "disturbed"]
+
+
+def _where(distance: Distance | None) -> str:
+    if not distance:
+        return ""
+    return f"{distance} for {distance.share:.0%} of the time" if distance.name else f"{distance} apart"
+
+
+def _what_was_timed(field: _Field) -> str:
+    sizes, places = field.sizes, [_where(field.distance(view)) for view in field.views]
+    said = f"Timed: {WORK[field.experiment.op]} at {span_of(sizes, 'bit', sizes)}, on {counted(field.cores, 'core')}"
+    if len(places) > 1:
+        return f"{said}. A cache line's way between them was {listed(places)}."
+    distance = field.distance(field.views[0])
+    return f"{said}. A cache line crosses between them in {distance}." if distance else f"{said}."
+
+
+def _against_baseline(view: Results, experiment: Experiment, series: Sequence[Result]) -> str:
+    calm = _calm(view, series)
     last = (calm or series)[-1]
-    speedup = results.speedup(last)
+    speedup = view.speedup(last)
     assert speedup
     said = f"runs at {speedup} the speed of {experiment.baseline} at {last.point.bits:,} bits"
-    no_gain, faster = crossover(results, calm)
+    no_gain, faster = crossover(view, calm)
     if faster and len(calm) > 1 and last.point.cores > 1:
         start = f"between {no_gain:,} and {faster:,} bits" if no_gain else f"at {faster:,} bits or below"
         said = f"starts to pay {start}, and {said}"
-    elif speedup.is_tie or speedup.verdict == "inconclusive":
-        said += f", which is {f'a {TIE_IN_WORDS}' if speedup.is_tie else 'inconclusive'}"
-    return flagged(f"On {counted(last.point.cores, 'core')}, {last.point.engine} {said}", [last.entry.source], not calm)
+    elif speedup.verdict in ("tie", "inconclusive"):
+        said += f", which is {'a ' * (speedup.verdict == 'tie')}{verdict_in_words(speedup.verdict, None)}"
+    opening = f"On {counted(last.point.cores, 'core')}"
+    opening += f" that are {view.distance_name}" * (len(last.by_distance) > 1)
+    return flagged(f"{opening}, {last.point.engine} {said}", [last.entry.source], not calm)
 
 
-def _who_wins(held: Sequence[Contest], outcomes: Sequence[str], sizes: Sequence[int]) -> str:
+def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callable[[str], str] = str) -> Iterator[str]:
+    """An outcome is said with its distance, unless it is the same at all."""
+    held = [(view.distance_name, each) for view in field.views for each in field.contests(view, engines)]
+    decided = [(where, each) for where, each in held if each.outcome != "inconclusive"]
+    sizes_of: dict[tuple[str, str], list[int]] = {}
+    for bits in sorted({each.bits for _, each in held}):
+        outcomes = {where: each.outcome for where, each in decided if each.bits == bits}
+        if len(outcomes) == len(field.views) and len(set(outcomes.values())) == 1:
+            outcomes = {"": next(iter(outcomes.values()))}
+        for where, outcome in (outcomes or {"": "inconclusive"}).items():
+            sizes_of.setdefault((outcome, where), []).append(bits)
+    says = {
+        "tie": f"{'they' if len(engines) == 2 else 'the fastest two'} {TIE_IN_WORDS},",
+        "inconclusive": "this run cannot tell which is faster",
+    }
     clauses = []
-    pair = "they" if len(held[0].entrants) == 2 else "the fastest two"
-    says = {"tie": f"{pair} {TIE_IN_WORDS},", "inconclusive": "this run cannot tell which is faster"}
-    for outcome in dict.fromkeys(outcomes):
-        where = span_of([c.bits for c, own in zip(held, outcomes, strict=True) if own == outcome], "bit", sizes)
-        clauses.append(f"{says.get(outcome, f'{outcome} wins')} at {where}")
-    return flagged(
-        f"Head to head, {'; '.join(clauses)}", (c.leader.entry.source for c in held), held[0].conditions == "disturbed"
-    )
+    for outcome in dict.fromkeys(outcome for outcome, _ in sizes_of):
+        spans = [
+            f"at {span_of(sizes, 'bit', field.sizes)}" + f" when {where}" * bool(where)
+            for (own, where), sizes in sizes_of.items()
+            if own == outcome
+        ]
+        clauses.append(f"{says.get(outcome) or f'{name(outcome)} wins'} {', and '.join(spans)}")
+    if held:
+        sources = (each.leader.entry.source for _, each in held)
+        yield flagged(f"{opening}, {'; '.join(clauses)}", sources, all(each.is_disturbed for _, each in held))
 
 
-def _cause(
-    results: Results, experiment: Experiment, engines: Sequence[str], settings: Settings, cores: int
-) -> Iterator[str]:
-    if gaps := list(gap_in_words(results, experiment, settings, cores)):
-        yield gaps[0]
-    elif any(
+def _causes(field: _Field) -> Iterator[str]:
+    """With both schemes on both runtimes, each cause is seen while the other is held fixed."""
+    engines = field.engines
+    if set(SQUARE) <= set(engines):
+        for pair in (SQUARE[::2], SQUARE[1::2]):
+            opening = f"Runtime: with {alg_of(pair[0]).title}"
+            yield from _who_wins(field, opening, pair, lambda engine: _RUNTIME_NAMES[runtime_of(engine)])
+        for pair in (SQUARE[:2], SQUARE[2:]):
+            opening = f"Algorithm: on {_RUNTIME_NAMES[runtime_of(pair[0])]}"
+            yield from _who_wins(field, opening, pair, lambda engine: alg_of(engine).title)
+        yield from _who_wins(field, "In the 2011 pair, which changes both", SQUARE[::3])
+        yield from _who_wins(field, f"Of all {len(engines)}", engines)
+        return
+    yield from _who_wins(field, "Head to head", engines)
+    if any(
         {runtime_of(a), runtime_of(b)} == {OMP, MPI} and alg_of(a) != alg_of(b)
         for a, b in itertools.combinations(itertools.filterfalse(is_own, engines), 2)
     ):
         yield (
             "They differ in algorithm as well as in runtime, so a gap need not be due to OpenMP or MPI. "
-            "'montbench run omp-vs-mpi' tells the two causes apart."
+            "'montbench run' tells the two causes apart."
         )
 
 
-def _cell(results: Results, result: Result | None) -> str:
-    speedup = results.speedup(result) if result else None
-    return f"{speedup}{', disturbed' * (results.conditions(result) == 'disturbed')}" if result and speedup else ""
+def _gains(field: _Field) -> Iterator[str]:
+    for view in field.views:
+        engines = field.engines
+        if len(engines) > _MOST_DESCRIBED and (leaders := [each.leader_name for each in field.contests(view, engines)]):
+            engines = [max(engines, key=leaders.count)]
+        for series in filter(None, (field.series(view, engine) for engine in engines)):
+            yield _against_baseline(view, field.experiment, series)
+
+
+def _cell(view: Results, result: Result | None) -> str:
+    speedup = view.speedup(result) if result else None
+    return f"{speedup}{', disturbed' * speedup.is_disturbed}" if speedup else ""
+
+
+def _table(field: _Field) -> Iterator[dict[str, str]]:
+    for view, bits in itertools.product(field.views, evenly(field.sizes, _MOST_SIZES)):
+        found = {e: view.at(field.experiment, e, field.settings, bits, field.cores) for e in field.engines}
+        cells = {view.titles().with_name(engine): _cell(view, result) for engine, result in found.items()}
+        yield ({"distance": view.distance_name} if len(field.views) > 1 else {}) | {"bits": f"{bits:,}"} | cells
+
+
+def _race(field: _Field, view: Results) -> Race:
+    shown = {engine: series for engine in field.engines if (series := field.series(view, engine))}
+    calm = (series for each in shown.values() if len(series := _calm(view, each)) > 1 and field.cores > 1)
+    crossings = {series[0].point.engine: crossover(view, series) for series in calm}
+    distance = field.distance(view)
+    return Race(
+        cores=field.cores,
+        variants={engine: view.identity(series[0]).variant for engine, series in shown.items()},
+        starts_to_pay={engine: (no_gain, faster) for engine, (no_gain, faster) in crossings.items() if faster},
+        outcomes={each.bits: each.outcome for each in field.contests(view, field.engines) if not each.is_disturbed},
+        distance_ns=distance.ns if distance else None,
+        where=_where(distance),
+    )
 
 
 def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
@@ -79,50 +177,26 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     entered = [engine for engine in contenders(experiment) if engine != in_world_of(baseline, engine)]
     entered = [engine for engine in entered if is_parallel(engine)] or entered
 
-    def field(cores: int) -> dict[str, list[Result]]:
-        found = {engine: series_by_size(results, experiment, engine, settings, cores) for engine in entered}
-        return dict(itertools.islice(((engine, series) for engine, series in found.items() if series), _MOST_ENGINES))
+    def timed_on(cores: int) -> list[str]:
+        return [engine for engine in entered if series_by_size(results, experiment, engine, settings, cores)]
 
-    cores = max(results.core_counts(experiment), key=lambda cores: (cores > 1 and len(field(cores)), cores))
-    if not (shown := field(cores)):
+    cores = max(results.core_counts(experiment), key=lambda cores: (cores > 1 and len(timed_on(cores)), cores))
+    if not (engines := timed_on(cores)):
         return None
-    sizes = sorted(experiment.bits)
-    held = list(filter(None, (contest(results, experiment, list(shown), settings, bits, cores) for bits in sizes)))
-    held = [each for each in held if each.conditions != "disturbed"] or held
-    outcomes = outcomes_of(held)
+    views = {view.distance_on(experiment, cores): view for view in reversed(results.views)}
+    field = _Field(sorted(views.values(), key=lambda view: view.place or 0), experiment, settings, engines, cores)
 
-    sentences = [_against_baseline(results, experiment, series) for series in shown.values()]
-    if held:
-        sentences += [_who_wins(held, outcomes, sizes), *_cause(results, experiment, list(shown), settings, cores)]
-    for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*shown, baseline)):
+    sentences = [_what_was_timed(field), *_causes(field), *dict.fromkeys(_gains(field))]
+    for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*engines, baseline)):
         if series := series_by_size(results, experiment, peer, settings, 1):
             sentences.append(f"For scale: {_against_baseline(results, experiment, series).replace('On', 'on', 1)}")
     if variant := settings.describe(experiment.swept_keys):
         sentences.append(f"All this is with {variant}. The report has the other variants.")
-
-    calm = {engine: [r for r in series if results.conditions(r) != "disturbed"] for engine, series in shown.items()}
-    crossings = {engine: crossover(results, series) for engine, series in calm.items() if len(series) > 1}
-    race = Race(
-        cores=cores,
-        variants={engine: results.identity(series[0]).variant for engine, series in shown.items()},
-        starts_to_pay={
-            engine: (no_gain, faster) for engine, (no_gain, faster) in crossings.items() if faster and cores > 1
-        },
-        outcomes={c.bits: outcome for c, outcome in zip(held, outcomes, strict=True) if c.conditions != "disturbed"},
-    )
-    table = [
-        {"bits": f"{bits:,}"}
-        | {
-            results.titles().with_name(e): _cell(results, results.at(experiment, e, settings, bits, cores))
-            for e in shown
-        }
-        for bits in evenly(sizes, _MOST_SIZES)
-    ]
     return Answer(
         sentences=[results.titles(baseline).in_words(sentence) for sentence in sentences],
         table_title=f"Speedup of {WORK[experiment.op]} on {counted(cores, 'core')} over "
         f"{results.titles(baseline).in_words(baseline)} ({baseline}), with 95% intervals",
-        table=table,
+        table=list(_table(field)),
         experiment=experiment.name,
-        race=race,
+        races=[_race(field, view) for view in field.views],
     )

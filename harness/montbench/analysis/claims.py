@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from montbench.analysis.results import Result, Results, worst_conditions
+from montbench.analysis.comparison import Comparison
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
-from montbench.analysis.stats import Estimate, product_of_medians
 from montbench.base.wording import TIE_IN_WORDS
 from montbench.vocabulary.conclusions import ShownTable
 
@@ -22,6 +23,8 @@ Terms = list[tuple[Result | None, float]]
 
 @dataclass(frozen=True)
 class Judgement:
+    """What one or more comparisons say of a claim."""
+
     verdict: str
     evidence: str = ""
     sources: Sequence[Result] = ()
@@ -35,48 +38,33 @@ def _all_of(verdicts: Sequence[str]) -> str:
     return next((verdict for verdict in (FAILS, UNTESTABLE, INCONCLUSIVE) if verdict in verdicts), HOLDS)
 
 
-def _verdict(estimate: Estimate, least: float | None, most: float | None) -> str:
-    """Holds if the whole interval is within the bounds, and does not if none of it is."""
+def _verdict(found: Comparison, least: float | None, most: float | None) -> str:
+    """Holds if the whole interval is within the bounds, and does not if none of it is. A bound of 1 claims a win."""
     verdicts = []
-    for bound, wanted in ((least, "above"), (most, "below")):
-        if bound is not None:
-            side = estimate.side_of(bound)
-            verdicts.append(INCONCLUSIVE if side == "inconclusive" else HOLDS if side == wanted else FAILS)
+    for bound, is_least in ((least, True), (most, False)):
+        if bound == 1:
+            win = "faster" if is_least else "slower"
+            verdicts.append(
+                INCONCLUSIVE if found.verdict == "inconclusive" else HOLDS if found.verdict == win else FAILS
+            )
+        elif bound is not None:
+            exceeds = found.exceeds(bound)
+            verdicts.append(INCONCLUSIVE if exceeds is None else HOLDS if exceeds == is_least else FAILS)
     return _all_of(verdicts)
 
 
-def weigh(
-    estimate: Estimate,
-    evidence: str,
-    sources: Sequence[Result],
-    disturbed: bool,
-    least: float | None,
-    most: float | None,
-) -> Judgement:
-    if disturbed:
-        return Judgement(INCONCLUSIVE, f"{evidence}, on disturbed cores", sources, UNINFORMED)
-    if (verdict := _verdict(estimate, least, most)) != INCONCLUSIVE:
-        return Judgement(verdict, evidence, sources)
-    if not estimate.lo or not estimate.hi or estimate.hi / estimate.lo > UNINFORMATIVE:
-        return Judgement(verdict, evidence, sources, UNINFORMED)
-    meets_rule = (least or 0) < estimate.value < (most or math.inf)
-    return Judgement(verdict, evidence, sources, AGREES if meets_rule else DISAGREES)
-
-
-def judge_ratio(terms: Terms, least: float | None = None, most: float | None = None) -> Judgement:
-    found = [(result, power) for result, power in terms if result]
-    if not terms or len(found) < len(terms):
-        return Judgement(UNTESTABLE)
-    estimate = product_of_medians([(result.times, power) for result, power in found])
-    sources = [result for result, _ in found]
-    disturbed = worst_conditions(sources) == "disturbed"
-    evidence = str(estimate) + f", a {TIE_IN_WORDS}" * estimate.is_tie
-    judged = weigh(estimate, evidence, sources, disturbed, least, most)
-    if not least or not most:
+def weigh(found: Comparison, figure: str, least: float | None, most: float | None) -> Judgement:
+    """`figure` is how it is shown."""
+    notes = [f"a {TIE_IN_WORDS}"] * (found.verdict == "tie") + ["on disturbed cores"] * found.is_disturbed
+    notes += [f"with the cores {found.distance}"] if found.distance and found.distance.name else []
+    judged = Judgement(_verdict(found, least, most), ", ".join([figure, *notes]), [term for term, _ in found.terms])
+    if least and most:
+        judged = replace(judged, direction=_verdict(found, *((1, None) if least * most > 1 else (None, 1))))
+    if judged.verdict != INCONCLUSIVE:
         return judged
-    gains = least * most > 1
-    direction = FAILS if estimate.is_tie else _verdict(estimate, 1 if gains else None, None if gains else 1)
-    return replace(judged, direction=INCONCLUSIVE if disturbed else direction)
+    if found.is_disturbed or not found.lo or not found.hi or found.hi / found.lo > UNINFORMATIVE:
+        return replace(judged, leaning=UNINFORMED)
+    return replace(judged, leaning=AGREES if (least or 0) < found.value < (most or math.inf) else DISAGREES)
 
 
 def together(parts: dict[str, Judgement]) -> Judgement:
@@ -126,17 +114,6 @@ def claim_row(claim: str, figure: str, published: str, rule: str, judged: Judgem
     )
 
 
-def about(claim: str, figure: str, published: float, terms: Terms) -> ClaimRow:
-    least, most = published / ABOUT, published * ABOUT
-    return claim_row(
-        claim,
-        figure,
-        f"{published:.2f}×",
-        f"the ratio is from {least:.2f} to {most:.2f}",
-        judge_ratio(terms, least, most),
-    )
-
-
 def tally_in_words(rows: Sequence[ClaimRow], whose: str) -> list[str]:
     counts = Counter(row.verdict for row in rows)
     return [
@@ -165,6 +142,16 @@ class Evidence:
 
     def faster(self, name: str, engine: str, cores: int, than: str, its_cores: int = 1, bits: int = 0) -> Terms:
         return [(self.at(name, than, its_cores, bits), 1), (self.at(name, engine, cores, bits), -1)]
+
+    def judge(self, terms: Terms, least: float | None = None, most: float | None = None) -> Judgement:
+        timed = [(result, power) for result, power in terms if result]
+        found = self.results.compare(timed) if terms and len(timed) == len(terms) else None
+        return weigh(found, str(found), least, most) if found else Judgement(UNTESTABLE)
+
+    def about(self, claim: str, figure: str, published: float, terms: Terms) -> ClaimRow:
+        least, most = published / ABOUT, published * ABOUT
+        rule = f"the ratio is from {least:.2f} to {most:.2f}"
+        return claim_row(claim, figure, f"{published:.2f}×", rule, self.judge(terms, least, most))
 
     def counts(self, name: str) -> list[int]:
         """The paper's core count, and the most up to that which this run has."""

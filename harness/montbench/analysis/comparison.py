@@ -1,78 +1,206 @@
-"""Two runs side by side, point by point."""
+"""A ratio of times, with all that a reader needs to judge it. Every verdict in a report is that of a Comparison.
 
+Terms that one launch timed are divided within that launch, where a change in the machine's pace cancels, and the
+median is then taken over launches. Terms from different launches are first divided by their own launch's baseline.
+"""
+
+import math
+import statistics
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from montbench.analysis.results import Result, Results
-from montbench.analysis.stats import Estimate, Side, ratio_among
-from montbench.vocabulary.point import without_ignored
+from montbench.analysis.distance import Distance
+from montbench.analysis.result import Result, nearest_with_enough
+from montbench.analysis.samples import Observation
+from montbench.analysis.stats import Estimate, Times, product_of_medians
+from montbench.base.wording import verdict_in_words
+from montbench.store.calm import FEWEST_LAUNCHES, Conditions, calmest, worst_of
 
-DRIFT = 1.02  # a machine's pace wanders this much between runs, which no launch within a run can show
+TIE = 1.05
+_ZERO = 1e-9  # of a sum of powers
+
+Terms = Sequence[tuple[Result, float]]
+"""Each time is raised to its power, and all are multiplied."""
+Verdict = Literal["faster", "slower", "tie", "inconclusive"]
 
 
-@dataclass(frozen=True)
-class Pair:
-    first: Result
-    second: Result
-    time: Estimate
-    """The second run's over the first's."""
-    speedup: Estimate | None
-    """The same for speedup, which a change in the machine's pace leaves alone."""
-    disturbed: bool
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Estimate):
+    terms: Terms
+    conditions: Conditions
+    distance: Distance | None
 
-    def side_of(self, change: Estimate | None) -> Side:
-        """Which way a change goes, if it is beyond the noise."""
-        if not change or self.disturbed:
+    @property
+    def is_disturbed(self) -> bool:
+        return self.conditions == "disturbed"
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it can decide anything."""
+        return self.lo is not None and not self.is_disturbed
+
+    @property
+    def verdict(self) -> Verdict:
+        """On the term that divides: above 1, it is the faster. A lead of under 5% is never a win."""
+        if self.lo is None or self.hi is None or self.is_disturbed:
             return "inconclusive"
-        above, below = change.side_of(DRIFT), change.side_of(1 / DRIFT)
-        return above if above == below else "inconclusive"
+        if 1 / TIE <= self.lo <= self.hi <= TIE:
+            return "tie"
+        if self.lo > 1 and self.value > TIE:
+            return "faster"
+        return "slower" if self.hi < 1 and self.value < 1 / TIE else "inconclusive"
+
+    def exceeds(self, bound: float) -> bool | None:
+        """None if it cannot tell."""
+        side = self.side_of(bound)
+        return None if self.is_disturbed or side == "inconclusive" else side == "above"
+
+    def in_words(self) -> str:
+        """The figure, and what a reader would not guess from it."""
+        is_plain = self.verdict in ("faster", "slower")
+        parts = [str(self), *[verdict_in_words(self.verdict, self.conditions)] * (not is_plain)]
+        return ", ".join(parts)
+
+    @property
+    def setting(self) -> dict[str, Any]:
+        """The columns that say how it was measured."""
+        return {"conditions": self.conditions, **distance_columns(self.distance)}
 
 
-def _work(result: Result) -> object:
-    point = without_ignored(result.point)
-    settings = point.full_settings.but(toolchain=point.settings.build.toolchain)
-    return point.engine, point.op, point.bits, point.cores, settings, result.entry.source, result.is_blinded
+def distance_columns(distance: Distance | None) -> dict[str, Any]:
+    return {"distance": distance.name, "distance_ns": distance.ns} if distance else {}
 
 
-def comparable(results: Results) -> list[Result]:
-    return [result for result in results if result.status == "ok" and result.times and not result.entry.only_feeds_fit]
+def as_comparison(ratio: Estimate, terms: Terms, conditions: Conditions) -> Comparison:
+    distances = [distance for result, _ in terms if (distance := result.timings.distance)]
+    distance = max(distances, key=lambda each: (bool(each.name), each.ns), default=None)
+    return Comparison(*ratio, terms=terms, conditions=conditions, distance=distance)
 
 
-def _speedups(results: Results, result: Result) -> list[float]:
-    """One for each pair of a launch and a launch of the baseline. Empty for the baseline itself."""
-    baseline = results.baseline_of(result)
-    if not baseline or baseline is result:
-        return []
-    return [theirs / ours for theirs, ours in zip(baseline.times, result.times, strict=False)]
+class Series(NamedTuple):
+    """A value from each of some launches. Their median, raised to the power, is one factor of a ratio."""
+
+    values: Times
+    power: float
+    conditions: Conditions
 
 
-def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: int) -> Pair:
-    before, after = _speedups(a, first), _speedups(b, second)
-    same_baseline = len({_work(found) for found in (a.baseline_of(first), b.baseline_of(second)) if found}) == 1
-    speedup = None
-    if before and after and same_baseline and (old := a.speedup(first)) and (new := b.speedup(second)):
-        found, value = ratio_among(comparisons, after, before), new.value / old.value
-        speedup = found._replace(
-            value=value, lo=found.lo and min(found.lo, value), hi=found.hi and max(found.hi, value)
+class _Part(NamedTuple):
+    result: Result
+    power: float
+    over_baseline: bool
+    observations: dict[int, Observation]
+    """By launch."""
+
+
+def _within_launch(factors: Sequence[tuple[Observation, float]]) -> float:
+    """Points of one group are divided turn by turn, in the turns in which all their samples count."""
+    groups: dict[object, list[tuple[Observation, float]]] = {}
+    for seen, power in factors:
+        groups.setdefault(seen.group, []).append((seen, power))
+    value = 1.0
+    for group, members in groups.items():
+        turns = set.intersection(*(set(seen.seconds) for seen, _ in members))
+        if group is None or not turns:
+            value *= math.prod(seen.median**power for seen, power in members)
+        else:
+            value *= statistics.median(math.prod(x.seconds[turn] ** power for x, power in members) for turn in turns)
+    return value
+
+
+def _paired(parts: Sequence[_Part], launches: set[int]) -> Series:
+    """In powers of the first part's, so that a ratio and its inverse come from the same numbers."""
+    lead = parts[0]
+    if len(parts) == 1 and not lead.over_baseline:
+        return Series(lead.result.times, lead.power, lead.result.conditions)
+    found = []
+    for launch in sorted(launches):
+        factors: dict[object, tuple[Observation, float]] = {}
+        for part in parts:
+            seen, power = part.observations[launch], part.power / lead.power
+            factors[part.result.key] = seen, power
+            if part.over_baseline and seen.baseline:
+                key = seen.baseline.point, part.result.entry.source, "baseline"
+                factors[key] = seen.baseline, factors.get(key, (seen, 0.0))[1] - power
+        found.append([(seen, power) for seen, power in factors.values() if abs(power) > _ZERO])
+    watched = ([seen.disturbance for seen, _ in factors if seen.disturbance is not None] for factors in found)
+    kept, conditions = calmest([max(each, default=None) for each in watched])
+    return Series([_within_launch(found[i]) for i in kept], lead.power, conditions)
+
+
+def _parts(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> Iterator[_Part]:
+    """A term is taken over its launches' baseline if that baseline then drops out of the whole ratio."""
+    beside: dict[object, dict[int, Observation]] = {}
+    left: dict[object, float] = {}
+    for result, power in terms:
+        baseline, observations = baseline_of(result), result.timings.observations
+        having = {x.launch: x for x in observations if baseline and x.baseline and x.baseline.point == baseline.point}
+        if 2 * len(having) > len(observations):
+            beside[result.key] = having
+        key = baseline.key if baseline and result.key in beside else result.key
+        left[key] = left.get(key, 0) + power
+    for result, power in terms:
+        baseline = baseline_of(result)
+        if baseline and result.key in beside and abs(left[baseline.key]) < _ZERO:
+            yield _Part(result, power, True, beside[result.key])
+        elif abs(left.get(result.key, 1)) > _ZERO or result.key in beside:
+            yield _Part(result, power, False, {seen.launch: seen for seen in result.timings.observations})
+
+
+def _by_launch(parts: Iterator[_Part]) -> Iterator[Series]:
+    """Parts that share most of their launches form one series."""
+    sets: list[tuple[list[_Part], set[int]]] = []
+    for part in parts:
+        own = set(part.observations)
+        for members, launches in sets:
+            if 2 * len(launches & own) > min(len(launches), len(own)):
+                members.append(part)
+                launches &= own
+                break
+        else:
+            sets.append(([part], own))
+    return (_paired(*each) for each in sets)
+
+
+def _at_one_distance(terms: Terms) -> Terms:
+    """Terms on the same cores are taken at the same distance."""
+    teams: dict[object, list[Result]] = {}
+    for result, _ in terms:
+        if result.place is None:
+            teams.setdefault(result.timings.distance and result.by_distance[0].distance, []).append(result)
+    places = {r: nearest_with_enough([x.by_distance for x in team]) for team in teams.values() for r in team}
+    return [(result.at_distance(places[result]) if result in places else result, power) for result, power in terms]
+
+
+def _merged(terms: Terms) -> Terms:
+    """Each point once, in an order that does not depend on the caller's."""
+    powers: dict[object, float] = {}
+    for result, power in terms:
+        powers[result.key] = powers.get(result.key, 0) + power
+    results = {result.key: result for result, _ in terms if abs(powers[result.key]) > _ZERO}
+    return [(results[key], powers[key]) for key in sorted(results, key=repr)]
+
+
+def series_of(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> list[Series]:
+    """Pairing needs all of a launch's terms to be calm. Where too few launches are, each term stands by itself."""
+
+    def merit(series: list[Series]) -> tuple[bool, int]:
+        return all(each.conditions != "disturbed" for each in series), min(
+            FEWEST_LAUNCHES, *(len(each.values) for each in series)
         )
-    disturbed = "disturbed" in (a.conditions(first), b.conditions(second))
-    return Pair(first, second, ratio_among(comparisons, second.times, first.times), speedup, disturbed)
+
+    apart = [Series(result.times, power, result.conditions) for result, power in terms]
+    return max(list(_by_launch(_parts(terms, baseline_of))), apart, key=merit)
 
 
-def pair_up(a: Results, b: Results, later_runs: int = 1) -> list[Pair]:
-    """All the intervals hold together, so that at most 1 comparison of equal runs in 20 marks any point at all."""
-    # The seed chooses the exponent, the key or the start of a search. Only a product costs the same for any operands.
-    alike = [result for result in comparable(b) if a.run.spec.seed == b.run.spec.seed or result.point.op == "mul"]
-    by_work = {_work(result): result for result in alike}
-    by_name = {(result.point.experiment, _work(result)): result for result in alike}
-    by_point = {(result.point, _work(result)): result for result in alike}
-    matches = [
-        (first, second)
-        for first in comparable(a)
-        if (
-            second := by_point.get((first.point, _work(first)))
-            or by_name.get((first.point.experiment, _work(first)))
-            or by_work.get(_work(first))
-        )
-    ]
-    comparisons = later_runs * sum(1 + bool(_speedups(a, first)) for first, _ in matches)
-    return [_pair(a, first, b, second, comparisons) for first, second in matches]
+def compare(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> Comparison | None:
+    """None if a term has no time at the distance of the others."""
+    terms = _at_one_distance(terms)
+    if not all(result.times for result, _ in terms):
+        return None
+    if not (merged := _merged(terms)):  # a point against itself
+        return as_comparison(Estimate(1, 1, 1, 1, 1), terms, worst_of(result.conditions for result, _ in terms))
+    series = series_of(merged, baseline_of)
+    ratio = product_of_medians([(each.values, each.power) for each in series])
+    return as_comparison(ratio, terms, worst_of(each.conditions for each in series))

@@ -5,13 +5,15 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from montbench.analysis.results import Result, Results, worst_conditions
-from montbench.analysis.rows import PointRow
-from montbench.analysis.stats import Estimate, ratio, ratio_among
+from montbench.analysis.comparison import Comparison, distance_columns
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
+from montbench.analysis.rows import RatioRow
 from montbench.spec.schema import Experiment
-from montbench.store.calm import Conditions
 from montbench.vocabulary.engines import in_world_of, is_parallel, is_simulated
 from montbench.vocabulary.settings import Settings
+
+_CANDIDATES = 4
 
 
 @dataclass(frozen=True)
@@ -22,27 +24,30 @@ class Contest:
     """The engines, or the values of a setting, that have a good time here."""
     leader_name: str
     leader: Result
-    others: tuple[Result, ...]
-    """The next fastest first."""
-    margins: tuple[Estimate, ...]
-    """The leader's lead over each of them."""
+    margins: tuple[Comparison, ...]
+    """The leader's lead over each of the others, the smallest first."""
 
     @property
-    def margin(self) -> Estimate:
-        return self.margins[0]
+    def margin(self) -> Comparison:
+        """The one that keeps the leader from a win, or else the smallest."""
+        return next((margin for margin in self.margins if margin.verdict != "faster"), self.margins[0])
 
     @property
-    def decided(self) -> bool:
-        """Whether the leader is ahead of every other by more than the noise."""
-        return all(margin.side_of() == "above" for margin in self.margins)
+    def runner_up(self) -> Result:
+        return self.margin.terms[0][0]
 
     @property
-    def conditions(self) -> Conditions:
-        return worst_conditions((self.leader, *self.others))
+    def verdict(self) -> str:
+        return {"faster": "wins", "tie": "tie"}.get(self.margin.verdict, "inconclusive")
 
-    def is_decided_among(self, contests: int) -> bool:
-        """Whether the win is too clear to be the one that chance brings in so many contests."""
-        return all(ratio_among(contests, o.times, self.leader.times).side_of() == "above" for o in self.others)
+    @property
+    def outcome(self) -> str:
+        """The winner, "tie" or "inconclusive"."""
+        return self.leader_name if self.verdict == "wins" else self.verdict
+
+    @property
+    def is_disturbed(self) -> bool:
+        return self.margin.is_disturbed
 
 
 def contenders(experiment: Experiment) -> list[str]:
@@ -54,29 +59,31 @@ def contenders(experiment: Experiment) -> list[str]:
     return parallel if len(parallel) > 1 else list(dict.fromkeys([*engines, baseline]))
 
 
-def ranked(field: Mapping[str, Result], bits: int, cores: int) -> Contest | None:
-    if len(field) < 2:
-        return None
-    first, *rest = sorted(field, key=lambda name: statistics.median(field[name].times))
-    others = tuple(field[name] for name in rest)
-    margins = tuple(ratio(other.times, field[first].times) for other in others)
-    return Contest(bits, cores, tuple(field), first, field[first], others, margins)
+def ranked(results: Results, field: Mapping[str, Result], bits: int, cores: int) -> Contest | None:
+    """The leader is the one whose smallest lead is greatest, among the few with the shortest times."""
+
+    def led_by(name: str) -> Contest:
+        leads = filter(None, (results.speed(field[name], field[other]) for other in field if other != name))
+        return Contest(bits, cores, tuple(field), name, field[name], tuple(sorted(leads, key=lambda each: each.value)))
+
+    quickest = sorted(field, key=lambda name: statistics.median(field[name].times))[:_CANDIDATES]
+    held = (found for found in map(led_by, quickest) if found.margins)
+    return max(held, key=lambda found: found.margins[0].value, default=None)
 
 
 def contest(
     results: Results, experiment: Experiment, engines: Sequence[str], settings: Settings, bits: int, cores: int
 ) -> Contest | None:
     found = {engine: results.at(experiment, engine, settings, bits, cores) for engine in engines}
-    return ranked({engine: result for engine, result in found.items() if result}, bits, cores)
+    return ranked(results, {engine: result for engine, result in found.items() if result}, bits, cores)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ContestRow(PointRow):
+class ContestRow(RatioRow):
     runner_up: str
-    margin: Estimate
+    margin: Comparison
     verdict: str
     tie: bool
-    conditions: Conditions
 
 
 def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRow]:
@@ -85,11 +92,11 @@ def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRo
         if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
             yield ContestRow(
                 **results.identity(found.leader).but(variant=settings.describe(experiment.swept_keys), cores=cores),
-                runner_up=found.others[0].point.engine,
+                runner_up=found.runner_up.point.engine,
                 margin=found.margin,
-                verdict="wins" if found.decided else "inconclusive",
-                tie=found.margin.is_tie,
-                conditions=found.conditions,
+                verdict=found.verdict,
+                tie=found.verdict == "tie",
+                **found.margin.setting,
             )
 
 
@@ -105,26 +112,22 @@ def crossover(results: Results, series: Sequence[Result]) -> tuple[int | None, i
     It starts to pay between the two.
 
     From the second on, no size may lose or tie, and most must win. It takes two wins in a row, or one at the largest
-    size that is too clear to be chance.
+    size.
     """
-    speedups = [speedup for result in series if (speedup := results.speedup(result))]
-    no_gain = max((i for i, each in enumerate(speedups) if each.is_tie or each.side_of() == "below"), default=-1)
-    wins = [each.side_of() == "above" for each in speedups]
+    verdicts = [speedup.verdict for result in series if (speedup := results.speedup(result))]
+    no_gain = max((i for i, verdict in enumerate(verdicts) if verdict in ("tie", "slower")), default=-1)
+    wins = [verdict == "faster" for verdict in verdicts]
 
     def starts_winning(i: int) -> bool:
-        if i + 1 < len(series):
-            return wins[i] and wins[i + 1] and 2 * sum(wins[i:]) > len(wins[i:])
-        baseline = results.baseline_of(series[i])
-        assert baseline
-        return wins[i] and ratio_among(len(series), baseline.times, series[i].times).side_of() == "above"
+        return all(wins[i : i + 2]) and 2 * sum(wins[i:]) > len(wins[i:])
 
     faster = next((series[i].point.bits for i in range(no_gain + 1, len(series)) if starts_winning(i)), None)
     return series[no_gain].point.bits if no_gain >= 0 else None, faster
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossoverRow(PointRow):
-    left_out = ("bits",)
+class CrossoverRow(RatioRow):
+    left_out = ("bits", "conditions")
 
     slower_up_to_bits: int | None
     no_gain_up_to_bits: int | None
@@ -146,7 +149,7 @@ def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Crossov
         seen.add(terms)
         calm = [result for result in series if results.conditions(result) != "disturbed"]
         no_gain, faster = crossover(results, calm)
-        losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.side_of() == "below"]
+        losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.verdict == "slower"]
         yield CrossoverRow(
             **results.identity(series[-1]).but(source=" and ".join(dict.fromkeys(r.entry.source for r in series))),
             slower_up_to_bits=max(losses, default=None),
@@ -154,4 +157,5 @@ def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Crossov
             faster_from_bits=faster,
             disturbed_sizes=len(series) - len(calm),
             baseline_variant=results.baseline_variant(series[-1]),
+            **distance_columns(series[-1].timings.distance),
         )

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from montbench.analysis.results import Results, seconds_of
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow
-from montbench.vocabulary.records import Status
+from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Launch, Status
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,15 +17,53 @@ class LaunchRow(PointRow):
     status: Status
     counted: bool
     """Whether the point's time rests on it."""
+    launch: int
+    distance: str = ""
+    """Of the samples that gave `seconds`."""
+    companion: bool = False
+    """A baseline that was timed in this launch for the sake of other points' ratios."""
+
+
+def _own_rows(results: Results, result: Result) -> Iterator[LaunchRow]:
+    """A point that failed or was wrong in any launch has no times here either."""
+    names, counted = results.identity(result).but(), result.timings.by_round
+    times = {
+        seen.round: (seen.median, timings.distance.name if timings.distance else "")
+        for timings in (*result.by_distance, result.timings)
+        for seen in timings.observations
+    }
+    for line in sorted(result.launches, key=lambda line: line.round):
+        seconds, distance = times.get(line.round, (None, ""))
+        if line.record and result.times and line.round not in counted and not distance:
+            seconds = results.samples.observe(line.unwatched).median
+        yield LaunchRow(
+            **names,
+            round=line.round,
+            seconds=seconds,
+            status=line.status,
+            counted=line.round in counted and result.status == "ok",
+            launch=line.launch,
+            distance=distance,
+        )
 
 
 def launch_rows(results: Results) -> Iterator[LaunchRow]:
-    """A point that failed or was wrong in any launch has no times here either."""
+    companions: dict[Point, dict[int, Launch]] = {}
+    for line in results.run.launches:
+        if line.baseline:
+            companions.setdefault(line.baseline.point, {})[line.launch] = line.baseline
     for result in (result for result in results if result.entry.source != "extrapolated"):
-        names = results.identity(result).but()
-        for launch in sorted(result.launches, key=lambda launch: launch.round):
-            seconds = result.by_round.get(launch.round)
-            is_counted = seconds is not None and result.status == "ok"
-            if seconds is None and result.times and launch.record:
-                seconds = seconds_of(launch, launch.record.samples_ns)
-            yield LaunchRow(**names, round=launch.round, seconds=seconds, status=launch.status, counted=is_counted)
+        yield from _own_rows(results, result)
+        names, own = results.identity(result).but(), {line.launch for line in result.launches}
+        for launch, line in companions.get(result.point, {}).items() if result.status == "ok" else ():
+            if launch not in own:
+                seconds = results.samples.observe(line).median
+                yield LaunchRow(
+                    **names,
+                    round=line.round,
+                    seconds=seconds,
+                    status="ok",
+                    counted=False,
+                    launch=launch,
+                    companion=True,
+                )

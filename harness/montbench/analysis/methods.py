@@ -4,12 +4,14 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator
 
+from montbench.analysis.comparison import TIE
 from montbench.analysis.provenance import builds_in_words, provenance_caveats
 from montbench.analysis.results import Results
-from montbench.analysis.stats import CONFIDENCE, TIE
+from montbench.analysis.stats import CONFIDENCE
 from montbench.analysis.weak import weak_caveats
 from montbench.base.wording import counted, listed
 from montbench.plan.needs import too_few_nodes
+from montbench.plan.sharing import rosters_of
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
 from montbench.vocabulary.engines import alg_of, is_own, is_peer
@@ -53,7 +55,7 @@ def caveats(results: Results) -> list[str]:
     run = results.run
     notes = run.machine.caveats() + variable_caveats(run.spec) + too_few_nodes(run.spec, len(run.machine.hosts))
     notes += [*provenance_caveats(results), *_misleading_labels(results), *weak_caveats(results)]
-    if missing := run.missing_turns():
+    if missing := rosters_of(run.spec, run.missing_turns()):
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     statuses = Counter(result.status for result in results if result.status != "ok")
     if statuses:
@@ -69,7 +71,7 @@ def caveats(results: Results) -> list[str]:
         notes.append(
             f"{disturbed:,} of {counted(len(good), 'point')} are disturbed: their cores, or their baseline's, were too "
             "seldom calm. A team waits for its slowest core, so such speedups tend to be too low. They are drawn "
-            "apart, and enter no crossover or claim."
+            "apart, and get no verdict."
         )
     if fitted := [result for result in good if result.dropped_rounds]:
         notes.append(
@@ -84,7 +86,9 @@ def caveats(results: Results) -> list[str]:
             f"The machine was noisy: a typical point's slowest launch took {typical:.2f}× its fastest. Noise costs a "
             "team more than the baseline, since a team waits for its slowest core."
         )
-    for warning, count in Counter(launch.warning for launch in run.launches if launch.warning).items():
+    for warning, count in Counter(
+        said for _, said in sorted({(x.launch, x.warning) for x in run.launches}) if said
+    ).items():
         notes.append(f"In {count:,} of the launches, {warning}.")
     if run.retried:
         notes.append(
@@ -136,20 +140,32 @@ def methods(results: Results) -> str:
         f"{machine.hosts[0].release}. {builds_in_words(results)} Kernels in use: {listed(kernels or ['none'])}. "
         "Each worker was bound to a physical core of its own and reported where it ran, and compared engines had the "
         "same cores. A point was "
-        f"launched {_range({len(result.launches) for result in good})} times as separate processes, one at a time, in "
+        f"launched {_range({len(result.launches) for result in good})} times, one launch at a time, in "
         "shuffled rounds. After warming up, a launch gave the median of "
         f"{_range({len(record.samples_ns) for record in records})} samples, each timed from a barrier until the "
         "slowest worker held the result. Every launch's answer was checked against GMP. A point's time is the median "
-        f"over its launches. Speedup is the median time of {listed(sorted({e.baseline for e in spec.experiment}))} "
+        f"over its launches. Speedup is the time of {listed(sorted({e.baseline for e in spec.experiment}))} "
         f"divided by the point's, and efficiency is speedup per core. Intervals are {CONFIDENCE:.0%} intervals for "
         "medians and their ratios, from order statistics on the log scale combined by variance estimates recovery, "
         "and are not adjusted for the number of comparisons. A comparison is a tie if its interval lies within "
-        f"{TIE - 1:.0%} of 1. Otherwise it is inconclusive if the interval includes 1, or if it rests on fewer than "
-        f"{FEWEST_LAUNCHES} launches."
+        f"{TIE - 1:.0%} of 1, and a win if its interval excludes 1 and its estimate is further from 1 than that. It is "
+        f"inconclusive otherwise, or if it is disturbed or rests on fewer than {FEWEST_LAUNCHES} launches."
     )
+    if results.run.launch_count < len(results.run.launches) or any(line.baseline for line in results.run.launches):
+        text += (
+            " A launch timed the points that share a binary and cores, with their baselines, in shuffled turns. Idle "
+            "workers slept while a baseline ran. A ratio was formed within each launch, and its median taken over "
+            "launches. Points of different launches were compared through their own launches' baselines. Where there "
+            "was none, or too few launches had all terms calm, the ratio is that of the points' medians."
+        )
+    if any(result.timings.distance for result in good):
+        text += (
+            " The latency of a cache line between neighbouring workers was read before and after each sample. Where "
+            "these readings fell into separate groups, samples of different groups were never pooled."
+        )
     if any(result.conditions != "unwatched" for result in good):
         text += (
-            " A fixed loop, timed on every core in use before, during and after each sample, decided which samples and "
+            " A fixed loop, timed on every core in use before and after each sample, decided which samples and "
             f"launches count: those for which it ran within {SLOWEST_READING:.0%} of its best. A sample's own time had "
             "no part in that. Points with too few such launches are labelled disturbed."
         )

@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from montbench.analysis.results import Result, Results
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
 from montbench.analysis.stats import Estimate
 from montbench.analysis.summary import SummaryRow

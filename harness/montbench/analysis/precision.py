@@ -5,19 +5,18 @@ has its terms within one cell, and they share a baseline, so drift then falls on
 """
 
 import math
-import random
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from montbench.analysis.comparison import Comparison
 from montbench.analysis.contests import contenders, contest
-from montbench.analysis.results import Result, Results
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.swept import setting_rows
 from montbench.base.wording import counted, duration
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Experiment
-from montbench.store.calm import FEWEST_LAUNCHES
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD
 from montbench.vocabulary.values import MAX_REPEATS
@@ -25,48 +24,61 @@ from montbench.vocabulary.values import MAX_REPEATS
 # A cell's share of the time is its widest ratio over the precision, up to a limit, since some never narrow.
 _MOST_NEED = 2
 _NEED_OF_NO_ANSWER = 8  # where a ratio is disturbed, or has no interval
+_COMMON = 0.2  # a distance with a smaller share of the time would use the budget up
 _GROWTH_A_LOOK = 0.2  # of a cell's rounds, before its width is looked at again
 
 
 @dataclass(eq=False)
 class Cell:
     points: list[Point]
-    short_of_calm: set[Point]
-    """Those whose launches should wait longest."""
     rounds: int
     seconds_a_round: float
     extra_seconds: float
     need: float
 
 
-class Batch(NamedTuple):
-    turns: list[Turn]
-    casual: set[Point]
-    """Those that have calm launches enough, and come along as the other terms of a ratio."""
-
-
-def _half_widths(results: Results, experiment: Experiment, members: list[Result]) -> Iterator[float]:
-    """Of each speedup and weak efficiency, and of the fastest engine against each other. A disturbed ratio decides
-    nothing."""
-    for result in (result for result in members if not result.entry.only_feeds_fit):
-        for each in filter(None, (results.speedup(result), results.weak_efficiency(result))):
-            yield math.inf if results.conditions(result) == "disturbed" else each.half_width
-    for settings in experiment.variants():
+def _comparisons(view: Results, experiment: Experiment, members: list[Result]) -> Iterator[Comparison | None]:
+    """Each speedup and weak efficiency, and the fastest engine against each other. None for a speedup that lacks
+    samples at this distance."""
+    for result in members:
+        if result.status == "ok" and not result.entry.only_feeds_fit and view.baseline_of(result):
+            yield view.speedup(result)
+        yield from filter(None, [view.weak_efficiency(result)])
+    for settings in experiment.variants() if view.views == [view] else ():
         for bits, cores in {(result.point.bits, result.point.cores) for result in members}:
-            if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
-                yield from (margin.half_width for margin in found.margins)
+            if found := contest(view, experiment, contenders(experiment), settings, bits, cores):
+                yield from found.margins
+
+
+def _widest(results: Results, experiment: Experiment) -> dict[object, float]:
+    """By cell, over the summary's rows and every common distance. A disturbed ratio decides nothing."""
+    widest: dict[object, float] = {}
+    for view in dict.fromkeys([results, *results.views]):
+        by_cell: dict[object, list[Result]] = {}
+        for result in view.of(experiment):
+            by_cell.setdefault(result.entry.cell, []).append(result)
+        between_settings = list(setting_rows(view, experiment))
+        for cell, members in by_cell.items():
+            distances = filter(None, (result.timings.distance for result in members))
+            if view is not results and any(distance.share < _COMMON for distance in distances):
+                continue
+            sizes = {result.point.bits for result in members}
+            ratios = [
+                *_comparisons(view, experiment, members),
+                *(r.time_ratio for r in between_settings if r.bits in sizes),
+            ]
+            widths = (each.half_width if each and each.is_sound else math.inf for each in ratios)
+            widest[cell] = max([widest.get(cell, 0), *widths])
+    return widest
 
 
 def _cell(results: Results, members: list[Result], need: float) -> Cell:
     launched = [result for result in members if result.entry.launches and result.status not in BAD]
-    calm = {result.point: result.calm_launches or 0 for result in launched}
-    enough = max(FEWEST_LAUNCHES + 1, min(calm.values()) + 3)
     least = results.run.goal.launches or launched[0].entry.launches
     launches = [launch for result in launched for launch in result.launches]
     rounds = 1 + max(launch.round for launch in launches)
     return Cell(
-        list(calm),
-        {point for point, count in calm.items() if count < enough},
+        [result.point for result in launched],
         rounds,
         max(1e-3, sum(launch.wall_seconds for launch in launches) / rounds),
         sum(launch.wall_seconds for launch in launches if launch.round >= least),
@@ -79,17 +91,9 @@ def wide_cells(results: Results) -> list[Cell]:
     for experiment in run.spec.experiment:
         if not (precision := run.goal.precision_of(run.spec, experiment)):
             continue
-        by_cell: dict[object, list[Result]] = {}
-        for result in results.of(experiment):
-            by_cell.setdefault(result.entry.cell, []).append(result)
-        between_settings: dict[int, list[float]] = {}
-        for row in setting_rows(results, experiment):
-            width = math.inf if row.conditions == "disturbed" else row.time_ratio.half_width
-            between_settings.setdefault(row.bits, []).append(width)
-        for members in by_cell.values():
-            widths = [width for bits in {r.point.bits for r in members} for width in between_settings.get(bits, ())]
-            widest = max([*_half_widths(results, experiment, members), *widths], default=0)
+        for cell, widest in _widest(results, experiment).items():
             if widest > precision:
+                members = [result for result in results.of(experiment) if result.entry.cell == cell]
                 need = min(widest / precision, _MOST_NEED) if math.isfinite(widest) else _NEED_OF_NO_ANSWER
                 cells.append(_cell(results, members, need))
     return cells
@@ -119,19 +123,10 @@ def _share_out(cells: list[Cell], room: float) -> Counter[Cell]:
     return given
 
 
-def next_batch(results: Results) -> Batch | None:
-    """More rounds for the neediest of the open cells.
-
-    Within them, the points of each core count come together, in shuffled order. A spell in which many cores are calm
-    is rare, and is then not spent on points that need only one.
-    """
+def next_turns(results: Results) -> list[Turn]:
+    """More rounds for the neediest of the open cells."""
     given = _share_out(open_cells(results), results.run.seconds_left / 4)
-    turns = [Turn(point, cell.rounds + i, False) for cell in given for i in range(given[cell]) for point in cell.points]
-    casual = {point for cell in given for point in cell.points if point not in cell.short_of_calm}
-    shuffler = random.Random(f"{results.run.spec.seed} {len(results.run.launches)}")
-    shuffler.shuffle(turns)
-    place = {cores: shuffler.random() for cores in sorted({turn.point.cores for turn in turns})}
-    return Batch(sorted(turns, key=lambda turn: place[turn.point.cores]), casual) if turns else None
+    return [Turn(point, cell.rounds + i, False) for cell in given for i in range(given[cell]) for point in cell.points]
 
 
 def ending(results: Results) -> tuple[str, str]:

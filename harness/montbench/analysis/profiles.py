@@ -16,9 +16,14 @@ ACTIVITIES = ("computing", "waiting", "communicating", "merging", "imbalance")
 
 def profiles_of(results: Results, point: Point) -> tuple[list[tuple[Timing, Profile]], Conditions]:
     launches = [launch for launch in results.launches_of.get(point, []) if launch.profiled]
-    chosen = results.bests.calmest(launches if all(launch.status == "ok" for launch in launches) else [])
-    records = (launch.record for launch, _ in chosen.launches)
-    return [(record, record.profile) for record in records if record and record.profile], chosen.conditions
+    launches = launches if all(launch.status == "ok" for launch in launches) else []
+    # A profile adds up its launch's samples. So it is of one distance only if they all are.
+    steady = (
+        [x for x in launches if set(results.samples.places_of(x)) == {place}] for place in range(len(results.views))
+    )
+    chosen, conditions = results.bests.calmest(max(steady, key=len))
+    records = (launch.record for launch in chosen)
+    return [(record, record.profile) for record in records if record and record.profile], conditions
 
 
 def shares(workers: list[dict[str, int]]) -> dict[str, float]:

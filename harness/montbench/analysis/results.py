@@ -1,158 +1,29 @@
-"""What each entry of the plan came to: a status, and one time for every launch."""
+"""All the results of a run, and the ratios between them."""
 
 import copy
-import itertools
-import statistics
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
 
-from montbench.analysis.rows import PointRow
+from montbench.analysis.comparison import Comparison, Terms, compare
+from montbench.analysis.distance import Distance
+from montbench.analysis.result import Result, extrapolated_result, measured_result
+from montbench.analysis.rows import PointRow, RatioRow
+from montbench.analysis.samples import Samples
 from montbench.analysis.stats import Estimate, ratio
 from montbench.machine.seats import Seating
-from montbench.plan.entries import Entry, Source
-from montbench.plan.expand import key_too_long
+from montbench.plan.entries import Source
 from montbench.plan.schedule import discredits
 from montbench.spec.schema import Experiment
-from montbench.store.calm import BestReadings, Conditions
+from montbench.store.calm import BestReadings, Conditions, worst_of
 from montbench.store.folder import StoredRun
-from montbench.vocabulary.engines import (
-    SYSTEM_GMP,
-    TUNED_GMP,
-    Titles,
-    alg_of,
-    in_world_of,
-    is_parallel,
-    is_peer,
-    is_simulated,
-)
+from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Titles, in_world_of, is_parallel, is_peer, is_simulated
 from montbench.vocabulary.point import Point
-from montbench.vocabulary.records import Launch, Status, Timing
-from montbench.vocabulary.settings import MAY_BE_CUT_DOWN, SETTINGS, Settings, settings_ignored_by
+from montbench.vocabulary.records import Launch
+from montbench.vocabulary.settings import Settings, settings_ignored_by
 
-_WORST_FIRST: tuple[Status, ...] = ("wrong", "failed", "oversubscribed")
-
-
-@dataclass
-class Result:
-    entry: Entry
-    status: Status
-    reason: str = ""
-    by_round: dict[int, float] = field(default_factory=dict)
-    """The times of the launches that count."""
-    launches: list[Launch] = field(default_factory=list)
-    conditions: Conditions = "unwatched"
-    ordinary: list[float] = field(default_factory=list)
-    """From every launch's first sample, which did not wait for calm."""
-    calm_launches: int | None = None
-    samples_taken: int = 0
-    samples_set_aside: int = 0
-    dropped_rounds: int = 0
-    """Of an extrapolation."""
-    variant: Settings | None = None
-    """The settings under which it is being compared, where it lacks some of them and so stands in several variants."""
-
-    def __post_init__(self) -> None:
-        self.point = self.entry.point
-        self.times = list(self.by_round.values())
-
-    @property
-    def record(self) -> Timing | None:
-        """Any one of its launches'."""
-        return next((launch.record for launch in self.launches if launch.record), None)
-
-    @property
-    def is_blinded(self) -> bool | None:
-        """None unless it is a private RSA operation. OpenSSL's always was."""
-        if self.point.op != "rsa-private" or not self.record:
-            return None
-        return self.record.blinded or self.point.engine == "peer:openssl"
-
-    @property
-    def cut_down(self) -> dict[str, int]:
-        """What really ran, where the operand was too short for the block or the batch that was asked for."""
-        ran = {key: getattr(self.record, SETTINGS[key].recorded_as, None) for key in MAY_BE_CUT_DOWN}
-        return {
-            key: used for key, used in ran.items() if used and getattr(self.point.settings, key) not in (None, used)
-        }
-
-
-def worst_conditions(results: Iterable[Result]) -> Conditions:
-    found = {result.conditions for result in results}
-    return "disturbed" if "disturbed" in found else "calm" if found == {"calm"} else "unwatched"
-
-
-def seconds_of(launch: Launch, samples_ns: Iterable[int]) -> float:
-    assert launch.record
-    return statistics.median(samples_ns) / launch.record.iterations * 1e-9 / launch.point.blocks_at_once
-
-
-def _measured(entry: Entry, launches: list[Launch], bests: BestReadings, wrong: Mapping[str, Launch]) -> Result:
-    """A wrong answer in any launch, a profiled one too, leaves the point with no time."""
-    launches = [launch for launch in launches if not launch.profiled or launch.status == "wrong"]
-    elsewhere = wrong.get(alg_of(entry.point.engine).name)
-    if elsewhere and not entry.skip and not any(launch.status == "wrong" for launch in launches):
-        return Result(entry, "wrong", f"the engine gave a wrong answer at {elsewhere.point}", launches=launches)
-    if not launches:
-        return Result(entry, "skipped", entry.skip or "not launched yet")
-    if reason := key_too_long(entry.point):  # the first release launched it, and took the refusal for a wrong answer
-        return Result(entry, "skipped", reason)
-    records = [(launch, launch.record) for launch in launches if launch.record and not launch.instructions]
-    if bad := next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None):
-        shown = records if bad.status == "oversubscribed" else []
-        return Result(entry, bad.status, bad.reason, {x.round: seconds_of(x, r.samples_ns) for x, r in shown}, launches)
-    chosen = bests.calmest([launch for launch, _ in records])
-    times = {
-        launch.round: seconds_of(launch, itertools.compress(launch.record.samples_ns, counts or itertools.repeat(True)))
-        for launch, counts in chosen.launches
-        if launch.record
-    }
-    taken = sum(record.calm.attempts for _, record in records if record.calm)
-    return Result(
-        entry,
-        "ok",
-        next((launch.warning for launch in launches if launch.warning), ""),
-        times,
-        launches,
-        chosen.conditions,
-        [seconds_of(launch, [record.ordinary_ns]) for launch, record in records if record.ordinary_ns],
-        chosen.calm_launches,
-        taken,
-        taken - (chosen.calm_samples or 0),
-    )
-
-
-def _extrapolated(entry: Entry, short: Result, long: Result) -> Result:
-    """A launch of each exponent gives a fixed cost and a cost per bit, and so one time of its own."""
-    for status in (*_WORST_FIRST, "skipped"):
-        if source := next((result for result in (short, long) if result.status == status), None):
-            return Result(entry, source.status, source.reason)
-    first, second = entry.fitted_from
-    reach = (entry.point.exponent_length - second) / (second - first)
-
-    def extended(pairs: Iterable[tuple[float, float]]) -> list[float]:
-        return [longer + (longer - shorter) * reach for shorter, longer in pairs if longer > shorter]
-
-    conditions = worst_conditions((short, long))
-    if conditions == "unwatched":
-        pairs = [(short.by_round[i], long.by_round[i]) for i in sorted(short.by_round.keys() & long.by_round.keys())]
-    else:  # their calm launches come from different rounds
-        pairs = list(zip(short.times, long.times, strict=False))
-    times = extended(pairs)
-    dropped = len(pairs) - len(times)
-    reason = f"the longer exponent took no longer in {dropped} of {len(pairs)} rounds" if dropped else ""
-    if not times:
-        return Result(entry, "skipped", reason or "not launched yet")
-    return Result(
-        entry,
-        "ok",
-        reason,
-        dict(enumerate(times)),
-        long.launches,
-        conditions,
-        extended(zip(short.ordinary, long.ordinary, strict=False)),
-        None if conditions == "unwatched" else min(short.calm_launches or 0, long.calm_launches or 0),
-        dropped_rounds=dropped,
-    )
+RowKind = TypeVar("RowKind", bound=RatioRow)
 
 
 def _without_unasked(run: StoredRun) -> StoredRun:
@@ -164,32 +35,70 @@ def _without_unasked(run: StoredRun) -> StoredRun:
 
 
 class Results:
+    """Each result is at the nearest distance that has enough launches. `views` has them all at one distance."""
+
     def __init__(self, run: StoredRun) -> None:
         self.run = run = _without_unasked(run)
         self.seating = Seating(run.machine)
         self.bests = BestReadings(run.machine, [*run.launches, *run.probes])
+        self.samples = Samples(run.launches, self.bests, self.seating)
         self.launches_of: dict[Point, list[Launch]] = {}
         for launch in run.launches:
             self.launches_of.setdefault(launch.point, []).append(launch)
         wrong = discredits(run.launches)
         measured = {
-            entry.point: _measured(entry, self.launches_of.get(entry.point, []), self.bests, wrong)
+            entry.point: measured_result(entry, self.launches_of.get(entry.point, []), self.samples, wrong)
             for entry in run.plan.entries
             if entry.source != "extrapolated"
         }
         self._planned = {entry.point for entry in run.plan.entries}
         self._first_variants = {e.name: next(e.variants()) for e in run.spec.experiment}
         self._all: dict[tuple[Point, Source], Result] = {}
-        self._by_experiment: dict[str, list[Result]] = {}
         for entry in run.plan.entries:
             if entry.source != "extrapolated":
                 result = measured[entry.point]
             elif entry.skip:
                 result = Result(entry, "skipped", entry.skip)
             else:
-                result = _extrapolated(entry, *(measured[entry.point.with_exponent(n)] for n in entry.fitted_from))
+                result = extrapolated_result(
+                    entry, *(measured[entry.point.with_exponent(n)] for n in entry.fitted_from)
+                )
             self._all[entry.point, entry.source] = result
-            self._by_experiment.setdefault(entry.point.experiment, []).append(result)
+        self._compared: dict[object, Comparison | None] = {}
+        self.place: int | None = None
+
+    @functools.cached_property
+    def views(self) -> list["Results"]:
+        """One for each distance, nearest first. A sentence or a line about several points stays within one."""
+        if (count := max((len(result.by_distance) for result in self), default=1)) == 1:
+            return [self]
+        views = [copy.copy(self) for _ in range(count)]
+        for place, view in enumerate(views):
+            view.place, view.views = place, [view]
+            view._all = {key: result.at_distance(place) for key, result in self._all.items()}
+        return views
+
+    @property
+    def distance_name(self) -> str:
+        """Of a view. Three distances need their latencies to be told apart."""
+        most = max((result.by_distance for result in self), key=len)
+        distance = most[self.place or 0].distance
+        return "" if not distance else str(distance) if len(most) > 2 else distance.name
+
+    @property
+    def commonest_view(self) -> "Results":
+        """For an answer that has room for one distance only."""
+        return max(self.views, key=lambda view: sum(len(result.times) for result in view))
+
+    @property
+    def other_distances(self) -> list[str]:
+        """A sentence to follow those of a view."""
+        said = f"All this is with the cores {self.distance_name}. The report also has the other distances."
+        return [said] * (self.place is not None)
+
+    def distance_on(self, experiment: Experiment, cores: int) -> Distance | None:
+        found = (result.timings.distance for result in self.of(experiment) if result.point.cores == cores)
+        return next(filter(None, found), None)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self._all.values())
@@ -198,7 +107,7 @@ class Results:
         return Titles(baseline, TUNED_GMP if self.run.machine.has_tuned_gmp else SYSTEM_GMP)
 
     def of(self, experiment: Experiment) -> list[Result]:
-        return self._by_experiment.get(experiment.name, [])
+        return [result for result in self if result.point.experiment == experiment.name]
 
     def good(self, point: Point, source: Source | None = None) -> Result | None:
         """A result that may enter a comparison. Without a source, the measured one if the plan has it."""
@@ -217,8 +126,7 @@ class Results:
     def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
         result = self.good(self.point(experiment, engine, settings, bits, cores))
         if result and settings_ignored_by(engine).intersection(experiment.swept_keys):
-            result = copy.copy(result)
-            result.variant = settings
+            return replace(result, variant=settings)
         return result
 
     def point_beside(self, result: Result, engine: str) -> Point:
@@ -245,27 +153,37 @@ class Results:
     def baseline_of(self, result: Result) -> Result | None:
         return self.beside(result, self.run.spec.by_name[result.point.experiment].baseline)
 
-    def speedup(self, result: Result, engine: str = "") -> Estimate | None:
+    def compare(self, terms: Terms) -> Comparison | None:
+        key = tuple((result.key, result.place, result.variant, power) for result, power in terms)
+        if key not in self._compared:
+            self._compared[key] = compare(terms, self.baseline_of)
+        return self._compared[key]
+
+    def speed(self, result: Result, over: Result | None) -> Comparison | None:
+        """The other's time divided by its own."""
+        return self.compare([(over, 1), (result, -1)]) if over and result.status == "ok" else None
+
+    def speedup(self, result: Result, engine: str = "") -> Comparison | None:
         """Over one core of `engine`, or of the baseline."""
-        other = self.beside(result, engine) if engine else self.baseline_of(result)
-        return ratio(other.times, result.times) if other and result.status == "ok" and result.times else None
+        return self.speed(result, self.beside(result, engine) if engine else self.baseline_of(result))
 
     def ordinary_speedup(self, result: Result) -> Estimate | None:
         """From the samples that did not wait for calm."""
         other = self.baseline_of(result)
-        return ratio(other.ordinary, result.ordinary) if other and other.ordinary and result.ordinary else None
+        theirs, own = other and other.timings.ordinary, result.timings.ordinary
+        return ratio(theirs, own) if theirs and own else None
 
     def origin_of(self, result: Result) -> Result | None:
         point = self.run.spec.by_name[result.point.experiment].origin_of(result.point)
         return self.good(point) if point else None
 
-    def weak_efficiency(self, result: Result) -> Estimate | None:
-        origin = self.origin_of(result)
-        return ratio(origin.times, result.times) if origin and result.status == "ok" and result.times else None
+    def weak_efficiency(self, result: Result) -> Comparison | None:
+        return self.speed(result, self.origin_of(result))
 
     def conditions(self, result: Result) -> Conditions:
-        """Of its speedup and weak efficiency: disturbed if any term is."""
-        return worst_conditions(filter(None, (result, self.baseline_of(result), self.origin_of(result))))
+        """Of its time, its speedup and its weak efficiency: disturbed if any is."""
+        ratios = filter(None, (self.speedup(result), self.weak_efficiency(result)))
+        return worst_of([result.conditions, *(each.conditions for each in ratios)])
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         """Those that have a good result from a parallel engine, or else one core."""
@@ -282,3 +200,8 @@ class Results:
     def identity(self, result: Result) -> PointRow:
         names = result.point.model_dump(exclude={"settings"})
         return PointRow(**names, variant=" ".join(self.labels(result).values()), source=result.entry.source)
+
+
+def rows_at_each_distance(results: Results, rows_of: Callable[[Results], Iterable[RowKind]]) -> list[RowKind]:
+    """A row that no distance bears on is there once."""
+    return list({repr(row.cells()): row for view in results.views for row in rows_of(view)}.values())

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from montbench.analysis.stats import Estimate
 from montbench.base.quoting import guard_cell
+from montbench.store.calm import Conditions
 
 _ENDS = ("", "_lo", "_hi", "_min", "_max")
 
@@ -17,7 +18,7 @@ _ENDS = ("", "_lo", "_hi", "_min", "_max")
 def _columns(types: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
     for name, hint in types.items():
         kinds = {hint, *get_args(hint)}
-        if Estimate in kinds:
+        if any(isinstance(kind, type) and issubclass(kind, Estimate) for kind in kinds):
             yield from ((name + end, False) for end in _ENDS[:3])
         elif inner := getattr(hint, "model_fields", None):
             yield from _columns({key: field.annotation for key, field in inner.items() if not field.exclude})
@@ -64,6 +65,15 @@ class PointRow(Row):
     def but(self, **changes: object) -> dict[str, Any]:
         """Its fields, to start a longer row with."""
         return vars(self) | changes
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatioRow(PointRow):
+    """With the columns of Comparison.setting."""
+
+    conditions: Conditions | None = None
+    distance: str = ""
+    distance_ns: float | None = None
 
 
 def as_csv(rows: Sequence[Row], kind: type[Row] | None = None) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
 from montbench.analysis.factors import factors
-from montbench.analysis.results import Result, Results, worst_conditions
-from montbench.analysis.stats import Estimate, product_of_medians
-from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed
+from montbench.analysis.result import Result, worst_conditions
+from montbench.analysis.results import Results
+from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import is_parallel, is_simulated
 from montbench.vocabulary.settings import Settings
@@ -30,24 +30,19 @@ def flagged(sentence: str, sources: Iterable[str], disturbed: bool = False) -> s
     return f"{sentence} ({', '.join(flags)})." if flags else f"{sentence}."
 
 
-def outcomes_of(contests: Sequence[Contest]) -> list[str]:
-    """The winner of each, or else "tie" or "inconclusive". A win that no neighbour repeats must be too clear to be
-    chance."""
-    plain = ["tie" if c.margin.is_tie else c.leader_name if c.decided else "inconclusive" for c in contests]
-    return [
-        outcome
-        if outcome in ("tie", "inconclusive")
-        or plain[max(0, i - 1) : i + 2].count(outcome) > 1
-        or contests[i].is_decided_among(len(contests))
-        else "inconclusive"
-        for i, outcome in enumerate(plain)
-    ]
+def at_each_distance(results: Results, say: Callable[[Results], Iterable[str]]) -> list[str]:
+    """What is said alike at every distance is said once, and the rest with its distance."""
+    said = [list(say(view)) for view in results.views]
+    sentences = [sentence for sentence in said[0] if all(sentence in each for each in said)]
+    for view, own in zip(results.views, said, strict=True):
+        sentences += [f"With the cores {view.distance_name}: {each}" for each in own if each not in sentences]
+    return sentences
 
 
 def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequence[Contest]], str]) -> str:
     clauses = []
-    for winner, grouped in itertools.groupby(zip(outcomes_of(contests), contests, strict=True), lambda pair: pair[0]):
-        run = [each for _, each in grouped]
+    for winner, grouped in itertools.groupby(contests, lambda each: each.outcome):
+        run = list(grouped)
         if winner == "inconclusive":
             clauses.append(f"the race is inconclusive {where(run)}")
         elif winner == "tie":
@@ -59,14 +54,14 @@ def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequenc
             ends = " and ".join(f"{c.margin} {where([c])}" for c in (run[0], run[-1]))
             clauses.append(f"{winner} wins {where(run)}, by {ends}" if len(run) > 2 else f"{winner} wins by {ends}")
     sentence = f"{opening}, {'; '.join(clauses)}"
-    return flagged(sentence, (c.leader.entry.source for c in contests), contests[0].conditions == "disturbed")
+    return flagged(sentence, (c.leader.entry.source for c in contests), contests[0].is_disturbed)
 
 
 def races_in_words(experiment: Experiment, contests: Iterable[Contest | None], counts: list[int]) -> Iterator[str]:
     """An entrant is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
     by_field: dict[tuple[tuple[str, ...], bool], list[Contest]] = {}
     for found in filter(None, contests):
-        by_field.setdefault((found.entrants, found.conditions == "disturbed"), []).append(found)
+        by_field.setdefault((found.entrants, found.is_disturbed), []).append(found)
     for field in sorted(by_field, key=lambda field: (-len(field[0]), field[1])):
         yield from _race(experiment, by_field[field], counts)
 
@@ -85,16 +80,10 @@ def _race(experiment: Experiment, held: Sequence[Contest], counts: Sequence[int]
         yield _winners(opening, by_cores, lambda run: f"on {span_of([c.cores for c in run], 'core', counts)}")
 
 
-def _qualified(factor: Estimate) -> str:
-    if factor.is_tie:
-        return f"{factor}, a {TIE_IN_WORDS}"
-    return str(factor) + ", inconclusive" * (factor.side_of() == "inconclusive")
-
-
 def _speed_at(results: Results, result: Result, baseline: str) -> str:
     speedup = results.speedup(result)
     assert speedup
-    verdict = TIE_IN_WORDS if speedup.is_tie else speedup.verdict
+    verdict = verdict_in_words(speedup.verdict, None)
     return f"runs at {speedup} the speed of {baseline} at {result.point.bits:,} bits: {verdict}"
 
 
@@ -106,7 +95,7 @@ def _where_it_pays(results: Results, experiment: Experiment, calm: Sequence[Resu
     lead = f"{results.speedup(last)} at {last.point.bits:,} bits"
     if no_gain:
         return f"starts to beat {baseline} between {no_gain:,} and {faster:,} bits, and leads by {lead}"
-    wins = [result for result in calm if (speedup := results.speedup(result)) and speedup.side_of() == "above"]
+    wins = [result for result in calm if (speedup := results.speedup(result)) and speedup.verdict == "faster"]
     if len(wins) == len(experiment.bits):
         return f"beats {baseline} at every size, by {lead}"
     return f"starts to beat {baseline} at {faster:,} bits or below, and leads by {lead}"
@@ -129,15 +118,14 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
         )
 
 
-def gap_in_words(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
+def _gap_in_words(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
     for bits in evenly(experiment.sizes_on(cores), 2):
         if row := factors(results, experiment, settings, bits, cores):
             yield flagged(
                 f"At {bits:,} bits on {counted(cores, 'core')}, mpi:pshs takes this multiple of omp:pfios's time: "
-                f"{_qualified(row.gap)}. The algorithm's part is {_qualified(row.algorithm)}; the runtime's is "
-                f"{_qualified(row.runtime)}; their interaction is {_qualified(row.interaction)}",
+                f"{row.gap.in_words()}. The algorithm's part is {row.algorithm.in_words()}; the runtime's is "
+                f"{row.runtime.in_words()}; their interaction is {row.interaction.in_words()}",
                 [row.source],
-                row.conditions == "disturbed",
             )
 
 
@@ -145,16 +133,16 @@ def _fit_check(results: Results, experiment: Experiment) -> Iterator[str]:
     pairs = [
         (result, measured)
         for result in results.of(experiment)
-        if result.entry.source == "extrapolated" and result.status == "ok"
+        if result.entry.source == "extrapolated" and result.status == "ok" and result.times
         if (measured := results.good(result.point, "measured"))
     ]
     pairs = [pair for pair in pairs if worst_conditions(pair) != "disturbed"] or pairs
     if pairs:
         weight = 1 / len(pairs)
-        terms = [term for fitted, real in pairs for term in ((fitted.times, weight), (real.times, -weight))]
+        terms = [term for fitted, real in pairs for term in ((fitted, weight), (real, -weight))]
         yield flagged(
             f"Over {counted(len(pairs), 'point')}, the time extrapolated from short exponents is "
-            f"{product_of_medians(terms)} the time measured at full length",
+            f"{results.compare(terms)} the time measured at full length",
             [],
             worst_conditions(pairs[0]) == "disturbed",
         )
@@ -181,7 +169,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
                 and (is_parallel(engine) or not races_baseline)
             ):
                 own += _against_baseline(results, experiment, series)
-        gaps = (list(gap_in_words(results, experiment, settings, cores)) for cores in reversed(counts))
+        gaps = (list(_gap_in_words(results, experiment, settings, cores)) for cores in reversed(counts))
         own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)
         sentences += [f"With {variant}: {sentence}" if variant else sentence for sentence in own]

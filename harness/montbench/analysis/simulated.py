@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from montbench.analysis.modelled import Predictor
-from montbench.analysis.results import Result, Results
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow
-from montbench.analysis.stats import Estimate, ratio
+from montbench.analysis.stats import Estimate
 from montbench.base.wording import counted
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import real_twin
@@ -45,7 +46,7 @@ def simulation_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Si
             **results.identity(result).but(),
             platform=result.point.settings.platform,
             seconds=seconds,
-            over_measured=ratio(result.times, twin.times) if twin else None,
+            over_measured=results.speed(twin, result) if twin else None,
             over_modelled=seconds / modelled if modelled else None,
         )
 

@@ -12,14 +12,14 @@ import functools
 import itertools
 import math
 import statistics
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from montbench.base.wording import factor_with_interval
 from montbench.store.calm import FEWEST_LAUNCHES
 
 CONFIDENCE = 0.95
-TIE = 1.05
 _EXACT_RANKS_UP_TO = 2500  # pairs of launches
 
 Times = Sequence[float]
@@ -28,7 +28,8 @@ Side = Literal["above", "below", "inconclusive"]
 _quantile = statistics.NormalDist().inv_cdf
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     value: float
     lo: float | None = None
     hi: float | None = None
@@ -37,31 +38,25 @@ class Estimate(NamedTuple):
     most: float | None = None
     """The range: what the extreme launches would give. None for a single launch."""
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.value, self.lo, self.hi, self.least, self.most))
+
     def side_of(self, bound: float = 1) -> Side:
         if self.lo is None or self.hi is None or self.lo <= bound <= self.hi:
             return "inconclusive"
         return "above" if self.lo > bound else "below"
 
     @property
-    def is_tie(self) -> bool:
-        return self.lo is not None and self.hi is not None and 1 / TIE <= self.lo <= self.hi <= TIE
-
-    @property
     def half_width(self) -> float:
         """As a share of the value, on the wider side."""
         return max(self.hi / self.value, self.value / self.lo) - 1 if self.lo and self.hi else math.inf
-
-    @property
-    def verdict(self) -> str:
-        """For a speedup."""
-        return {"above": "faster", "below": "slower", "inconclusive": "inconclusive"}[self.side_of()]
 
     def __str__(self) -> str:
         """As a ratio with its interval."""
         return factor_with_interval(*self)
 
     def times(self, factor: float) -> "Estimate":
-        return Estimate(self.value * factor, *(None if end is None else end * factor for end in self[1:]))
+        return Estimate(*(end and end * factor for end in self))
 
 
 @functools.cache
@@ -133,6 +128,6 @@ def ratio_among(comparisons: int, above: Times, below: Times) -> Estimate:
     above, below = (times[:: math.ceil(len(times) ** 2 / _EXACT_RANKS_UP_TO)] for times in (above, below))
     passed = sum(tail <= allowed / 2 for tail in _rank_tails(len(above), len(below))) - 1
     if passed < 0 or min(len(above), len(below)) < FEWEST_LAUNCHES:
-        return plain._replace(lo=None, hi=None)
+        return replace(plain, lo=None, hi=None)
     pairs = sorted(a / b for a in above for b in below)
-    return plain._replace(lo=min(pairs[passed], plain.value), hi=max(pairs[-1 - passed], plain.value))
+    return replace(plain, lo=min(pairs[passed], plain.value), hi=max(pairs[-1 - passed], plain.value))

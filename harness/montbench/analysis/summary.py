@@ -1,10 +1,13 @@
 """The rows of summary.csv."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from montbench.analysis.comparison import distance_columns
 from montbench.analysis.provenance import GmpCode, gmp_code
-from montbench.analysis.results import Result, Results
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.store.calm import Conditions
@@ -65,6 +68,9 @@ class SummaryRow(PointRow):
     weak_efficiency: Estimate | None = None
     gmp_code: GmpCode = ""
     blinded: bool | None = None
+    distance: str = ""
+    distance_ns: float | None = None
+    distance_share: float | None = None
 
 
 def karp_flatt(speedup: Estimate, cores: int) -> Estimate:
@@ -88,14 +94,16 @@ def _with_times(row: SummaryRow, results: Results, result: Result) -> SummaryRow
         throughput=product_of_medians([(result.times, -1)]) if is_rsa else None,
         speedup=speedup,
         efficiency=speedup.times(1 / point.cores) if speedup else None,
-        verdict="" if not speedup else "baseline" if results.baseline_of(result) is result else speedup.verdict,
-        tie=speedup.is_tie if speedup else None,
+        verdict="" if not speedup else "baseline" if speedup.terms[0][0].key == result.key else speedup.verdict,
+        tie=speedup.verdict == "tie" if speedup else None,
         ordinary_speedup=results.ordinary_speedup(result),
         weak_efficiency=results.weak_efficiency(result),
         self_speedup=own,
         karp_flatt=karp_flatt(own, point.cores) if own and point.cores > 1 else None,
         conditions=results.conditions(result),
-        calm_launches=result.calm_launches,
+        calm_launches=result.timings.calm_launches,
+        **distance_columns(result.timings.distance),
+        distance_share=result.timings.distance.share if result.timings.distance else None,
         set_aside=result.samples_set_aside / result.samples_taken if result.samples_taken else None,
         nodes=results.seating.seats_of(point).nodes,
         peak_memory_kb=max(x.record.peak_memory_kb or 0 for x in result.launches if x.record) or None,
@@ -110,7 +118,7 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
     row = SummaryRow(
         **results.identity(result).but(),
         status=result.status,
-        launches=len(result.launches) if result.ordinary else len(result.times or result.launches),
+        launches=len(result.launches) if result.timings.ordinary else len(result.times or result.launches),
         baseline=experiment.baseline,
         one_core_bits=origin.bits if origin else None,
         baseline_variant=results.baseline_variant(result),
@@ -128,3 +136,10 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
         settings = row.settings.but(kernel=ran.kernel, exp=point.settings.exp and (ran.exp or point.settings.exp))
         row = replace(row, settings=settings, method=ran.method, workers_used=ran.workers_used)
     return _with_times(row, results, result) if result.times else row
+
+
+def distance_rows(results: Results) -> Iterator[SummaryRow]:
+    """A row for each distance of the points that have several."""
+    for place, view in enumerate(results.views):
+        split = (result for result in view if len(result.by_distance) > max(1, place))
+        yield from (summary_row(view, result) for result in split if result.times)

@@ -1,19 +1,20 @@
 """Which value of a swept setting is fastest. Times are compared, never speedups: each variant has its own baseline."""
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from montbench.analysis.comparison import Comparison
 from montbench.analysis.contests import ranked
-from montbench.analysis.results import Result, Results, worst_conditions
-from montbench.analysis.rows import PointRow
-from montbench.analysis.sentences import flagged, races_in_words
-from montbench.analysis.stats import Estimate, ratio
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
+from montbench.analysis.rows import RatioRow
+from montbench.analysis.sentences import at_each_distance, flagged, races_in_words
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
-from montbench.store.calm import Conditions
 from montbench.vocabulary.engines import is_parallel
 from montbench.vocabulary.settings import Settings, settings_ignored_by
 
@@ -56,26 +57,27 @@ def lineups(experiment: Experiment) -> Iterator[Lineup]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SettingRow(PointRow):
+class SettingRow(RatioRow):
     """Its `variant` has only the other swept settings."""
 
     setting: str
     value: str
     against: str
     """The setting's first value that has a time."""
-    time_ratio: Estimate
+    time_ratio: Comparison
     time_ratio_min: float | None
     time_ratio_max: float | None
     verdict: str
     tie: bool
-    conditions: Conditions
     cut_down: bool
 
 
 def _rows(results: Results, lineup: Lineup, field: dict[str, Result]) -> Iterator[SettingRow]:
     (against, first), *later = field.items()
     for value, result in later:
-        change = ratio(result.times, first.times)
+        change, speed = results.speed(first, result), results.speed(result, first)
+        if not change or not speed:
+            continue
         sources = " and ".join(dict.fromkeys(each.entry.source for each in (result, first)))
         yield SettingRow(
             **results.identity(result).but(variant=lineup.variant, source=sources),
@@ -85,9 +87,9 @@ def _rows(results: Results, lineup: Lineup, field: dict[str, Result]) -> Iterato
             time_ratio=change,
             time_ratio_min=change.least,
             time_ratio_max=change.most,
-            verdict=ratio(first.times, result.times).verdict,
-            tie=change.is_tie,
-            conditions=worst_conditions((result, first)),
+            verdict=speed.verdict,
+            tie=speed.verdict == "tie",
+            **change.setting,
             cut_down=lineup.setting in result.cut_down | first.cut_down,
         )
 
@@ -113,12 +115,12 @@ def _ratios_in_words(rows: list[SettingRow]) -> Iterator[str]:
         )
 
 
-def _in_words(results: Results, experiment: Experiment, lineup: Lineup) -> list[str]:
+def _in_words(experiment: Experiment, lineup: Lineup, results: Results) -> list[str]:
     fields = list(lineup.fields(results, experiment))
     if not (rows := [row for field, _, _ in fields if field for row in _rows(results, lineup, field)]):
         return []
     who = " with ".join(filter(None, [lineup.engine, lineup.variant]))
-    races = races_in_words(experiment, (ranked(*each) for each in fields), results.core_counts(experiment))
+    races = races_in_words(experiment, (ranked(results, *each) for each in fields), results.core_counts(experiment))
     first, *rest = (f"For {who}, {race[0].lower()}{race[1:]}" for race in races)
     cut = [f"Where the operand is too short for a {lineup.setting}, the largest that fits ran."]
     return [" ".join([first, *_ratios_in_words(rows), *cut * any(row.cut_down for row in rows)]), *rest]
@@ -130,7 +132,9 @@ def setting_findings(results: Results, experiment: Experiment) -> list[list[str]
     seen: Counter[tuple[str, str]] = Counter()
     for lineup in lineups(experiment):
         whose = lineup.setting, lineup.engine
-        if seen[whose] < _MOST_SAID and (said := _in_words(results, experiment, lineup)):
+        if seen[whose] < _MOST_SAID and (
+            said := at_each_distance(results, functools.partial(_in_words, experiment, lineup))
+        ):
             found.append((seen[whose], said))
             seen[whose] += 1
     return [said for _, said in sorted(found, key=lambda pair: pair[0])]

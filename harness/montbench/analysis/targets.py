@@ -1,23 +1,21 @@
 """A benchmark's targets beside what was measured."""
 
 import itertools
-import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from montbench.analysis.comparison import Comparison
 from montbench.analysis.provenance import gmp_code
-from montbench.analysis.results import Results, worst_conditions
+from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
-from montbench.analysis.stats import Estimate, ratio
 from montbench.spec.schema import Experiment
 from montbench.store.calm import Conditions
 from montbench.vocabulary.engines import SYSTEM_GMP
 
 
-def _verdict(speed: Estimate, at_least: float) -> str:
-    side = speed.side_of(at_least)
+def _verdict(speed: Comparison, at_least: float) -> str:
     outcome = "met" if speed.value >= at_least else "missed"
-    return f"{outcome}, within the noise" if side == "inconclusive" else outcome
+    return f"{outcome}, within the noise" if speed.exceeds(at_least) is None else outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +28,11 @@ class TargetRow(Row):
     against: str
     at_least: float
     source: str = ""
-    speed: Estimate | None = None
+    speed: Comparison | None = None
     conditions: Conditions | None = None
     verdict: str = "not measured"
+    distance: str = ""
+    distance_ns: float | None = None
 
 
 def target_rows(results: Results, experiment: Experiment) -> Iterator[TargetRow]:
@@ -58,16 +58,14 @@ def target_rows(results: Results, experiment: Experiment) -> Iterator[TargetRow]
                 rivals = [each for term in terms[1:] if result and (each := results.good(term, result.entry.source))]
             else:
                 rivals = [each for engine in against if result and (each := results.beside(result, engine))]
-            if not result or len(rivals) < len(against):
+            leads = {each: lead for each in rivals if result and (lead := results.speed(result, each))}
+            if not result or len(leads) < len(against):
                 yield row
                 continue
-            fastest = min(rivals, key=lambda each: statistics.median(each.times))
-            speed = ratio(fastest.times, result.times)
+            fastest, speed = min(leads.items(), key=lambda pair: pair[1].value)
             own = [key for key in experiment.swept_keys if getattr(point.settings, key) is None]
             rival = " with ".join(filter(None, [fastest.point.engine, fastest.point.settings.describe(own)]))
-            row = replace(
-                row, against=rival, source=result.entry.source, conditions=worst_conditions((result, fastest))
-            )
+            row = replace(row, against=rival, source=result.entry.source, **speed.setting)
             verdict = _verdict(speed, target.at_least)
             if verdict.startswith("met") and gmp_code(results, against) == "system":
                 verdict = f"not judged against {SYSTEM_GMP}"

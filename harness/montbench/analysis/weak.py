@@ -4,16 +4,18 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from montbench.analysis.results import Result, Results
+from montbench.analysis.comparison import TIE
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.sentences import flagged
-from montbench.analysis.stats import TIE, Estimate
+from montbench.analysis.stats import Estimate
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer
 from montbench.vocabulary.engines import is_parallel
 from montbench.vocabulary.settings import Settings
 
-_MOST_SIZES, _MOST_VARIANTS, _MOST_ENGINES, _MOST_ROWS = 2, 4, 4, 8
+_MOST_SIZES, _MOST_VARIANTS, _MOST_ROWS = 2, 4, 8
 
 
 def _as_share(share: Estimate) -> str:
@@ -71,10 +73,11 @@ def weak_caveats(results: Results) -> Iterator[str]:
 
 def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
     """For its first variant and its largest size."""
-    settings, bits = next(experiment.variants()), max(experiment.bits)
-    if not (sentences := list(_sentences(results, experiment, settings, [bits]))[:_MOST_ENGINES]):
+    settings, bits, results = next(experiment.variants()), max(experiment.bits), results.commonest_view
+    if not (sentences := list(_sentences(results, experiment, settings, [bits]))):
         return None
     sentences.append("The work per core stays the same, so a weak efficiency of 1 is perfect: it takes no longer.")
+    sentences += results.other_distances
     if variant := settings.describe(experiment.swept_keys):
         sentences.append(f"All this is with {variant}. The report has the other variants.")
 
@@ -83,7 +86,7 @@ def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
         share = results.weak_efficiency(result) if result else None
         return _as_share(share) + ", disturbed" * _is_disturbed(results, result) if result and share else ""
 
-    engines = list(filter(is_parallel, experiment.engines))[:_MOST_ENGINES]
+    engines = list(filter(is_parallel, experiment.engines))
     return Answer(
         sentences=[results.titles(experiment.baseline).in_words(sentence) for sentence in sentences],
         table_title=f"Weak efficiency of one product, from {bits:,} bits on {counted(1, 'core')}, with 95% intervals",

@@ -43,9 +43,10 @@ def complaint_in(text: str) -> str:
     return found[0] if found else ""
 
 
-def reports_wrong_answer(text: str) -> bool:
-    """The message is in common/cli/commands/bench.c."""
-    return bool(re.search(r"(omp_pfios|mpi_pshs|peers): wrong answer|wrong answer: samples or workers", text))
+def wrong_answers_in(text: str) -> dict[int, str]:
+    """What the binary says of each, by the point's place in the launch. See common/cli/bench/launch.c."""
+    own = r"(?:(?:omp_pfios|mpi_pshs|peers): wrong answer|wrong answer(?=[ \w]*: samples or workers))"
+    return {int(place or 0): why for place, why in re.findall(own + r"(?: in point (\d+))?:? ?(.*)", text)}
 
 
 def cause_in(text: str) -> str:

@@ -93,8 +93,8 @@ def factor_with_interval(
     return f"{three_digits(value)}× [no interval]"
 
 
-def verdict_in_words(verdict: str, is_tie: bool, conditions: str | None) -> str:
-    said = TIE_IN_WORDS if is_tie and verdict != "baseline" else verdict
+def verdict_in_words(verdict: str, conditions: str | None) -> str:
+    said = TIE_IN_WORDS if verdict == "tie" else verdict
     return f"{said} (disturbed)" if conditions == "disturbed" else said
 
 

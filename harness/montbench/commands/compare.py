@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from montbench.analysis.comparison import DRIFT, Pair, comparable, pair_up
+from montbench.analysis.between_runs import DRIFT, Pair, comparable, distances_differ, pair_up, rises
 from montbench.analysis.provenance import facts_to_compare
 from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow, as_csv
@@ -27,8 +27,8 @@ from montbench.vocabulary.conclusions import ComparisonPage
 from montbench.vocabulary.engines import Titles
 
 _MOST_RUNS = 8
-_TIME_MARKS = {"above": "slower", "below": "faster"}
-_SPEEDUP_MARKS = {"above": "gains more", "below": "gains less"}
+_TIME_MARKS = {True: "slower", False: "faster", None: ""}
+_SPEEDUP_MARKS = {True: "gains more", False: "gains less", None: ""}
 _HOW_TO_READ = (
     f"All the intervals hold together with 95% confidence. A mark needs a change of over {DRIFT - 1:.0%}, on cores "
     "that were not disturbed. A larger drift between the runs would be marked too."
@@ -36,7 +36,7 @@ _HOW_TO_READ = (
 
 
 def _marks(pair: Pair, letter: str) -> str:
-    marks = [_TIME_MARKS.get(pair.side_of(pair.time)), _SPEEDUP_MARKS.get(pair.side_of(pair.speedup))]
+    marks = [_TIME_MARKS[rises(pair.time)], _SPEEDUP_MARKS[rises(pair.speedup)]]
     return ", ".join(f"{letter} {mark}" for mark in marks if mark)
 
 
@@ -52,6 +52,9 @@ class _PairRow(PointRow):
     time_ratio_max: float | None
     run: str
     """The letter of the later run, whose time is seconds_b."""
+    distance_ns_a: float | None
+    distance_ns_b: float | None
+    distances_differ: bool
 
 
 def _row(results: Results, pair: Pair, letter: str) -> _PairRow:
@@ -62,10 +65,13 @@ def _row(results: Results, pair: Pair, letter: str) -> _PairRow:
         time_ratio=pair.time,
         speedup_ratio=pair.speedup,
         difference=_marks(pair, letter),
-        disturbed=pair.disturbed,
+        disturbed=pair.time.is_disturbed,
         time_ratio_min=pair.time.least,
         time_ratio_max=pair.time.most,
         run=letter,
+        distance_ns_a=pair.first.timings.distance.ns if pair.first.timings.distance else None,
+        distance_ns_b=pair.second.timings.distance.ns if pair.second.timings.distance else None,
+        distances_differ=distances_differ(pair.first, pair.second),
     )
 
 
@@ -80,6 +86,7 @@ def _cells(row: _PairRow) -> dict[str, str]:
         f"speedup {row.run}/A": str(row.speedup_ratio or ""),
         "difference": row.difference,
         "conditions": "disturbed" * row.disturbed,
+        "distance": f"{row.distance_ns_a:,.0f} and {row.distance_ns_b:,.0f} ns" if row.distances_differ else "",
     }
 
 
@@ -99,12 +106,17 @@ def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
 def _notes(a: Results, b: Results, pairs: list[Pair], letter: str) -> Iterator[str]:
     marked = sum(bool(_marks(pair, letter)) for pair in pairs)
     yield f"{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise."
+    if moved := sum(distances_differ(pair.first, pair.second) for pair in pairs):
+        yield (
+            f"At {counted(moved, 'point')}, the distance between the cores differs between the runs. That alone "
+            "changes a team's time, most of all on short operands."
+        )
     if few := sum(pair.time.lo is None for pair in pairs):
         yield (
             f"Points with too few launches for a verdict among so many comparisons: {few:,}. They show their range. "
             "Add to both runs with --launches."
         )
-    alone = len(comparable(a)) - len(pairs), len(comparable(b)) - len({id(pair.second) for pair in pairs})
+    alone = len(comparable(a)) - len(pairs), len(comparable(b)) - len({pair.second.key for pair in pairs})
     if any(alone):
         yield f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in {letter}."
 

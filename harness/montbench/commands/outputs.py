@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +16,11 @@ from montbench.analysis.methods import calm_in_words, caveats, methods
 from montbench.analysis.modelled import Predictor, model_findings, modelled_rows, parameter_rows
 from montbench.analysis.precision import ending
 from montbench.analysis.profiles import profile_rows
-from montbench.analysis.results import Results
-from montbench.analysis.rows import Row, as_csv
-from montbench.analysis.sentences import findings
+from montbench.analysis.results import Results, rows_at_each_distance
+from montbench.analysis.rows import RatioRow, Row, as_csv
+from montbench.analysis.sentences import at_each_distance, findings
 from montbench.analysis.simulated import simulation_findings, simulation_rows
-from montbench.analysis.summary import SummaryRow, summary_row
+from montbench.analysis.summary import SummaryRow, distance_rows, summary_row
 from montbench.analysis.swept import lineups, setting_findings, setting_rows
 from montbench.analysis.targets import target_rows
 from montbench.analysis.weak import weak_answer, weak_findings
@@ -30,7 +30,7 @@ from montbench.store.folder import RunFolder, StoredRun
 from montbench.studies import Study, studies_of
 from montbench.vocabulary.conclusions import Answer, Conclusions
 
-_MOST_SENTENCES = 5
+_MOST_SENTENCES = 6
 _MOST_ON_SETTINGS = 2
 
 
@@ -43,11 +43,16 @@ class Analysis:
 
 def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequence[Row]]:
     results, experiments = predictor.results, predictor.results.run.spec.experiment
+
+    def by_distance(rows_of: Callable[[Results, Experiment], Iterable[RatioRow]]) -> list[RatioRow]:
+        return rows_at_each_distance(results, lambda view: (row for e in experiments for row in rows_of(view, e)))
+
     return {
-        "contests": [row for e in experiments for row in contest_rows(results, e)],
-        "crossovers": [row for e in experiments for row in crossover_rows(results, e)],
-        "factors": [row for e in experiments for row in factor_rows(results, e)],
-        "settings": [row for e in experiments for row in setting_rows(results, e)],
+        "contests": by_distance(contest_rows),
+        "crossovers": by_distance(crossover_rows),
+        "factors": by_distance(factor_rows),
+        "settings": by_distance(setting_rows),
+        "distances": list(distance_rows(results)),
         "targets": [row for e in experiments for row in target_rows(results, e)],
         "profiles": list(profile_rows(results)),
         "parameters": list(parameter_rows(predictor.measured)),
@@ -58,10 +63,15 @@ def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequenc
 
 def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[Study]) -> list[str]:
     results = predictor.results
-    own = next((said for study in studies if (said := study.findings(results, experiment)) is not None), None)
-    said = [*weak_findings(results, experiment), *findings(results, experiment)] if own is None else own
-    said = [*said, *itertools.chain(*setting_findings(results, experiment))]
-    if not said and own is None:
+    own = [study for study in studies if study.findings(results, experiment) is not None]
+
+    def say(view: Results) -> list[str]:
+        if own:
+            return own[0].findings(view, experiment) or []
+        return [*weak_findings(view, experiment), *findings(view, experiment)]
+
+    said = [*at_each_distance(results, say), *itertools.chain(*setting_findings(results, experiment))]
+    if not said and not own:
         said = ["No two engines have good times to compare."]
     return [*said, *simulation_findings(predictor, experiment), *model_findings(predictor, experiment)]
 

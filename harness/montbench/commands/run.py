@@ -121,7 +121,7 @@ def _caveats(spec: Spec, machine: Machine) -> list[str]:
 
 def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
     """A shell script, with all that is not a command in comments."""
-    queue = [requests[turn] for turn in queue_of(run, retry)]
+    queue = [requests.of(roster) for roster in queue_of(run, retry)]
     for request in queue:
         print(request.shell_line)
     for point, reason in {entry.point: entry.skip for entry in run.asked_plan.entries if entry.skip}.items():
@@ -147,7 +147,7 @@ def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
 def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, arguments: argparse.Namespace) -> None:
     requests = Requests(run.spec, site, folder, arguments.timeout)
     # Making every command now finds a missing launcher before the folder starts.
-    queue = [requests[turn] for turn in queue_of(run, arguments.retry)]
+    queue = [requests.of(roster) for roster in queue_of(run, arguments.retry)]
     missing = [request for request in queue if not request.point.is_probe]
     if not folder.has_started:
         folder.start(site.machine, run.plan)
@@ -155,7 +155,7 @@ def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, argu
     _point_latest_at(folder)
     _warn_of_surroundings(run.spec, site, run.asked_plan)
     launches = counted(len(missing), "launch", "launches")
-    resuming = f", after the {len(run.launches):,} that it has" if run.launches else ""
+    resuming = f", after the {run.launch_count:,} that it has" if run.launches else ""
     err.print(f"Running {launches} on {site.machine.label}, into {folder.path}{resuming}")
     with Sweep(runner, site, folder, run, requests) as sweep:
         measure(sweep, folder, run, requests, arguments.retry)

@@ -9,7 +9,8 @@ from montbench.analysis.results import Results
 from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.wording import duration
-from montbench.plan.estimate import estimate
+from montbench.machine.seats import Seating
+from montbench.plan.sharing import roster_seconds, rosters_of
 from montbench.slurm.query import JobState, job_state
 from montbench.store.command import jobs_of, last_command
 from montbench.store.folder import RunFolder, StoredRun
@@ -34,11 +35,14 @@ def extra_seconds(run: StoredRun, for_missing: float) -> float:
 
 def progress_of(folder: RunFolder) -> Progress:
     run = folder.read()
-    missing = run.missing_turns()
-    took = {(launch.point, launch.profiled): launch.wall_seconds for launch in run.launches}
-    left = sum(took.get((t.point, t.profiled)) or estimate(run.spec, run.machine, t, nodes=1) for t in missing)
+    missing, seating = rosters_of(run.spec, run.missing_turns()), Seating(run.machine)
+    took = {(line.point, line.profiled): line.wall_seconds for line in run.launches}
+    left = 0.0
+    for roster in missing:
+        shares = [took.get((turn.point, turn.profiled), 0) for turn in roster]
+        left += sum(shares) if all(shares) else roster_seconds(run.spec, run.machine, seating, roster)
     bad = sum(launch.status in BAD for launch in run.launches)
-    return Progress(len(run.launches), len(missing), bad, left, extra_seconds(run, left), bool(run.spec_edits))
+    return Progress(run.launch_count, len(missing), bad, left, extra_seconds(run, left), bool(run.spec_edits))
 
 
 def _show_job(folder: RunFolder) -> JobState:

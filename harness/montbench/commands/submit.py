@@ -18,9 +18,10 @@ from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.seats import Seating
 from montbench.machine.site import first_of_each_toolchain, imagined_nodes, named_launcher, survey
-from montbench.plan.estimate import estimate, waiting_allowance
+from montbench.plan.estimate import waiting_allowance
 from montbench.plan.goal import Goal
 from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables
+from montbench.plan.sharing import roster_seconds
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
 from montbench.spec.load import SpecFile, find_spec
@@ -61,10 +62,10 @@ def _book(
         ).machine
     machine = imagined_nodes(login, where, nodes)
     run = run_so_far(folder, spec, machine, goal)
-    turns = queue_of(run, arguments.retry)
+    rosters = queue_of(run, arguments.retry)
 
     seating = Seating(machine)
-    spans = [seating.seats_of(turn.point).nodes for turn in turns]
+    spans = [seating.seats_of(roster[0].point).nodes for roster in rosters]
     if spans and max(spans) < nodes and not folder.has_started:
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
@@ -73,12 +74,12 @@ def _book(
     if not asked and not folder.has_started and (most := max(wanted, default=0)) > seating.total:
         enough = math.ceil(most / seating.per_node)
         warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} cores, add --nodes {enough}")
-    seconds = sum(estimate(spec, machine, turn, span) for turn, span in zip(turns, spans, strict=True))
+    seconds = sum(roster_seconds(spec, machine, seating, roster) for roster in rosters)
     extra = extra_seconds(run, seconds)
-    if turns and spec.calm:
+    if rosters and spec.calm:
         extra = max(extra, waiting_allowance(seconds, run.seconds_left if goal.budget_of(spec) else None))
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
-    launches = sum(not turn.point.is_probe for turn in turns) or len(turns)
+    launches = sum(not roster[0].point.is_probe for roster in rosters) or len(rosters)
     return batch.Booking(nodes, machine.cores_per_node, launches, seconds, extra, *limits)
 
 

@@ -25,7 +25,7 @@ def show_table(title: str, rows: Iterable[dict[str, str]]) -> None:
     """Columns that are empty throughout are left out."""
     rows = list(rows)
     columns = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for name in columns:
         table.add_column(name, justify="right" if name in _NUMERIC else "left", overflow="fold")
     for row in rows:
@@ -45,7 +45,8 @@ def _result_cells(row: SummaryRow) -> dict[str, str]:
         "over baseline with": row.baseline_variant if row.speedup else "",
         "instructions": f"{row.instructions:,}" if row.instructions else "",
         "kernel": str(row.settings.kernel) if row.instructions else "",
-        "verdict": verdict_in_words(row.verdict, bool(row.tie), row.conditions) if row.status == "ok" else row.status,
+        "verdict": verdict_in_words(row.verdict, row.conditions) if row.status == "ok" else row.status,
+        "distance": row.distance,
         "source": "" if row.source == "measured" else row.source,
     }
 
@@ -87,8 +88,9 @@ def _target_cells(row: TargetRow) -> dict[str, str]:
         **name_cells(row),
         "against": row.against,
         "target": f"{row.at_least:g}×",
-        "speed [95%]": factor_with_interval(*row.speed[:3]) if row.speed else "",
-        "verdict": verdict_in_words(row.verdict, False, row.conditions),
+        "speed [95%]": factor_with_interval(row.speed.value, row.speed.lo, row.speed.hi) if row.speed else "",
+        "verdict": verdict_in_words(row.verdict, row.conditions),
+        "distance": row.distance,
     }
 
 

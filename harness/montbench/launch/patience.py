@@ -1,7 +1,7 @@
 """How long each launch may wait for calm cores, and what it is told of the earlier ones."""
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from montbench.launch.requests import Request
 from montbench.store.calm import BestReadings
@@ -11,7 +11,6 @@ from montbench.vocabulary.records import Launch
 HINT_VARIABLE = "MONTBENCH_CALM_HINT"  # common/cli/calm/hint.h gives its form
 _OVERBOOKING = 3  # most launches wait for much less than they may
 _LEAST_SECONDS = 0.02
-_CASUAL = 0.05  # of the full patience, for a point that has more calm launches than it needs
 
 
 class Patience:
@@ -21,30 +20,29 @@ class Patience:
         self._bests = bests
         self._workers: dict[Point, int] = {}  # an engine may use fewer than it is given
         self._allowance = self._claimed = 0.0
-        self._casual: Collection[Point] = ()
 
-    def allow(self, seconds: float, requests: Sequence[Request], casual: Collection[Point] = ()) -> None:
+    def allow(self, seconds: float, requests: Sequence[Request]) -> None:
         """For the launches that come next, in all."""
-        self._allowance, self._casual = seconds, casual
-        self._claimed = sum(map(self._claim, requests))
-
-    def _claim(self, request: Request) -> float:
-        return (request.patience or 0) * (_CASUAL if request.point in self._casual else 1)
+        self._allowance = seconds
+        self._claimed = sum(request.patience or 0 for request in requests)
 
     def hint_for(self, request: Request) -> dict[str, str]:
-        if request.patience is None:
+        if (claim := request.patience) is None:
             return {}
-        claim = self._claim(request)
         share = _OVERBOOKING * self._allowance * claim / max(self._claimed, claim)
         seconds = max(_LEAST_SECONDS, min(claim, share, self._allowance))
-        bests = self._bests.of(request.point, self._workers.get(request.point, request.point.cores))
+        point = request.point
+        bests = self._bests.of(point, max(self._workers.get(turn.point, point.cores) for turn in request.turns))
         groups = (f"{ns}x{len(list(workers))}" for ns, workers in itertools.groupby(bests))
-        return {HINT_VARIABLE: " ".join([f"{seconds * 1000:.0f}", *groups])}
+        solo = map(str, self._bests.of(point.on_one_core, 1))
+        return {HINT_VARIABLE: " ".join([f"{seconds * 1000:.0f}", *groups, *solo])}
 
-    def learn(self, request: Request, launch: Launch | None) -> None:
-        """None for a launch that was passed over."""
-        self._claimed -= self._claim(request)
-        if launch and launch.calm:
-            self._bests.learn(launch)
-            self._workers[launch.point] = len(launch.calm.best_ns)
-            self._allowance -= launch.calm.waited_ns * 1e-9
+    def learn(self, request: Request, lines: Sequence[Launch]) -> None:
+        self._claimed -= request.patience or 0
+        waited_ns = {}  # every line of a launch gives the whole launch's
+        for line in lines:
+            if line.calm:
+                self._bests.learn(line)
+                self._workers[line.point] = len(line.calm.best_ns)
+                waited_ns[line.launch] = line.calm.waited_ns
+        self._allowance -= sum(waited_ns.values()) * 1e-9

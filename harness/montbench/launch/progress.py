@@ -14,13 +14,18 @@ _SECONDS_BETWEEN_LINES = 10  # in a log file
 _SECONDS_BETWEEN_FRAMES = 0.1  # on a terminal
 
 
+def _work_of(request: Request) -> object:
+    return frozenset((turn.point, turn.profiled) for turn in request.turns)
+
+
 class SweepProgress:
     """A request that has run once is expected to take as long again. The rest scale their estimates."""
 
     def __init__(self, already_done: int) -> None:
-        self._left: Counter[Request] = Counter()
+        self._left: Counter[object] = Counter()
+        self._estimates: dict[object, float] = {}
         self._budget_left = 0.0
-        self._took: dict[Request, float] = {}
+        self._took: dict[object, float] = {}
         self._done = self._total = already_done
         self._shown_at = -float("inf")
         columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
@@ -37,14 +42,15 @@ class SweepProgress:
             self._bar.stop()
 
     def expect(self, queue: Sequence[Request], budget_left: float) -> None:
-        self._left.update(queue)
+        self._left.update(map(_work_of, queue))
+        self._estimates.update((_work_of(request), request.seconds) for request in queue)
         self._total += sum(not request.point.is_probe for request in queue)
         self._budget_left = budget_left
 
     def seconds_left(self) -> float:
-        estimated = sum(request.seconds for request in self._took)
+        estimated = sum(self._estimates[work] for work in self._took)
         pace = (sum(self._took.values()) + 1) / (estimated + 1)
-        return sum(count * self._took.get(request, request.seconds * pace) for request, count in self._left.items())
+        return sum(count * self._took.get(work, self._estimates[work] * pace) for work, count in self._left.items())
 
     def starting(self, request: Request) -> None:
         pause = _SECONDS_BETWEEN_FRAMES if err.is_terminal else _SECONDS_BETWEEN_LINES
@@ -53,7 +59,7 @@ class SweepProgress:
         self._shown_at = time.monotonic()
         sure = self.seconds_left()
         left = f"up to {duration(self._budget_left)}" if self._budget_left > sure else f"about {duration(sure)}"
-        text = f"{left} left; {request.point}"
+        text = f"{left} left; {request}"
         if err.is_terminal:
             self._bar.update(self._task, completed=self._done, total=self._total, description=text, refresh=True)
         else:
@@ -62,7 +68,7 @@ class SweepProgress:
     def finished(self, request: Request, seconds: float | None) -> None:
         """No time for a launch that was passed over."""
         self._done += not request.point.is_probe
-        self._left[request] -= 1
+        self._left[_work_of(request)] -= 1
         if seconds is not None:
-            self._took[request] = seconds
+            self._took[_work_of(request)] = seconds
             self._budget_left -= seconds

@@ -1,22 +1,23 @@
 """The exact command of each launch."""
 
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from montbench.base.errors import MontbenchError
+from montbench.base.wording import counted
 from montbench.launch.oracle import rsa_primes
-from montbench.machine.description import Machine
 from montbench.machine.seats import Seating, Seats
 from montbench.machine.site import VALGRIND, Site
 from montbench.plan.estimate import (
     PROBE_PATIENCE,
-    estimate,
     patience_for,
     sampling,
     time_limit,
 )
 from montbench.plan.schedule import Turn
+from montbench.plan.sharing import Member, Roster, baseline_of, groups_of, roster_seconds
 from montbench.prediction.platforms import smpirun_command
 from montbench.spec.schema import Spec
 from montbench.store.engines import compiled_path
@@ -24,13 +25,11 @@ from montbench.store.folder import RunFolder
 from montbench.vocabulary.engines import (
     GMP,
     OMP,
-    SMPI,
     alg_of,
     binary_of,
     is_own,
     is_simulated,
     needs_launcher,
-    runtime_of,
 )
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.values import RSA_OPS, Environment, assignments
@@ -40,12 +39,13 @@ _CALLGRIND = (*VALGRIND, "--tool=callgrind", "--toggle-collect=workload_run*", "
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """What every launch of one point runs."""
+    """One launch."""
 
+    members: list[Member]
+    """In the order of the command."""
     point: Point
-    profiled: bool
+    """Any that is not a companion. They all have the same cores, build and variables."""
     seed: int
-    samples: int
     seats: Seats
     command: list[str]
     variables: Environment
@@ -57,6 +57,10 @@ class Request:
     """The most seconds that it may wait for calm cores. None if it is not watched."""
 
     @property
+    def turns(self) -> list[Turn]:
+        return [member.turn for member in self.members if not member.is_companion]
+
+    @property
     def counts_instructions(self) -> bool:
         return self.command[0] == _CALLGRIND[0]
 
@@ -65,11 +69,15 @@ class Request:
         line = " ".join([*assignments(self.variables), shlex.join(self.command)])
         return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
 
+    def __str__(self) -> str:
+        if (count := len(self.turns)) == 1:
+            return str(self.point)
+        return f"{count} points in {binary_of(self.point.engine)}, on {counted(self.point.cores, 'core')}"
 
-def _patience(spec: Spec, machine: Machine, point: Point) -> float | None:
-    build = machine.builds.get(point.settings.build.name)
+
+def _patience(spec: Spec, point: Point) -> float | None:
     counts = not point.is_probe and spec.by_name[point.experiment].count_instructions
-    if not spec.calm or counts or not build or not build.has_witness:
+    if not spec.calm or counts or is_simulated(point.engine):
         return None
     return PROBE_PATIENCE if point.is_probe else patience_for(point)
 
@@ -83,27 +91,32 @@ def _engine_flags(point: Point, folder: RunFolder) -> list[str]:
     return ["--load", str(compiled_path(top, name, point.settings.build))]
 
 
-def _arguments(spec: Spec, folder: RunFolder, turn: Turn, seats: Seats, patience: float | None) -> list[str]:
-    point, runtime = turn.point, runtime_of(turn.point.engine)
-    flags: dict[str, object] = {"threads": point.cores} if binary_of(point.engine) == OMP.binary else {}
-    flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
-    if not point.is_probe:
-        samples, min_time = sampling(spec, point)
-        flags |= {"seed": spec.seed, "samples": samples, "min-time": min_time}
-    if patience is not None:
-        flags["calm"] = patience
+def _as_words(flags: dict[str, object]) -> list[str]:
+    return [word for key, value in flags.items() for word in (f"--{key}", str(value))]
+
+
+def _point_flags(spec: Spec, folder: RunFolder, member: Member) -> list[str]:
+    point = member.turn.point
+    if point.is_probe:
+        return point.settings.flags
+    flags: dict[str, object] = {"seed": spec.seed, "samples": member.samples, "min-time": sampling(spec, point)[1]}
     if point.op in RSA_OPS:  # the harness has found the primes already, so no launch need search
         (_, flags["p-skip"]), (_, flags["q-skip"]) = rsa_primes(point.bits, spec.seed)
-    work = ["bench", *_engine_flags(point, folder), "--op", point.op, "--bits", str(point.bits)]
-    words = [word for key, value in flags.items() for word in (f"--{key}", str(value))]
+    work = [*_engine_flags(point, folder), "--op", point.op, "--bits", str(point.bits), *point.settings.flags]
+    return work + _as_words(flags) + ["--profile"] * member.turn.profiled + ["--solo"] * member.is_companion
+
+
+def _launch_flags(point: Point, seats: Seats, patience: float | None) -> list[str]:
+    flags: dict[str, object] = {"threads": point.cores} if binary_of(point.engine) == OMP.binary else {}
+    flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
+    if patience is not None:
+        flags["calm"] = patience
     # Polling would cost the simulator an event for every poll.
-    switches = ["--profile"] * turn.profiled + ["--blocking"] * (runtime is SMPI)
-    return [*(["parameters"] if point.is_probe else work), *point.settings.flags, *words, *switches]
+    return _as_words(flags) + ["--blocking"] * is_simulated(point.engine)
 
 
-def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[str]) -> list[str]:
-    point, runtime = turn.point, runtime_of(turn.point.engine)
-    if runtime is SMPI:
+def _command(spec: Spec, site: Site, point: Point, seats: Seats, arguments: list[str]) -> list[str]:
+    if is_simulated(point.engine):
         return [*smpirun_command(point), *arguments]
     command = [str(site.binaries.path(binary_of(point.engine), point.settings.build)), *arguments]
     if not point.is_probe and spec.by_name[point.experiment].count_instructions:
@@ -125,29 +138,41 @@ def _command(spec: Spec, site: Site, turn: Turn, seats: Seats, arguments: list[s
 
 
 class Requests:
-    """Makes each point's request once."""
+    """Makes the requests of one run."""
 
     def __init__(self, spec: Spec, site: Site, folder: RunFolder, timeout: float | None = None) -> None:
         self._spec, self._site, self._folder = spec, site, folder
         self.timeout = timeout or spec.timeout
-        self._seating = Seating(site.machine)
-        self._made: dict[tuple[Point, bool], Request] = {}
+        self.seating = Seating(site.machine)
 
-    def __getitem__(self, turn: Turn) -> Request:
-        if (turn.point, turn.profiled) not in self._made:
-            self._made[turn.point, turn.profiled] = self._make(turn)
-        return self._made[turn.point, turn.profiled]
-
-    def _make(self, turn: Turn) -> Request:
-        spec, site, point = self._spec, self._site, turn.point
-        seats = self._seating.seats_of(point)
-        seconds = estimate(spec, site.machine, turn, seats.nodes)
-        patience = _patience(spec, site.machine, point)
-        limit = (self.timeout or time_limit(point, seats.nodes, seconds)) + (patience or 0)
-        command = _command(spec, site, turn, seats, _arguments(spec, self._folder, turn, seats, patience))
-        folder = self._folder.platforms_path if is_simulated(point.engine) else None
-        samples = 0 if point.is_probe else sampling(spec, point)[0]
-        variables = (site.gmp.variables if site.gmp and point.engine == GMP else ()) + point.settings.env
+    def of(self, roster: Roster, unfit: Collection[Point] = ()) -> Request:
+        """`unfit` baselines do not come along."""
+        spec, site, point = self._spec, self._site, roster[0].point
+        groups, seats = groups_of(spec, roster, unfit), self.seating.seats_of(point)
+        members = [member for group in groups for member in group]
+        patience = _patience(spec, point) and max(_patience(spec, member.turn.point) or 0 for member in members)
+        work = [
+            word
+            for group in groups
+            for member in group
+            for word in ("--then" if member is group[0] else "--with", *_point_flags(spec, self._folder, member))
+        ]
+        arguments = ["parameters" if point.is_probe else "bench", *work[1:], *_launch_flags(point, seats, patience)]
+        seconds = roster_seconds(spec, site.machine, self.seating, roster)
+        # A user's timeout is for one point.
+        limit = self.timeout + 2 * seconds * (len(members) > 1) if self.timeout else 0
         return Request(
-            point, turn.profiled, spec.seed, samples, seats, command, variables, seconds, limit, folder, patience
+            members,
+            point,
+            spec.seed,
+            seats,
+            _command(spec, site, point, seats, arguments),
+            (site.gmp.variables if site.gmp and point.engine == GMP else ()) + point.settings.env,
+            seconds,
+            (limit or time_limit(point, seats.nodes, seconds)) + (patience or 0),
+            self._folder.platforms_path if is_simulated(point.engine) else None,
+            patience,
         )
+
+    def alone(self, turn: Turn) -> Request:
+        return self.of([turn], [] if turn.point.is_probe else [baseline_of(self._spec, turn.point)])

@@ -1,9 +1,10 @@
 """Runs the launches that a folder still lacks, one at a time, and stores each before the next starts."""
 
+import itertools
 import json
 import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, nullcontext
 from datetime import datetime, timezone
 
@@ -15,10 +16,11 @@ from montbench.launch.patience import Patience
 from montbench.launch.progress import SweepProgress
 from montbench.launch.requests import Request, Requests
 from montbench.launch.trial import try_own_engines
-from montbench.launch.verify import Verdict, instructions_in, judge
+from montbench.launch.verify import Verdict, instructions_in, judge, records_by_place
 from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
 from montbench.plan.schedule import Turn, discredits, is_discredited
+from montbench.plan.sharing import Roster, baseline_of
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
 from montbench.slurm.steps import stop_if_job_is_ending, was_signalled
@@ -26,53 +28,56 @@ from montbench.store.calm import BestReadings
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
 from montbench.store.outputs import Outputs
+from montbench.vocabulary.engines import is_own
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3
 _TRIED_AGAIN = "srun timed out without a word, and the second try is kept"
+_SPLIT_UP = "a launch of several points failed, and each point ran again alone"
 _LINGERED = "a process hung after printing its record, which is checked and kept"
 
+Line = dict[str, object]
 
-def _record_of(outcome: Outcome) -> object:
+
+def _parsed(records: list[str]) -> object:
     try:
-        return json.loads(outcome.records[0]) if outcome.records else None
+        return json.loads(records[0]) if records else None
     except ValueError:
         return None
 
 
-def _line(request: Request, turn: Turn, outcome: Outcome, verdict: Verdict) -> dict[str, object]:
-    kept_as = "parameters" if request.point.is_probe else "record"
+def _part(turn: Turn, verdict: Verdict, records: list[str]) -> Line:
+    """What a line says of its point."""
+    kept_as = "parameters" if turn.point.is_probe else "record"
     return {
         "schema": 1,
-        "point": request.point.model_dump(mode="json", exclude_none=True),
+        "point": turn.point.model_dump(mode="json", exclude_none=True),
         "round": turn.round,
-        **({"instructions": instructions_in(outcome)} if request.counts_instructions else {}),
-        "profiled": request.profiled,
-        "status": verdict.status,
-        "reason": verdict.reason,
-        "warning": verdict.warning,
-        "command": request.shell_line,
-        "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        "wall_seconds": round(outcome.seconds, 4),
-        "load": round(os.getloadavg()[0], 2),
-        "job_id": os.environ.get("SLURM_JOB_ID"),
-        "rejected_record" if verdict.status in BAD else kept_as: _record_of(outcome),
+        "profiled": turn.profiled,
+        **verdict._asdict(),
+        "rejected_record" if verdict.status in BAD else kept_as: _parsed(records),
     }
 
 
+def _fate_of(turn: Turn | Launch) -> object:
+    return turn.point.engine if turn.point.is_probe else (turn.point, turn.profiled)
+
+
 class Sweep:
-    """A point that fails or answers wrongly gets no time, so its later launches are passed over. A probe that
+    """A point that fails or answers wrongly gets no time, so its later turns are passed over. A probe that
     fails takes its runtime's other probes with it, and an own engine's wrong answer takes all that engine's points."""
 
     def __init__(self, runner: Runner, site: Site, folder: RunFolder, run: StoredRun, requests: Requests) -> None:
         self._runner, self._site, self._folder, self._requests = runner, site, folder, requests
-        self._seed = run.spec.seed
+        self._spec = run.spec
         self._bests = BestReadings(run.machine, [*run.launches, *run.probes])
         self._patience = Patience(self._bests)
-        self._progress = SweepProgress(len(run.launches))
+        self._progress = SweepProgress(run.launch_count)
+        self._numbers = itertools.count(1 + max((line.launch for line in (*run.launches, *run.probes)), default=0))
         self._abandoned: set[object] = set()
+        self._unfit = {line.point for line in run.launches if line.status in BAD}
         self._discredited: set[str] = set()
         self._warned: set[str] = set()
         self._has_stored = False
@@ -92,36 +97,37 @@ class Sweep:
         """Those that are left once the own engines have been tried. A point that is ruled out gets one line."""
         points = (turn.point for turn in turns)
         for ruling in try_own_engines(
-            self._runner, self._site, self._folder, points, self._seed, self._requests.timeout
+            self._runner, self._site, self._folder, points, self._spec.seed, self._requests.timeout
         ):
             void = set(ruling.points)
             firsts = {(turn.point, turn.profiled): turn for turn in reversed(turns) if turn.point in void}
             for turn in firsts.values():
-                line = _line(self._requests[turn], turn, Outcome(), ruling.verdict)
-                self._store(line | {"command": ruling.command, "in_trial": True})
+                self._store([_part(turn, ruling.verdict, []) | {"command": ruling.command, "in_trial": True}], 0)
             turns = [turn for turn in turns if turn.point not in void]
         return list(turns)
 
-    def launch_all(
-        self, turns: Sequence[Turn], waiting: float, budget_left: float, casual: Collection[Point] = ()
-    ) -> list[Launch]:
-        """They may spend `waiting` seconds in all on waiting for calm, and the `casual` points little of that."""
-        requests = [self._requests[turn] for turn in turns]
-        self._patience.allow(waiting, requests, casual)
+    def launch_all(self, rosters: Sequence[Roster], waiting: float, budget_left: float) -> list[Launch]:
+        """They may spend `waiting` seconds in all on waiting for calm."""
+        requests = [self._requests.of(roster) for roster in rosters]
+        self._patience.allow(waiting, requests)
         self._progress.expect(requests, budget_left)
-        launches = []
-        for turn, request in zip(turns, requests, strict=True):
-            fate = request.point.engine if request.point.is_probe else request
-            is_void = fate in self._abandoned or is_discredited(turn.point, self._discredited)
-            launch = None if is_void else self._launch(turn, request)
-            self._patience.learn(request, launch)
-            self._progress.finished(request, launch.wall_seconds if launch else None)
-            if launch:
-                launches.append(launch)
-                self._warn_of(launch)
-            if launch and launch.status in BAD:
-                self._abandoned.add(fate)
-        return launches
+        stored = []
+        for planned in requests:
+            turns = [
+                turn
+                for turn in planned.turns
+                if _fate_of(turn) not in self._abandoned and not is_discredited(turn.point, self._discredited)
+            ]
+            lines = []
+            if turns:
+                self._progress.starting(planned)
+                lines = self._launch(self._requests.of(turns, self._unfit))
+            self._patience.learn(planned, lines)
+            self._progress.finished(planned, sum(line.wall_seconds for line in lines) if lines else None)
+            for line in lines:
+                self._warn_of(line)
+            stored += lines
+        return stored
 
     def _warn_of(self, launch: Launch) -> None:
         if launch.status in BAD:
@@ -130,34 +136,73 @@ class Sweep:
             self._warned.add(launch.warning)
             warn(f"{launch.point}: {launch.warning}. The report counts all such launches")
 
-    def _launch(self, turn: Turn, request: Request) -> Launch:
-        self._progress.starting(request)
-        outcome, verdict = self._run_undisturbed(request)
-        if outcome.lingered and not verdict.warning:
-            verdict = verdict._replace(warning=_LINGERED)
-        return self._store(_line(request, turn, outcome, verdict))
+    def _launch(self, request: Request, warning: str = "", seconds_lost: float = 0) -> list[Launch]:
+        """A launch of several points cannot say which of them made it fail, so then each runs again alone."""
+        outcome, verdicts = self._run_undisturbed(request)
+        warning = _LINGERED if outcome.lingered else warning
+        records = records_by_place(outcome)
+        parts: dict[Point, Line] = {}
+        lines, again = [], []
+        for place, (member, verdict) in enumerate(zip(request.members, verdicts, strict=True)):
+            verdict = verdict._replace(warning=verdict.warning or warning * (verdict.status not in BAD))
+            parts[member.turn.point] = _part(member.turn, verdict, records.get(place, []))
+        for member, verdict in zip(request.members, verdicts, strict=True):
+            turn = member.turn
+            # An own engine may have written over its companion's memory.
+            if member.is_companion and (verdict.status != "wrong" or is_own(request.point.engine)):
+                continue
+            if verdict.status == "failed" and len(request.members) > 1:
+                again.append(turn)
+                continue
+            line = parts[turn.point] | {"command": self._requests.alone(turn).shell_line}
+            if request.counts_instructions:
+                line["instructions"] = instructions_in(outcome)
+            baseline = parts.get(baseline_of(self._spec, turn.point)) if len(parts) > 1 else None
+            if baseline and baseline is not parts[turn.point] and baseline["status"] == verdict.status == "ok":
+                line["baseline"] = baseline
+            lines.append(line)
+        share = (outcome.seconds + seconds_lost) / (len(lines) + len(again))
+        stored = self._store(lines, share) if lines else []
+        for turn in again:
+            stored += self._launch(self._requests.alone(turn), _SPLIT_UP, share)
+        return stored
 
-    def _store(self, line: dict[str, object]) -> Launch:
-        launch = Launch.model_validate(line)
+    def _store(self, parts: list[Line], seconds_each: float) -> list[Launch]:
+        """The lines of one launch, in one write."""
+        common = {
+            "launch": next(self._numbers),
+            "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+            "wall_seconds": round(seconds_each, 5),
+            "load": round(os.getloadavg()[0], 2),
+            "job_id": os.environ.get("SLURM_JOB_ID"),
+        }
+        lines = [part | common for part in parts]
+        launches = [Launch.model_validate(line) for line in lines]
         if not self._has_stored:  # the figures and tables so far are about to be out of date
             Outputs(self._folder.path).remove()
             self._has_stored = True
-        (self._probe_log if launch.point.is_probe else self._launch_log).append(line)
-        self._discredited.update(discredits([launch]))
-        return launch
+        (self._probe_log if launches[0].point.is_probe else self._launch_log).append(lines)
+        self._discredited.update(discredits(launches))
+        for bad in (launch for launch in launches if launch.status in BAD):
+            self._abandoned.add(_fate_of(bad))
+            self._unfit.add(bad.point)
+        return launches
 
-    def _run_undisturbed(self, request: Request) -> tuple[Outcome, Verdict]:
-        """A launch that was paused, or ended from outside, says nothing of its point, and runs again."""
-        for _ in range(_MOST_TRIES):
+    def _run_undisturbed(self, request: Request) -> tuple[Outcome, list[Verdict]]:
+        """A launch that was paused, or ended from outside, says nothing of its points, and runs again."""
+
+        def tried() -> tuple[Outcome, list[Verdict]]:
             outcome = self._run(request)
-            verdict = judge(request, outcome, self._site.machine)
-            if verdict.status == "wrong" or not (outcome.was_paused or was_signalled(outcome)):
+            return outcome, judge(request, outcome, self._site.machine, self._requests.seating)
+
+        for _ in range(_MOST_TRIES):
+            outcome, verdicts = tried()
+            if any(each.status == "wrong" for each in verdicts) or not (outcome.was_paused or was_signalled(outcome)):
                 break
         if outcome.code is None and not outcome.output + outcome.errors and "srun" in request.command:
-            # srun may have been waiting for its controller all that time.
-            verdict = judge(request, outcome := self._run(request), self._site.machine)
-            verdict = verdict._replace(warning=verdict.warning or _TRIED_AGAIN * (verdict.status == "ok"))
-        return outcome, verdict
+            outcome, verdicts = tried()  # srun may have been waiting for its controller all that time
+            verdicts = [v._replace(warning=v.warning or _TRIED_AGAIN * (v.status == "ok")) for v in verdicts]
+        return outcome, verdicts
 
     def _run(self, request: Request) -> Outcome:
         point = request.point

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from montbench.base.output import cause_in, reports_wrong_answer
+from montbench.base.output import cause_in, wrong_answers_in
 from montbench.base.process import Outcome
 from montbench.base.wording import counted
 from montbench.launch.oracle import expected_result
 from montbench.launch.requests import Request
 from montbench.machine.description import Machine
+from montbench.machine.seats import Seating, Seats
+from montbench.plan.sharing import Member
 from montbench.vocabulary.engines import alg_of
 from montbench.vocabulary.records import BenchRecord, ProbeRecord, Status, Worker
 from montbench.vocabulary.settings import SETTINGS
@@ -30,29 +32,46 @@ def instructions_in(outcome: Outcome) -> int | None:
     return int(found[1]) if found else None
 
 
-def judge(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
-    """A wrong answer is one whatever else went amiss, since a failure may be retried until it passes."""
-    if reports_wrong_answer(said := outcome.errors + outcome.output):
-        return Verdict("wrong", f"the launch gave a wrong answer: {cause_in(said).split('wrong answer: ')[-1]}")
-    verdict = _judge_record(request, outcome, machine)
-    return (
-        Verdict("failed", f"the launch {outcome.problem}") if outcome.problem and verdict.status != "wrong" else verdict
-    )
+def records_by_place(outcome: Outcome) -> dict[int, list[str]]:
+    places: dict[int, list[str]] = {}
+    for record in outcome.records:
+        found = re.match(r'{\s*"schema":\s*\d+,\s*"point":\s*(\d+)', record)
+        places.setdefault(int(found[1]) if found else 0, []).append(record)
+    return places
 
 
-def _judge_record(request: Request, outcome: Outcome, machine: Machine) -> Verdict:
-    cores = request.point.cores
-    ranks = cores // request.point.threads_per_rank
-    if len(outcome.records) > 1:
+def judge(request: Request, outcome: Outcome, machine: Machine, seating: Seating) -> list[Verdict]:
+    """For each member. A wrong answer is one whatever else went amiss, since a failure may be retried until it
+    passes."""
+    wrong, records = wrong_answers_in(outcome.errors + outcome.output), records_by_place(outcome)
+    verdicts = []
+    for place, member in enumerate(request.members):
+        seats = seating.seats_of(member.turn.point)
+        verdict = _judge_record(request, member, seats, records.get(place, []), machine)
+        if verdict.status == "ok" and request.counts_instructions and not instructions_in(outcome):
+            verdict = Verdict("failed", "callgrind counted no instructions")
+        if place in wrong:
+            verdict = Verdict("wrong", f"the launch gave a wrong answer: {cause_in(wrong[place])}")
+        elif outcome.problem and verdict.status != "wrong":
+            verdict = Verdict("failed", f"the launch {outcome.problem}")
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _judge_record(request: Request, member: Member, seats: Seats, records: list[str], machine: Machine) -> Verdict:
+    point = member.turn.point
+    cores = point.cores
+    if len(records) > 1:
         return Verdict(
             "failed",
-            f"wrong worker count: the launcher started {len(outcome.records)} separate jobs, not one of "
-            f"{counted(ranks, 'rank')}. It may belong to another MPI, or srun may need --mpi=pmi2",
+            f"wrong worker count: the launcher started {len(records)} separate jobs, not one of "
+            f"{counted(cores // point.threads_per_rank, 'rank')}. It may belong to another MPI, or srun may need "
+            "--mpi=pmi2",
         )
-    if not outcome.records:
+    if not records:
         return Verdict("failed", "the launch printed no record")
     try:
-        record = (ProbeRecord if request.point.is_probe else BenchRecord).model_validate_json(outcome.records[0])
+        record = (ProbeRecord if point.is_probe else BenchRecord).model_validate_json(records[0])
     except ValidationError as error:
         problem = error.errors()[0]
         return Verdict("failed", f"the record is malformed: {'.'.join(map(str, problem['loc']))}: {problem['msg']}")
@@ -61,24 +80,22 @@ def _judge_record(request: Request, outcome: Outcome, machine: Machine) -> Verdi
         return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
     if record.calm and len(record.calm.best_ns) > cores:
         return Verdict("failed", "the record is malformed: it has readings from more cores than it has workers")
-    if request.counts_instructions and not instructions_in(outcome):
-        return Verdict("failed", "callgrind counted no instructions")
-    if isinstance(record, BenchRecord) and (verdict := _judge_answer(request, record)):
+    if isinstance(record, BenchRecord) and (verdict := _judge_answer(member, request.seed, record)):
         return verdict
-    return _judge_places(request, record.workers, machine) if request.seats.cpus else Verdict("ok")
+    return _judge_places(seats, record.workers, machine) if seats.cpus else Verdict("ok")
 
 
-def _judge_answer(request: Request, record: BenchRecord) -> Verdict | None:
-    if mismatch := _other_work(request, record):
+def _judge_answer(member: Member, seed: int, record: BenchRecord) -> Verdict | None:
+    if mismatch := _other_work(member, record):
         return Verdict("failed", mismatch)
-    expected = expected_result(request.point, request.seed, record.iterations)
+    expected = expected_result(member.turn.point, seed, record.iterations)
     if int(record.result, 16) != expected:
         return Verdict("wrong", f"wrong answer: the result is {record.result}, and gmpy2 gives {expected:x}")
     return None
 
 
-def _other_work(request: Request, record: BenchRecord) -> str:
-    point = request.point
+def _other_work(member: Member, record: BenchRecord) -> str:
+    point = member.turn.point
     for key, asked in {"alg": alg_of(point.engine).name, "op": point.op, "bits": point.bits}.items():
         if getattr(record, key) != asked:
             return f"the launch ran {key} {getattr(record, key)}, not {asked}"
@@ -87,14 +104,14 @@ def _other_work(request: Request, record: BenchRecord) -> str:
         asked, ran = setting.unset if value is None else value, getattr(record, setting.recorded_as, setting.unset)
         if setting.recorded_as and asked is not None and not setting.agrees(asked, ran):
             return f"the launch ran {setting.recorded_as} {ran}, not {asked}"
-    if len(record.samples_ns) != request.samples:
-        return f"the launch took {counted(len(record.samples_ns), 'sample')}, not {request.samples}"
-    if request.profiled and not record.profile:
+    if len(record.samples_ns) != member.samples:
+        return f"the launch took {counted(len(record.samples_ns), 'sample')}, not {member.samples}"
+    if member.turn.profiled and not record.profile:
         return "the launch gave no profile"
     return ""
 
 
-def _judge_places(request: Request, workers: list[Worker], machine: Machine) -> Verdict:
+def _judge_places(seats: Seats, workers: list[Worker], machine: Machine) -> Verdict:
     core_of = {cpu.number: cpu.core for cpu in machine.hosts[0].cpus}
     claims = Counter(
         (worker.host, core) for worker in workers for core in {core_of.get(cpu, -1 - cpu) for cpu in worker.cpus}
@@ -105,7 +122,6 @@ def _judge_places(request: Request, workers: list[Worker], machine: Machine) -> 
     on_host: dict[str, list[int]] = {}
     for worker in workers:
         on_host.setdefault(worker.host, []).extend(worker.cpus)
-    seats = request.seats
     if len(on_host) != seats.nodes:
         return Verdict("failed", f"the workers ran on {counted(len(on_host), 'node')}, not on {seats.nodes}")
     for host, cpus in on_host.items():

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from montbench.base.revision import Revision
 from montbench.base.wording import counted
+from montbench.machine.variables import FAR_SHARE
 from montbench.vocabulary.engines import SYSTEM_GMP
 from montbench.vocabulary.values import CLOCK_REQUEST
 
@@ -71,7 +72,6 @@ class Description(BaseModel):
     command: str = ""
     linked_with: str = ""
     mpi_wrapper: str = ""
-    has_witness: bool = False
     engine_compiler: str = ""
     libraries: dict[str, str]
     library_files: list[str] = []
@@ -96,8 +96,6 @@ class BuildRecord(_FromSources):
     command: str = ""
     linked_with: str = ""
     mpi_wrapper: str = ""
-    has_witness: bool = False
-    """The first release's binaries have none, and a job that was queued with them must still run."""
     sha256: dict[str, str] = {}
 
 
@@ -267,6 +265,8 @@ class Machine(_FromSources, populate_by_name=True):
                 f"The job asks for a CPU clock (--cpu-freq={clock}), which Slurm would give to the ranks alone. So no "
                 "launch asks for it, and all run at the clock that montbench itself was given."
             )
+        if FAR_SHARE in self.environment:
+            notes.append(f"{FAR_SHARE} planted a delay in a checked build. This run tests montbench, not the machine.")
         if quotas := [host.cpu_quota for host in self.hosts if host.cpu_quota and host.cpu_quota < 1]:
             notes.append(f"A CPU quota allows only {min(quotas):.2g} of a core, which stretches every time.")
         return notes

@@ -33,7 +33,7 @@ from montbench.machine.launcher import (
     search,
 )
 from montbench.machine.toolchain import expanded
-from montbench.machine.variables import recorded
+from montbench.machine.variables import FAR_SHARE, recorded
 from montbench.slurm.allocation import allocated_nodes, in_allocation
 from montbench.slurm.query import Partition
 from montbench.spec.variables import BINDS_THREADS
@@ -42,6 +42,8 @@ from montbench.vocabulary.values import Environment, assignments
 
 _NOTABLE_LIBRARY = re.compile(r"lib(gmp|crypto|hwloc|[gi]?omp5?|mpi(?:ch)?(?:_(?:gnu|cray|intel)\w*)?)(?:-tuned)?\.so")
 _TOOLS = {"simgrid": ("smpirun", "-version"), "valgrind": ("valgrind", "--command-line-only=yes", "--version")}
+_NEEDS_BUILD = "Run 'montbench build SPEC' first"
+_NEEDS_CHECKS = f"{FAR_SHARE} needs 'make binaries CHECKED=1', and --prebuilt"
 VALGRIND = ("valgrind", "--command-line-only=yes")  # so that the user's .valgrindrc has no say
 
 
@@ -201,10 +203,10 @@ def _builds(runner: Runner, binaries: Binaries, variants: Iterable[BuildVariant]
             level, checks = (
                 re.findall(rf"(?<!\S){flag}(?!\S)", built.flags)[-1:] for flag in (r"-O\w*", "-[DU]NDEBUG")
             )
-            if (level, checks) != ([variant.opt], ["-DNDEBUG"]):
+            if (level, checks) != ([variant.opt], ["-UNDEBUG" if FAR_SHARE in os.environ else "-DNDEBUG"]):
                 raise UsageError(
                     f"{binaries.path('omp_pfios', variant)} was built with '{built.flags}', and must not be timed as "
-                    f"{variant.opt}. Run 'montbench build SPEC' first"
+                    f"{variant.opt}. {_NEEDS_CHECKS if FAR_SHARE in os.environ else _NEEDS_BUILD}"
                 )
             yield variant.name, BuildRecord(**built.model_dump(), **origin)
 

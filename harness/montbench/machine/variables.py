@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 
+FAR_SHARE = "MONTBENCH_FAR_SHARE"  # makes a checked build imitate a cloud host: see common/team/delay.h
 _OF_THE_JOB = r"SLURM_(CLUSTER_NAME|JOB_PARTITION|JOB_NODELIST|JOB_CPUS_PER_NODE|CPU_BIND\w*|CPU_FREQ_REQ)"
 _RELEVANT = re.compile(
     r"(G?OMP|KMP|LIBOMP|MPICH|MPIR_CVAR|(OMPI|PRTE|PMIX)_MCA|I_MPI|MV2|MVP|HYDRA|UCX|UCC|HCOLL|FI|PSM[23]?|HWLOC"
     r"|MALLOC|TCMALLOC|HUGETLB|OPENBLAS|MKL)_\w+"
-    rf"|LD_(PRELOAD|AUDIT|BIND_NOW)|GLIBC_TUNABLES|GMP_CPU_TYPE|OPENSSL_(ia32cap|armcap|CONF)|SLURM_MPI_TYPE|{_OF_THE_JOB}"
+    r"|LD_(PRELOAD|AUDIT|BIND_NOW)|GLIBC_TUNABLES|GMP_CPU_TYPE|OPENSSL_(ia32cap|armcap|CONF)"
+    rf"|SLURM_MPI_TYPE|{FAR_SHARE}|{_OF_THE_JOB}"
 )
 _PRIVATE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 # These differ from one job to the next, or no launch heeds them.

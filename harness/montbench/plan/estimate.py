@@ -1,5 +1,6 @@
 """Rough times for launches that have not run: for progress, time limits and job scripts. Never for results."""
 
+import functools
 import math
 
 from montbench.machine.description import Machine
@@ -35,12 +36,12 @@ def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
     return 3 * p * (settings.delay_ns or 0) * 1e-9 + alone / p + alg.messages(product) * _HOP_SECONDS[nodes > 1]
 
 
-def _start_seconds(point: Point, nodes: int) -> float:
+def start_seconds(point: Point, nodes: int) -> float:
     return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * on_ranks(point.engine)
 
 
 def probe_seconds(point: Point, nodes: int) -> float:
-    return _start_seconds(point, nodes) + 0.1
+    return start_seconds(point, nodes) + 0.1
 
 
 def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
@@ -57,7 +58,7 @@ def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, port
         untimed = conversion + 2 * product
     trials = 0 if not min_time or operation > max(0.1, 2 * min_time) else 1.2
     waits = 40 * (point.settings.delay_ns or 0) * 1e-9
-    return _start_seconds(point, nodes) + waits + untimed + (samples + trials) * max(operation, 1.15 * min_time)
+    return start_seconds(point, nodes) + waits + untimed + (samples + trials) * max(operation, 1.15 * min_time)
 
 
 def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
@@ -74,6 +75,7 @@ def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float,
     return launch_seconds(alike, nodes, samples, min_time, portable_ns)
 
 
+@functools.cache
 def typical_seconds(point: Point) -> float:
     """Of one operation on a typical CPU, and not on this one, so that a point's command is the same in every run."""
     none, one = (launch_seconds(point, 1, samples, min_time=0, portable_ns=1) for samples in (0, 1))

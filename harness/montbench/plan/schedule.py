@@ -1,7 +1,7 @@
-"""The order of launches: rounds of every point, each round shuffled, so that drift falls on all alike."""
+"""The turns that a run needs: one for every point in every round."""
 
 import random
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from montbench.plan.entries import Plan
@@ -65,13 +65,14 @@ def still_missing(turns: list[Turn], stored: Collection[Launch], retry: bool = F
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
 
 
-def with_probes(plan: Plan, turns: list[Turn], stored_probes: Collection[Launch], retry: bool) -> list[Turn]:
-    """Spreads the missing probes evenly among the turns. A simulated platform needs some before it starts."""
+def with_probes(
+    plan: Plan, rosters: list[Sequence[Turn]], stored_probes: Collection[Launch], retry: bool
+) -> list[Sequence[Turn]]:
+    """Spreads the missing probes evenly among the launches. A simulated platform needs some before it starts."""
     probes = [Turn(point, number, False) for number in range(plan.probe_launches) for point in plan.probes]
-    probes = still_missing(probes, stored_probes, retry)
     early = 5 if any(entry.source == "simulated" for entry in plan.entries) else 1
     rounds = max(1, plan.probe_launches - early + 1)
-    before: dict[int, list[Turn]] = {}
-    for probe in probes:
-        before.setdefault(max(0, probe.round - early + 1) * len(turns) // rounds, []).append(probe)
-    return [each for i, turn in enumerate(turns) for each in (*before.get(i, []), turn)] or probes
+    before: dict[int, list[Sequence[Turn]]] = {}
+    for probe in still_missing(probes, stored_probes, retry):
+        before.setdefault(max(0, probe.round - early + 1) * len(rosters) // rounds, []).append([probe])
+    return [each for i, roster in enumerate(rosters) for each in (*before.get(i, []), roster)] or before.get(0, [])

@@ -24,7 +24,7 @@ class Measured:
         for launch in probes:
             if launch.status == "ok":
                 by_point.setdefault(launch.point, []).append(launch)
-        chosen = {point: bests.calmest(launches) for point, launches in by_point.items()}
+        chosen, conditions = {point: bests.calmest(launches) for point, launches in by_point.items()}
         found = {point: [x.parameters for x, _ in each.launches if x.parameters] for point, each in chosen.items()}
         self.conditions = {point: each.conditions for point, each in chosen.items()}
         self.launches = {point: len(each) for point, each in found.items()}

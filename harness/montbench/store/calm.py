@@ -12,22 +12,31 @@ from montbench.machine.seats import Seating
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
 
-# The binaries wait by the same three limits, in common/cli/calm/watch.c.
+# The binaries wait by the same two limits, in common/cli/calm/watch.c.
 SLOWEST_READING = 0.10  # above the best
-MOST_UNREST = 0.15
 MOST_LOST = 0.03
+MOST_UNREST = 0.15  # of readings during a long sample, which some stored runs have
 _FREAK_SHARE = 0.05  # so many of the launches may read quicker than the best, as a cold laptop's first ones do
 FEWEST_LAUNCHES = 5  # for an interval, and so for a verdict
 
 Conditions = Literal["calm", "disturbed", "unwatched"]
 
 
-class Selection(NamedTuple):
-    launches: list[tuple[Launch, list[bool] | None]]
-    """Each with which of its samples count. None for all of them."""
-    conditions: Conditions
-    calm_launches: int | None = None
-    calm_samples: int | None = None
+def calmest(disturbances: Sequence[float | None]) -> tuple[list[int], Conditions]:
+    """Which launches count, given how disturbed each was: those that stand. If they are too few for an interval, the
+    least disturbed of the others make up the number. One such leaves the result calm, since it cannot be the median
+    of five."""
+    known = [each for each in disturbances if each is not None]
+    if not known or len(known) < len(disturbances):
+        return list(range(len(disturbances))), "unwatched"
+    calm = sum(each <= 1 for each in known)
+    kept = sorted(sorted(range(len(known)), key=known.__getitem__)[: max(calm, FEWEST_LAUNCHES)])
+    return kept, "calm" if len(kept) - calm <= 1 and 2 * calm > len(kept) else "disturbed"
+
+
+def worst_of(conditions: Iterable[Conditions]) -> Conditions:
+    found = set(conditions)
+    return "disturbed" if "disturbed" in found else "calm" if found == {"calm"} else "unwatched"
 
 
 class _Group(NamedTuple):
@@ -51,6 +60,7 @@ class BestReadings:
         self._seen: dict[_Group, dict[_BusyCores, list[int]]] = {}
         self._layouts: dict[tuple[Point, int], tuple[_BusyCores, list[_Group]]] = {}
         self._bests: dict[tuple[_Group, _BusyCores], int | None] = {}
+        self._companions: set[tuple[int, Point]] = set()
         for launch in launches:
             self.learn(launch)
 
@@ -68,6 +78,9 @@ class BestReadings:
     def learn(self, launch: Launch) -> None:
         if launch.status != "ok" or not launch.calm:
             return
+        if launch.baseline and (launch.launch, launch.baseline.point) not in self._companions:
+            self._companions.add((launch.launch, launch.baseline.point))
+            self.learn(launch.baseline)
         busy, groups = self._layout(launch.point, len(launch.calm.best_ns))
         quickest = dict(sorted(zip(groups, launch.calm.best_ns, strict=True), key=lambda pair: -pair[1]))
         for group, ns in quickest.items():
@@ -101,19 +114,7 @@ class BestReadings:
             for seen in launch.calm.samples
         ]
 
-    def calmest(self, launches: Sequence[Launch]) -> Selection:
-        """The launches that a point's time rests on: those with a sample that stands. If they are too few for an
-        interval, the least disturbed of the others make up the number. One such leaves the point calm, since it
-        cannot be the median of five."""
-        if not launches or not all(launch.calm for launch in launches):
-            return Selection([(launch, None) for launch in launches], "unwatched")
-        judged = [self.disturbances(launch) for launch in launches]
-        calm = sum(min(samples) <= 1 for samples in judged)
-        ranked = sorted(range(len(launches)), key=lambda i: min(judged[i]))
-        kept = sorted(ranked[: max(calm, FEWEST_LAUNCHES)])
-        return Selection(
-            [(launches[i], [each <= max(1, min(judged[i])) for each in judged[i]]) for i in kept],
-            "calm" if len(kept) - calm <= 1 and 2 * calm > len(kept) else "disturbed",
-            calm,
-            sum(each <= 1 for samples in judged for each in samples),
-        )
+    def calmest(self, launches: Sequence[Launch]) -> tuple[list[Launch], Conditions]:
+        """Each is as calm as its calmest sample."""
+        kept, conditions = calmest([min(self.disturbances(launch)) if launch.calm else None for launch in launches])
+        return [launches[i] for i in kept], conditions

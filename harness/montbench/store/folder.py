@@ -46,6 +46,10 @@ class StoredRun:
     """How spec.toml now differs from what was run."""
 
     @property
+    def launch_count(self) -> int:
+        return len({line.launch for line in self.launches})
+
+    @property
     def seconds_spent(self) -> float:
         return sum(launch.wall_seconds for launch in (*self.launches, *self.probes))
 
@@ -59,7 +63,7 @@ class StoredRun:
         return self.goal.applied_to(self.spec, self.plan)
 
     def missing_turns(self, retry: bool = False) -> list[Turn]:
-        """The least launches that it lacks, and the rest of any extra round that was cut short."""
+        """The turns of the least rounds that it lacks, and the rest of any extra round that was cut short."""
         least = self.asked_plan
         turns = schedule(least, self.spec.seed) + extra_rounds_begun(least, self.launches)
         return still_missing(turns, self.launches, retry)

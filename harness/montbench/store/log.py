@@ -1,10 +1,10 @@
-"""launches.jsonl and parameters.jsonl: one line per launch, appended and synced before the next starts."""
+"""launches.jsonl and parameters.jsonl: a line for each point of a launch, synced before the next starts."""
 
 import contextlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +30,7 @@ class Logged:
 
 
 def read_log(path: Path) -> Logged:
-    """A later line takes the place of a launch that failed, and of no other."""
+    """A later line takes the place of one that failed. A wrong answer takes the place of any."""
     launches: dict[object, Launch] = {}
     points: dict[Point, Point] = {}
     damaged, retried = [], 0
@@ -43,12 +43,15 @@ def read_log(path: Path) -> Logged:
                 if line.strip() and line.endswith(b"\n"):
                     damaged.append(number)
                 continue
+            launch.launch = launch.launch or number  # a release that had one point in a launch did not number them
             launch.point = points.setdefault(launch.point, launch.point)  # one copy, for all its launches
             turn = launch.point, launch.round, launch.profiled
             earlier = launches.setdefault(turn, launch)
             if earlier is not launch and earlier.status == "failed":
                 launches[turn] = launch
                 retried += 1
+            elif launch.status == "wrong":
+                launches[turn] = launch
     return Logged(list(launches.values()), damaged, retried)
 
 
@@ -72,8 +75,8 @@ class LaunchLog:
             else:
                 self._file.write(b"\n")
 
-    def append(self, line: Mapping[str, object]) -> None:
-        data = json.dumps(line).encode() + b"\n"
+    def append(self, lines: Iterable[Mapping[str, object]]) -> None:
+        data = "".join(json.dumps(line) + "\n" for line in lines).encode()
         try:
             while data:
                 data = data[self._file.write(data) :]

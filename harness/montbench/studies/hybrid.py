@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from montbench.analysis.contests import Contest, ranked
-from montbench.analysis.results import Results
-from montbench.analysis.rows import PointRow
-from montbench.analysis.sentences import flagged, outcomes_of, span_of
+from montbench.analysis.results import Results, rows_at_each_distance
+from montbench.analysis.rows import RatioRow
+from montbench.analysis.sentences import flagged, span_of
 from montbench.analysis.stats import Estimate
 from montbench.analysis.swept import Lineup, lineups
 from montbench.base.quoting import file_name
 from montbench.base.wording import TIE_IN_WORDS, counted, evenly, verdict_in_words
 from montbench.spec.schema import Experiment
-from montbench.store.calm import Conditions
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
 from montbench.vocabulary.engines import Titles
@@ -39,13 +38,15 @@ def _contests(results: Results, experiment: Experiment) -> Iterator[tuple[Lineup
     for lineup in (lineup for lineup in lineups(experiment) if lineup.setting == _SETTING):
         by_cores: dict[int, list[Contest]] = {}
         for field, bits, cores in lineup.fields(results, experiment):
-            if found := ranked({_name(cores, r.point.threads_per_rank): r for r in field.values()}, bits, cores):
+            if found := ranked(
+                results, {_name(cores, r.point.threads_per_rank): r for r in field.values()}, bits, cores
+            ):
                 by_cores.setdefault(cores, []).append(found)
         yield from ((lineup, held) for held in by_cores.values())
 
 
 @dataclass(frozen=True, kw_only=True)
-class SplitRow(PointRow):
+class SplitRow(RatioRow):
     """The split with the shortest median time. Its `variant` has only the other swept settings."""
 
     ranks: int
@@ -55,33 +56,34 @@ class SplitRow(PointRow):
     margin: Estimate
     verdict: str
     tie: bool
-    conditions: Conditions
 
 
 def _rows(results: Results, lineup: Lineup, held: list[Contest]) -> Iterator[SplitRow]:
-    for found, outcome in zip(held, outcomes_of(held), strict=True):
+    for found in held:
         threads = found.leader.point.threads_per_rank
         yield SplitRow(
             **results.identity(found.leader).but(variant=lineup.variant),
             ranks=found.cores // threads,
             threads_per_rank=threads,
             speedup=results.speedup(found.leader),
-            runner_up=_name(found.cores, found.others[0].point.threads_per_rank),
+            runner_up=_name(found.cores, found.runner_up.point.threads_per_rank),
             margin=found.margin,
-            verdict="wins" if outcome == found.leader_name else "inconclusive",
-            tie=found.margin.is_tie,
-            conditions=found.conditions,
+            verdict=found.verdict,
+            tie=found.verdict == "tie",
+            **found.margin.setting,
         )
 
 
 def split_rows(results: Results) -> list[SplitRow]:
     experiments = results.run.spec.experiment
-    return [row for e in experiments for each in _contests(results, e) for row in _rows(results, *each)]
+    return rows_at_each_distance(
+        results, lambda view: (row for e in experiments for each in _contests(view, e) for row in _rows(view, *each))
+    )
 
 
 def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) -> str:
-    held = [each for each in held if each.conditions != "disturbed"] or held
-    outcomes, cores = outcomes_of(held), held[0].cores
+    held = [each for each in held if not each.is_disturbed] or held
+    outcomes, cores = [each.outcome for each in held], held[0].cores
     says = {"tie": f"the fastest two {TIE_IN_WORDS},", "inconclusive": "this run cannot tell the best"}
     clauses = [
         f"{says.get(outcome, f'the best split is {outcome}')} at "
@@ -94,13 +96,13 @@ def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) 
     return flagged(
         f"For {who} on {counted(cores, 'core')}, {'; '.join(clauses)}",
         (c.leader.entry.source for c in held),
-        held[0].conditions == "disturbed",
+        held[0].is_disturbed,
     )
 
 
 def _answer(results: Results) -> Answer | None:
     """For the first experiment, on the core count that has the most splits."""
-    experiment = results.run.spec.experiment[0]
+    experiment, results = results.run.spec.experiment[0], results.commonest_view
     if not (found := list(_contests(results, experiment))):
         return None
     splits, cores = max((len(each.entrants), each.cores) for _, held in found for each in held)
@@ -108,7 +110,7 @@ def _answer(results: Results) -> Answer | None:
     for lineup, held in found:
         if held[0].cores == cores:
             first.setdefault(lineup.engine, (lineup, held))
-    sentences = [_best_in_words(experiment, *each) for each in first.values()]
+    sentences = [_best_in_words(experiment, *each) for each in first.values()] + results.other_distances
     if not any(1 < r.point.threads_per_rank < r.point.cores and r.times for r in results.of(experiment)):
         sentences.append("No mixed split was timed. Two ranks of two threads need four cores.")
     table = [
@@ -118,7 +120,7 @@ def _answer(results: Results) -> Answer | None:
             "fastest split": _name(cores, row.threads_per_rank),
             "its speedup": str(row.speedup or ""),
             "lead over the next": str(row.margin),
-            "verdict": verdict_in_words(row.verdict, row.tie, row.conditions),
+            "verdict": verdict_in_words(row.verdict, row.conditions),
         }
         for each in first.values()
         for row in evenly(list(_rows(results, *each)), _MOST_SIZES)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.axes import Axes
 
-from montbench.analysis.results import Result, Results
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
 from montbench.base.quoting import file_name
 from montbench.base.resources import PUBLISHED

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from montbench.analysis.results import Result, Results, worst_conditions
-from montbench.analysis.stats import ratio
+from montbench.analysis.comparison import Comparison, as_comparison
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.base.quoting import file_name
 from montbench.base.wording import TIE_IN_WORDS, counted
 from montbench.spec.schema import Experiment
@@ -33,25 +34,33 @@ def _variant(results: Results, result: Result, *named_otherwise: str) -> str:
 
 
 def _best(results: Results, field: list[Result], for_latency: bool) -> str:
-    def times(result: Result) -> list[float]:
-        return [seconds * (result.point.blocks_at_once if for_latency else 1) for seconds in result.times]
+    def blocks(result: Result) -> int:
+        return result.point.blocks_at_once if for_latency else 1
+
+    def speed(result: Result, over: Result) -> Comparison:
+        found = results.speed(result, over)
+        assert found
+        return as_comparison(found.times(blocks(over) / blocks(result)), found.terms, found.conditions)
 
     def name(result: Result) -> str:
         point = result.point
         variant = _variant(results, result, "split")
         return f"{_USES[str(point.settings.split)]} ({', '.join(filter(None, [point.engine, variant]))})"
 
-    first, second, *_ = sorted(field, key=lambda result: statistics.median(times(result)))
-    gain, baseline = name(first), results.baseline_of(first)
-    if baseline:
+    first, second, *_ = sorted(field, key=lambda result: statistics.median(result.times) * blocks(result))
+    if speed(first, second).value < 1:
+        first, second = second, first
+    gain, lead = name(first), speed(first, second)
+    is_disturbed = lead.is_disturbed
+    if baseline := results.baseline_of(first):
         whose = " with ".join(filter(None, [baseline.point.engine, results.baseline_variant(first)]))
-        gain += f", at {ratio(baseline.times, times(first))} the speed of {whose}"
-    lead = ratio(times(second), times(first))
-    if lead.is_tie:
+        gain += f", at {speed(first, baseline)} the speed of {whose}"
+        is_disturbed |= speed(first, baseline).is_disturbed
+    if lead.verdict == "tie":
         gain += f", in a {TIE_IN_WORDS}, with {name(second)}"
-    elif lead.side_of() != "above":
+    elif lead.verdict != "faster":
         gain += f", though its lead over {name(second)} is inconclusive"
-    return gain + _DISTURBED * (worst_conditions((first, second, baseline or first)) == "disturbed")
+    return gain + _DISTURBED * is_disturbed
 
 
 def _advice(results: Results, ok: list[Result], experiment: Experiment) -> Iterator[str]:
@@ -72,9 +81,8 @@ def _crt_gains(results: Results, ok: list[Result]) -> Iterator[str]:
     for result in ok:
         point = result.point
         without = results.good(point.with_settings(crt=False))
-        if point.settings.crt and point.cores == 1 and without:
-            flag = _DISTURBED * (worst_conditions((result, without)) == "disturbed")
-            gain = f"{ratio(without.times, result.times)} at {point.bits:,} bits{flag}"
+        if point.settings.crt and point.cores == 1 and (saving := results.speed(result, without)):
+            gain = f"{saving} at {point.bits:,} bits{_DISTURBED * saving.is_disturbed}"
             who = " with ".join(filter(None, [point.engine, _variant(results, result, "crt")]))
             gains.setdefault(who, []).append(gain)
     for engine, said in gains.items():
@@ -83,7 +91,7 @@ def _crt_gains(results: Results, ok: list[Result]) -> Iterator[str]:
 
 def _findings(results: Results, experiment: Experiment) -> list[str] | None:
     """None unless the experiment sweeps the split or CRT."""
-    ok = [r for r in results.of(experiment) if r.status == "ok" and r.entry.source == "measured"]
+    ok = [r for r in results.of(experiment) if r.status == "ok" and r.times and r.entry.source == "measured"]
     return [
         *(_advice(results, ok, experiment) if "split" in experiment.swept_keys else ()),
         *_crt_gains(results, ok),

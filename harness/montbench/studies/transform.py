@@ -12,15 +12,14 @@ from montbench.analysis.claims import (
     UNTESTABLE,
     ClaimRow,
     Evidence,
-    about,
     claim_row,
     claims_table,
-    judge_ratio,
     tally_in_words,
     together,
 )
 from montbench.analysis.modelled import parameter_rows
-from montbench.analysis.results import Result, Results
+from montbench.analysis.result import Result
+from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
 from montbench.base.resources import PUBLISHED
 from montbench.base.wording import counted, evenly, readable_seconds, three_digits
@@ -54,7 +53,7 @@ def _short_keys(evidence: Evidence) -> Iterator[ClaimRow]:
             "rsa-time",
             "slower",
             "at every key size, encryption's speedup over one rank is below 1",
-            together({size: judge_ratio(terms, most=1) for size, terms in speeds.items()}),
+            together({size: evidence.judge(terms, most=1) for size, terms in speeds.items()}),
         )
 
 
@@ -67,7 +66,7 @@ def _long_operands(evidence: Evidence) -> Iterator[ClaimRow]:
                 "scaling-speedup",
                 "assumed",
                 f"at the largest size, a product's speedup over one core of auto is above {least:.2f}",
-                judge_ratio(speed, least=least),
+                evidence.judge(speed, least=least),
             )
 
 
@@ -77,7 +76,7 @@ def claim_rows(results: Results) -> list[ClaimRow]:
     return [
         *_short_keys(evidence),
         *_long_operands(evidence),
-        about("On one rank, CRT halves the time of decryption", "crt-time", 2, saving),
+        evidence.about("On one rank, CRT halves the time of decryption", "crt-time", 2, saving),
     ]
 
 

@@ -20,7 +20,7 @@ class ShownTable(BaseModel):
 
 
 class Race(BaseModel):
-    """The engines of the answer against each other, by size."""
+    """The engines of the answer against each other, by size, at one distance."""
 
     cores: int
     variants: dict[str, str]
@@ -29,6 +29,9 @@ class Race(BaseModel):
     """By engine: the last size that surely gains nothing, and the first that surely gains."""
     outcomes: dict[int, str]
     """By size: the winner, "tie" or "inconclusive"."""
+    distance_ns: float | None = None
+    where: str = ""
+    """The distance in words."""
 
 
 class Answer(BaseModel):
@@ -38,7 +41,7 @@ class Answer(BaseModel):
     table_title: str = ""
     table: list[dict[str, str]] = []
     experiment: str = ""
-    race: Race | None = None
+    races: list[Race] = []
     figure: str = ""
     """The one that shows it, if that is not the experiment's first."""
 

@@ -36,7 +36,7 @@ class Sighting(BaseModel):
 
     readings_ns: list[PositiveInt]
     lost: float
-    unrest: float
+    unrest: float = 0
 
 
 class Watched(BaseModel):
@@ -74,11 +74,17 @@ class Timing(_WhatRan):
     profile: Profile | None = None
     ordinary_ns: PositiveInt | None = None
     calm: Watched | None = None
+    group: int = 0
+    """Within a launch, the points of one group have their n-th samples from the same turn."""
+    distances_ns: tuple[tuple[PositiveInt, PositiveInt], ...] = ()
+    """The core-to-core latency before and after each sample of a team."""
 
     @model_validator(mode="after")
     def _has_every_sample_watched(self) -> "Timing":
         if self.calm and (len(self.calm.samples) != len(self.samples_ns) or not self.ordinary_ns):
             raise ValueError("a watched launch has an ordinary sample, and readings for each of the others")
+        if len(self.distances_ns) not in (0, len(self.samples_ns)):
+            raise ValueError("every sample has its distances")
         return self
 
 
@@ -117,9 +123,13 @@ class ProbeRecord(Parameters):
 
 
 class Launch(BaseModel):
+    """One point's part in one launch."""
+
     schema_number: Literal[1] = Field(alias="schema")
     point: Point
     round: int
+    launch: int = 0
+    """Equal for the lines of one launch."""
     profiled: bool = False
     status: Status
     reason: str = ""
@@ -129,11 +139,19 @@ class Launch(BaseModel):
     instructions: int | None = None
     record: Timing | None = None
     parameters: Parameters | None = None
+    baseline: "Launch | None" = None
+    """As the same launch timed it."""
 
     @property
     def calm(self) -> Watched | None:
         found = self.record or self.parameters
         return found.calm if found else None
+
+    @property
+    def unwatched(self) -> "Launch":
+        """With every sample counting."""
+        record = self.record and self.record.model_copy(update={"calm": None})
+        return self.model_copy(update={"record": record, "baseline": None})
 
     @model_validator(mode="after")
     def _has_its_record(self) -> "Launch":

@@ -173,6 +173,7 @@ class Settings(BaseModel, frozen=True):
             axis="threads per rank",
         ),
     ] = None
+    alone: Annotated[bool | None, Setting(Switch)] = None
     env: Annotated[Environment, Setting(Variables, ())] = ()
 
     @property

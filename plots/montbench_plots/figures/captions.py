@@ -30,13 +30,14 @@ def what_it_shows(run: Run, rows: pd.DataFrame, x: str, metric: Metric) -> str:
     size = "one_core_bits" if x == "cores" and rows.one_core_bits.notna().all() else "bits"
     rows = rows[rows[size] == rows[size].max()]
     ends = rows.sort_values(list(dict.fromkeys([x, "cores"])), kind="stable")
-    lines = ["engine", *(["run"] if "run" in rows else []), *([] if x in SETTINGS else ["variant"])]
+    lines = ["engine", *(["run"] if "run" in rows else []), *([] if x in SETTINGS else ["variant"]), "distance"]
     ends = ends.drop_duplicates(lines, keep="last").sort_index()
     values = []
     for _, row in ends.head(_MOST_VALUES).iterrows():
         extras = [f"run {row.run}" if "run" in row else "", row.variant, counted(int(row.cores), "core")]
         extras += [f"{x}={row[x]:g}"] if x in SETTINGS and pd.notna(row[x]) else []
         extras += [row.source] * (row.source != "measured") + ["disturbed"] * (row.conditions == "disturbed")
+        extras += [row.distance] if isinstance(row.distance, str) else []
         values.append(f"{_value(row, metric)} for {run.in_a_sentence(row.engine)} ({', '.join(filter(None, extras))})")
     gives = "it shows" if "run" in rows else "this run gives"
     others = ", among others" * (len(ends) > _MOST_VALUES)

@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -65,24 +66,43 @@ def _draw_lane(
     sheet.label_or_legend(label, bar, _LANE)
 
 
-def _draw(run: Run, race: Race, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
-    sheet = Sheet(run, [Panel("", {f"cores={race.cores}"}, rows)])
-    ((axes, _),) = sheet.panels
-    lanes = list(_lanes(run, race, sorted(set(planned.bits))))
-    draw_lines(sheet, axes, rows, "bits", SPEEDUP, rows, headroom=_LANE * len(lanes))
-    for i, lane in enumerate(lanes):
-        _draw_lane(sheet, axes, 1 - _LANE * (i + 0.5), *lane)
+def _draw(run: Run, panels: list[tuple[Race, Panel]], planned: pd.DataFrame, title: str) -> Sheet:
+    sheet = Sheet(run, [panel for _, panel in panels])
+    lanes = {panel.title: list(_lanes(run, race, sorted(set(planned.bits)))) for race, panel in panels}
+    most = max(map(len, lanes.values()))
+    for axes, panel in sheet.panels:
+        draw_lines(sheet, axes, panel.rows, "bits", SPEEDUP, sheet.shown_rows, headroom=_LANE * most)
+        for i, lane in enumerate(lanes[panel.title]):
+            _draw_lane(sheet, axes, 1 - _LANE * (i + 0.5), *lane)
     bars = "The bars on top span the sizes between which an engine starts to pay, or at which the fastest two tie. "
-    return sheet.finish(title, bars * bool(lanes) + explanation(sheet, "bits", SPEEDUP), footnote(run, rows, planned))
+    said = bars * bool(most) + explanation(sheet, "bits", SPEEDUP)
+    return sheet.finish(title, said, footnote(run, sheet.shown_rows, planned))
+
+
+def _rows_of(race: Race, rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows[rows.variant == rows.engine.map(race.variants)]
+    return rows[~parallel_rows(rows) | (rows.cores == race.cores)]
 
 
 def headline_drawings(run: Run) -> Iterator[Drawing]:
+    """A panel for each distance."""
     answer = run.conclusions.answer
-    if not (race := answer.race) or (planned := run.rows(answer.experiment)).bits.nunique() < 2:
+    planned = run.rows(answer.experiment)
+    if not (races := [race for race in answer.races if race.variants]) or planned.bits.nunique() < 2:
         return
-    planned = planned[planned.variant == planned.engine.map(race.variants)]
-    planned = planned[~parallel_rows(planned) | (planned.cores == race.cores)]
-    rows = drawable(planned, "bits", SPEEDUP).drop_duplicates(["engine", "bits"])
+    panels = []
+    for race in races:
+        rows, keys = planned, {f"cores={race.cores}"}
+        if is_split := len(answer.races) > 1:
+            split = run.table("distances", answer.experiment)
+            split = split[(split.role == "result") & np.isclose(split.distance_ns, race.distance_ns or 0)]
+            rows = pd.concat([split, planned[planned.distance == ""]], ignore_index=True)
+            keys |= {f"distance={name}" for name in split.distance}
+        rows = drawable(_rows_of(race, rows), "bits", SPEEDUP).drop_duplicates(["engine", "bits"])
+        panels.append((race, Panel(f"Cores {race.where}" * is_split, keys, rows)))
+    race = max(races, key=lambda each: len(each.variants))
     who = " against ".join(map(run.title_of, race.variants)) if len(race.variants) <= 2 else "Speedup by size"
-    title = f"{who}, on {counted(race.cores, 'core')} ({work_of(planned)})"
-    yield Drawing("headline", title, rows, functools.partial(_draw, run, race, planned, rows, title))
+    apart = f", {race.where}" * (len(answer.races) == 1 and bool(race.where))
+    title = f"{who}, on {counted(race.cores, 'core')}{apart} ({work_of(planned)})"
+    rows = pd.concat([panel.rows for _, panel in panels], ignore_index=True)
+    yield Drawing("headline", title, rows, functools.partial(_draw, run, panels, _rows_of(race, planned), title))

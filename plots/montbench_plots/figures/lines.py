@@ -19,6 +19,7 @@ from montbench_plots.run import parallel_rows
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"} | {key: each.axis for key, each in SETTINGS.items()}
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
 CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
+_HALF_FILLED: dict[str, Any] = {"fillstyle": "bottom"}
 _WIDEST_LINEAR_RANGE = 8
 _ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 
@@ -96,6 +97,16 @@ def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.reindex(columns=["conditions"]).conditions == "disturbed"
 
 
+def _is_far(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows.reindex(columns=["distance"]).distance == "far"
+
+
+def _at_each_distance(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """No line joins a near point to a far one. A point that has only one distance is on both lines."""
+    names = rows.reindex(columns=["distance"]).distance.fillna("")
+    return [rows[names.isin([name, ""])] for name in sorted(set(names) - {""})] or [rows]
+
+
 def _draw_level(sheet: Sheet, axes: Axes, row: "pd.Series[Any]", label: str, style: dict[str, Any]) -> None:
     """For an engine that has no place on the x axis, as a sequential one has none against cores."""
     across = axes.get_yaxis_transform()
@@ -121,16 +132,18 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
         return
     series = series.sort_values(x)
     calm, disturbed = series[~is_disturbed(series)], series[is_disturbed(series)]
-    line = calm.drop_duplicates(x)
-    axes.plot(line[x], line.y, color=colour, linestyle=dashes)
+    for line in _at_each_distance(calm):
+        line = line.drop_duplicates(x)
+        axes.plot(line[x], line.y, color=colour, linestyle=dashes)
     sheet.draw_intervals(axes, series[x], series.lo, series.hi, colour)
     if not (ranged := series[series.lo.isna() & series.least.notna()]).empty:
         sheet.draw_intervals(axes, ranged[x], ranged.least, ranged.most, colour, ":")
-    for real, points in calm.groupby(is_real):
+    for (real, is_far), points in calm.groupby([is_real, _is_far(series)]):
         face: dict[str, Any] = {"markerfacecolor": colour if real else background(), "linestyle": "", "zorder": 3}
-        axes.plot(points[x], points.y, **(style | face))
+        axes.plot(points[x], points.y, **(style | face | (_HALF_FILLED if is_far else {})))
     if not disturbed.empty:  # a faint thread, so that the eye can still follow the engine
-        axes.plot(series[x], series.y, color=colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
+        for line in _at_each_distance(series):
+            axes.plot(line[x], line.y, color=colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
         faint: dict[str, Any] = {"alpha": 0.45, "linestyle": ""}
         axes.plot(disturbed[x], disturbed.y, **(style | faint))
         axes.plot(disturbed[x], disturbed.y, color=colour, **CROSS)
@@ -178,6 +191,10 @@ def draw_lines(
     for source in sorted(set(rows.source) - {"measured", "published", "modelled"}):
         hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor=background(), linestyle="")
         sheet.legend[f"hollow: {source}"] = hollow
+    if _is_far(rows).any():
+        sheet.legend["half filled: cores far apart"] = Line2D(
+            [], [], color=GUIDE, marker="o", linestyle="", **_HALF_FILLED
+        )
     if is_disturbed(rows).any():
         sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **CROSS)
 

@@ -16,7 +16,7 @@ from montbench_plots.run import Run
 _POINT = ["engine", "variant", "bits", "cores"]
 _READING = (
     "Each mark is one launch, as a multiple of its point's median time. A tight column means that the time repeats. "
-    "Hollow marks were set aside because the cores were disturbed."
+    "Hollow marks were set aside because the cores were disturbed, or at another distance."
 )
 
 
@@ -64,6 +64,7 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
 
 def spread_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     rows = run.launches(experiment).dropna(subset="seconds")
+    rows = rows[rows.companion != "True"]
     medians = rows[rows.counted == "True"].groupby(_POINT).seconds.median().rename("median")
     rows = rows.join(medians, on=_POINT, how="inner") if len(medians) else rows[:0]
     if rows.empty or rows["round"].max() < 1:

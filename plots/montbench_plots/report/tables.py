@@ -88,7 +88,7 @@ def _time(row: Row) -> str:
 
 
 def _verdict(row: Row) -> str:
-    return verdict_in_words(row.verdict, getattr(row, "tie", "") == "True", row.conditions)
+    return verdict_in_words(row.verdict, row.conditions)
 
 
 def _launches(row: Row) -> str:
@@ -99,7 +99,8 @@ _EXPERIMENT: Columns = {"Experiment": _text("experiment")}
 _WHO: Columns = {"Engine": _text("engine"), "Variant": _text("variant")}
 _WHERE: Columns = {"Bits": _count("bits"), "Cores": _count("cores")}
 _SOURCE: Columns = {"Source": _text("source")}
-_VERDICT: Columns = {"Verdict": _verdict}
+_DISTANCE: Columns = {"Distance": lambda row: row.distance and f"{row.distance} ({row.distance_ns:,.0f} ns)"}
+_VERDICT: Columns = {"Verdict": _verdict, **_DISTANCE}
 _DISTURBED: Columns = {"Conditions": lambda row: "disturbed" * (row.conditions == "disturbed")}
 _RESULT: Columns = {
     **_WHO,
@@ -139,10 +140,16 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
             **_VERDICT,
         },
     ),
+    "distances": (
+        "The points whose cores were near at some times and far at others, at each distance",
+        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, **_DISTANCE, "Share of the time": _share("distance_share")}
+        | {"Launches": _launches, "Time": _time, "Speedup": _factor("speedup"), **_VERDICT},
+    ),
     "crossovers": (
         "The two measured sizes between which each engine starts to beat the baseline",
         {**_EXPERIMENT, **_WHO, "Baseline's variant": _text("baseline_variant"), "Cores": _count("cores"), **_SOURCE}
         | {
+            **_DISTANCE,
             "No gain up to (bits)": _count("no_gain_up_to_bits", "–"),
             "Faster from (bits)": _count("faster_from_bits", "–"),
             "Disturbed sizes left out": lambda row: f"{row.disturbed_sizes or ''}",
@@ -156,7 +163,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "factors": (
         "The time of pSHS on MPI over that of pFIOS on OpenMP, and the three parts that multiply to it",
-        {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE, **_DISTURBED}
+        {**_EXPERIMENT, "Variant": _text("variant"), **_WHERE, **_SOURCE, **_DISTURBED, **_DISTANCE}
         | {name.title(): _factor(name) for name in ("gap", "algorithm", "runtime", "interaction")},
     ),
     "parameters": (

@@ -14,16 +14,16 @@ from montbench.analysis.claims import (
     Evidence,
     Judgement,
     Terms,
-    about,
     claim_row,
     claims_table,
-    judge_ratio,
     tally_in_words,
     together,
     weigh,
 )
+from montbench.analysis.comparison import as_comparison
 from montbench.analysis.profiles import profiles_of, shares
-from montbench.analysis.results import Result, Results, worst_conditions
+from montbench.analysis.result import Result, worst_conditions
+from montbench.analysis.results import Results
 from montbench.analysis.stats import median
 from montbench.base.resources import PUBLISHED
 from montbench.base.wording import counted
@@ -69,15 +69,15 @@ class _Judge(Evidence):
             "fig07",
             "fastest of 8",
             f"it beats each of the other seven, in the geometric mean over sizes from {POOLED_FROM_BITS:,} bits",
-            together({f"{exp} {alg}": judge_ratio(lead_over(alg, exp), least=1) for alg, exp in rivals}),
+            together({f"{exp} {alg}": self.judge(lead_over(alg, exp), least=1) for alg, exp in rivals}),
         )
-        yield about("It is about 3.25× as fast as BIN with FIOS", "fig07", 3.25, lead_over("fios", "bin"))
+        yield self.about("It is about 3.25× as fast as BIN with FIOS", "fig07", 3.25, lead_over("fios", "bin"))
 
     def products(self) -> Iterator[ClaimRow]:
         name = "product-cores"
         then = self.then
         claim = "On one core, pFIOS is about 1.7× as fast as pSHS on a large product"
-        yield about(claim, "fig17", then(6, "pshs", 1) / then(6, "pfios", 1), self.faster(name, PFIOS, 1, PSHS))
+        yield self.about(claim, "fig17", then(6, "pshs", 1) / then(6, "pfios", 1), self.faster(name, PFIOS, 1, PSHS))
         for p in self.counts(name):
             scaling = self.faster(name, PFIOS, p, PFIOS)
             gain, rival_gain = (then(6, alg, 1) / then(6, alg, p) for alg in ("pfios", "pshs"))
@@ -86,10 +86,10 @@ class _Judge(Evidence):
                 "fig18",
                 f"{gain:.2f}×",
                 f"its speedup over its own one-core time is above {LINEAR * p:.2f}",
-                judge_ratio(scaling, least=LINEAR * p),
+                self.judge(scaling, least=LINEAR * p),
             )
             gap = then(6, "pshs", p) / then(6, "pfios", p)
-            yield about(
+            yield self.about(
                 f"On {p} cores, pFIOS beats pSHS by about {gap:.1f}×",
                 "fig17",
                 gap,
@@ -100,7 +100,7 @@ class _Judge(Evidence):
                 "fig18",
                 f"{gain / rival_gain:.2f}×",
                 "the ratio of their speedups, each over its own one-core time, is above 1",
-                judge_ratio(scaling + self.faster(name, PSHS, 1, PSHS, p), least=1),
+                self.judge(scaling + self.faster(name, PSHS, 1, PSHS, p), least=1),
             )
 
     def powers(self) -> Iterator[ClaimRow]:
@@ -110,14 +110,14 @@ class _Judge(Evidence):
             for engine, alg, label in ((PFIOS, "pfios", "pFIOS"), (PSHS, "pshs", "pSHS")):
                 gain = sequential / self.then(8, alg, p)
                 claim = f"In exponentiation, {label} reaches about {gain:.2f}× on {p} cores"
-                yield about(claim, "fig21", gain, self.faster(name, engine, p, BASELINE))
+                yield self.about(claim, "fig21", gain, self.faster(name, engine, p, BASELINE))
         for p in self.counts(name):
             yield claim_row(
                 f"Naive pFIOS gains nothing in exponentiation on {p} cores",
                 "fig15",
                 f"{sequential / self.then(5, 'pfios-naive', p):.2f}×",
                 f"its speedup is below {NO_GAIN}",
-                judge_ratio(self.faster(name, NAIVE, p, BASELINE), most=NO_GAIN),
+                self.judge(self.faster(name, NAIVE, p, BASELINE), most=NO_GAIN),
             )
             yield claim_row(
                 f"Naive pFIOS loses its time to synchronisation on {p} cores",
@@ -130,12 +130,12 @@ class _Judge(Evidence):
     def synchronisation(self, result: Result | None) -> Judgement:
         if result and result.entry.fitted_from:
             result = self.results.good(result.point.with_exponent(result.entry.fitted_from[-1]))
-        profiles, conditions = profiles_of(self.results, result.point) if result else ([], "")
+        profiles, conditions = profiles_of(self.results, result.point) if result else ([], "unwatched")
         if not result or not profiles:
             return Judgement(UNTESTABLE)
         lost = median([max(1e-9, 1 - shares(profile.workers_ns)["computing"]) for _, profile in profiles])
         evidence = f"{lost.value:.0%}" + (f" [{lost.lo:.0%}, {min(lost.hi, 1):.0%}]" if lost.lo and lost.hi else "")
-        return weigh(lost, evidence, [result], conditions == "disturbed", SYNCHRONISATION_SHARE, None)
+        return weigh(as_comparison(lost, [(result, 1)], conditions), evidence, SYNCHRONISATION_SHARE, None)
 
     def crossing(self, engine: str, cores: int, slower_to: int, faster_from: int | None) -> Judgement:
         """The bounds are in words."""
@@ -143,9 +143,9 @@ class _Judge(Evidence):
         for bits in self.sizes("power-sizes"):
             terms, words = self.faster("power-sizes", engine, cores, BASELINE, bits=bits), bits // WORD_BITS
             if words <= slower_to:
-                parts[counted(words, "word")] = judge_ratio(terms, most=1)
+                parts[counted(words, "word")] = self.judge(terms, most=1)
             elif faster_from and words >= faster_from:
-                parts[counted(words, "word")] = judge_ratio(terms, least=1)
+                parts[counted(words, "word")] = self.judge(terms, least=1)
         return together(parts)
 
     def crossovers(self) -> Iterator[ClaimRow]:
@@ -177,7 +177,7 @@ def tally(results: Results) -> Answer:
     sentences = [
         *tally_in_words(rows, "the dissertation's"),
         "The dissertation changes the algorithm and the runtime together, so a gap need not be due to OpenMP or MPI. "
-        "'montbench run omp-vs-mpi' tells the two causes apart.",
+        "'montbench run' tells the two causes apart.",
     ]
     table = [{"claim": row.claim, "verdict": row.verdict} for row in tested]
     return Answer(sentences=sentences, table_title="The claims that were tested", table=table, figure="fig21")

@@ -1,0 +1,128 @@
+"""Which turns share a launch, and which baselines come along.
+
+Starting a launch costs far more than a short sample, and the terms of a ratio should be timed close together. So one
+launch times all that a round has for one binary, build, set of variables and set of cores.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from montbench.machine.description import Machine
+from montbench.machine.seats import Seating
+from montbench.plan.estimate import estimate, launch_seconds, sampling, start_seconds, typical_seconds
+from montbench.plan.schedule import Turn
+from montbench.spec.schema import Spec
+from montbench.vocabulary.engines import GMP, SEQ, alg_of, binary_of, is_own, is_peer, is_simulated, runtime_of
+from montbench.vocabulary.point import Point
+
+MOST_TURNS = 64
+MOST_SECONDS = 5  # by the estimate. This is what a kill can lose
+MOST_BITS = 1 << 22  # of all its operands, which bounds its memory
+LONG_SECONDS = 0.03  # an operation this long is seldom calm, and would make its group take every turn again
+LONGEST_COMPANION_SECONDS = 0.5
+
+Roster = Sequence[Turn]
+"""The turns of one launch."""
+
+
+class Member(NamedTuple):
+    """A point of a launch."""
+
+    turn: Turn
+    samples: int
+    is_companion: bool = False
+    """A baseline that is only there for the others' ratios. Its own time comes from another launch."""
+
+
+def baseline_of(spec: Spec, point: Point) -> Point:
+    experiment = spec.by_name[point.experiment]
+    return experiment.point(experiment.baseline, point.settings, point.bits, 1).on_one_core
+
+
+def _goes_alone(spec: Spec, point: Point) -> bool:
+    is_special = point.is_probe or is_simulated(point.engine) or spec.by_name[point.experiment].count_instructions
+    return is_special or bool(point.settings.alone)
+
+
+def _companion(spec: Spec, turn: Turn) -> Point | None:
+    """The baseline, if the turn's binary has it and can time it as it would run alone."""
+    point = turn.point
+    if _goes_alone(spec, point) or turn.profiled or point.settings.neighbour or is_peer(point.engine):
+        return None
+    baseline = baseline_of(spec, point)
+    is_there = alg_of(baseline.engine).style == "sequential" or binary_of(point.engine) == SEQ.binary
+    is_plain = runtime_of(baseline.engine) is SEQ and not is_own(baseline.engine)
+    return baseline if is_there and is_plain and typical_seconds(baseline) <= LONGEST_COMPANION_SECONDS else None
+
+
+def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list[list[Member]]:
+    """Points with one baseline form a group, whose samples are taken in turns. `unfit` baselines stay away."""
+    if roster[0].point.is_probe:
+        return [[Member(roster[0], 0)]]
+    members = {turn.point: Member(turn, sampling(spec, turn.point)[0]) for turn in roster}
+    for turn in roster:
+        if (baseline := _companion(spec, turn)) and baseline not in unfit:
+            samples = min(members[turn.point].samples, sampling(spec, baseline)[0])
+            members.setdefault(baseline, Member(turn._replace(point=baseline), samples, is_companion=True))
+    groups: dict[object, list[Member]] = {}
+    for point, member in members.items():
+        shares_turns = typical_seconds(point) < LONG_SECONDS
+        groups.setdefault((baseline_of(spec, point), member.samples) if shares_turns else point, []).append(member)
+    return list(groups.values())
+
+
+def _launch_key(spec: Spec, turn: Turn) -> object:
+    """An own engine may keep its state in globals, so its points never share a process."""
+    point, settings = turn.point, turn.point.settings
+    if _goes_alone(spec, point) or is_own(point.engine):
+        return turn
+    seats = point.cores, point.cores > 1 and settings.placement, point.threads_per_rank, bool(settings.neighbour)
+    return binary_of(point.engine), settings.build, settings.env, point.engine == GMP, seats
+
+
+def _fits(spec: Spec, turns: Roster) -> bool:
+    points = [turn.point for turn in turns]
+    if len(points) > MOST_TURNS or sum(point.bits for point in points) > MOST_BITS:
+        return False
+    seconds = (launch_seconds(point, 1, *sampling(spec, point), 1) - start_seconds(point, 1) for point in points)
+    return sum(seconds) <= MOST_SECONDS
+
+
+def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
+    """Into launches of bounded size. The points of one size stay together if they can."""
+    cells: dict[tuple[str, int], list[Turn]] = {}
+    for turn in turns:
+        cells.setdefault((turn.point.experiment, turn.point.bits), []).append(turn)
+    roster: list[Turn] = []
+    for cell in (cells[key] for key in sorted(cells)):
+        for part in [cell] if len(turns) == 1 or _fits(spec, cell) else ([turn] for turn in cell):
+            if roster and not _fits(spec, roster + part):
+                yield roster
+                roster = []
+            roster += part
+    yield roster
+
+
+def rosters_of(spec: Spec, turns: Iterable[Turn]) -> list[Roster]:
+    """Round after round, each shuffled, so that drift falls on all launches alike. Profiles come last."""
+    rounds: dict[tuple[bool, int], dict[object, list[Turn]]] = {}
+    earlier: Counter[tuple[Point, bool]] = Counter()
+    for turn in turns:
+        launches = rounds.setdefault((turn.profiled, earlier[turn.point, turn.profiled]), {})
+        launches.setdefault(_launch_key(spec, turn), []).append(turn)
+        earlier[turn.point, turn.profiled] += 1
+    rosters: list[Roster] = []
+    for key in sorted(rounds):
+        packed = [roster for alike in rounds[key].values() for roster in _packed(spec, alike)]
+        rosters += random.Random(f"{spec.seed} {key} {packed[0][0]}").sample(packed, len(packed))
+    return rosters
+
+
+def roster_seconds(spec: Spec, machine: Machine, seating: Seating, roster: Roster) -> float:
+    """An estimate, with one start for all its points."""
+    nodes = seating.seats_of(roster[0].point).nodes
+    turns = [member.turn for group in groups_of(spec, roster) for member in group]
+    work = sum(estimate(spec, machine, turn, nodes) - start_seconds(turn.point, nodes) for turn in turns)
+    return start_seconds(roster[0].point, nodes) + work
