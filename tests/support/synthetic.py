@@ -8,6 +8,7 @@ from montbench.commands.outputs import write_analysis
 from montbench.machine.description import BuildRecord, Cpu, Host, Machine
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
+from montbench.plan.sharing import baseline_of, groups_of, rosters_of
 from montbench.spec.load import parse_spec
 from montbench.store.folder import RunFolder
 from montbench.studies import studies_of
@@ -31,7 +32,7 @@ def _watch(record, witness):
         round(record["samples_ns"][0] * max(r / b for r, b in zip(readings, best, strict=True)) / (1 - lost))
     ]
     record["ordinary_ns"] = record["samples_ns"][0]
-    sample = {"readings_ns": readings, "lost": lost, "unrest": 0}
+    sample = {"readings_ns": readings, "lost": lost}
     record["calm"] = {"attempts": 1, "best_ns": readings, "samples": [sample]}
 
 
@@ -40,7 +41,7 @@ def slowed(full_speed_ns, slowdowns, lost=0):
     return full_speed_ns, [round(ns * factor) for ns, factor in zip(full_speed_ns, slowdowns, strict=True)], lost
 
 
-def _launch(turn, seconds, lost, witness):
+def line_of_turn(turn, seconds, lost=0.1, witness=None):
     record = {"kernel": "portable", "workers_used": turn.point.cores, "iterations": 1000}
     record["samples_ns"] = [max(1, round(seconds * 1e12))]
     if turn.profiled:
@@ -60,23 +61,39 @@ def _launch(turn, seconds, lost, witness):
     }
 
 
-def make_run(path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lambda point: 0.1, witness=None):
+def shared_launch(spec, roster, number, line_of):
+    """The lines of one launch, as the harness stores them. `line_of` gives each member's."""
+    parts = {}
+    for place, group in enumerate(groups_of(spec, roster)):
+        for member in group:
+            parts[member.turn.point] = line = line_of(member.turn)
+            line["record"]["group"] = place
+    for turn in roster:
+        line, baseline = parts[turn.point], parts.get(baseline_of(spec, turn.point))
+        yield line | {"launch": number} | ({"baseline": baseline} if baseline and baseline is not line else {})
+
+
+def make_run(
+    path, spec_text, where, true_seconds, noise=0.01, seed=0, lost=lambda point: 0.1, witness=None, latency=None
+):
     """`true_seconds` gives a point's time, and `lost` the share of it that is not computing. `witness` gives
-    `slowed(...)` for a turn."""
+    `slowed(...)` for a turn. `latency` gives that of a turn in ns, which `true_seconds` is then told too."""
     rng = random.Random(seed)
-    folder = RunFolder(path)
-    plan = make_plan(parse_spec(spec_text), where)
+    folder, spec = RunFolder(path), parse_spec(spec_text)
+    plan = make_plan(spec, where)
     folder.write("spec.toml", spec_text)
     folder.start(where, plan)
-    launches = [
-        _launch(
-            turn,
-            true_seconds(turn.point) * rng.lognormvariate(0, noise),
-            lost(turn.point) * rng.uniform(0.98, 1.02),
-            witness,
-        )
-        for turn in schedule(plan, seed)
-    ]
+
+    def line_of(turn):
+        ns = [latency(turn)] if latency else []
+        seconds = true_seconds(turn.point, *ns) * rng.lognormvariate(0, noise)
+        line = line_of_turn(turn, seconds, lost(turn.point) * rng.uniform(0.98, 1.02), witness)
+        if ns and turn.point.cores > 1:
+            line["record"]["distances_ns"] = [[round(ns[0] * rng.uniform(0.96, 1.04)) for _ in range(2)]]
+        return line
+
+    rosters = enumerate(rosters_of(spec, schedule(plan)), start=1)
+    launches = [line for number, roster in rosters for line in shared_launch(spec, roster, number, line_of)]
     folder.write("launches.jsonl", "".join(json.dumps(launch) + "\n" for launch in launches))
     probes = [{"schema": 1, "point": p.model_dump(mode="json"), "round": 0, "status": "ok"} for p in plan.probes]
     folder.write("parameters.jsonl", "".join(json.dumps(probe | {"parameters": PARAMETERS}) + "\n" for probe in probes))

@@ -120,10 +120,10 @@ static bool calibrate(part *own, post *at, double wanted_ns) {
 static bool is_sample(part *own, const post *at, double wanted_ns, uint64_t cpu_ns) {
     double ns = (double)own->last_ns;
     if (own->is_calibrated) return ns * MOST_SHRINKING >= wanted_ns;
-    bool is_cold = own->job.report.workers_used > 1 && at->team_warmed_ns < TEAM_WARM_NS;
+    bool is_new = own->job.report.workers_used > 1 && at->team_warmed_ns < TEAM_WARM_NS;
     bool was_working = team_agree(own->workers, 2 * cpu_ns >= own->last_ns);
     return own->is_calibrated =
-               was_working && ns >= 2 * wanted_ns && own->last_ns >= (is_cold ? 4 : 1) * (uint64_t)LONG_NS;
+               was_working && ns >= 2 * wanted_ns && own->last_ns >= (is_new ? 4 : 1) * (uint64_t)LONG_NS;
 }
 
 /* The record has room for one result, so every worker's, in every sample, must equal it. */
@@ -150,12 +150,22 @@ static void fail(effort *self, bool holds, attempt_outcome outcome) {
 }
 
 static void warm_up(effort *self) {
-    const visit *here = self->here;
     part *own = part_of(self);
-    bool is_warm = here->within->count == 1 || here->within->last_timed == here->timed;
-    if (is_warm || !own->is_calibrated || own->last_ns >= LONG_NS * own->iterations) return;
+    if (!own->is_calibrated || own->last_ns >= LONG_NS * own->iterations) return;
     uint64_t iterations = own->last_ns > REWARM_NS ? own->iterations * REWARM_NS / own->last_ns + 1 : own->iterations;
     fail(self, time_once(own, iterations, 0), RAN_OUT_OF_MEMORY);
+}
+
+static void wait_for_calm(effort *self) {
+    self->made.waited_ns =
+        watch_wait(&post_of(self)->guard, self->busy, self->here->timed->cores, self->here->limit_ns);
+}
+
+/* Another point has had the caches, or the neighbour that was waited out. */
+static bool is_cold(const effort *self) {
+    const launch *within = self->here->within;
+    bool has_waited = team_greatest(self->busy, self->made.waited_ns) > REWARM_NS;
+    return has_waited || (within->count > 1 && within->last_timed != self->here->timed);
 }
 
 static uint32_t distance_ns(const effort *self) {
@@ -163,8 +173,7 @@ static uint32_t distance_ns(const effort *self) {
 }
 
 static void look_before(effort *self) {
-    self->made.waited_ns =
-        watch_wait(&post_of(self)->guard, self->busy, self->here->timed->cores, self->here->limit_ns);
+    watch_wait(&post_of(self)->guard, self->busy, self->here->timed->cores, 0);
     self->distance_ns[0] = distance_ns(self);
     watch_begin(&post_of(self)->guard);
 }
@@ -239,7 +248,8 @@ static void conclude(effort *self) {
 static void do_every_step(void *argument) {
     effort *self = argument;
     uint64_t began = clock_ns();
-    warm_up(self);
+    wait_for_calm(self);
+    if (is_cold(self)) warm_up(self);
     look_before(self);
     time_it(self);
     look_after(self);
@@ -280,7 +290,8 @@ static attempt sample_forking(visit *here) {
     team solo = team_solo();
     effort own = {.here = here, .busy = &solo};
     uint64_t began = clock_ns();
-    warm_up(&own);
+    fail(&own, session_enter(here->within->run, look_on_team, &(look){&own, here, wait_for_calm}), RAN_OUT_OF_MEMORY);
+    if (is_cold(&own)) warm_up(&own);
     fail(&own, session_enter(here->within->run, look_on_team, &(look){&own, here, look_before}), RAN_OUT_OF_MEMORY);
     time_it(&own);
     fail(&own, session_enter(here->within->run, look_on_team, &(look){&own, here, look_after}), RAN_OUT_OF_MEMORY);

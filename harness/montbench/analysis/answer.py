@@ -1,5 +1,6 @@
 """The answer to a run's first experiment, in a few plain sentences and a small table."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,17 @@ class _Field:
     def sizes(self) -> list[int]:
         return sorted(self.experiment.bits)
 
+    @functools.cached_property
+    def judged(self) -> list[Results]:
+        """The views with enough calm launches to say something at half the sizes. Failing any, the best."""
+
+        def sound(view: Results) -> int:
+            speedups = (view.speedup(result) for engine in self.engines for result in self.series(view, engine))
+            return sum(bool(each and each.is_sound) for each in speedups)
+
+        enough = [view for view in self.views if 2 * sound(view) >= len(self.sizes) * len(self.engines)]
+        return enough or [max(self.views, key=lambda view: (sound(view), sum(len(result.times) for result in view)))]
+
     def distance(self, view: Results) -> Distance | None:
         return view.distance_on(self.experiment, self.cores)
 
@@ -61,9 +73,13 @@ def _what_was_timed(field: _Field) -> str:
     sizes, places = field.sizes, [_where(field.distance(view)) for view in field.views]
     said = f"Timed: {WORK[field.experiment.op]} at {span_of(sizes, 'bit', sizes)}, on {counted(field.cores, 'core')}"
     if len(places) > 1:
-        return f"{said}. A cache line's way between them was {listed(places)}."
+        few = [view.distance_name for view in field.views if view not in field.judged]
+        return (
+            f"{said}. They were {listed(places)}."
+            + f" The verdicts leave out {listed(few)}, with too few calm launches." * bool(few)
+        )
     distance = field.distance(field.views[0])
-    return f"{said}. A cache line crosses between them in {distance}." if distance else f"{said}."
+    return f"{said}. A cache line passes between them in {distance}." if distance else f"{said}."
 
 
 def _against_baseline(view: Results, experiment: Experiment, series: Sequence[Result]) -> str:
@@ -85,12 +101,13 @@ def _against_baseline(view: Results, experiment: Experiment, series: Sequence[Re
 
 def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callable[[str], str] = str) -> Iterator[str]:
     """An outcome is said with its distance, unless it is the same at all."""
-    held = [(view.distance_name, each) for view in field.views for each in field.contests(view, engines)]
+    views = field.judged
+    held = [(view.distance_name, each) for view in views for each in field.contests(view, engines)]
     decided = [(where, each) for where, each in held if each.outcome != "inconclusive"]
     sizes_of: dict[tuple[str, str], list[int]] = {}
     for bits in sorted({each.bits for _, each in held}):
         outcomes = {where: each.outcome for where, each in decided if each.bits == bits}
-        if len(outcomes) == len(field.views) and len(set(outcomes.values())) == 1:
+        if len(outcomes) == len(views) and len(set(outcomes.values())) == 1:
             outcomes = {"": next(iter(outcomes.values()))}
         for where, outcome in (outcomes or {"": "inconclusive"}).items():
             sizes_of.setdefault((outcome, where), []).append(bits)
@@ -99,7 +116,7 @@ def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callabl
         "inconclusive": "this run cannot tell which is faster",
     }
     clauses = []
-    for outcome in dict.fromkeys(outcome for outcome, _ in sizes_of):
+    for outcome in sorted(dict.fromkeys(outcome for outcome, _ in sizes_of), key=lambda each: each == "inconclusive"):
         spans = [
             f"at {span_of(sizes, 'bit', field.sizes)}" + f" when {where}" * bool(where)
             for (own, where), sizes in sizes_of.items()
@@ -136,7 +153,7 @@ def _causes(field: _Field) -> Iterator[str]:
 
 
 def _gains(field: _Field) -> Iterator[str]:
-    for view in field.views:
+    for view in field.judged:
         engines = field.engines
         if len(engines) > _MOST_DESCRIBED and (leaders := [each.leader_name for each in field.contests(view, engines)]):
             engines = [max(engines, key=leaders.count)]
@@ -153,7 +170,9 @@ def _table(field: _Field) -> Iterator[dict[str, str]]:
     for view, bits in itertools.product(field.views, evenly(field.sizes, _MOST_SIZES)):
         found = {e: view.at(field.experiment, e, field.settings, bits, field.cores) for e in field.engines}
         cells = {view.titles().with_name(engine): _cell(view, result) for engine, result in found.items()}
-        yield ({"distance": view.distance_name} if len(field.views) > 1 else {}) | {"bits": f"{bits:,}"} | cells
+        is_sound = any(result and (speedup := view.speedup(result)) and speedup.is_sound for result in found.values())
+        if is_sound or view in field.judged or bits == field.sizes[0]:
+            yield ({"distance": view.distance_name} if len(field.views) > 1 else {}) | {"bits": f"{bits:,}"} | cells
 
 
 def _race(field: _Field, view: Results) -> Race:

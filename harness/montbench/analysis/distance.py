@@ -17,12 +17,15 @@ _STRAYS = 0.1  # that stretch may hold so many readings, as a share of the small
 _FEWEST_SAMPLES = 3
 _RARE = 0.05  # the samples of a group with a smaller share are set aside
 
+Reading = tuple[int, int]
+"""The latency before a sample and after it, in ns."""
+
 
 @dataclass(frozen=True)
 class Distance:
     ns: float
     share: float
-    """Of the samples, and so roughly of the time."""
+    """Of the calm samples, and so roughly of the time."""
     name: str
     """near or far. Empty where there is only one group."""
 
@@ -45,14 +48,19 @@ def _boundaries(values: Sequence[float]) -> Iterator[float]:
         yield from _boundaries(values[start:])
 
 
+def _steady(readings: Sequence[Reading]) -> list[float]:
+    steady = [pair for pair in readings if max(pair) <= STEADY * min(pair)] or readings
+    return sorted(math.sqrt(before * after) for before, after in steady)
+
+
 class Distances:
     """The groups of one set of cores, nearest first."""
 
-    def __init__(self, readings: Sequence[tuple[int, int]]) -> None:
-        """Each is the latency before a sample, and after it."""
-        steady = [pair for pair in readings if max(pair) <= STEADY * min(pair)] or readings
-        values = sorted(math.sqrt(before * after) for before, after in steady)
-        self._boundaries = list(_boundaries(values))
+    def __init__(self, readings: Sequence[Reading], calm_readings: Sequence[Reading]) -> None:
+        """Only calm samples give a group its share, if there are enough. That leaves out a state that is never calm,
+        as when a hypervisor puts two virtual cores on one real one."""
+        self._boundaries = list(_boundaries(_steady(readings)))
+        values = _steady(calm_readings if len(calm_readings) >= _RARE * len(readings) > 0 else readings)
         counts = Counter(bisect.bisect(self._boundaries, value) for value in values)
         common = [band for band in sorted(counts) if counts[band] >= _RARE * len(values)]
         self._places = {band: place for place, band in enumerate(common)}
@@ -65,7 +73,7 @@ class Distances:
             for band, place in self._places.items()
         ]
 
-    def place_of(self, reading: tuple[int, int]) -> int | None:
+    def place_of(self, reading: Reading) -> int | None:
         """In `groups`. None if the cores moved during the sample, or were where they seldom are."""
         before, after = (bisect.bisect(self._boundaries, ns) for ns in reading)
         return self._places.get(before) if before == after else None

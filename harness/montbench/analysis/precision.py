@@ -1,16 +1,19 @@
 """Which ratios are still too wide, and so where the next extra round goes. Width and time decide, never a verdict.
 
-Rounds are added to a whole cell: an experiment's points at one size, or all of them under weak scaling. Every ratio
-has its terms within one cell, and they share a baseline, so drift then falls on all alike.
+Rounds are added to a cell: an experiment's teams at one size and core count, with the other terms of their ratios. So
+drift falls on all the terms alike. Under weak scaling, a cell has every size.
 """
 
+import itertools
 import math
+import statistics
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from montbench.analysis.comparison import Comparison
 from montbench.analysis.contests import contenders, contest
+from montbench.analysis.factors import factor_rows
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.swept import setting_rows
@@ -24,64 +27,59 @@ from montbench.vocabulary.values import MAX_REPEATS
 # A cell's share of the time is its widest ratio over the precision, up to a limit, since some never narrow.
 _MOST_NEED = 2
 _NEED_OF_NO_ANSWER = 8  # where a ratio is disturbed, or has no interval
+_NEED_ON_ONE_CORE = 1 / 8  # where there are teams too: their calm is rare, and they are what the run is about
+_MOST_AHEAD = 1.5
 _COMMON = 0.2  # a distance with a smaller share of the time would use the budget up
 _GROWTH_A_LOOK = 0.2  # of a cell's rounds, before its width is looked at again
 
 
 @dataclass(eq=False)
 class Cell:
-    points: list[Point]
+    points: dict[Point, int]
+    """Each with the rounds that it has had."""
     rounds: int
     seconds_a_round: float
     extra_seconds: float
     need: float
 
-
-def _comparisons(view: Results, experiment: Experiment, members: list[Result]) -> Iterator[Comparison | None]:
-    """Each speedup and weak efficiency, and the fastest engine against each other. None for a speedup that lacks
-    samples at this distance."""
-    for result in members:
-        if result.status == "ok" and not result.entry.only_feeds_fit and view.baseline_of(result):
-            yield view.speedup(result)
-        yield from filter(None, [view.weak_efficiency(result)])
-    for settings in experiment.variants() if view.views == [view] else ():
-        for bits, cores in {(result.point.bits, result.point.cores) for result in members}:
-            if found := contest(view, experiment, contenders(experiment), settings, bits, cores):
-                yield from found.margins
+    @property
+    def experiment(self) -> str:
+        return next(iter(self.points)).experiment
 
 
-def _widest(results: Results, experiment: Experiment) -> dict[object, float]:
-    """By cell, over the summary's rows and every common distance. A disturbed ratio decides nothing."""
-    widest: dict[object, float] = {}
+def _ratios(view: Results, experiment: Experiment) -> Iterator[tuple[list[Result], Comparison | None]]:
+    """Those that the report shows, each with its terms. None for a speedup that lacks samples at this distance."""
+    found: list[Comparison | None] = [row.time_ratio for row in setting_rows(view, experiment)]
+    for result in view.of(experiment):
+        if result.status == "ok" and not result.entry.only_feeds_fit and (baseline := view.baseline_of(result)):
+            yield [baseline, result], view.speedup(result)
+        found.append(view.weak_efficiency(result))
+    if view.views == [view]:  # a race is held at one distance
+        found += [row.gap for row in factor_rows(view, experiment)]
+        cells = experiment.sizes_and_cores(view.core_counts(experiment))
+        for settings, (bits, cores) in itertools.product(experiment.variants(), cells):
+            held = contest(view, experiment, contenders(experiment), settings, bits, cores)
+            found += held.margins if held else ()
+    yield from (([term for term, _ in each.terms], each) for each in found if each)
+
+
+def _wide_ratios(results: Results, experiment: Experiment, precision: float) -> Iterator[tuple[list[Result], float]]:
+    """Among the summary's rows, and at every common distance. A disturbed ratio decides nothing."""
     for view in dict.fromkeys([results, *results.views]):
-        by_cell: dict[object, list[Result]] = {}
-        for result in view.of(experiment):
-            by_cell.setdefault(result.entry.cell, []).append(result)
-        between_settings = list(setting_rows(view, experiment))
-        for cell, members in by_cell.items():
-            distances = filter(None, (result.timings.distance for result in members))
-            if view is not results and any(distance.share < _COMMON for distance in distances):
-                continue
-            sizes = {result.point.bits for result in members}
-            ratios = [
-                *_comparisons(view, experiment, members),
-                *(r.time_ratio for r in between_settings if r.bits in sizes),
-            ]
-            widths = (each.half_width if each and each.is_sound else math.inf for each in ratios)
-            widest[cell] = max([widest.get(cell, 0), *widths])
-    return widest
+        for terms, ratio in _ratios(view, experiment):
+            is_rare = any(term.timings.distance and term.timings.distance.share < _COMMON for term in terms)
+            width = ratio.half_width if ratio and ratio.is_sound else math.inf
+            if width > precision and (view is results or not is_rare):
+                yield terms, width
 
 
-def _cell(results: Results, members: list[Result], need: float) -> Cell:
-    launched = [result for result in members if result.entry.launches and result.status not in BAD]
-    least = results.run.goal.launches or launched[0].entry.launches
-    launches = [launch for result in launched for launch in result.launches]
-    rounds = 1 + max(launch.round for launch in launches)
+def _cell(launched: list[Result], least: int | None, need: float) -> Cell:
+    rounds = {result.point: 1 + max(launch.round for launch in result.launches) for result in launched}
     return Cell(
-        [result.point for result in launched],
         rounds,
-        max(1e-3, sum(launch.wall_seconds for launch in launches) / rounds),
-        sum(launch.wall_seconds for launch in launches if launch.round >= least),
+        min(rounds.values()),
+        max(1e-3, sum(statistics.mean(x.wall_seconds for x in result.launches) for result in launched)),
+        sum(x.wall_seconds for r in launched for x in r.launches if x.round >= (least or r.entry.launches)),
         need,
     )
 
@@ -91,11 +89,23 @@ def wide_cells(results: Results) -> list[Cell]:
     for experiment in run.spec.experiment:
         if not (precision := run.goal.precision_of(run.spec, experiment)):
             continue
-        for cell, widest in _widest(results, experiment).items():
-            if widest > precision:
-                members = [result for result in results.of(experiment) if result.entry.cell == cell]
-                need = min(widest / precision, _MOST_NEED) if math.isfinite(widest) else _NEED_OF_NO_ANSWER
-                cells.append(_cell(results, members, need))
+        widest: dict[tuple[object, int], float] = {}
+        teams: dict[tuple[object, int], set[tuple[str, int]]] = {}
+        for terms, width in _wide_ratios(results, experiment, precision):
+            key = terms[0].entry.cell, max(term.point.cores for term in terms)
+            widest[key] = max(width, widest.get(key, 0))
+            teams.setdefault(key, set()).update((term.point.engine, term.point.cores) for term in terms)
+        timed = [r for r in results.of(experiment) if r.entry.launches and r.launches and r.status not in BAD]
+        for (cell, cores), width in widest.items():
+            launched = [
+                r
+                for r in timed
+                if r.entry.cell == cell
+                and (r.point.cores == cores > 1 or (r.point.engine, r.point.cores) in teams[cell, cores])
+            ]
+            need = min(width / precision, _MOST_NEED) if math.isfinite(width) else _NEED_OF_NO_ANSWER
+            need *= _NEED_ON_ONE_CORE if cores == 1 < max(results.core_counts(experiment)) else 1
+            cells.append(_cell(launched, run.goal.launches, need))
     return cells
 
 
@@ -104,29 +114,29 @@ def open_cells(results: Results) -> list[Cell]:
     return [cell for cell in wide_cells(results) if cell.rounds < MAX_REPEATS] if results.run.seconds_left > 0 else []
 
 
-def _share_out(cells: list[Cell], room: float) -> Counter[Cell]:
-    """Rounds for each cell. Experiments share the time equally, and an experiment's cells by their need. It ends when
-    the time is used, or when the neediest cell is due for another look."""
-    siblings = Counter(cell.points[0].experiment for cell in cells)
-    given: Counter[Cell] = Counter()
-
-    def time_for_its_need(cell: Cell) -> float:
-        had = cell.extra_seconds + (given[cell] + 0.5) * cell.seconds_a_round
-        return had * siblings[cell.points[0].experiment] / cell.need
-
-    while cell := min(cells, key=time_for_its_need, default=None):
-        room -= cell.seconds_a_round
-        most = min(1 + int(_GROWTH_A_LOOK * cell.rounds), MAX_REPEATS - cell.rounds)
-        if given and (room < 0 or given[cell] == most):
-            break
-        given[cell] += 1
-    return given
+def _share_out(cells: list[Cell], seconds_left: float) -> dict[Cell, int]:
+    """Rounds for each cell that is not far ahead of its share of the time. Cheap cells thus come along in every launch,
+    and costly ones less often. Experiments share the time equally, and an experiment's cells by their need."""
+    siblings = Counter(cell.experiment for cell in cells)
+    weights = {cell: cell.need / siblings[cell.experiment] for cell in cells}
+    fair = sum(cell.extra_seconds for cell in cells) / (sum(weights.values()) or 1)
+    due: list[Cell] = []
+    seconds = 0.0
+    for cell in sorted(cells, key=lambda cell: (cell.extra_seconds + cell.seconds_a_round / 2) / weights[cell]):
+        if not due or (cell.extra_seconds <= _MOST_AHEAD * fair * weights[cell] and seconds < seconds_left):
+            due.append(cell)
+            seconds += cell.seconds_a_round
+    most = int(seconds_left / 4 / (seconds or 1))
+    return {cell: max(1, min(int(_GROWTH_A_LOOK * cell.rounds), most, MAX_REPEATS - cell.rounds)) for cell in due}
 
 
 def next_turns(results: Results) -> list[Turn]:
     """More rounds for the neediest of the open cells."""
-    given = _share_out(open_cells(results), results.run.seconds_left / 4)
-    return [Turn(point, cell.rounds + i, False) for cell in given for i in range(given[cell]) for point in cell.points]
+    given = _share_out(open_cells(results), results.run.seconds_left)
+    turns = (
+        Turn(point, had + i, False) for cell in given for point, had in cell.points.items() for i in range(given[cell])
+    )
+    return sorted(set(turns), key=lambda turn: (turn.round, repr(turn.point)))
 
 
 def ending(results: Results) -> tuple[str, str]:
@@ -141,10 +151,11 @@ def ending(results: Results) -> tuple[str, str]:
     wanted = " or ".join(f"±{100 * precision:g}%" for precision in sorted(filter(None, asked)))
     if not (wide := wide_cells(results)):
         return "precision", f"The run ended on precision: every ratio is within {wanted}."
+    sizes = {(point.experiment, point.bits) for cell in wide for point in cell.points}
     word, limit = ("launches", f"{MAX_REPEATS:,} launches")
     if run.seconds_left <= 0:
         word, limit = ("budget", f"its budget of {duration(budget)}")
     return word, (
         f"The run ended on {limit}, with ratios that are disturbed or wider than {wanted} at "
-        f"{counted(len(wide), 'size')}. To add to it, run it again with the same --out and a higher --budget."
+        f"{counted(len(sizes), 'size')}. To add to it, run it again with the same --out and a higher --budget."
     )

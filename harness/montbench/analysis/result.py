@@ -95,7 +95,7 @@ def measured_result(entry: Entry, launches: list[Launch], samples: Samples, wron
         return Result(entry, bad.status, bad.reason, launches, [timings_of(shown, None, ())])
     by_distance = list(samples.by_distance(timed))
     if timed and not any(each.observations for each in by_distance):
-        return Result(entry, "skipped", "the distance between its cores changed in every sample", launches)
+        return Result(entry, "skipped", "its cores moved, or were at a rare distance, in every sample", launches)
     taken = sum(launch.calm.attempts for launch in timed if launch.calm)
     calm = (seen for each in by_distance for seen in each.observations if (seen.disturbance or 0) <= 1)
     return Result(

@@ -64,6 +64,7 @@ class Results:
                     entry, *(measured[entry.point.with_exponent(n)] for n in entry.fitted_from)
                 )
             self._all[entry.point, entry.source] = result
+        self._baselines: dict[object, Point] = {}
         self._compared: dict[object, Comparison | None] = {}
         self.place: int | None = None
 
@@ -151,7 +152,9 @@ class Results:
         return " ".join(self.baseline_labels(result).values())
 
     def baseline_of(self, result: Result) -> Result | None:
-        return self.beside(result, self.run.spec.by_name[result.point.experiment].baseline)
+        if (key := (result.point, result.variant)) not in self._baselines:
+            self._baselines[key] = self.point_beside(result, self.run.spec.by_name[result.point.experiment].baseline)
+        return self.good(self._baselines[key], result.entry.source)
 
     def compare(self, terms: Terms) -> Comparison | None:
         key = tuple((result.key, result.place, result.variant, power) for result, power in terms)

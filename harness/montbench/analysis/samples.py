@@ -1,10 +1,11 @@
 """From stored lines to the samples that count, each with its launch and its turn. Every time and ratio starts here."""
 
+import itertools
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from montbench.analysis.distance import Distance, Distances
+from montbench.analysis.distance import Distance, Distances, Reading
 from montbench.machine.seats import Seating, Seats
 from montbench.store.calm import BestReadings, Conditions, calmest
 from montbench.vocabulary.point import Point
@@ -63,11 +64,14 @@ class Samples:
 
     def __init__(self, lines: Iterable[Launch], bests: BestReadings, seating: Seating) -> None:
         self.bests, self._seating = bests, seating
-        readings: dict[Seats, list[tuple[int, int]]] = {}
+        readings: dict[Seats, tuple[list[Reading], list[Reading]]] = {}
         for line in lines:
             if line.status == "ok" and line.record and line.record.distances_ns:
-                readings.setdefault(self._cores_of(line), []).extend(line.record.distances_ns)
-        self.distances = {cores: Distances(found) for cores, found in readings.items()}
+                every, calm = readings.setdefault(self._cores_of(line), ([], []))
+                every += line.record.distances_ns
+                if line.calm:
+                    calm += itertools.compress(line.record.distances_ns, (x <= 1 for x in bests.disturbances(line)))
+        self.distances = {cores: Distances(*found) for cores, found in readings.items()}
 
     def _cores_of(self, line: Launch) -> Seats:
         return self._seating.seats_of(line.point)

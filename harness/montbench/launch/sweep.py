@@ -34,6 +34,7 @@ from montbench.vocabulary.records import BAD, Launch
 
 _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3
+_SET_UP_NS = 10e6
 _TRIED_AGAIN = "srun timed out without a word, and the second try is kept"
 _SPLIT_UP = "a launch of several points failed, and each point ran again alone"
 _LINGERED = "a process hung after printing its record, which is checked and kept"
@@ -59,6 +60,14 @@ def _part(turn: Turn, verdict: Verdict, records: list[str]) -> Line:
         **verdict._asdict(),
         "rejected_record" if verdict.status in BAD else kept_as: _parsed(records),
     }
+
+
+def _effort(line: Launch) -> float:
+    """Roughly the ns that a point took of its launch, with the samples that were set aside."""
+    if not line.record:
+        return _SET_UP_NS
+    samples = line.record.samples_ns
+    return _SET_UP_NS + (1 + (line.calm.attempts if line.calm else len(samples))) * min(samples)
 
 
 def _fate_of(turn: Turn | Launch) -> object:
@@ -162,21 +171,22 @@ class Sweep:
                 line["baseline"] = baseline
             lines.append(line)
         share = (outcome.seconds + seconds_lost) / (len(lines) + len(again))
-        stored = self._store(lines, share) if lines else []
+        stored = self._store(lines, share * len(lines)) if lines else []
         for turn in again:
             stored += self._launch(self._requests.alone(turn), _SPLIT_UP, share)
         return stored
 
-    def _store(self, parts: list[Line], seconds_each: float) -> list[Launch]:
+    def _store(self, parts: list[Line], seconds: float) -> list[Launch]:
         """The lines of one launch, in one write."""
         common = {
             "launch": next(self._numbers),
             "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
-            "wall_seconds": round(seconds_each, 5),
             "load": round(os.getloadavg()[0], 2),
             "job_id": os.environ.get("SLURM_JOB_ID"),
         }
-        lines = [part | common for part in parts]
+        efforts = [_effort(Launch.model_validate(part)) for part in parts]
+        shares = (round(seconds * effort / sum(efforts), 5) for effort in efforts)
+        lines = [part | common | {"wall_seconds": share} for part, share in zip(parts, shares, strict=True)]
         launches = [Launch.model_validate(line) for line in lines]
         if not self._has_stored:  # the figures and tables so far are about to be out of date
             Outputs(self._folder.path).remove()

@@ -1,6 +1,5 @@
 """The turns that a run needs: one for every point in every round."""
 
-import random
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -16,29 +15,13 @@ class Turn(NamedTuple):
     profiled: bool
 
 
-def schedule(plan: Plan, seed: int) -> list[Turn]:
-    """Profiles come last, since they are the least loss when time runs out."""
-    rounds: dict[tuple[bool, int], list[Turn]] = {}
-    for entry in plan.entries:
-        for profiled, count in ((False, entry.launches), (True, entry.profile_launches)):
-            for number in range(count):
-                rounds.setdefault((profiled, number), []).append(Turn(entry.point, number, profiled))
-    shuffler = random.Random(seed)
-    return [turn for key in sorted(rounds) for turn in shuffler.sample(rounds[key], len(rounds[key]))]
-
-
-def extra_rounds_begun(plan: Plan, stored: Iterable[Launch]) -> list[Turn]:
-    """Every turn of each round beyond the least that some point of its cell has had."""
-    rounds: dict[tuple[str, int], int] = {}
-    cells = {entry.point: entry.cell for entry in plan.entries}
-    for launch in stored:
-        if cell := cells.get(launch.point):
-            rounds[cell] = max(rounds.get(cell, 0), (launch.round + 1) * (not launch.profiled))
+def schedule(plan: Plan) -> list[Turn]:
+    """Of the least rounds. plan/sharing.py puts them into launches, and shuffles those."""
     return [
-        Turn(entry.point, number, False)
+        Turn(entry.point, number, profiled)
         for entry in plan.entries
-        if entry.launches
-        for number in range(entry.launches, rounds.get(entry.cell, 0))
+        for profiled, count in ((False, entry.launches), (True, entry.profile_launches))
+        for number in range(count)
     ]
 
 

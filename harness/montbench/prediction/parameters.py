@@ -24,9 +24,9 @@ class Measured:
         for launch in probes:
             if launch.status == "ok":
                 by_point.setdefault(launch.point, []).append(launch)
-        chosen, conditions = {point: bests.calmest(launches) for point, launches in by_point.items()}
-        found = {point: [x.parameters for x, _ in each.launches if x.parameters] for point, each in chosen.items()}
-        self.conditions = {point: each.conditions for point, each in chosen.items()}
+        chosen = {point: bests.calmest(launches) for point, launches in by_point.items()}
+        found = {point: [x.parameters for x in kept if x.parameters] for point, (kept, _) in chosen.items()}
+        self.conditions = {point: conditions for point, (_, conditions) in chosen.items()}
         self.launches = {point: len(each) for point, each in found.items()}
         self.medians: dict[Point, Parameters] = {}
         for point, each in found.items():

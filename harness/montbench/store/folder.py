@@ -19,7 +19,7 @@ from montbench.base.files import write_whole
 from montbench.machine.description import Machine
 from montbench.plan.entries import Plan
 from montbench.plan.goal import Goal
-from montbench.plan.schedule import Turn, extra_rounds_begun, schedule, still_missing
+from montbench.plan.schedule import Turn, schedule, still_missing
 from montbench.slurm.query import job_state
 from montbench.spec.load import load_spec
 from montbench.spec.schema import Spec
@@ -63,10 +63,10 @@ class StoredRun:
         return self.goal.applied_to(self.spec, self.plan)
 
     def missing_turns(self, retry: bool = False) -> list[Turn]:
-        """The turns of the least rounds that it lacks, and the rest of any extra round that was cut short."""
-        least = self.asked_plan
-        turns = schedule(least, self.spec.seed) + extra_rounds_begun(least, self.launches)
-        return still_missing(turns, self.launches, retry)
+        """The turns of the least rounds that it lacks. With `retry`, also those of extra rounds that failed."""
+        failed = [Turn(x.point, x.round, x.profiled) for x in self.launches if retry and x.status == "failed"]
+        turns = schedule(self.asked_plan) + [turn for turn in failed if self.goal.covers(turn.point.experiment)]
+        return still_missing(list(dict.fromkeys(turns)), self.launches, retry)
 
 
 def has_our_job_script(folder: Path) -> bool:

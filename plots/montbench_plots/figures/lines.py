@@ -21,6 +21,7 @@ _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3
 CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
 _HALF_FILLED: dict[str, Any] = {"fillstyle": "bottom"}
 _WIDEST_LINEAR_RANGE = 8
+_DRAWN_FROM = ("engine", "variant", "source", "parallel", "conditions", "distance", "run")
 _ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 
 
@@ -173,7 +174,8 @@ def draw_lines(
         scale, unit = time_unit(min(max(shortest * 200, longest / 100), longest / 2))
         axes.set_ylabel(f"{metric.label} ({unit})")
     ends = rows.reindex(columns=[column + end for end in _ENDS.values()]) / scale
-    shown = rows.assign(**{name: ends[column + end] for name, end in _ENDS.items()})
+    shown = rows.filter(list({x, *_DRAWN_FROM}))  # pandas is slow to pick rows out of a wide table
+    shown = shown.assign(**{name: ends[column + end] for name, end in _ENDS.items()})
     if "run" in shown:  # several runs, drawn together
         shown = shown.assign(variant="run " + shown.run)
     variants = (
