@@ -82,7 +82,7 @@ def test_a_better_reading_late_in_the_run_sets_earlier_samples_aside(tmp_path):
         return slowed([FULL_SPEED] * turn.point.cores, [1.4 if turn.round < 10 else 1] * turn.point.cores)
 
     for result in results_of(tmp_path, spec(2), machine(), perfect, witness=witness):
-        assert (result.conditions, list(result.by_round)) == ("calm", [10, 11, 12, 13, 14])
+        assert (result.conditions, list(result.timings.by_round)) == ("calm", [10, 11, 12, 13, 14])
 
 
 def test_one_freak_reading_does_not_spoil_a_run(tmp_path):
@@ -90,7 +90,7 @@ def test_one_freak_reading_does_not_spoil_a_run(tmp_path):
         return slowed([FULL_SPEED] * turn.point.cores, [0.5 if turn.round == 3 else 1] * turn.point.cores)
 
     results = results_of(tmp_path, spec(2, launches=25), machine(), perfect, witness=witness)
-    assert {result.calm_launches for result in results} == {25}
+    assert {result.timings.calm_launches for result in results} == {25}
 
 
 @pytest.mark.parametrize(("calm", "conditions"), [(4, "calm"), (3, "disturbed")])
@@ -100,7 +100,7 @@ def test_the_least_disturbed_launches_make_up_five(tmp_path, calm, conditions):
         return slowed([FULL_SPEED] * turn.point.cores, [1] * turn.point.cores, lost)
 
     for result in results_of(tmp_path, spec(2), machine(), perfect, witness=witness):
-        assert (result.conditions, list(result.by_round)) == (conditions, [*range(calm), *range(10 + calm, 15)])
+        assert (result.conditions, list(result.timings.by_round)) == (conditions, [*range(calm), *range(10 + calm, 15)])
 
 
 def test_128_cores_that_are_never_all_calm_leave_smaller_teams_calm(tmp_path):
@@ -121,7 +121,8 @@ def test_disturbed_sizes_stay_out_of_the_crossover(tmp_path):
     (row,) = analysis.tables["crossovers"]
     assert (row.slower_up_to_bits, row.faster_from_bits, row.disturbed_sizes) == (None, 1000, 1)
     assert any(
-        "at 3,000 bits: slower. But the cores were disturbed" in said for said in analysis.conclusions.findings["x"]
+        "at 3,000 bits: inconclusive. But the cores were disturbed" in said
+        for said in analysis.conclusions.findings["x"]
     )
 
 
@@ -132,7 +133,7 @@ def test_a_machine_that_is_never_calm_gets_figures_and_a_labelled_answer(tmp_pat
     make_run(tmp_path, spec(2), machine(), perfect, witness=witness)
     done = montbench("report", tmp_path, cwd=tmp_path)
     assert {row["conditions"] for row in read_csv(tmp_path / "summary.csv")} == {"disturbed"}
-    assert "at 2,048 bits: faster. But the cores were disturbed" in done.stdout
+    assert "at 2,048 bits: inconclusive. But the cores were disturbed" in done.stdout
     assert "set aside 100%" in (tmp_path / "report.html").read_text()
     assert "disturbed cores" in words_in(tmp_path / "figures" / "x-speedup.svg")
     assert len(read_csv(tmp_path / "figures" / "x-speedup.csv")) == 2

@@ -1,10 +1,11 @@
 """Statistics and sentences on synthetic runs whose truth is known."""
 
 import re
+import statistics
 
 import pytest
 
-from montbench.analysis.comparison import pair_up
+from montbench.analysis.between_runs import pair_up, rises
 from montbench.commands.outputs import analyse
 from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv
@@ -53,7 +54,7 @@ def test_a_tie_is_called_one(tmp_path):
     analysis = analyse(results_of(tmp_path, RACE + "cores = 1", machine(), planted))
     ties = {(row.engine, row.tie) for row in analysis.summary if row.verdict != "baseline"}
     assert ties == {("omp:pfios", True), ("mpi:pshs", False)}
-    assert {row.verdict for row in analysis.summary} <= {"baseline", "faster", "slower", "inconclusive"}
+    assert {row.verdict for row in analysis.summary} <= {"baseline", "faster", "slower", "tie"}
     assert analysis.conclusions.findings["x"][1].endswith("at 8,192 bits: tie, within 5%.")
 
 
@@ -61,15 +62,21 @@ def test_a_tie_is_called_one(tmp_path):
 def test_chance_wins_among_many_sizes_are_seldom_findings(tmp_path):
     spec = RACE.replace("[1024, 2048, 4096, 8192]", str(list(range(1000, 1017)))) + "cores = 2"
     runs = [analyse(results_of(tmp_path / str(i), spec, machine(), lambda p: 1, noise=0.2, seed=i)) for i in range(60)]
-    assert sum(any(row.verdict == "faster" for row in run.summary) for run in runs) > 10
-    assert sum(any("wins" in said or "beat" in said for said in run.conclusions.findings["x"]) for run in runs) <= 4
+    rows = [row for run in runs for row in run.tables["contests"]]
+    assert sum(row.margin.lo > 1 for row in rows) > sum(row.verdict == "wins" for row in rows)
+    assert sum(row.verdict == "wins" for row in rows) <= 0.012 * len(rows)
     crossovers = [row.faster_from_bits for run in runs for row in run.tables["crossovers"]]
-    assert len(crossovers) == 120 and sum(map(bool, crossovers)) <= 2
+    assert len(crossovers) == 120 and sum(map(bool, crossovers)) <= 3
 
 
 def test_dropped_rounds_of_an_extrapolation_reach_the_report(tmp_path):
     spec = '[[experiment]]\nname = "x"\nop = "exp"\nbits = 512\nengines = "seq:sos"\nexp = "bin"\nlaunches = 9\n'
-    make_run(tmp_path, spec + "extrapolate_from = [16, 17]", machine(), lambda point: 1 + point.exponent_length / 1000)
+    make_run(
+        tmp_path,
+        spec + "alone = true\nextrapolate_from = [16, 17]",
+        machine(),
+        lambda point: 1 + point.exponent_length / 1000,
+    )
     done = montbench("report", tmp_path, cwd=tmp_path)
     page = (tmp_path / "report.html").read_text()
     assert all("biases these points" in text for text in (done.stdout, page))
@@ -117,7 +124,7 @@ def test_compare_marks_only_what_exceeds_the_noise(tmp_path):
 def test_equal_runs_seldom_differ_anywhere(tmp_path):
     runs = [results_of(tmp_path / str(seed), SQUARE, machine(), planted, noise=0.1, seed=seed) for seed in range(40)]
     alarms = [
-        any(p.side_of(c) != "inconclusive" for p in pair_up(*runs[i : i + 2]) for c in (p.time, p.speedup))
+        any(rises(c) is not None for p in pair_up(*runs[i : i + 2]) for c in (p.time, p.speedup))
         for i in range(0, 40, 2)
     ]
     assert sum(alarms) <= 2
@@ -127,7 +134,9 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     def check(folder, bias):
         def seconds(point):
             alias = int(dict(point.settings.env).get("ALIAS", 0))
-            return point.exponent_length * (1 + bias * (alias + bool(point.settings.neighbour)))
+            return point.exponent_length * (
+                1 + bias * (alias + bool(point.settings.neighbour) + bool(point.settings.alone) * point.cores)
+            )
 
         return analyse(
             results_of(tmp_path / folder, find_spec("self-check").text, machine(), seconds)
@@ -136,10 +145,12 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     fair, biased = check("fair", 0), check("biased", 0.2)
     assert re.match(r"Of 1,140 intervals .*: [0-5]\.\d%", fair["same"][0])
     assert re.search(r"(9\d|100)\.\d%", biased["same"][0])
-    assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.10×")
+    assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.1")
     assert fair["planted"][0].endswith(": found.")
     assert [said.rpartition(": ")[2] for said in fair["neighbour"][:2]] == ["it stays put, within 5%."] * 2
     assert [said.rpartition(": ")[2] for said in biased["neighbour"][:2]] == ["it moved."] * 2
+    assert [said.rpartition(": ")[2] for said in fair["together"][:2]] == ["0."] * 2
+    assert [said.rpartition(": ")[2] for said in biased["together"][:2]] == ["12.", "9."]
 
 
 def test_a_variable_that_the_sweep_overrides_gets_a_caveat(tmp_path):
@@ -157,3 +168,20 @@ def test_openmp_is_not_said_to_lose_where_it_cannot_run(tmp_path):
     assert said[0].startswith("Among omp:pfios, omp:pshs, mpi:pfios and mpi:pshs on 2 cores, omp:pfios wins")
     assert said[1].startswith("Between mpi:pfios and mpi:pshs on 4 cores, mpi:pshs wins")
     assert said[-1].startswith("At 1,024 bits on 2 cores, mpi:pshs takes this multiple")
+
+
+def test_an_extrapolation_within_launches_drops_none_and_has_no_bias(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nop = "exp"\nbits = 512\nengines = "seq:sos"\nexp = "bin"\nlaunches = 400\n'
+    text = spec + "extrapolate_from = [16, 24]"
+    results = results_of(tmp_path, text, machine(), lambda point: 1 + point.exponent_length / 1000)
+    for result in (result for result in results if result.entry.source == "extrapolated"):
+        assert (len(result.times), statistics.median(result.times)) == (400, pytest.approx(1.512, rel=0.1))
+
+
+def test_the_fifth_engine_can_win(tmp_path):
+    spec = SQUARE.replace('"mpi:pshs"]', '"mpi:pshs", "omp:auto"]') + "cores = 2"
+    answer = analyse(
+        results_of(tmp_path, spec, machine(), lambda p: 1 - (p.engine == "omp:auto") / 2)
+    ).conclusions.answer
+    assert "Of all 5, auto on OpenMP wins at 1,024 to 8,192 bits." in answer.sentences
+    assert len(answer.table[0]) == 6

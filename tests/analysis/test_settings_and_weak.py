@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from montbench.analysis.precision import wide_cells
+from montbench.analysis.precision import next_turns
 from montbench.commands.outputs import analyse
 from montbench.machine.description import ToolchainRecord
 from montbench.plan.expand import make_plan
@@ -112,6 +112,5 @@ def test_weak_efficiency_is_against_the_engines_own_first_size(tmp_path):
 def test_an_extra_round_of_weak_scaling_has_every_size_and_short_operands_get_a_caveat(tmp_path):
     text = spec(WEAK.replace("6400", "512"), "precision = 0.001")
     results = results_of(tmp_path, text, machine(4), weak_seconds)
-    (cell,) = wide_cells(results)
-    assert set(cell.points) == {entry.point for entry in results.run.plan.entries if entry.launches}
+    assert {turn.point for turn in next_turns(results)} == {e.point for e in results.run.plan.entries if e.launches}
     assert any("changes by up to +12%" in caveat for caveat in analyse(results).conclusions.caveats)

@@ -6,18 +6,13 @@ import statistics
 import pytest
 from scipy.stats import mannwhitneyu
 
-from montbench.analysis.comparison import DRIFT
+from montbench.analysis.between_runs import DRIFT
+from montbench.analysis.comparison import as_comparison
 from montbench.analysis.stats import Estimate, median, ratio, ratio_among
 from montbench.analysis.summary import karp_flatt
 from montbench.base.wording import factor_with_interval, readable_seconds
+from support.synthetic import NOISES
 
-NOISES = {
-    "lognormal": lambda rng: rng.lognormvariate(0, 0.05),
-    "skewed": lambda rng: 1 + 0.1 * rng.expovariate(1),
-    "outliers": lambda rng: rng.lognormvariate(0, 0.02) * (3 if rng.random() < 0.1 else 1),
-    "two speeds": lambda rng: rng.lognormvariate(0, 0.02) * (1.4 if rng.random() < 0.33 else 1),
-    "two speeds, evenly": lambda rng: rng.lognormvariate(0, 0.02) * (1.4 if rng.random() < 0.45 else 1),
-}
 TRIALS = 2000
 
 
@@ -30,12 +25,6 @@ def covers(estimate, truth):
     return estimate.lo <= truth <= estimate.hi
 
 
-def drift(rng):
-    """A machine's pace in each round: a slope of up to 1% a round, and a random walk."""
-    slope = rng.uniform(-0.01, 0.01)
-    return map(math.exp, itertools.accumulate(rng.gauss(slope, 0.01) for _ in itertools.count()))
-
-
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 @pytest.mark.parametrize("launches", [5, 6, 9, 25])
 def test_intervals_cover_the_truth(noise, launches):
@@ -45,24 +34,6 @@ def test_intervals_cover_the_truth(noise, launches):
     assert statistics.mean(covers(median(times), truth) for times in draws) >= 0.93
     assert statistics.mean(covers(ratio(steady, times), 1 / truth) for times in draws) >= 0.93
     assert statistics.mean(covers(ratio(a, b), 1) for a, b in itertools.pairwise(draws)) >= 0.93
-
-
-@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
-@pytest.mark.parametrize("drifts", [False, True])
-@pytest.mark.parametrize("precision", [0.03, 0.08])
-def test_stopping_on_width_keeps_the_coverage(noise, drifts, precision):
-    rng = random.Random(1)
-
-    def measured_until_narrow():
-        baseline, engine = [], []
-        for pace in drift(rng) if drifts else itertools.repeat(1):
-            baseline.append(1.5 * pace * noise(rng))
-            engine.append(pace * noise(rng))
-            if (found := ratio(baseline, engine)).half_width <= precision or len(engine) == 25:
-                break
-        return found
-
-    assert statistics.mean(covers(measured_until_narrow(), 1.5) for _ in range(TRIALS // 3)) >= 0.93
 
 
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
@@ -108,24 +79,40 @@ def test_a_rank_interval_ends_where_scipys_test_changes_its_mind(first, second, 
 
 def test_a_medians_interval_by_hand():
     # Of nine values, the second and the eighth miss the median with probability 2 * 10/512, which is under 5%.
-    assert median([1, 2, 3, 4, 5, 6, 7, 8, 90]) == pytest.approx((5, 2, 8, 1, 90))
+    assert tuple(median([1, 2, 3, 4, 5, 6, 7, 8, 90])) == pytest.approx((5, 2, 8, 1, 90))
     # Of five, the extremes miss it with probability 1/16, so each is only 1.8627 standard errors away.
     stretch = 1.959964 / 1.862732
     expected = (1.2, 1.2 * (1.0 / 1.2) ** stretch, 1.2 * (2.0 / 1.2) ** stretch)
-    assert median([1.0, 1.1, 1.2, 1.3, 2.0])[:3] == pytest.approx(expected)
+    assert tuple(median([1.0, 1.1, 1.2, 1.3, 2.0]))[:3] == pytest.approx(expected)
 
 
 def test_too_few_launches_show_their_range_and_get_no_verdict():
-    assert ratio([10.0], [1.0]) == (10, None, None, None, None)
-    assert median([3.6e-3, 34e-3, 138e-3]) == pytest.approx((34e-3, None, None, 3.6e-3, 138e-3))
+    assert ratio([10.0], [1.0]) == Estimate(10)
+    assert tuple(median([3.6e-3, 34e-3, 138e-3])) == pytest.approx((34e-3, None, None, 3.6e-3, 138e-3))
     four = ratio([10.0, 10.0, 10.0, 12.0], [1.0, 1.0, 1.0, 2.0])
     assert (str(four), four.side_of()) == ("10.0× (range 5.00 to 12.0)", "inconclusive")
     assert ratio([10.0] * 5, [1.0] * 5).side_of() == "above"
 
 
-def test_a_tie_needs_the_whole_interval_within_five_percent():
-    ends = [(0.953, 1.05), (1.01, 1.03), (0.951, 1.0), (0.99, 1.051), (None, None)]
-    assert [Estimate(1, *pair).is_tie for pair in ends] == [True, True, False, False, False]
+@pytest.mark.parametrize(
+    ("ratio", "verdict"),
+    [
+        ((1, 0.953, 1.05), "tie"),
+        ((1.04, 1.03, 1.049), "tie"),
+        ((1.03, 1.01, 1.06), "inconclusive"),
+        ((1, 0.951, 1.01), "inconclusive"),
+        ((1.06, 1.04, 1.08), "faster"),
+        ((1.3, 1.01, 1.6), "inconclusive"),
+        ((1.5, 1.06, 1.6), "faster"),
+        ((9, None, None), "inconclusive"),
+    ],
+)
+def test_one_rule_gives_every_verdict(ratio, verdict):
+    value, lo, hi = ratio
+    assert as_comparison(Estimate(*ratio), [], "calm").verdict == verdict
+    inverse = Estimate(1 / value, hi and 1 / hi, lo and 1 / lo)
+    assert as_comparison(inverse, [], "calm").verdict == verdict.replace("faster", "slower")
+    assert as_comparison(Estimate(*ratio), [], "disturbed").verdict == "inconclusive"
 
 
 def test_karp_flatt_recovers_amdahls_fraction():

@@ -25,8 +25,9 @@ def stored_and_redone(folder, tmp_path):
     return pairs
 
 
-def test_the_reference_run_gives_its_summary_again(tmp_path):
-    for old, new in stored_and_redone(ROOT / "results" / "reference", tmp_path):
+@pytest.mark.parametrize("folder", ["results/reference", "tests/stored/release-8f1bf54"])
+def test_a_run_gives_its_intervals_again(tmp_path, folder):
+    for old, new in stored_and_redone(ROOT / folder, tmp_path):
         assert [old[key] for key in ("speedup_lo", "speedup_hi", "conditions")] == [
             new[key] for key in ("speedup_lo", "speedup_hi", "conditions")
         ]

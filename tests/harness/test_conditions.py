@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from montbench.analysis.comparison import pair_up
+from montbench.analysis.between_runs import pair_up
 from montbench.analysis.provenance import facts_to_compare
 from montbench.base.errors import UsageError
 from montbench.machine.launcher import launchers_beside, mpi_environment, parse_launcher

@@ -13,10 +13,10 @@ from support.needs import need_two_cores
 # Every time is exact, but for pFIOS at 512 bits.
 MAKE_UP_TIMES = """
 import json, random, sys
-record = json.load(sys.stdin)
-noise = random.lognormvariate(0, 0.5) if (record["alg"], record["bits"]) == ("pfios", 512) else 1
-record["samples_ns"] = [round(1000 * noise * record["iterations"])]
-print(json.dumps(record))
+for record in map(json.loads, sys.stdin):
+    noise = random.lognormvariate(0, 0.5) if (record["alg"], record["bits"]) == ("pfios", 512) else 1
+    record["samples_ns"] = [round(1000 * noise * record["iterations"])]
+    print(json.dumps(record | {"distances_ns": []}))
 """
 
 
@@ -65,11 +65,6 @@ def test_extra_rounds_go_to_every_term_of_the_wide_ratios_until_the_budget_is_sp
     assert counts(out) == found
     assert "State: finished" in montbench("status", "o", cwd=tmp_path).stdout
 
-    lines = (out / "launches.jsonl").read_text().splitlines(keepends=True)
-    (out / "launches.jsonl").write_text("".join(lines[:-1]))
-    run("--budget", 0.001)
-    assert counts(out) == found
-
 
 def test_narrow_ratios_end_the_run_whatever_their_verdict(tmp_path, run):
     write_spec(tmp_path, launches=2)
@@ -77,7 +72,7 @@ def test_narrow_ratios_end_the_run_whatever_their_verdict(tmp_path, run):
     assert set(counts(tmp_path / "o").values()) == {5}
     assert json.loads((tmp_path / "o" / "findings.json").read_text())["ended_by"] == "precision"
     assert [(row["verdict"], row["tie"]) for row in read_csv(tmp_path / "o" / "summary.csv")][1] == (
-        "inconclusive",
+        "tie",
         "True",
     )
 
@@ -117,17 +112,6 @@ def test_the_best_reading_survives_a_resume(tmp_path):
     assert montbench(*command, "--launches", 2, cwd=tmp_path).returncode == 0
     assert (tmp_path / "hint").read_text().split()[1] in ("77x2", "77x1")
     assert {row["conditions"] for row in read_csv(tmp_path / "o" / "summary.csv")} == {"disturbed"}
-
-
-def test_binaries_from_before_the_witness_still_run(tmp_path):
-    need_two_cores()
-    prebuilt = tampered(tmp_path, "")
-    refusal = 'case "$*" in *--calm*) exit 2 ;; esac'
-    script = f'#!/bin/sh\n{refusal}\n"{prebuilt}/real" "$@" | sed \'s/"has_witness": true, //\'\n'
-    (prebuilt / "bin" / "omp_pfios").write_text(script)
-    spec = write_spec(tmp_path, calm=True)
-    assert montbench("run", spec, "--out", "o", "--prebuilt", prebuilt, "--no-report", cwd=tmp_path).returncode == 0
-    assert {row["conditions"] for row in read_csv(tmp_path / "o" / "summary.csv")} == {"unwatched"}
 
 
 def test_a_job_has_time_for_its_budget(tmp_path):

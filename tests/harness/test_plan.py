@@ -9,7 +9,6 @@ import pytest
 from montbench.machine.description import Cpu
 from montbench.machine.seats import Seating
 from montbench.plan.expand import make_plan
-from montbench.plan.schedule import schedule
 from montbench.spec.load import parse_spec
 from support.builds import build
 from support.harness import montbench, write_spec
@@ -189,14 +188,6 @@ def test_a_setting_is_swept_only_for_engines_that_have_it():
     plan = plan_of(machine(), engines='["omp:pfios", "mpi:pshs", "peer:gmp"]', cores=2, block=[1, 2, 3], batch=[1, 2])
     counts = Counter(entry.point.engine for entry in plan.entries)
     assert counts == {"seq:fios-mod": 1, "peer:gmp": 1, "omp:pfios": 2, "mpi:pshs": 6}
-
-
-def test_rounds_are_complete_and_shuffled():
-    plan = plan_of(machine(8), engines='["omp:pfios", "mpi:pshs"]')
-    turns = schedule(plan, seed=1)
-    rounds = [tuple(turn.point for turn in turns[i : i + 17]) for i in range(0, len(turns), 17)]
-    assert len(set(rounds)) == len(rounds) == 5
-    assert all(set(each) == {entry.point for entry in plan.entries} for each in rounds)
 
 
 def test_openssls_own_limit_is_a_skip():

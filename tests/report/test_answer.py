@@ -22,6 +22,8 @@ from support.year_2011 import seconds_in_2011
 SIZES = (2048, 4096, 8192, 26880, 131072, 645120)
 SPEEDUPS = {
     "omp:pfios": (0.5, 1.2, 1.6, 1.9, 1.9, 1.9),
+    "omp:pshs": (0.7, 1.5, 1.8, 1.9, 1.9, 1.9),
+    "mpi:pfios": (0.2, 0.4, 1.0, 1.6, 1.9, 1.9),
     "mpi:pshs": (0.3, 0.6, 1.3, 1.9, 1.9, 1.9),
     "peer:gmp": [11] * 6,
 }
@@ -44,21 +46,30 @@ def figures(run):
 
 
 def test_the_answer_fits_on_a_screen(tmp_path):
-    spec = find_spec("default").text.rpartition("[[experiment]]")[0].replace("precision = 0.03", "")
+    spec = (
+        find_spec("default").text.rpartition("[[experiment]]")[0].replace("precision =", "#").replace("budget =", "#")
+    )
     make_run(tmp_path, spec, machine(), seconds, noise=0.005)
     said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
-    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 28
-    assert "pFIOS on OpenMP starts to pay between 2,048 and 4,096 bits" in said
-    assert "pSHS on MPI starts to pay between 4,096 and 8,192 bits" in said
-    assert "wins at 2,048 to 8,192 bits; they tie, within 5%, at 26,880 to 645,120 bits" in said
-    assert "omp-vs-mpi" in said and said.count(str(tmp_path)) == 1
+    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 32
+    in_order = [
+        "Timed: one product at 2,048 to 645,120 bits, on 2 cores.",
+        "Runtime: with pFIOS, OpenMP wins at 2,048 to 26,880 bits; they tie, within 5%, at 131,072 and 645,120 bits.",
+        "Runtime: with pSHS, OpenMP wins at 2,048 to 8,192 bits;",
+        "Algorithm: on OpenMP, pSHS wins at 2,048 to 8,192 bits;",
+        "Algorithm: on MPI, pSHS wins at 2,048 to 26,880 bits;",
+        "2011 pair, which changes both, pFIOS on OpenMP wins at 2,048 to 8,192 bits; they tie, within 5%, at 26,880 to",
+        "Of all 4, pSHS on OpenMP wins at 2,048 to 8,192 bits;",
+        "pSHS on OpenMP starts to pay between 2,048 and 4,096 bits",
+    ]
+    assert sorted(in_order, key=said.index) == in_order and said.count(str(tmp_path)) == 1
     assert "tie, within 5%" in words_in(tmp_path / "figures/headline.svg")
 
 
 def test_no_peer_squeezes_the_headline(figures):
     assert list(figures)[:3] == ["headline", "product-speedup", "product-efficiency"]
     sheet = figures["headline"].draw()
-    assert sheet.figure.axes[0].get_ylim()[1] < 3
+    assert sheet.figure.axes[0].get_ylim()[1] < 4
     assert re.search(r"1\.(89|90|91)× \[.*\] for pFIOS on OpenMP \(2 cores\)", sheet.caption)
 
 

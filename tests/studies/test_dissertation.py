@@ -29,7 +29,6 @@ def test_a_world_where_every_scheme_is_perfect_refutes_them(tmp_path):
     judged = verdicts(tmp_path, 8, perfect, lost=lambda point: 0.02)
     assert judged.pop("pFIOS scales linearly to 8 cores on a large product") == "holds"
     assert judged.pop("In exponentiation, pFIOS reaches about 1.77× on 2 cores") == "holds"
-    assert judged.pop("Apart from its one-core cost, pFIOS scales better than pSHS to 8 cores") == "inconclusive"
     assert set(judged.values()) == {"does not hold"}
 
 

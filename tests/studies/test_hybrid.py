@@ -28,7 +28,7 @@ def test_the_best_split_is_named_for_each_size(tmp_path):
     )
     rows = {(row["cores"], row["bits"]): row for row in read_csv(tmp_path / "tables/splits.csv")}
     assert [rows["6", "26880"][key] for key in ("ranks", "threads_per_rank", "verdict")] == ["3", "2", "wins"]
-    assert rows["4", "2048"]["verdict"] == "inconclusive"
+    assert rows["4", "2048"]["verdict"] == "tie"
 
 
 def test_the_benchmark_sets_each_pure_split_against_its_runtime_on_the_same_cores(tmp_path):

@@ -17,6 +17,13 @@ from montbench_plots.run import Run
 
 PARAMETERS = {"kernel": "adx", "ctu_ns": 1, "single_ctu_ns": 1, "row_ns": 5, "add_ns": 0.3, "ttu_ns": 300, "g_ns": 1}
 PARAMETERS |= dict.fromkeys(("message_ns", "barrier_ns", "gather_ns", "l_ns", "runtime_barrier_ns", "region_ns"), 400)
+NOISES = {
+    "lognormal": lambda rng: rng.lognormvariate(0, 0.05),
+    "skewed": lambda rng: 1 + 0.1 * rng.expovariate(1),
+    "outliers": lambda rng: rng.lognormvariate(0, 0.02) * (3 if rng.random() < 0.1 else 1),
+    "two speeds": lambda rng: rng.lognormvariate(0, 0.02) * (1.4 if rng.random() < 0.33 else 1),
+    "two speeds, evenly": lambda rng: rng.lognormvariate(0, 0.02) * (1.4 if rng.random() < 0.45 else 1),
+}
 
 
 def machine(cores=2, sockets=1, nodes=1, binaries=("omp_pfios", "mpi_pshs", "peers"), **host):

@@ -19,7 +19,7 @@ from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
 
 _MOST_SIZES = 8
-_MOST_DESCRIBED = 3  # with more engines, only the fastest gets a sentence on where it pays
+_MOST_DESCRIBED = 3  # with more engines, only the fastest gets a sentence on where it pays, and headings are short
 _RUNTIME_NAMES = {OMP: "OpenMP", MPI: "MPI"}
 
 
@@ -169,7 +169,8 @@ def _cell(view: Results, result: Result | None) -> str:
 def _table(field: _Field) -> Iterator[dict[str, str]]:
     for view, bits in itertools.product(field.views, evenly(field.sizes, _MOST_SIZES)):
         found = {e: view.at(field.experiment, e, field.settings, bits, field.cores) for e in field.engines}
-        cells = {view.titles().with_name(engine): _cell(view, result) for engine, result in found.items()}
+        heading = view.titles().of if len(field.engines) > _MOST_DESCRIBED else view.titles().with_name
+        cells = {heading(engine): _cell(view, result) for engine, result in found.items()}
         is_sound = any(result and (speedup := view.speedup(result)) and speedup.is_sound for result in found.values())
         if is_sound or view in field.judged or bits == field.sizes[0]:
             yield ({"distance": view.distance_name} if len(field.views) > 1 else {}) | {"bits": f"{bits:,}"} | cells

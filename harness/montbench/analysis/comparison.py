@@ -42,14 +42,16 @@ class Comparison(Estimate):
 
     @property
     def verdict(self) -> Verdict:
-        """On the term that divides: above 1, it is the faster. A lead of under 5% is never a win."""
+        """On the term that divides: above 1, it is the faster. A lead of under 5% is never a win, and nor is one whose
+        interval only just clears 1: among a report's many ratios, chance would bring some of those."""
         if self.lo is None or self.hi is None or self.is_disturbed:
             return "inconclusive"
         if 1 / TIE <= self.lo <= self.hi <= TIE:
             return "tie"
-        if self.lo > 1 and self.value > TIE:
-            return "faster"
-        return "slower" if self.hi < 1 and self.value < 1 / TIE else "inconclusive"
+        lead, surely = (self.value, self.lo) if self.value > 1 else (1 / self.value, 1 / self.hi)
+        if lead <= TIE or surely <= min(TIE, math.sqrt(lead)):
+            return "inconclusive"
+        return "faster" if self.value > 1 else "slower"
 
     def exceeds(self, bound: float) -> bool | None:
         """None if it cannot tell."""
@@ -126,6 +128,7 @@ def _paired(parts: Sequence[_Part], launches: set[int]) -> Series:
         found.append([(seen, power) for seen, power in factors.values() if abs(power) > _ZERO])
     watched = ([seen.disturbance for seen, _ in factors if seen.disturbance is not None] for factors in found)
     kept, conditions = calmest([max(each, default=None) for each in watched])
+    conditions = worst_of([conditions, *(part.result.conditions for part in parts)])
     return Series([_within_launch(found[i]) for i in kept], lead.power, conditions)
 
 

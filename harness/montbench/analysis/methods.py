@@ -64,7 +64,8 @@ def caveats(results: Results) -> list[str]:
     good = [result for result in results if result.status == "ok" and result.times]
     if few := sum(len(result.times) < FEWEST_LAUNCHES for result in good):
         notes.append(
-            f"Points with under {FEWEST_LAUNCHES} launches, too few for an interval or a verdict: {few:,}. "
+            f"Points with under {FEWEST_LAUNCHES} launches{' at one distance' * (len(results.views) > 1)}, "
+            f"too few for an interval or a verdict: {few:,}. "
             "They show their range. Add more with --launches."
         )
     if disturbed := sum(results.conditions(result) == "disturbed" for result in good):
@@ -148,8 +149,9 @@ def methods(results: Results) -> str:
         f"divided by the point's, and efficiency is speedup per core. Intervals are {CONFIDENCE:.0%} intervals for "
         "medians and their ratios, from order statistics on the log scale combined by variance estimates recovery, "
         "and are not adjusted for the number of comparisons. A comparison is a tie if its interval lies within "
-        f"{TIE - 1:.0%} of 1, and a win if its interval excludes 1 and its estimate is further from 1 than that. It is "
-        f"inconclusive otherwise, or if it is disturbed or rests on fewer than {FEWEST_LAUNCHES} launches."
+        f"{TIE - 1:.0%} of 1, and a win if the lead is larger than that and its interval keeps half of it, or "
+        f"{TIE - 1:.0%}. It is inconclusive otherwise, or if it is disturbed or rests on fewer than "
+        f"{FEWEST_LAUNCHES} launches."
     )
     if results.run.launch_count < len(results.run.launches) or any(line.baseline for line in results.run.launches):
         text += (

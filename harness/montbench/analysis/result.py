@@ -95,7 +95,9 @@ def measured_result(entry: Entry, launches: list[Launch], samples: Samples, wron
         return Result(entry, bad.status, bad.reason, launches, [timings_of(shown, None, ())])
     by_distance = list(samples.by_distance(timed))
     if timed and not any(each.observations for each in by_distance):
-        return Result(entry, "skipped", "its cores moved, or were at a rare distance, in every sample", launches)
+        anywhere = timings_of([samples.observe(launch) for launch in timed], None, ())
+        reason = "its cores moved, or were at a rare distance, in every sample"
+        return Result(entry, "ok", reason, launches, [replace(anywhere, conditions="disturbed")])
     taken = sum(launch.calm.attempts for launch in timed if launch.calm)
     calm = (seen for each in by_distance for seen in each.observations if (seen.disturbance or 0) <= 1)
     return Result(

@@ -115,10 +115,11 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
     cuts = [f"{key} {getattr(point.settings, key)} ran as {used}, the most that fits" for key, used in cut_down.items()]
     experiment = results.run.spec.by_name[point.experiment]
     origin = experiment.origin_of(point)
+    counts_pairs = result.times and result.dropped_rounds and result.conditions == "unwatched"
     row = SummaryRow(
         **results.identity(result).but(),
         status=result.status,
-        launches=len(result.launches) if result.timings.ordinary else len(result.times or result.launches),
+        launches=len(result.times if counts_pairs else result.launches),
         baseline=experiment.baseline,
         one_core_bits=origin.bits if origin else None,
         baseline_variant=results.baseline_variant(result),

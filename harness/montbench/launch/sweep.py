@@ -20,7 +20,7 @@ from montbench.launch.verify import Verdict, instructions_in, judge, records_by_
 from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
 from montbench.plan.schedule import Turn, discredits, is_discredited
-from montbench.plan.sharing import Roster, baseline_of
+from montbench.plan.sharing import Member, Roster, baseline_of
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
 from montbench.slurm.steps import stop_if_job_is_ending, was_signalled
@@ -36,7 +36,7 @@ _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3
 _SET_UP_NS = 10e6
 _TRIED_AGAIN = "srun timed out without a word, and the second try is kept"
-_SPLIT_UP = "a launch of several points failed, and each point ran again alone"
+_SPLIT_UP = "a launch of several points went amiss, and this point ran again alone"
 _LINGERED = "a process hung after printing its record, which is checked and kept"
 
 Line = dict[str, object]
@@ -145,36 +145,49 @@ class Sweep:
             self._warned.add(launch.warning)
             warn(f"{launch.point}: {launch.warning}. The report counts all such launches")
 
-    def _launch(self, request: Request, warning: str = "", seconds_lost: float = 0) -> list[Launch]:
-        """A launch of several points cannot say which of them made it fail, so then each runs again alone."""
+    def _launch(self, request: Request) -> list[Launch]:
+        """A launch of several points cannot say which of them made it fail, or which of several wrong ones spoilt the
+        others. Those run again alone. If none is wrong then, the wrong answers stand."""
+        tried, seconds = self._try(request)
+        # An own engine may have written over its companion's memory.
+        tried = {m: line for m, line in tried.items() if not (m.is_companion and is_own(request.point.engine))}
+        wrong = [member for member, line in tried.items() if line["status"] == "wrong"]
+        alone = {member: self._try_alone(member) for member in wrong if len(wrong) > 1}
+        if not any(line["status"] == "wrong" for line, _ in alone.values()):
+            alone = {}
+        counts = [member for member in tried if not member.is_companion or (member in wrong and not alone)]
+        again = [m for m in counts if tried[m]["status"] == "failed" and len(request.members) > 1]
+        lines = [tried[member] for member in counts if member not in again and member not in alone]
+        stored = self._store(lines, seconds) if lines else []
+        lost = 0 if lines else seconds / len(counts)
+        for member, (line, seconds) in itertools.chain(alone.items(), ((m, self._try_alone(m)) for m in again)):
+            if not member.is_companion or line["status"] == "wrong":
+                stored += self._store([line], seconds + lost)
+        return stored
+
+    def _try_alone(self, member: Member) -> tuple[Line, float]:
+        tried, seconds = self._try(self._requests.alone(member.turn), _SPLIT_UP)
+        return next(iter(tried.values())), seconds
+
+    def _try(self, request: Request, warning: str = "") -> tuple[dict[Member, Line], float]:
+        """Each member's line, and the seconds that the launch took."""
         outcome, verdicts = self._run_undisturbed(request)
         warning = _LINGERED if outcome.lingered else warning
         records = records_by_place(outcome)
         parts: dict[Point, Line] = {}
-        lines, again = [], []
         for place, (member, verdict) in enumerate(zip(request.members, verdicts, strict=True)):
             verdict = verdict._replace(warning=verdict.warning or warning * (verdict.status not in BAD))
             parts[member.turn.point] = _part(member.turn, verdict, records.get(place, []))
-        for member, verdict in zip(request.members, verdicts, strict=True):
-            turn = member.turn
-            # An own engine may have written over its companion's memory.
-            if member.is_companion and (verdict.status != "wrong" or is_own(request.point.engine)):
-                continue
-            if verdict.status == "failed" and len(request.members) > 1:
-                again.append(turn)
-                continue
-            line = parts[turn.point] | {"command": self._requests.alone(turn).shell_line}
+        lines = {}
+        for member in request.members:
+            part = parts[member.turn.point]
+            line = lines[member] = part | {"command": self._requests.alone(member.turn).shell_line}
             if request.counts_instructions:
                 line["instructions"] = instructions_in(outcome)
-            baseline = parts.get(baseline_of(self._spec, turn.point)) if len(parts) > 1 else None
-            if baseline and baseline is not parts[turn.point] and baseline["status"] == verdict.status == "ok":
+            baseline = parts.get(baseline_of(self._spec, member.turn.point)) if len(parts) > 1 else None
+            if baseline and baseline is not part and baseline["status"] == part["status"] == "ok":
                 line["baseline"] = baseline
-            lines.append(line)
-        share = (outcome.seconds + seconds_lost) / (len(lines) + len(again))
-        stored = self._store(lines, share * len(lines)) if lines else []
-        for turn in again:
-            stored += self._launch(self._requests.alone(turn), _SPLIT_UP, share)
-        return stored
+        return lines, outcome.seconds
 
     def _store(self, parts: list[Line], seconds: float) -> list[Launch]:
         """The lines of one launch, in one write."""

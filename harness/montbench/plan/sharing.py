@@ -57,6 +57,10 @@ def _companion(spec: Spec, turn: Turn) -> Point | None:
     return baseline if is_there and is_plain and typical_seconds(baseline) <= LONGEST_COMPANION_SECONDS else None
 
 
+def _is_own_turn(member: Member) -> bool:
+    return not member.is_companion
+
+
 def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list[list[Member]]:
     """Points with one baseline form a group, whose samples are taken in turns. `unfit` baselines stay away."""
     if roster[0].point.is_probe:
@@ -70,7 +74,7 @@ def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list
     for point, member in members.items():
         shares_turns = typical_seconds(point) < LONG_SECONDS
         groups.setdefault((baseline_of(spec, point), member.samples) if shares_turns else point, []).append(member)
-    return list(groups.values())
+    return sorted((sorted(group, key=_is_own_turn) for group in groups.values()), key=lambda x: _is_own_turn(x[-1]))
 
 
 def _launch_key(spec: Spec, turn: Turn) -> object:

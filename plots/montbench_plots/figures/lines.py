@@ -104,7 +104,7 @@ def _is_far(rows: pd.DataFrame) -> "pd.Series[bool]":
 
 def _at_each_distance(rows: pd.DataFrame) -> list[pd.DataFrame]:
     """No line joins a near point to a far one. A point that has only one distance is on both lines."""
-    names = rows.reindex(columns=["distance"]).distance.fillna("")
+    names = rows.reindex(columns=["distance"]).distance.astype(object).fillna("")
     return [rows[names.isin([name, ""])] for name in sorted(set(names) - {""})] or [rows]
 
 

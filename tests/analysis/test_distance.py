@@ -1,0 +1,117 @@
+"""Cores that are near at some times and far at others."""
+
+import random
+import re
+
+import pytest
+
+from montbench.analysis.distance import Distances
+from montbench.commands.outputs import analyse
+from support.harness import montbench, read_csv, words_in
+from support.synthetic import drawings_in, machine, make_run, results_of, slowed
+
+SPEC = """launches = 30
+[[experiment]]
+name = "x"
+bits = [2048, 4096, 8192]
+cores = 2
+engines = ["omp:pfios", "mpi:pshs"]
+"""
+MESSAGES = {"seq:fios-mod": 0, "omp:pfios": 10, "mpi:pshs": 25}
+
+
+def seconds(point, latency):
+    return (point.bits / point.cores + MESSAGES[point.engine] * latency) * 1e-9
+
+
+def spells(near_share, seed=0):
+    rng = random.Random(seed)
+    return lambda turn: 30 if rng.random() < near_share else 155
+
+
+def groups_of(*clusters, spread=0.05):
+    rng = random.Random(1)
+    values = [ns * rng.lognormvariate(0, spread) for ns, count in clusters for _ in range(count)]
+    readings = [(round(value), round(value * rng.uniform(0.97, 1.03))) for value in values]
+    return Distances(readings, readings)
+
+
+@pytest.mark.parametrize(
+    ("clusters", "spread", "names"),
+    [
+        ([(100, 500)], 0.05, [""]),
+        ([(100, 500)], 0.5, [""]),
+        ([(210, 300), (250, 300)], 0.03, [""]),
+        ([(100, 500), (900, 5)], 0.05, [""]),
+        ([(30, 100), (155, 400)], 0.1, ["near", "far"]),
+        ([(215, 400), (390, 60)], 0.04, ["near", "far"]),
+        ([(23, 100), (107, 100), (197, 100)], 0.04, ["near", "far", "far"]),
+    ],
+)
+def test_only_clear_gaps_part_the_readings(clusters, spread, names):
+    assert [group.name for group in groups_of(*clusters, spread=spread).groups] == names
+
+
+def test_a_sample_during_which_the_cores_moved_is_in_no_group():
+    found = groups_of((30, 100), (155, 100), (2000, 4))
+    assert [found.place_of(pair) for pair in ((29, 33), (150, 170), (30, 155), (2000, 2000))] == [0, 1, None, None]
+
+
+@pytest.mark.parametrize(("near_share", "row_is"), [(0.4, "near"), (0.07, "far")])
+def test_distances_are_never_pooled_and_the_summary_has_the_nearest_with_enough(tmp_path, near_share, row_is):
+    analysis = analyse(results_of(tmp_path, SPEC, machine(), seconds, latency=spells(near_share, seed=3)))
+    assert {row.distance for row in analysis.summary} == {"", row_is}
+    assert {row.distance for row in analysis.tables["distances"]} == {"near", "far"}
+    for row in (row for row in (*analysis.summary, *analysis.tables["distances"]) if row.cores == 2):
+        latency = {"near": 30, "far": 155}[row.distance]
+        assert row.distance_ns == pytest.approx(latency, rel=0.03)
+        assert row.seconds.value == pytest.approx(seconds(row, latency), rel=0.03)
+        assert row.speedup.value == pytest.approx(row.bits * 1e-9 / seconds(row, latency), rel=0.04)
+
+
+def test_a_samples_own_time_never_decides_its_group(tmp_path):
+    rng = random.Random(0)
+    results = results_of(tmp_path, SPEC, machine(), lambda p, _: rng.choice([1, 3]), latency=lambda turn: 80)
+    assert {(len(result.by_distance), len(result.times)) for result in results} == {(1, 30)}
+    answer = analyse(results).conclusions.answer
+    assert answer.sentences[0].endswith("passes between them in 80 ns.") and "distance" not in answer.table[0]
+
+
+def test_a_state_that_is_never_calm_is_no_distance(tmp_path):
+    def witness(turn):
+        return slowed([5000] * turn.point.cores, [1.8 if turn.round % 3 == 0 else 1] * turn.point.cores)
+
+    results = results_of(
+        tmp_path, SPEC, machine(), seconds, witness=witness, latency=lambda t: 46 if t.round % 3 else 24
+    )
+    assert {result.timings.distance.name for result in results if result.point.cores == 2} == {""}
+
+
+def test_the_answer_and_the_headline_show_both(tmp_path):
+    make_run(tmp_path, SPEC, machine(), seconds, latency=lambda turn: 30 if turn.round % 3 == 0 else 155)
+    said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
+    for text in (said, words_in(tmp_path / "figures" / "headline.svg")):
+        assert "near (30 ns) for 33% of the time" in text and re.search(r"far \(15\d ns\) for 67% of the time", text)
+    assert "pFIOS on OpenMP wins at 2,048 to 8,192 bits." in said
+    assert "that are near, pSHS on MPI starts to pay at 2,048 bits or below" in said
+    assert len(read_csv(tmp_path / "figures" / "headline.csv")) == 12
+
+
+def test_no_line_joins_a_near_point_to_a_far_one(tmp_path):
+    def latency(turn):
+        return 30 if turn.round % 2 and turn.point.bits != 4096 else 155
+
+    sheet = drawings_in(make_run(tmp_path, SPEC, machine(), seconds, latency=latency))["x-speedup"].draw()
+    joined = [tuple(line.get_xdata()) for line in sheet.figure.axes[0].lines if line.get_linestyle() == "-"]
+    assert joined.count((2048, 8192)) == 2 and (2048, 4096, 8192) not in joined
+
+
+def test_compare_takes_a_common_distance_or_says_that_there_is_none(tmp_path):
+    for name, near_share in (("both", 0.5), ("far", 0), ("near", 1)):
+        make_run(tmp_path / name, SPEC, machine(), seconds, latency=spells(near_share))
+    alike = montbench("compare", "both", "far", cwd=tmp_path).stdout
+    assert "0 of 9 points differ" in alike and "distance" not in alike
+    assert (
+        "At 6 points, the distance between the cores differs"
+        in montbench("compare", "near", "far", cwd=tmp_path).stdout
+    )
