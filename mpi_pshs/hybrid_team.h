@@ -1,4 +1,4 @@
-/* The team as ranks of several threads each. */
+/* The team as ranks of several threads each. Thread t of rank r is worker rT + t. */
 #pragma once
 
 #include "team/team.h"

@@ -3,7 +3,8 @@
 #include "cli/cli.h"
 #include "crew.h"
 #include "hybrid_team.h"
-#include "rank_team.h"
+#include "window.h"
+#include "window_team.h"
 
 static void describe(json *out) {
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
@@ -13,37 +14,26 @@ static void describe(json *out) {
     json_text(out, "mpi", version);
 }
 
-static MPI_Win window;
-static bool has_window;
+static pool until_the_end;
 
 static void *share_memory(size_t bytes) {
-#ifndef SMPI_SAMPLE_GLOBAL /* SimGrid has no shared windows */
-    MPI_Comm host = MPI_COMM_NULL;
-    int rank = 0;
-    int unit = 0;
-    MPI_Aint size = 0;
-    void *memory = NULL;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    MPI_Comm_set_errhandler(host, MPI_ERRORS_RETURN);
-    MPI_Comm_rank(host, &rank);
-    has_window = !MPI_Win_allocate_shared(rank ? 0 : (MPI_Aint)bytes, 1, MPI_INFO_NULL, host, &memory, &window);
-    if (has_window) MPI_Win_shared_query(window, 0, &size, &unit, &memory);
-    MPI_Comm_free(&host);
-    if (has_window) return memory;
-#endif
-    (void)bytes;
-    return NULL;
+    rank_team *node = window_ranks();
+    if (!node || node->base.size == 1) return NULL;
+    void *own = region_allocate(window_region(), &until_the_end, team_leads(&node->base) ? bytes : 0);
+    uint64_t offset = own ? region_offset(window_region(), own) : 0;
+    team_broadcast(&node->base, &offset, sizeof offset);
+    return offset ? region_at(window_region(), offset) : NULL;
 }
 
 static bool enter(int workers, team_body *body, void *argument) {
-    int ranks = 0;
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (workers > ranks) return hybrid_team_run(workers / ranks, body, argument);
-    rank_team_run(body, argument);
+    rank_team ranks = rank_team_of(MPI_COMM_WORLD);
+    if (workers > ranks.base.size) return hybrid_team_run(workers / ranks.base.size, body, argument);
+    body(&ranks.base, argument);
+    team_release(&ranks.base);
     return true;
 }
 
-/* The threads at both ends of a rank call MPI, and never at once. Before 4.1.7 and 5.0.4, Open MPI's UCX layer took
+/* The threads of a rank call MPI, and never at once. Before 4.1.7 and 5.0.4, Open MPI's UCX layer took
  * that level for a single thread, which can corrupt messages (open-mpi/ompi#12577). */
 static int level_for_threads(void) {
     static const char name[] = "Open MPI v";
@@ -101,13 +91,18 @@ int main(int argc, char **argv) {
         .enter = enter,
         .start_processes = start_processes,
         .share_memory = share_memory,
+#ifndef SMPI_SAMPLE_GLOBAL
+        .window_team = window_team_make,
+#endif
+        .memory_problem = window_problem,
         .start_threads = start_threads,
         .worst_status = worst_status,
         .describe = describe,
     };
     /* Output is flushed by now, so it survives a library that hangs while it finalises. */
     status outcome = cli_main(self, argc, argv);
-    if (has_window) MPI_Win_free(&window);
+    pool_free(&until_the_end);
+    window_close();
     MPI_Finalize();
     return (int)outcome;
 }

@@ -5,15 +5,10 @@
 
 #include <assert.h>
 #include <limits.h>
+#include <stdatomic.h>
 
 #include "number/words.h"
 #include "team/waiter.h"
-
-#if WORD_BITS == 64
-#define MPI_WORD MPI_UINT64_T
-#else
-#define MPI_WORD MPI_UINT32_T
-#endif
 
 /* The checked build completes no send before its receive has started, as a library without buffers would. */
 #ifdef NDEBUG
@@ -22,38 +17,53 @@
 #define START_SEND MPI_Issend
 #endif
 
-enum { GATHER_TAG = CHANNEL_COUNT };
+enum { GATHER_TAG = CHANNEL_COUNT, LOAN_TAG, TAG_KINDS };
 
-/* Threads that share a post office take turns in MPI, by ticket. One that polls could starve the other of a mutex. */
-static void await_turn(post_office *post) {
-    if (!post->is_shared) return;
-    unsigned ticket = atomic_fetch_add_explicit(&post->tickets, 1, memory_order_relaxed);
+/* A rank's threads take turns in MPI, by ticket. One that polls could starve the others of a mutex. */
+static _Atomic unsigned tickets, served;
+
+static void await_turn(const rank_team *me) {
+    if (!me->takes_turns) return;
+    unsigned ticket = atomic_fetch_add_explicit(&tickets, 1, memory_order_relaxed);
     waiter wait = waiter_for(NULL, WAITING);
-    while (atomic_load_explicit(&post->served, memory_order_acquire) != ticket) waiter_pause(&wait);
+    while (atomic_load_explicit(&served, memory_order_acquire) != ticket) waiter_pause(&wait);
 }
 
-static void end_turn(post_office *post) {
-    if (post->is_shared) atomic_fetch_add_explicit(&post->served, 1, memory_order_release);
+static void end_turn(const rank_team *me) {
+    if (me->takes_turns) atomic_fetch_add_explicit(&served, 1, memory_order_release);
 }
 
-static post_office *post_of(const team *self) { return ((const rank_team *)self)->post; }
+static rank_team *ranks_of(team *self) { return (rank_team *)self; }
 
 static int neighbour(const team *self, int distance) { return (self->rank + distance + self->size) % self->size; }
 
-static bool completed(MPI_Request *request) {
+/* Any threads of two ranks may talk by number, so such a tag names both. */
+static int tag_of(const rank_team *me, int kind, int from, int to) {
+    bool is_between_any = kind == BY_NUMBER || kind == LOAN_TAG;
+    return kind + (is_between_any ? TAG_KINDS * (from % me->threads * me->threads + to % me->threads) : 0);
+}
+
+static void start_send(const rank_team *me, int kind, int to, const void *data, size_t bytes, MPI_Request *request) {
+    await_turn(me);
+    START_SEND(data, (int)bytes, MPI_BYTE, to / me->threads, tag_of(me, kind, me->base.rank, to), me->comm, request);
+    end_turn(me);
+}
+
+static void start_receive(const rank_team *me, int kind, int from, void *data, size_t bytes, MPI_Request *request) {
+    await_turn(me);
+    MPI_Irecv(data, (int)bytes, MPI_BYTE, from / me->threads, tag_of(me, kind, from, me->base.rank), me->comm, request);
+    end_turn(me);
+}
+
+static bool completed(const rank_team *me, MPI_Request *request) {
     int done = 0;
+    await_turn(me);
     MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    end_turn(me);
     return done;
 }
 
-static bool poll_in_turn(post_office *post, MPI_Request *request) {
-    await_turn(post);
-    bool done = completed(request);
-    end_turn(post);
-    return done;
-}
-
-static void await(const team *self, MPI_Request *request, activity charged) {
+static void await(team *self, MPI_Request *request, activity charged) {
     if (self->waits_in_runtime) {
         activity before = profile_switch(self->account, charged);
         MPI_Wait(request, MPI_STATUS_IGNORE);
@@ -61,116 +71,136 @@ static void await(const team *self, MPI_Request *request, activity charged) {
         return;
     }
     waiter wait = waiter_for(self->account, charged);
-    while (!poll_in_turn(post_of(self), request)) waiter_pause(&wait);
+    while (!completed(ranks_of(self), request)) waiter_pause(&wait);
     waiter_done(&wait);
 }
 
-static bool rank_reserve(team *self, size_t channel_words, size_t gather_words) {
-    post_office *post = post_of(self);
-    pool_free(&post->memory);
-    if ((uint64_t)self->size * gather_words > INT_MAX) return false; /* MPI counts in int */
-    post->outgoing_room = CHANNEL_COUNT * channel_words;
-    post->outgoing = pool_words(&post->memory, post->outgoing_room);
-    post->sends = pool_bytes(&post->memory, post->outgoing_room * sizeof(MPI_Request));
-    post->rotated = pool_words(&post->memory, (size_t)self->size * gather_words);
-    return !post->memory.failed;
+static bool rank_reserve(team *self) {
+    rank_team *me = ranks_of(self);
+    pool_free(&me->memory);
+    me->outgoing_room = BY_NUMBER * self->reserved.channel + self->reserved.numbered;
+    size_t gathered = (size_t)self->size * self->reserved.gather;
+    if (max_size(gathered, me->outgoing_room) > INT_MAX / sizeof(word)) return false; /* MPI counts in int */
+    me->outgoing = pool_words(&me->memory, me->outgoing_room);
+    me->sends = pool_bytes(&me->memory, me->outgoing_room * sizeof(MPI_Request));
+    me->rotated = pool_words(&me->memory, gathered);
+    return !me->memory.failed;
 }
 
 static void rank_progress(team *self) {
-    post_office *post = post_of(self);
+    rank_team *me = ranks_of(self);
     if (self->waits_in_runtime) return; /* that never polls */
-    await_turn(post);
-    while (post->sends_completed < post->sends_started && completed(&post->sends[post->sends_completed]))
-        post->sends_completed++;
-    end_turn(post);
+    while (me->sends_completed < me->sends_started && completed(me, &me->sends[me->sends_completed]))
+        me->sends_completed++;
 }
 
-static void rank_send(team *self, channel way, const word *data, size_t length) {
-    post_office *post = post_of(self);
-    await_turn(post);
-    assert(post->outgoing_used + length <= post->outgoing_room);
-    word *copy = post->outgoing + post->outgoing_used;
+static void rank_send(team *self, channel way, int peer, const word *data, size_t length) {
+    rank_team *me = ranks_of(self);
+    assert(me->outgoing_used + length <= me->outgoing_room);
+    word *copy = me->outgoing + me->outgoing_used;
     words_copy(copy, data, length);
-    post->outgoing_used += length;
-    START_SEND(copy, (int)length, MPI_WORD, neighbour(self, way == TO_PREVIOUS ? -1 : 1), (int)way, MPI_COMM_WORLD,
-               &post->sends[post->sends_started++]);
-    end_turn(post);
+    me->outgoing_used += length;
+    int to = way == BY_NUMBER ? peer : neighbour(self, way == TO_PREVIOUS ? -1 : 1);
+    start_send(me, (int)way, to, copy, length * sizeof(word), &me->sends[me->sends_started++]);
     rank_progress(self);
 }
 
-static void rank_receive(team *self, channel way, word *data, size_t length) {
-    int source = neighbour(self, way == TO_PREVIOUS ? 1 : -1);
+static void rank_receive(team *self, channel way, int peer, word *data, size_t length) {
+    rank_team *me = ranks_of(self);
+    int from = way == BY_NUMBER ? peer : neighbour(self, way == TO_PREVIOUS ? 1 : -1);
     if (self->waits_in_runtime && !self->account) { /* a simulator charges for every call */
-        MPI_Recv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(data, (int)(length * sizeof(word)), MPI_BYTE, from, (int)way, me->comm, MPI_STATUS_IGNORE);
     } else {
         MPI_Request request = MPI_REQUEST_NULL;
-        await_turn(post_of(self));
-        MPI_Irecv(data, (int)length, MPI_WORD, source, (int)way, MPI_COMM_WORLD, &request);
-        end_turn(post_of(self));
+        start_receive(me, (int)way, from, data, length * sizeof(word), &request);
         await(self, &request, WAITING);
     }
-    if (way == FROM_LEADER && self->rank + 1 < self->size) rank_send(self, way, data, length);
+    if (way == FROM_LEADER && self->rank + 1 < self->size) rank_send(self, way, 0, data, length);
+}
+
+static void rank_end_round(team *self) {
+    rank_team *me = ranks_of(self);
+    while (me->sends_completed < me->sends_started) await(self, &me->sends[me->sends_completed++], COMMUNICATING);
+    me->outgoing_used = me->sends_started = me->sends_completed = 0;
 }
 
 /* Bruck's all-gather, in log2(p) exchanges. MPI_Iallgather builds a schedule for every call, which costs
  * more than the messages here, and MPI_Allgather cannot yield. */
 static void rank_gather(team *self, word *all, const word *mine, size_t length) {
-    post_office *post = post_of(self);
+    rank_team *me = ranks_of(self);
     size_t p = (size_t)self->size;
-    words_copy(post->rotated, mine, length);
+    words_copy(me->rotated, mine, length);
     for (size_t held = 1; held < p; held *= 2) {
-        int count = (int)(min_size(held, p - held) * length);
+        size_t bytes = min_size(held, p - held) * length * sizeof(word);
         MPI_Request receive = MPI_REQUEST_NULL;
         MPI_Request send = MPI_REQUEST_NULL;
-        MPI_Irecv(post->rotated + held * length, count, MPI_WORD, neighbour(self, (int)held), GATHER_TAG,
-                  MPI_COMM_WORLD, &receive);
-        START_SEND(post->rotated, count, MPI_WORD, neighbour(self, -(int)held), GATHER_TAG, MPI_COMM_WORLD, &send);
+        start_receive(me, GATHER_TAG, neighbour(self, (int)held), me->rotated + held * length, bytes, &receive);
+        start_send(me, GATHER_TAG, neighbour(self, -(int)held), me->rotated, bytes, &send);
         await(self, &receive, IMBALANCE);
         await(self, &send, COMMUNICATING);
     }
     size_t before_me = (size_t)self->rank * length;
-    words_copy(all + before_me, post->rotated, p * length - before_me);
-    words_copy(all, post->rotated + (p * length - before_me), before_me);
-
-    while (post->sends_completed < post->sends_started)
-        await(self, &post->sends[post->sends_completed++], COMMUNICATING);
-    post->outgoing_used = post->sends_started = post->sends_completed = 0;
+    words_copy(all + before_me, me->rotated, p * length - before_me);
+    words_copy(all, me->rotated + (p * length - before_me), before_me);
+    rank_end_round(self);
 }
 
+static bool is_beside(const rank_team *me, int worker) {
+    return worker >= me->beside.first && worker < me->beside.first + me->beside.count;
+}
+
+/* One message for each part that is not empty. MPI_Ialltoallv builds a schedule for every call. */
 static void rank_exchange(team *self, loan *parts, bool is_return) {
-    const parted *from = is_return ? &parts->borrowed : &parts->lent;
-    const parted *to = is_return ? &parts->lent : &parts->borrowed;
+    enum { AT_ONCE = 32 };
+    const rank_team *me = ranks_of(self);
+    const parted *out = is_return ? &parts->borrowed : &parts->lent;
+    const parted *in = is_return ? &parts->lent : &parts->borrowed;
     for (int lender = 0; lender < self->size; lender++)
-        if (lender != self->rank) parts->found[lender] = parts->borrowed.base + parts->borrowed.starts[lender];
+        if (!is_beside(me, lender))
+            parts->found[lender] = (char *)parts->borrowed.base + parts->borrowed.starts[lender];
     if (self->waits_in_runtime) {
-        MPI_Alltoallv(from->base, from->lengths, from->starts, MPI_DOUBLE, to->base, to->lengths, to->starts,
-                      MPI_DOUBLE, MPI_COMM_WORLD);
+        MPI_Alltoallv(out->base, out->lengths, out->starts, MPI_BYTE, in->base, in->lengths, in->starts, MPI_BYTE,
+                      me->comm);
         return;
     }
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ialltoallv(from->base, from->lengths, from->starts, MPI_DOUBLE, to->base, to->lengths, to->starts, MPI_DOUBLE,
-                   MPI_COMM_WORLD, &request);
-    await(self, &request, COMMUNICATING); /* MPI copies the parts while it is polled */
+    MPI_Request requests[2 * AT_ONCE];
+    size_t started = 0;
+    for (int step = 1; step < self->size; step++) {
+        int from = neighbour(self, -step);
+        int to = neighbour(self, step);
+        if (!is_beside(me, from) && in->lengths[from])
+            start_receive(me, LOAN_TAG, from, (char *)in->base + in->starts[from], (size_t)in->lengths[from],
+                          &requests[started++]);
+        if (!is_beside(me, to) && out->lengths[to])
+            start_send(me, LOAN_TAG, to, (char *)out->base + out->starts[to], (size_t)out->lengths[to],
+                       &requests[started++]);
+        if (step % AT_ONCE && step + 1 < self->size) continue;
+        while (started) await(self, &requests[--started], COMMUNICATING); /* MPI copies while it is polled */
+    }
 }
 
 static void rank_broadcast(team *self, void *data, size_t bytes) {
     if (self->waits_in_runtime) {
-        MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+        MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, ranks_of(self)->comm);
         return;
     }
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    await_turn(ranks_of(self));
+    MPI_Ibcast(data, (int)bytes, MPI_BYTE, 0, ranks_of(self)->comm, &request);
+    end_turn(ranks_of(self));
     await(self, &request, WAITING);
 }
 
 static uint64_t rank_greatest(team *self, uint64_t mine) {
     uint64_t greatest = 0;
     if (self->waits_in_runtime) { /* SimGrid's non-blocking version sends p^2 messages */
-        MPI_Allreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
+        MPI_Allreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, ranks_of(self)->comm);
         return greatest;
     }
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD, &request);
+    await_turn(ranks_of(self));
+    MPI_Iallreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, ranks_of(self)->comm, &request);
+    end_turn(ranks_of(self));
     await(self, &request, WAITING);
     return greatest;
 }
@@ -179,19 +209,19 @@ static bool rank_agree(team *self, bool vote) { return !rank_greatest(self, !vot
 
 /* No message is in flight between rounds, so two teams can share their tags. */
 static team *rank_duplicate(team *self, pool *memory) {
-    (void)self;
     rank_team *copy = pool_bytes(memory, sizeof *copy);
-    if (copy) copy->post = pool_bytes(memory, sizeof *copy->post);
-    return copy && copy->post ? &copy->base : NULL;
+    if (copy) *copy = rank_team_like(ranks_of(self));
+    return (team *)copy;
 }
 
-static void rank_release(team *copy) { pool_free(&post_of(copy)->memory); }
+static void rank_release(team *copy) { pool_free(&ranks_of(copy)->memory); }
 
 static const team_link message_link = {.reserve = rank_reserve,
                                        .send = rank_send,
                                        .receive = rank_receive,
                                        .progress = rank_progress,
                                        .gather = rank_gather,
+                                       .end_round = rank_end_round,
                                        .exchange = rank_exchange,
                                        .broadcast = rank_broadcast,
                                        .agree = rank_agree,
@@ -200,18 +230,18 @@ static const team_link message_link = {.reserve = rank_reserve,
                                        .release = rank_release,
                                        .message_cost = RANK_MESSAGE_COST};
 
-rank_team rank_team_at(post_office *post) {
+rank_team rank_team_of(MPI_Comm comm) {
     team ranks = {.link = &message_link};
-    MPI_Comm_rank(MPI_COMM_WORLD, &ranks.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks.size);
+    MPI_Comm_rank(comm, &ranks.rank);
+    MPI_Comm_size(comm, &ranks.size);
+    ranks.means = ranks.size > 1 ? THROUGH_MESSAGES : 0;
     ranks.hops.from_leader = (unsigned)ranks.rank;
     ranks.hops.collective = bit_length((uint64_t)ranks.size - 1);
-    return (rank_team){ranks, post};
+    return (rank_team){ranks, comm, .threads = 1, .beside = {ranks.rank, 1}};
 }
 
-void rank_team_run(team_body *body, void *argument) {
-    post_office post = {0};
-    rank_team me = rank_team_at(&post);
-    body(&me.base, argument);
-    pool_free(&post.memory);
+rank_team rank_team_like(const rank_team *other) {
+    rank_team copy = {other->base, other->comm, other->threads, other->takes_turns, .beside = other->beside};
+    copy.base.reserved = (traffic){0};
+    return copy;
 }

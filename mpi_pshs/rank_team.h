@@ -1,32 +1,31 @@
-/* The team as the ranks of MPI_COMM_WORLD. */
+/* The team as workers that talk by two-sided MPI messages. */
 #pragma once
 
 #include <mpi.h>
-#include <stdatomic.h>
 
 #include "base/pool.h"
 #include "team/team.h"
 
 enum { RANK_MESSAGE_COST = 1000 };
 
-/* A rank's messages in flight. */
-typedef struct post_office {
-    bool is_shared; /* by threads, which may send, receive and make progress at once. A collective must be alone */
-    _Atomic unsigned tickets, served;
+typedef struct rank_team {
+    team base;
+    MPI_Comm comm;
+    int threads;      /* workers in each rank. With several, there are no collectives */
+    bool takes_turns; /* in MPI, with the other threads of its process */
+    struct {
+        int first, count;
+    } beside; /* the workers that it has loans with by other means. At least itself */
+
     word *outgoing; /* copies of this round's messages, which MPI owns until their sends complete */
     MPI_Request *sends;
     size_t outgoing_room, outgoing_used, sends_started, sends_completed;
     word *rotated; /* a gather in the making */
     pool memory;
-} post_office;
-
-typedef struct rank_team {
-    team base;
-    post_office *post;
 } rank_team;
 
-/* This rank's place in the team. Each thread that uses it takes a copy. */
-rank_team rank_team_at(post_office *post);
+/* This rank's place in a team of comm's ranks. team_release frees what it has reserved. */
+rank_team rank_team_of(MPI_Comm comm);
 
-/* Every rank calls this, between MPI_Init and MPI_Finalize, and runs body. */
-void rank_team_run(team_body *body, void *argument);
+/* The same place, with nothing reserved. */
+rank_team rank_team_like(const rank_team *other);

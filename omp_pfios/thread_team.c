@@ -14,10 +14,10 @@ typedef struct {
     team_body *body;
     void *argument;
     commons *shared;
-} region;
+} parallel_region;
 
 static void *open_region(void *argument) {
-    const region *asked = argument;
+    const parallel_region *asked = argument;
 #pragma omp parallel num_threads(asked->threads)
     if (omp_get_thread_num() < asked->members) {
         int size = omp_get_num_threads() < asked->members ? omp_get_num_threads() : asked->members;
@@ -34,7 +34,7 @@ bool thread_team_run_part(int threads, int members, team_body *body, void *argum
     pool memory = {0};
     commons *shared = commons_make(&memory, members);
     if (!shared) return false;
-    region asked = {threads, members, body, argument, shared};
+    parallel_region asked = {threads, members, body, argument, shared};
     bool has_run = true;
     pthread_t opener;
     if (was_forked)

@@ -70,9 +70,9 @@ mb_row *mb_row_kernel(mb_context *ctx);
 int mb_worker(mb_context *ctx);
 int mb_workers(mb_context *ctx);
 
-/* Workers talk in rounds. All of them end a round together by mb_gather, and a call that has sent or received must do
- * so before it returns. In prepare, they all reserve the same room: for the words that one of them sends on one channel
- * in a round, and for those that it gives to one gather. */
+/* Workers talk in rounds. All of them end a round together by mb_gather or mb_barrier, and a call that has sent or
+ * received must do so before it returns. In prepare, they all reserve the same room: for the words that one of them
+ * sends on one channel in a round, and for those that it gives to one gather. */
 void mb_reserve(mb_context *ctx, size_t channel_words, size_t gather_words);
 
 /* all[t * words ...] = worker t's mine[0..words), on every worker. The two must not overlap. */
@@ -88,3 +88,15 @@ typedef enum {
  * order, and with the length that it was sent with. */
 void mb_send(mb_context *ctx, mb_channel way, const mb_word *data, size_t words);
 void mb_receive(mb_context *ctx, mb_channel way, mb_word *data, size_t words);
+
+/* As MPI_Bsend and MPI_Recv, with any other worker. The same rules hold: the order is that between these two workers,
+ * and all that a worker sends in this way counts as one more channel. */
+void mb_send_to(mb_context *ctx, int worker, const mb_word *data, size_t words);
+void mb_recv_from(mb_context *ctx, int worker, mb_word *data, size_t words);
+
+/* Returns once every worker has called it. It ends a round, as mb_gather does. */
+void mb_barrier(mb_context *ctx);
+
+/* As MPI_Alltoall, between rounds: block t of `in` = this worker's block of worker t's `out`. The two must not overlap.
+ * It needs no reservation. */
+void mb_alltoall(mb_context *ctx, void *in, const void *out, size_t block_bytes);

@@ -28,3 +28,17 @@ void mb_send(mb_context *ctx, mb_channel way, const mb_word *data, size_t words)
 void mb_receive(mb_context *ctx, mb_channel way, mb_word *data, size_t words) {
     of(ctx)->receive(ctx, way, data, words);
 }
+
+void mb_send_to(mb_context *ctx, int worker, const mb_word *data, size_t words) {
+    of(ctx)->send_to(ctx, worker, data, words);
+}
+
+void mb_recv_from(mb_context *ctx, int worker, mb_word *data, size_t words) {
+    of(ctx)->recv_from(ctx, worker, data, words);
+}
+
+void mb_barrier(mb_context *ctx) { of(ctx)->barrier(ctx); }
+
+void mb_alltoall(mb_context *ctx, void *in, const void *out, size_t block_bytes) {
+    of(ctx)->alltoall(ctx, in, out, block_bytes);
+}

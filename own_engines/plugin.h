@@ -3,7 +3,7 @@
 
 #include "montbench_engine.h"
 
-enum { PLUGIN_LAYOUT = 1 }; /* goes up with any change here */
+enum { PLUGIN_LAYOUT = 2 }; /* goes up with any change here */
 
 /* A context starts with a pointer to these. */
 typedef struct mb_services {
@@ -17,6 +17,10 @@ typedef struct mb_services {
     __typeof__(mb_gather) *gather;
     __typeof__(mb_send) *send;
     __typeof__(mb_receive) *receive;
+    __typeof__(mb_send_to) *send_to;
+    __typeof__(mb_recv_from) *recv_from;
+    __typeof__(mb_barrier) *barrier;
+    __typeof__(mb_alltoall) *alltoall;
 } mb_services;
 
 /* The one symbol that the compiled file exports, as montbench_plugin. */

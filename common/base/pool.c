@@ -14,6 +14,8 @@
 
 struct pool_block {
     struct pool_block *older;
+    void (*release)(void *what); /* may be NULL */
+    void *what;
 };
 
 static size_t block_bytes(size_t bytes) { return sizeof(struct pool_block) + CACHE_SPAN + bytes; }
@@ -23,7 +25,7 @@ static void *adopt(pool *memory, struct pool_block *block, size_t bytes) {
         memory->failed = true;
         return NULL;
     }
-    block->older = memory->newest;
+    *block = (struct pool_block){.older = memory->newest};
     memory->newest = block;
 
     char *start = (char *)(block + 1);
@@ -47,12 +49,20 @@ void *pool_huge_bytes(pool *memory, size_t bytes) {
     return adopt(memory, block, bytes);
 }
 
+bool pool_defer(pool *memory, void (*release)(void *what), void *what) {
+    if (!pool_bytes(memory, 0)) return false;
+    memory->newest->release = release;
+    memory->newest->what = what;
+    return true;
+}
+
 void pool_free(pool *memory) { pool_rewind(memory, (pool){0}); }
 
 void pool_rewind(pool *memory, pool mark) {
     while (memory->newest != mark.newest) {
         struct pool_block *block = memory->newest;
         memory->newest = block->older;
+        if (block->release) block->release(block->what);
         free(block);
     }
     memory->failed = mark.failed;

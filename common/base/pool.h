@@ -16,6 +16,9 @@ void *pool_huge_bytes(pool *memory, size_t bytes);
 
 static inline word *pool_words(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(word)); }
 
+/* For memory from elsewhere: has the pool call release(what) when it frees. False if memory runs out. */
+bool pool_defer(pool *memory, void (*release)(void *what), void *what);
+
 /* Frees what was taken since `mark`, an earlier copy of the pool. */
 void pool_rewind(pool *memory, pool mark);
 

@@ -82,6 +82,7 @@ static const char *const padding_names[PADDING_COUNT] = {"oaep", "pkcs1"};
 CHOICE_READER(padding, padding, padding_names)
 CHOICE_READER(exp, exp_method, exp_method_names)
 CHOICE_READER(op, operation, operation_names)
+CHOICE_READER(transport, transport, transport_names)
 CHOICE_READER(split, rsa_split, split_names)
 
 static status read_method(const argument *given) {
@@ -179,6 +180,7 @@ static const flag flags[] = {
     {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
     {"--delay-ns", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0, MAX_DELAY_NS},
     {"--blocking", TEAM_COMMANDS | WHOLE_LAUNCH, set_switch, FIELD(blocking), 0, 0},
+    {"--transport", COMPUTING_COMMANDS, read_transport, 0, 0, 0},
     {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
     {"--input", EVAL, read_path, FIELD(input), 0, 0},
     {"--answers", EVAL, read_path, FIELD(output), 0, 0},

@@ -9,6 +9,7 @@
 const char *const command_names[COMMAND_COUNT] = {"list",   "eval",    "bench",   "machine", "parameters", "rsa",
                                                   "keygen", "encrypt", "decrypt", "sign",    "verify"};
 const char *const operation_names[OP_COUNT] = {"mul", "exp", "prime", "rsa-public", "rsa-private"};
+const char *const transport_names[TRANSPORT_COUNT] = {"messages", "window"};
 const char *const split_names[SPLIT_COUNT] = {"product", "halves", "blocks"};
 
 static const char *missing_file(const options *chosen) {
@@ -24,8 +25,14 @@ static const char *against_threads(const program *self, const options *chosen) {
     if (threads_in_rank(chosen) == 1 || chosen->is_solo) return NULL;
     if (chosen->blocking)
         return "--blocking would keep a rank's other threads out of MPI. Drop it, or --threads-per-rank";
-    return chosen->engine->needs_exchange ? "this engine runs on threads or on ranks, and not with --threads-per-rank"
-                                          : NULL;
+    return NULL;
+}
+
+static const char *against_window(const program *self, const options *chosen) {
+    if (chosen->transport != BY_WINDOW) return NULL;
+    if (!self->window_team) return "--transport window applies to mpi_pshs alone, and not under SimGrid";
+    if (chosen->blocking) return "--blocking applies to --transport messages alone";
+    return threads_in_rank(chosen) > 1 ? "--transport window needs ranks of one thread" : NULL;
 }
 
 static const char *conflict_in(const program *self, const options *chosen) {
@@ -42,6 +49,7 @@ static const char *conflict_in(const program *self, const options *chosen) {
     if (chosen->print_case && chosen->op > OP_EXP) return "--print-case applies to --op mul and exp alone";
     if (chosen->delay_ns && chosen->engine->style == FORKING)
         return "--delay-ns cannot slow this engine, whose threads share memory directly";
+    if (against_window(self, chosen)) return against_window(self, chosen);
     return missing_file(chosen) ? missing_file(chosen) : against_threads(self, chosen);
 }
 

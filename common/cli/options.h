@@ -22,6 +22,9 @@ typedef enum { OP_MUL, OP_EXP, OP_PRIME, OP_RSA_PUBLIC, OP_RSA_PRIVATE, OP_COUNT
 typedef enum { PADDING_OAEP, PADDING_PKCS1, PADDING_COUNT } padding;
 
 extern const char *const split_names[SPLIT_COUNT];
+typedef enum { BY_MESSAGES, BY_WINDOW, TRANSPORT_COUNT } transport;
+
+extern const char *const transport_names[TRANSPORT_COUNT];
 extern const char *const command_names[COMMAND_COUNT];
 extern const char *const operation_names[OP_COUNT];
 
@@ -39,6 +42,7 @@ typedef struct options {
     exp_method exp;
     isa ceiling;
     method method;
+    transport transport;
     uint64_t threads, threads_per_rank, block, batch, delay_ns; /* 0 if not given */
     size_t cpu_count;
     int cpus[MAX_WORKERS];

@@ -21,9 +21,13 @@ typedef struct program {
      */
     void (*start_processes)(struct program *self, int threads);
     /* Memory that all processes on a host can use, until the runtime ends. They call it together, and once. Each may
-     * see it at another address, and it is not zeroed. NULL if there is none. The field is NULL unless they are ranks.
+     * see it at another address. NULL if there is none. The field is NULL unless they are ranks.
      */
     void *(*share_memory)(size_t bytes);
+    /* Those workers as a team that talks through shared windows: see team_duplicate. NULL if there are none. */
+    team *(*window_team)(team *workers, pool *memory);
+    /* Says which memory ran out, or gives "". May be NULL. */
+    const char *(*memory_problem)(void);
     /* Gives this process that many workers, before it first enters. NULL unless the processes are ranks. */
     status (*start_threads)(const struct program *self, int threads);
     int processes;          /* if not 0, their number is not ours to choose, and --threads adds no workers */
@@ -45,7 +49,10 @@ typedef struct program {
 /* Prints "NAME: message" on standard error, from one process only. Returns `outcome`. */
 __attribute__((format(printf, 3, 4))) status complain(const program *self, status outcome, const char *format, ...);
 
-static inline status out_of_memory(const program *self) { return complain(self, STATUS_FAILED, "out of memory"); }
+static inline status out_of_memory(const program *self) {
+    const char *which = self->memory_problem ? self->memory_problem() : "";
+    return complain(self, STATUS_FAILED, "out of memory%s%s", *which ? ": " : "", which);
+}
 
 /* With the cause in errno. */
 status cannot_print(const program *self);

@@ -35,6 +35,11 @@ static void count_votes(team *workers, void *argument) {
 
 bool session_agree(const session *run, bool vote) { return session_enter(run, count_votes, &vote) && vote; }
 
+team *session_team(const session *run, const options *chosen, team *workers, pool *memory) {
+    bool has_window = chosen->transport == BY_WINDOW && workers->size > 1;
+    return has_window ? run->program->window_team(workers, memory) : team_duplicate(workers, memory);
+}
+
 recipe session_recipe(const session *run, const options *chosen, team *workers, team *solo) {
 #ifndef NDEBUG
     if (getenv("MONTBENCH_JITTER")) workers->jitter = chosen->seed + (uint64_t)workers->rank + 1;
@@ -69,15 +74,25 @@ static status run_command(const session *run, const recipe *how, team *workers) 
 #endif
 }
 
-static void work_stage(team *workers, void *argument) {
-    session *run = argument;
+static status work_on(const session *run, team *workers) {
     team solo = team_solo();
     recipe how = session_recipe(run, &run->chosen, workers, &solo);
     delay extra;
     delay_start(&extra, workers, run->chosen.delay_ns);
     status outcome = run_command(run, &how, workers);
     delay_stop(&extra, workers);
+    return outcome;
+}
+
+static void work_stage(team *workers, void *argument) {
+    session *run = argument;
+    pool memory = {0};
+    team *own = session_team(run, &run->chosen, workers, &memory);
+    status outcome = own ? work_on(run, own) : team_leads(workers) ? out_of_memory(run->program) : STATUS_FAILED;
     if (team_leads(workers)) run->outcome = outcome;
+    team_barrier(workers);
+    team_release(own);
+    pool_free(&memory);
 }
 
 static void settle_stage(team *workers, void *argument) {

@@ -28,3 +28,6 @@ static inline int session_threads(const session *run) {
 
 /* For those workers. `solo` must last as long as the recipe. */
 recipe session_recipe(const session *run, const options *chosen, team *workers, team *solo);
+
+/* The workers as a team of a point's own, on its transport: see team_duplicate. */
+team *session_team(const session *run, const options *chosen, team *workers, pool *memory);

@@ -27,7 +27,6 @@ typedef struct engine {
 
     /* An element is x * R mod N in ordinary words. So a plain number times an element gives their plain product. */
     bool takes_plain_factor;
-    bool needs_exchange; /* of its team's link */
     /* Sets element_words and the report. Memory comes from the context's pool; false if other memory runs out. */
     bool (*prepare)(context *ctx);
     /* x is below N. */

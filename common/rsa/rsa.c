@@ -100,7 +100,7 @@ static bool power_halves(const rsa_job *job, word *halves, size_t length, number
                                     factors + half * FACTOR_WORDS, memory);
     }
     if (!pair) return working;
-    if (!team_agree(pair, working && own) || !team_reserve(pair, 0, length)) return false;
+    if (!team_agree(pair, working && own) || !team_reserve(pair, (traffic){.gather = length})) return false;
     team_gather(pair, halves, own, length);
     return true;
 }

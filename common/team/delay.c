@@ -53,7 +53,7 @@ void delay_start(delay *extra, team *workers, uint64_t ns) {
     if ((!ns && far_share() < 0) || workers->size == 1) return;
     extra->clock_offset = offset_from_leader(workers);
     workers->delay = extra;
-    workers->channel_words = workers->gather_words = 0; /* so that the next reservation has room for stamps */
+    workers->reserved = (traffic){0}; /* so that the next reservation has room for stamps */
 }
 
 void delay_stop(delay *extra, team *workers) {
@@ -61,11 +61,12 @@ void delay_stop(delay *extra, team *workers) {
     pool_free(&extra->memory);
 }
 
-bool delay_reserve(team *self, size_t channel_words, size_t gather_words) {
+bool delay_reserve(team *self) {
+    traffic most = self->reserved;
     delay *extra = self->delay;
     pool_free(&extra->memory);
-    extra->parcel = pool_words(&extra->memory, max_size(channel_words, gather_words));
-    extra->parcels = pool_words(&extra->memory, (size_t)self->size * gather_words);
+    extra->parcel = pool_words(&extra->memory, max_size(max_size(most.channel, most.numbered), most.gather));
+    extra->parcels = pool_words(&extra->memory, (size_t)self->size * most.gather);
     return !extra->memory.failed;
 }
 
@@ -94,14 +95,14 @@ static void hold_until(team *self, uint64_t due, activity charged) {
 
 static uint64_t collective_ns(const team *self) { return transfer_ns(self) * self->hops.collective; }
 
-void delay_send(team *self, channel way, const word *data, size_t length) {
-    self->link->send(self, way, stamped(self, data, length), length + STAMP_WORDS);
+void delay_send(team *self, channel way, int peer, const word *data, size_t length) {
+    self->link->send(self, way, peer, stamped(self, data, length), length + STAMP_WORDS);
 }
 
-void delay_receive(team *self, channel way, word *data, size_t length) {
+void delay_receive(team *self, channel way, int peer, word *data, size_t length) {
     word *parcel = self->delay->parcel;
     uint64_t asked = shared_time(self);
-    self->link->receive(self, way, parcel, length + STAMP_WORDS);
+    self->link->receive(self, way, peer, parcel, length + STAMP_WORDS);
     words_copy(data, parcel, length);
     uint64_t hops = way == FROM_LEADER ? self->hops.from_leader : 1;
     hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * transfer_ns(self), WAITING);

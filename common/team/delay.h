@@ -24,9 +24,9 @@ void delay_start(delay *extra, team *workers, uint64_t ns);
 void delay_stop(delay *extra, team *workers);
 
 /* For team.c, in place of the link's own. */
-bool delay_reserve(team *self, size_t channel_words, size_t gather_words);
-void delay_send(team *self, channel way, const word *data, size_t length);
-void delay_receive(team *self, channel way, word *data, size_t length);
+bool delay_reserve(team *self);
+void delay_send(team *self, channel way, int peer, const word *data, size_t length);
+void delay_receive(team *self, channel way, int peer, word *data, size_t length);
 void delay_gather(team *self, word *all, const word *mine, size_t length);
 /* After an exchange, whose parts all travel at once. */
 void delay_exchange(team *self);

@@ -1,5 +1,5 @@
 /* The link through shared memory. Every buffer has one writer, who announces how far it is valid in a
- * counter that only grows, with release and acquire. A buffer is reused only after a gather has shown
+ * counter that only grows, with release and acquire. A buffer is reused only after the end of a round has shown
  * that its readers are done. */
 #include "team/shared_memory.h"
 
@@ -13,22 +13,27 @@ typedef struct {
     _Alignas(CACHE_SPAN) _Atomic uint64_t value;
 } counter;
 
-/* What other threads read of a worker. */
+/* What others read of a worker. Places are offsets in the region. */
 typedef struct {
-    counter sent[CHANNEL_COUNT]; /* words, over all rounds */
-    counter rounds;
-    _Alignas(CACHE_SPAN) word *stream[CHANNEL_COUNT];
-    word *contribution[2]; /* rounds alternate, since a worker can be one gather ahead of its readers */
-    uint64_t offered;      /* to team_greatest */
-    const loan *lent[2];   /* these alternate too */
+    counter sent[CHANNEL_COUNT]; /* words, over all rounds. By number: the round, above the words in it */
+    counter gathers;
+    counter lent[2]; /* these alternate, since a worker can be one loan ahead of its readers */
+    _Alignas(CACHE_SPAN) uint64_t stream[CHANNEL_COUNT];
+    uint64_t contribution[2]; /* and so do these */
+    uint64_t offered;         /* to team_greatest */
 } outbox;
 
 struct commons {
     counter arrivals; /* at the current vote: votes in the low half, objections in the high half */
     counter verdict;  /* twice the votes held, plus one if the last was carried */
-    _Alignas(CACHE_SPAN) const void *announced;
-    outbox boxes[];
+    _Alignas(CACHE_SPAN) uint64_t announced;
+    outbox boxes[]; /* in a region, a buffer for broadcasts follows them */
 };
+
+enum { BROADCAST_BYTES = 16384 };
+
+/* A worker's messages by number share one stream. Each starts with these words, so that others can skip it. */
+enum { ADDRESSEE, LENGTH, HEADER_WORDS };
 
 typedef struct {
     uint64_t total;  /* words so far, over all rounds */
@@ -39,15 +44,28 @@ typedef struct {
 typedef struct {
     team base;
     commons *shared;
-    cursor writing[CHANNEL_COUNT], reading[CHANNEL_COUNT];
-    uint64_t rounds, votes, loans;
+    const region *within;
+    team *outer; /* that it is a part of, or NULL */
+    int first;   /* its leader's number there */
+    cursor writing[CHANNEL_COUNT], reading[BY_NUMBER];
+    uint64_t *scanned; /* by sender: how far it has read that one's messages by number, in the form of its counter */
+    uint64_t gathers, votes, loans;
+    uint32_t round;
     pool memory;
-} thread;
+} member;
+
+static word *words_at(const member *me, uint64_t offset) { return region_at(me->within, offset); }
+
+static void pause_for(const team *self, waiter *wait) {
+    team *outer = ((const member *)self)->outer;
+    if (outer) outer->link->progress(outer);
+    waiter_pause(wait);
+}
 
 static uint64_t await(const team *self, counter *watched, uint64_t wanted, activity charged) {
     waiter wait = waiter_for(self->account, charged);
     uint64_t seen = 0;
-    while ((seen = atomic_load_explicit(&watched->value, memory_order_acquire)) < wanted) waiter_pause(&wait);
+    while ((seen = atomic_load_explicit(&watched->value, memory_order_acquire)) < wanted) pause_for(self, &wait);
     waiter_done(&wait);
     return seen;
 }
@@ -73,60 +91,122 @@ static void fetch_for_writing(const word *data, size_t length) {
     }
 }
 
-static bool thread_reserve(team *self, size_t channel_words, size_t gather_words) {
-    thread *me = (thread *)self;
-    outbox *box = &me->shared->boxes[self->rank];
-    pool_free(&me->memory);
-    for (int way = 0; way < CHANNEL_COUNT; way++)
-        if (way != FROM_LEADER || team_leads(self)) box->stream[way] = pool_words(&me->memory, channel_words);
-    for (int i = 0; i < 2; i++) box->contribution[i] = pool_words(&me->memory, gather_words);
-    return !me->memory.failed;
+static size_t stream_words(const team *self, int way) {
+    if (way == BY_NUMBER) return (1 + HEADER_WORDS) * self->reserved.numbered;
+    return way != FROM_LEADER || team_leads(self) ? self->reserved.channel : 0;
 }
 
-static void thread_send(team *self, channel way, const word *data, size_t length) {
-    thread *me = (thread *)self;
+static size_t in_whole_spans(size_t words) { return round_up(words + 1, CACHE_SPAN / sizeof(word)); }
+
+static bool member_reserve(team *self) {
+    member *me = (member *)self;
     outbox *box = &me->shared->boxes[self->rank];
+    pool_free(&me->memory);
+    size_t total = 2 * in_whole_spans(self->reserved.gather);
+    for (int way = 0; way < CHANNEL_COUNT; way++) total += in_whole_spans(stream_words(self, way));
+    word *next = region_allocate(me->within, &me->memory, total * sizeof(word));
+    if (!next) return false;
+    for (int way = 0; way < CHANNEL_COUNT; next += in_whole_spans(stream_words(self, way++)))
+        box->stream[way] = region_offset(me->within, next);
+    for (int i = 0; i < 2; i++, next += in_whole_spans(self->reserved.gather))
+        box->contribution[i] = region_offset(me->within, next);
+    if (self->reserved.numbered) me->scanned = pool_bytes(&me->memory, (size_t)self->size * sizeof *me->scanned);
+    return !me->memory.failed && stream_words(self, BY_NUMBER) <= UINT32_MAX;
+}
+
+static uint64_t start_of_round(const member *me) { return (uint64_t)me->round << 32; }
+
+static void send_by_number(member *me, int peer, const word *data, size_t length) {
+    outbox *box = &me->shared->boxes[me->base.rank];
+    size_t *position = &me->writing[BY_NUMBER].position;
+    assert(*position + HEADER_WORDS + length <= stream_words(&me->base, BY_NUMBER));
+    word *message = words_at(me, box->stream[BY_NUMBER]) + *position;
+    message[ADDRESSEE] = (word)peer;
+    message[LENGTH] = (word)length;
+    words_copy(message + HEADER_WORDS, data, length);
+    *position += HEADER_WORDS + length;
+    announce(&box->sent[BY_NUMBER], start_of_round(me) + *position);
+}
+
+static void receive_by_number(member *me, int peer, word *data, size_t length) {
+    outbox *box = &me->shared->boxes[peer];
+    uint64_t *scanned = &me->scanned[peer];
+    if (*scanned >> 32 != me->round) *scanned = start_of_round(me);
+    for (bool is_mine = false; !is_mine;) {
+        waiter wait = waiter_for(me->base.account, WAITING);
+        for (uint64_t sent = 0; sent = atomic_load_explicit(&box->sent[BY_NUMBER].value, memory_order_acquire),
+                      sent >> 32 != me->round || sent <= *scanned;)
+            pause_for(&me->base, &wait);
+        waiter_done(&wait);
+        const word *message = words_at(me, box->stream[BY_NUMBER]) + (uint32_t)*scanned;
+        *scanned += HEADER_WORDS + message[LENGTH];
+        is_mine = message[ADDRESSEE] == (word)me->base.rank;
+        if (is_mine) words_copy(data, message + HEADER_WORDS, min_size(length, (size_t)message[LENGTH]));
+    }
+}
+
+static void member_send(team *self, channel way, int peer, const word *data, size_t length) {
+    member *me = (member *)self;
+    if (way == BY_NUMBER) {
+        send_by_number(me, peer, data, length);
+        return;
+    }
+    outbox *box = &me->shared->boxes[self->rank];
+    word *stream = words_at(me, box->stream[way]);
     cursor *at = &me->writing[way];
-    assert(at->position + length <= self->channel_words);
-    words_copy(box->stream[way] + at->position, data, length);
+    size_t room = self->reserved.channel;
+    assert(at->position + length <= room);
+    words_copy(stream + at->position, data, length);
     at->position += length;
     at->total += length;
     announce(&box->sent[way], at->total);
-    size_t next_line = min_size(round_up(at->position, LINE_WORDS), self->channel_words);
-    fetch_for_writing(box->stream[way] + next_line, min_size(length, self->channel_words - next_line));
+    size_t next_line = min_size(round_up(at->position, LINE_WORDS), room);
+    fetch_for_writing(stream + next_line, min_size(length, room - next_line));
 }
 
-static void thread_receive(team *self, channel way, word *data, size_t length) {
-    thread *me = (thread *)self;
+static void member_receive(team *self, channel way, int peer, word *data, size_t length) {
+    member *me = (member *)self;
+    if (way == BY_NUMBER) {
+        receive_by_number(me, peer, data, length);
+        return;
+    }
     int step = way == TO_NEXT ? self->size - 1 : 1;
     outbox *box = &me->shared->boxes[way == FROM_LEADER ? 0 : (self->rank + step) % self->size];
     cursor *at = &me->reading[way];
+    const word *message = words_at(me, box->stream[way]) + at->position;
     at->total += length;
-    fetch_for_reading(box->stream[way] + at->position, length);
+    fetch_for_reading(message, length);
     if (at->known < at->total) at->known = await(self, &box->sent[way], at->total, WAITING);
-    words_copy(data, box->stream[way] + at->position, length);
+    words_copy(data, message, length);
     at->position += length;
 }
 
-static void thread_gather(team *self, word *all, const word *mine, size_t length) {
-    thread *me = (thread *)self;
+static void member_end_round(team *self) {
+    member *me = (member *)self;
+    for (int way = 0; way < BY_NUMBER; way++) me->writing[way].position = me->reading[way].position = 0;
+    me->writing[BY_NUMBER].position = 0;
+    me->round++;
+}
+
+static void member_gather(team *self, word *all, const word *mine, size_t length) {
+    member *me = (member *)self;
     outbox *boxes = me->shared->boxes;
-    uint64_t round = ++me->rounds;
-    words_copy(boxes[self->rank].contribution[round % 2], mine, length);
-    announce(&boxes[self->rank].rounds, round);
+    uint64_t count = ++me->gathers;
+    words_copy(words_at(me, boxes[self->rank].contribution[count % 2]), mine, length);
+    announce(&boxes[self->rank].gathers, count);
 
     words_copy(all + (size_t)self->rank * length, mine, length);
     for (int step = 1; step < self->size; step++) {
         int other = (self->rank + step) % self->size;
-        await(self, &boxes[other].rounds, round, IMBALANCE);
-        words_copy(all + (size_t)other * length, boxes[other].contribution[round % 2], length);
+        await(self, &boxes[other].gathers, count, IMBALANCE);
+        words_copy(all + (size_t)other * length, words_at(me, boxes[other].contribution[count % 2]), length);
     }
-    fetch_for_writing(boxes[self->rank].contribution[(round + 1) % 2], length);
-    for (int way = 0; way < CHANNEL_COUNT; way++) me->writing[way].position = me->reading[way].position = 0;
+    fetch_for_writing(words_at(me, boxes[self->rank].contribution[(count + 1) % 2]), length);
+    member_end_round(self);
 }
 
-static bool thread_agree(team *self, bool vote) {
-    thread *me = (thread *)self;
+static bool member_agree(team *self, bool vote) {
+    member *me = (member *)self;
     commons *shared = me->shared;
     uint64_t decided = 2 * ++me->votes;
     uint64_t ballot = 1 + ((uint64_t)!vote << 32);
@@ -138,73 +218,109 @@ static bool thread_agree(team *self, bool vote) {
     return await(self, &shared->verdict, decided, WAITING) % 2;
 }
 
-static void thread_broadcast(team *self, void *data, size_t bytes) {
-    commons *shared = ((thread *)self)->shared;
-    if (team_leads(self)) shared->announced = data;
-    thread_agree(self, true);
-    if (!team_leads(self)) memcpy(data, shared->announced, bytes);
-    thread_agree(self, true);
+static void member_broadcast(team *self, void *data, size_t bytes) {
+    member *me = (member *)self;
+    commons *shared = me->shared;
+    size_t most = me->within ? BROADCAST_BYTES : bytes; /* only threads can read the leader's own copy */
+    for (size_t done = 0; done < bytes; done += most) {
+        size_t piece = min_size(most, bytes - done);
+        if (team_leads(self))
+            shared->announced = region_offset(
+                me->within, me->within ? memcpy(shared->boxes + self->size, (char *)data + done, piece) : data);
+        member_agree(self, true);
+        if (!team_leads(self)) memcpy((char *)data + done, region_at(me->within, shared->announced), piece);
+        member_agree(self, true);
+    }
 }
 
-static uint64_t thread_greatest(team *self, uint64_t mine) {
-    outbox *boxes = ((thread *)self)->shared->boxes;
+static uint64_t member_greatest(team *self, uint64_t mine) {
+    outbox *boxes = ((member *)self)->shared->boxes;
     boxes[self->rank].offered = mine;
-    thread_agree(self, true);
+    member_agree(self, true);
     for (int t = 0; t < self->size; t++) mine = boxes[t].offered > mine ? boxes[t].offered : mine;
-    thread_agree(self, true);
+    member_agree(self, true);
     return mine;
 }
 
 /* Nothing is copied: a borrower works on the lender's own memory. */
-static void thread_exchange(team *self, loan *parts, bool is_return) {
-    thread *me = (thread *)self;
+static void member_exchange(team *self, loan *parts, bool is_return) {
+    member *me = (member *)self;
     if (is_return) {
-        thread_agree(self, true);
+        member_agree(self, true);
         return;
     }
     outbox *boxes = me->shared->boxes;
     size_t turn = ++me->loans % 2;
-    boxes[self->rank].lent[turn] = parts;
-    thread_agree(self, true);
+    _Atomic uint64_t *own = &boxes[self->rank].lent[turn].value;
+    uint64_t offset = region_offset(me->within, parts->lent.base);
+    if (*own != offset) *own = offset; /* a needless write would cost its readers a miss */
+    member_agree(self, true);
     for (int lender = 0; lender < self->size; lender++) {
-        if (lender == self->rank || !parts->borrowed.lengths[lender]) continue;
-        const loan *theirs = boxes[lender].lent[turn];
-        parts->found[lender] = theirs->lent.base + theirs->lent.starts[self->rank];
+        int number = me->first + lender;
+        if (lender != self->rank && parts->borrowed.lengths[number])
+            parts->found[number] =
+                (char *)region_at(me->within, boxes[lender].lent[turn].value) + parts->origins[number];
     }
 }
 
-static team *thread_duplicate(team *self, pool *memory) {
-    thread *copy = pool_bytes(memory, sizeof *copy);
-    void *shared = team_leads(self) ? commons_make(memory, self->size) : NULL;
-    thread_broadcast(self, &shared, sizeof shared);
-    if (!copy || !shared) return NULL;
-    copy->shared = shared;
-    return &copy->base;
+static void *member_allocate(team *self, pool *memory, size_t bytes) {
+    return region_allocate(((member *)self)->within, memory, bytes);
 }
 
-static void thread_release(team *copy) { pool_free(&((thread *)copy)->memory); }
+static size_t commons_bytes(int members) { return sizeof(commons) + (size_t)members * sizeof(outbox); }
 
-static const team_link shared_memory_link = {.reserve = thread_reserve,
-                                             .send = thread_send,
-                                             .receive = thread_receive,
-                                             .gather = thread_gather,
-                                             .exchange = thread_exchange,
-                                             .broadcast = thread_broadcast,
-                                             .agree = thread_agree,
-                                             .greatest = thread_greatest,
-                                             .duplicate = thread_duplicate,
-                                             .release = thread_release,
+static team *join(team *others, const region *within, pool *memory) {
+    member *joined = pool_bytes(memory, sizeof *joined);
+    size_t bytes = commons_bytes(others->size) + (within ? BROADCAST_BYTES : 0);
+    void *shared = region_allocate(within, memory, team_leads(others) ? bytes : 0);
+    uint64_t offset = shared ? region_offset(within, shared) : 0;
+    team_broadcast(others, &offset, sizeof offset);
+    if (!joined || !offset) return NULL;
+    *joined = (member){.shared = region_at(within, offset), .within = within};
+    return &joined->base;
+}
+
+static team *member_duplicate(team *self, pool *memory) { return join(self, ((member *)self)->within, memory); }
+
+static void member_release(team *copy) { pool_free(&((member *)copy)->memory); }
+
+static const team_link shared_memory_link = {.reserve = member_reserve,
+                                             .send = member_send,
+                                             .receive = member_receive,
+                                             .gather = member_gather,
+                                             .end_round = member_end_round,
+                                             .allocate = member_allocate,
+                                             .exchange = member_exchange,
+                                             .broadcast = member_broadcast,
+                                             .agree = member_agree,
+                                             .greatest = member_greatest,
+                                             .duplicate = member_duplicate,
+                                             .release = member_release,
                                              .message_cost = 128};
 
-commons *commons_make(pool *memory, int members) {
-    return pool_bytes(memory, sizeof(commons) + (size_t)members * sizeof(outbox));
+commons *commons_make(pool *memory, int members) { return pool_bytes(memory, commons_bytes(members)); }
+
+static team place_in_team(int rank, int size, int thread, unsigned means) {
+    return (team){rank, size, thread, size > 1 ? means : 0, &shared_memory_link, .hops = {1, 1}};
+}
+
+team *shared_memory_team(team *others, const region *within, pool *memory) {
+    team *joined = join(others, within, memory);
+    if (!team_agree(others, joined != NULL) || !joined) return NULL;
+    *joined = place_in_team(others->rank, others->size, others->thread, THROUGH_WINDOW);
+    return joined;
+}
+
+void shared_memory_nest(team *inner, team *outer, int first) {
+    ((member *)inner)->outer = outer;
+    ((member *)inner)->first = first;
 }
 
 void shared_memory_run(commons *shared, int rank, int size, team_body *body, void *argument) {
-    thread me = {.base = {.rank = rank, .size = size, .thread = rank, .link = &shared_memory_link, .hops = {1, 1}},
-                 .shared = shared};
+    member me = {.base = place_in_team(rank, size, rank, THROUGH_MEMORY), .shared = shared};
     body(&me.base, argument);
     me.base.account = NULL;
+    me.outer = NULL;
     team_barrier(&me.base);
     pool_free(&me.memory);
 }

@@ -13,18 +13,38 @@ static activity enter_link(team *self) {
     return profile_switch(self->account, COMMUNICATING);
 }
 
-void team_send(team *self, channel way, const word *data, size_t length) {
-    assert(self->size > 1 && length && (way != FROM_LEADER || team_leads(self)));
+static void send_words(team *self, channel way, int peer, const word *data, size_t length) {
+    assert(self->size > 1 && length);
     activity before = enter_link(self);
-    (self->delay ? delay_send : self->link->send)(self, way, data, length);
+    (self->delay ? delay_send : self->link->send)(self, way, peer, data, length);
     profile_switch(self->account, before);
 }
 
-void team_receive(team *self, channel way, word *data, size_t length) {
-    assert(self->size > 1 && length && (way != FROM_LEADER || !team_leads(self)));
+static void receive_words(team *self, channel way, int peer, word *data, size_t length) {
+    assert(self->size > 1 && length);
     activity before = enter_link(self);
-    (self->delay ? delay_receive : self->link->receive)(self, way, data, length);
+    (self->delay ? delay_receive : self->link->receive)(self, way, peer, data, length);
     profile_switch(self->account, before);
+}
+
+void team_send(team *self, channel way, const word *data, size_t length) {
+    assert(way != BY_NUMBER && (way != FROM_LEADER || team_leads(self)));
+    send_words(self, way, 0, data, length);
+}
+
+void team_receive(team *self, channel way, word *data, size_t length) {
+    assert(way != BY_NUMBER && (way != FROM_LEADER || !team_leads(self)));
+    receive_words(self, way, 0, data, length);
+}
+
+void team_send_to(team *self, int worker, const word *data, size_t length) {
+    assert(worker >= 0 && worker < self->size && worker != self->rank);
+    send_words(self, BY_NUMBER, worker, data, length);
+}
+
+void team_recv_from(team *self, int worker, word *data, size_t length) {
+    assert(worker >= 0 && worker < self->size && worker != self->rank);
+    receive_words(self, BY_NUMBER, worker, data, length);
 }
 
 void team_progress(team *self) {
@@ -38,7 +58,7 @@ team *team_duplicate(team *self, pool *memory) {
     team *copy = self->size == 1 ? pool_bytes(memory, sizeof *copy) : self->link->duplicate(self, memory);
     if (!team_agree(self, copy != NULL) || !copy) return NULL;
     *copy = *self;
-    copy->channel_words = copy->gather_words = 0;
+    copy->reserved = (traffic){0};
     return copy;
 }
 
@@ -46,20 +66,57 @@ void team_release(team *copy) {
     if (copy && copy->size > 1) copy->link->release(copy);
 }
 
-bool team_reserve(team *self, size_t channel_words, size_t gather_words) {
+bool team_reserve(team *self, traffic most) {
     if (self->delay) { /* at worst, every word is a message */
-        channel_words *= 1 + STAMP_WORDS;
-        gather_words += STAMP_WORDS;
+        most.channel *= 1 + STAMP_WORDS;
+        most.numbered *= 1 + STAMP_WORDS;
+        most.gather += STAMP_WORDS;
     }
-    if (self->size == 1 || (channel_words <= self->channel_words && gather_words <= self->gather_words)) return true;
-    channel_words = max_size(channel_words, self->channel_words);
-    gather_words = max_size(gather_words, self->gather_words);
+    traffic had = self->reserved;
+    if (self->size == 1 || (most.channel <= had.channel && most.numbered <= had.numbered && most.gather <= had.gather))
+        return true;
     team_barrier(self); /* nobody still reads the buffers that are about to go */
-    bool reserved = self->link->reserve(self, channel_words, gather_words);
-    reserved = team_agree(self, reserved && (!self->delay || delay_reserve(self, channel_words, gather_words)));
-    self->channel_words = reserved ? channel_words : 0;
-    self->gather_words = reserved ? gather_words : 0;
-    return reserved;
+    self->reserved = (traffic){max_size(most.channel, had.channel), max_size(most.numbered, had.numbered),
+                               max_size(most.gather, had.gather)};
+    bool has_room = self->link->reserve(self);
+    if (team_agree(self, has_room && (!self->delay || delay_reserve(self)))) return true;
+    self->reserved = (traffic){0};
+    return false;
+}
+
+void team_barrier(team *self) {
+    if (self->size == 1) return;
+    team_agree(self, true);
+    self->link->end_round(self);
+}
+
+/* A block need not be whole words, nor aligned, so it goes through a buffer. */
+bool team_alltoall(team *self, void *in, const void *out, size_t block_bytes) {
+    word piece[512];
+    size_t p = (size_t)self->size;
+    size_t rank = (size_t)self->rank;
+    if (!team_reserve(self, (traffic){.numbered = (p - 1) * ceil_div(block_bytes, sizeof(word))})) return false;
+    memcpy((char *)in + rank * block_bytes, (const char *)out + rank * block_bytes, block_bytes);
+    for (size_t step = 1; step < p; step++)
+        for (size_t to = (rank + step) % p, done = 0; done < block_bytes; done += sizeof piece) {
+            size_t bytes = min_size(sizeof piece, block_bytes - done);
+            piece[(bytes - 1) / sizeof(word)] = 0;
+            memcpy(piece, (const char *)out + to * block_bytes + done, bytes);
+            team_send_to(self, (int)to, piece, ceil_div(bytes, sizeof(word)));
+        }
+    for (size_t step = 1; step < p; step++)
+        for (size_t from = (rank + p - step) % p, done = 0; done < block_bytes; done += sizeof piece) {
+            size_t bytes = min_size(sizeof piece, block_bytes - done);
+            team_recv_from(self, (int)from, piece, ceil_div(bytes, sizeof(word)));
+            memcpy((char *)in + from * block_bytes + done, piece, bytes);
+        }
+    team_barrier(self);
+    return true;
+}
+
+void *team_allocate(team *self, pool *memory, size_t bytes) {
+    return self->size > 1 && self->link->allocate ? self->link->allocate(self, memory, bytes)
+                                                  : pool_huge_bytes(memory, bytes);
 }
 
 void team_gather(team *self, word *all, const word *mine, size_t length) {
@@ -67,7 +124,7 @@ void team_gather(team *self, word *all, const word *mine, size_t length) {
         words_copy(all, mine, length);
         return;
     }
-    assert(length && length <= self->gather_words);
+    assert(length && length <= self->reserved.gather);
     activity before = enter_link(self);
     (self->delay ? delay_gather : self->link->gather)(self, all, mine, length);
     profile_switch(self->account, before);
@@ -82,7 +139,7 @@ static void exchange(team *self, loan *parts, bool is_return) {
 }
 
 void team_borrow(team *self, loan *parts) {
-    parts->found[self->rank] = parts->lent.base + parts->lent.starts[self->rank];
+    parts->found[self->rank] = (char *)parts->lent.base + parts->lent.starts[self->rank];
     exchange(self, parts, false);
 }
 
@@ -112,7 +169,7 @@ bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes) {
     pool memory = {0};
     word *own = pool_words(&memory, length);
     word *gathered = pool_words(&memory, length * (size_t)self->size);
-    bool ready = team_agree(self, !memory.failed) && team_reserve(self, 0, length);
+    bool ready = team_agree(self, !memory.failed) && team_reserve(self, (traffic){.gather = length});
     if (ready) {
         memcpy(own, mine, bytes);
         team_gather(self, gathered, own, length);

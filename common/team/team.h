@@ -1,10 +1,12 @@
-/* A team: p workers that run the same code and talk through a small link. Threads and ranks each
- * implement the link, so a scheme is written once and runs on both.
+/* A team: p workers that run the same code and talk through a small link. Shared memory, messages and a mix of the two
+ * each implement the link, so a scheme is written once and runs on all.
  *
- * Workers stand in a ring. Traffic comes in rounds, and team_gather ends a round. Within a round:
- *  - a worker puts at most the reserved number of words on each channel;
+ * A message goes along a channel of the ring, or to a worker by its number. Traffic comes in rounds, and team_gather or
+ * team_barrier ends a round. Within a round:
+ *  - a worker sends at most the reserved number of words on each channel, and by number;
  *  - a send copies its words and never waits for the receiver;
- *  - each message is received, in order and with the length that it was sent with. */
+ *  - each message is received, with the length that it was sent with;
+ *  - those on one channel are received in order, and so are those from one worker by number. */
 #pragma once
 
 #include "base/pool.h"
@@ -13,35 +15,44 @@
 typedef enum {
     TO_NEXT,     /* worker t to worker t+1 mod p */
     TO_PREVIOUS, /* worker t to worker t-1 mod p */
-    FROM_LEADER, /* worker 0 to all others: threads read it in place, ranks pass it along the ring */
+    FROM_LEADER, /* worker 0 to all others: read in place in shared memory, and otherwise passed along the ring */
+    BY_NUMBER,
     CHANNEL_COUNT
 } channel;
 
-/* An array in p parts. Part t has lengths[t] values, from base + starts[t]. */
+/* An array in p parts. Part t has lengths[t] bytes, from byte starts[t]. */
 typedef struct parted {
-    double *base;
+    void *base;
     int *starts, *lengths;
 } parted;
 
-/* One worker's side of an exchange between all. It lends a part of its array to each other worker, and borrows one
- * from each. Its own part stays where it is, and has the length 0. */
+/* One worker's side of an MPI_Alltoallv that copies only where it must. It lends a part of its array to each other
+ * worker, and borrows one from each. Its own part stays where it is, and has the length 0. */
 typedef struct loan {
-    parted lent;
+    parted lent;     /* its base is from team_allocate */
     parted borrowed; /* room, for a link that must copy */
-    double **found;  /* by lender: where team_borrow has put its part */
+    int *origins;    /* by lender: the start that it has for this worker */
+    void **found;    /* by lender: where team_borrow has put its part */
 } loan;
+
+/* The most words of one worker in a round. */
+typedef struct traffic {
+    size_t channel, numbered, gather;
+} traffic;
 
 typedef struct team team;
 typedef void team_body(team *self, void *argument);
 
-/* What a runtime implements. Only called when p > 1. */
+/* What a runtime implements. Only called when p > 1. `peer` is the other worker, for BY_NUMBER alone. */
 typedef struct team_link {
-    bool (*reserve)(team *self, size_t channel_words, size_t gather_words);
-    void (*send)(team *self, channel way, const word *data, size_t length);
-    void (*receive)(team *self, channel way, word *data, size_t length);
+    bool (*reserve)(team *self); /* for self->reserved */
+    void (*send)(team *self, channel way, int peer, const word *data, size_t length);
+    void (*receive)(team *self, channel way, int peer, word *data, size_t length);
     void (*progress)(team *self); /* NULL if messages move by themselves */
     void (*gather)(team *self, word *all, const word *mine, size_t length);
-    void (*exchange)(team *self, loan *parts, bool is_return); /* NULL for ranks of several threads */
+    void (*end_round)(team *self); /* once all workers are known to have received its messages. A gather does that */
+    void *(*allocate)(team *self, pool *memory, size_t bytes); /* NULL if any memory can be lent */
+    void (*exchange)(team *self, loan *parts, bool is_return);
     void (*broadcast)(team *self, void *data, size_t bytes);
     bool (*agree)(team *self, bool vote);
     uint64_t (*greatest)(team *self, uint64_t mine);
@@ -50,9 +61,13 @@ typedef struct team_link {
     size_t message_cost; /* of one message to its sender, in word products: for choosing batch sizes */
 } team_link;
 
+/* What a worker talks to others through. */
+enum { THROUGH_MEMORY = 1, THROUGH_WINDOW = 2, THROUGH_MESSAGES = 4 };
+
 struct team {
     int rank, size;
-    int thread; /* within its process */
+    int thread;     /* within its process */
+    unsigned means; /* THROUGH_... */
     const team_link *link;
     struct {
         unsigned from_leader, collective;
@@ -60,8 +75,8 @@ struct team {
     profile *account;      /* NULL unless profiling. Those of any threads that this worker forks follow it */
     struct delay *delay;   /* NULL for none */
     bool waits_in_runtime; /* in its blocking calls where it has them, instead of polling */
-    size_t channel_words, gather_words; /* reserved so far */
-    uint64_t jitter;                    /* if not 0, the seed of random pauses that shake out races in tests */
+    traffic reserved;
+    uint64_t jitter; /* if not 0, the seed of random pauses that shake out races in tests */
 };
 
 static inline team team_solo(void) { return (team){.size = 1}; }
@@ -69,6 +84,10 @@ static inline bool team_leads(const team *self) { return self->rank == 0; }
 
 void team_send(team *self, channel way, const word *data, size_t length);
 void team_receive(team *self, channel way, word *data, size_t length);
+
+/* As MPI_Bsend and MPI_Recv, with any other worker. */
+void team_send_to(team *self, int worker, const word *data, size_t length);
+void team_recv_from(team *self, int worker, word *data, size_t length);
 
 /* Call now and then during long computation: MPI only moves queued messages from inside its calls. */
 void team_progress(team *self);
@@ -81,14 +100,25 @@ void team_progress(team *self);
 team *team_duplicate(team *self, pool *memory);
 void team_release(team *copy);
 
-/* Between rounds: makes room for later ones. False on every worker if any lacks the memory. */
-bool team_reserve(team *self, size_t channel_words, size_t gather_words);
+/* Between rounds: makes room for later ones. False on every worker if any lacks the memory. A team that reserves
+ * nothing by number pays nothing for it. */
+bool team_reserve(team *self, traffic most);
 
-/* all[t * length ...] = worker t's `mine`, on every worker. */
+/* As MPI_Allgather: all[t * length ...] = worker t's `mine`. Ends a round. */
 void team_gather(team *self, word *all, const word *mine, size_t length);
 
-/* Fills parts->found. Threads work on the lender's own memory, so until every worker has made its next collective call,
- * a lender must leave both its parts and its `loan` alone. Needs no reservation. */
+/* Returns once all have called it. Ends a round. */
+void team_barrier(team *self);
+
+/* As MPI_Alltoall: block t of `in` = this worker's block of worker t's `out`. It is a round of its own, and reserves
+ * for itself. False on every worker if any lacks the memory. */
+bool team_alltoall(team *self, void *in, const void *out, size_t block_bytes);
+
+/* Zeroed memory that can be lent. NULL if this worker lacks it. */
+void *team_allocate(team *self, pool *memory, size_t bytes);
+
+/* Fills parts->found. In shared memory a borrower works on the lender's own array. So until every worker has made its
+ * next collective call, a lender must leave its parts alone. Needs no reservation. */
 void team_borrow(team *self, loan *parts);
 
 /* Each lender gets its parts back, as the borrowers have changed them. A loan that was only read needs no return. */
@@ -99,7 +129,6 @@ void team_broadcast(team *self, void *data, size_t bytes);
 
 /* True if every worker votes true. Returns once all have voted. */
 bool team_agree(team *self, bool vote);
-static inline void team_barrier(team *self) { team_agree(self, true); }
 
 /* The greatest of every worker's value, outside timed code. */
 uint64_t team_greatest(team *self, uint64_t mine);

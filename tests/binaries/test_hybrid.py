@@ -15,7 +15,7 @@ BRIEF = ["bench", "--bits", 2000, "--samples", 1, "--min-time", 0]
 
 
 @pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (2, 2), (2, 3), (3, 2), (2, 4)])
-@pytest.mark.parametrize("alg", ["pfios", "pshs"])
+@pytest.mark.parametrize("alg", ["pfios", "pshs", "ntt"])
 def test_every_split_against_the_oracle(alg, ranks, threads, tmp_path):
     workers = ranks * threads
     cases = boundary_cases(64, workers, seed=workers)[ranks :: workers + 3]
@@ -80,7 +80,7 @@ def test_an_mpi_without_enough_thread_support_is_refused(spied):
     ("runtime", "flags", "cause"),
     [
         ("omp", [], "applies to mpi_pshs alone"),
-        ("mpi", ["--alg", "ntt"], "on threads or on ranks"),
+        ("mpi", ["--transport", "window"], "ranks of one thread"),
         ("mpi", ["--blocking"], "out of MPI"),
         ("mpi", ["--threads", 2], "each with its --threads-per-rank"),
         ("mpi", ["--threads-per-rank", 0], "from 1 to 1024"),

@@ -46,9 +46,7 @@ def figures(run):
 
 
 def test_the_answer_fits_on_a_screen(tmp_path):
-    spec = (
-        find_spec("default").text.rpartition("[[experiment]]")[0].replace("precision =", "#").replace("budget =", "#")
-    )
+    spec = find_spec("default").text.replace("precision =", "#").replace("budget =", "#")
     make_run(tmp_path, spec, machine(), seconds, noise=0.005)
     said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
     assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 32

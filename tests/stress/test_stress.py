@@ -29,6 +29,7 @@ PRODUCTS = 100_000 if FULL else 100
 KILLS = 50 if FULL else 4
 ENGINES = [("omp", alg) for alg in ("pfios", "pshs", "pfios-2011", "pfios-naive", "auto", "ntt")]
 ENGINES += [("mpi", "pfios"), ("mpi", "pshs"), ("mpi", "ntt"), ("hybrid", "pfios"), ("hybrid", "pshs")]
+ENGINES += [("hybrid", "ntt"), ("window", "pfios"), ("window", "pshs"), ("window", "ntt")]
 
 
 @pytest.mark.crowded
@@ -40,6 +41,8 @@ def test_a_long_chain_of_products(runtime, alg, workers, tmp_path):
     n = rng.getrandbits(64 * 3 * workers) | 1 << 64 * 3 * workers - 1 | 1
     case = ("exp", operand(rng, 100), 1 << PRODUCTS, n)
     flags = ["--alg", alg, "--method", "fft", "--batch", 2]
+    if runtime == "window":
+        runtime, flags = "mpi", [*flags, "--transport", "window"]
     if runtime == "hybrid":
         runtime, workers, flags = "mpi", 2, [*flags, "--threads-per-rank", 1 + workers // 3]
     check(build("checked" if FULL else "sanitized-64"), runtime, workers, [case], tmp_path, *flags)
@@ -55,8 +58,9 @@ def timed_ranks(mark):
             yield pid
 
 
-def test_a_rank_of_threads_is_killed_and_none_is_left(tmp_path):
-    command = build("64").command("mpi", 2, "bench", "--threads-per-rank", 2, "--min-time", 60)
+@pytest.mark.parametrize("link", [["--threads-per-rank", 2], ["--transport", "window"]])
+def test_a_rank_is_killed_while_others_spin_and_none_is_left(link, tmp_path):
+    command = build("64").command("mpi", 2, "bench", *link, "--min-time", 60)
     environment = mpi_environment() | ENVIRONMENT | {"MARK": str(tmp_path)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as launch:
         wait_until(lambda: len(list(timed_ranks(tmp_path))) == 2)

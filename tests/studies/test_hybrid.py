@@ -43,7 +43,7 @@ def test_the_benchmark_sets_each_pure_split_against_its_runtime_on_the_same_core
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ('engines = "hybrid:ntt"', "only pfios and pshs"),
+        ('engines = "hybrid:sos"', "only pfios, pshs and ntt"),
         ('engines = "mpi:pshs"\nthreads_per_rank = 2', "needs the engine"),
     ],
 )

@@ -28,9 +28,9 @@ struct board_memory {
 };
 
 struct board_memory *board_make(const program *self, int workers, pool *memory) {
-    size_t bytes = sizeof(struct board_memory) + (size_t)workers * sizeof(place) + CACHE_SPAN;
-    char *start = workers == 1 ? NULL : self->share_memory ? self->share_memory(bytes) : pool_bytes(memory, bytes);
-    return start ? (void *)(start + (CACHE_SPAN - (uintptr_t)start % CACHE_SPAN) % CACHE_SPAN) : NULL;
+    size_t bytes = sizeof(struct board_memory) + (size_t)workers * sizeof(place);
+    void *shared = self->processes > 1 ? self->share_memory(bytes) : NULL;
+    return shared || workers == 1 ? shared : pool_bytes(memory, bytes);
 }
 
 static place *place_of(const board *self, const team *workers, int distance) {
@@ -40,14 +40,10 @@ static place *place_of(const board *self, const team *workers, int distance) {
 /* Each worker marks its own place. Only those on its host see the mark. */
 board board_join(struct board_memory *shared, team *workers) {
     board own = {.shared = shared};
-    if (!team_agree(workers, shared != NULL) || !shared) return own;
+    if (shared) place_of(&own, workers, 0)->is_here.value = 1;
+    team_barrier(workers);
+    if (!shared) return own;
     place *others[] = {&shared->places[0], place_of(&own, workers, -1), place_of(&own, workers, 1)};
-    for (size_t i = 0; i < COUNT_OF(others); i++) others[i]->is_here.value = 0;
-    for (size_t i = 0; i < LINES; i++) place_of(&own, workers, 0)->balls[i].value = 0;
-    shared->jobs_done.value = 0;
-    team_barrier(workers);
-    place_of(&own, workers, 0)->is_here.value = 1;
-    team_barrier(workers);
     own.sees_leader = others[0]->is_here.value;
     own.sees_previous = others[1]->is_here.value;
     own.sees_next = others[2]->is_here.value;

@@ -37,8 +37,12 @@ static bool open_part(const session *run, const options *chosen, part *own, team
 static void open_on_team(team *workers, void *argument) {
     visit *here = argument;
     part *own = &here->timed->parts[workers->thread];
-    team *copy = team_duplicate(workers, &own->memory);
+    team *copy = session_team(here->within->run, here->timed->chosen, workers, &own->memory);
     bool is_open = copy && open_part(here->within->run, here->timed->chosen, own, copy);
+    unsigned char *means = pool_bytes(&own->memory, (size_t)workers->size);
+    is_open = team_agree(workers, is_open && means) && copy &&
+              team_gather_bytes(workers, means, &(unsigned char){(unsigned char)copy->means}, 1);
+    if (!workers->thread) here->timed->means = means;
     if (!workers->thread && !is_open) here->said.outcome = RAN_OUT_OF_MEMORY;
 }
 

@@ -40,7 +40,8 @@ typedef struct point {
     int cores;   /* that it keeps busy */
     bool forks;  /* the engine opens parallel regions, so it is called from outside the team */
     bool is_wrong;
-    uint64_t memory_kb; /* what it has added to the peak of this process */
+    const unsigned char *means; /* by worker: what it talks through. NULL unless all take part */
+    uint64_t memory_kb;         /* what it has added to the peak of this process */
 
     /* The leader's. The last sample is the one in hand, and the others are those that are kept. */
     sample *samples;

@@ -23,6 +23,18 @@ void record_workers(json *out, const worker_place *places, int workers) {
     if (peak_memory_kb) json_count(out, "peak_memory_kb", peak_memory_kb);
 }
 
+static void add_means(json *out, const point *timed, int workers) {
+    static const char *const names[] = {[0] = "nothing",
+                                        [THROUGH_MEMORY] = "memory",
+                                        [THROUGH_WINDOW] = "window",
+                                        [THROUGH_MESSAGES] = "messages",
+                                        [THROUGH_MEMORY | THROUGH_MESSAGES] = "memory and messages",
+                                        [THROUGH_WINDOW | THROUGH_MESSAGES] = "window and messages"};
+    json_open(out, "talks_through", '[');
+    for (int t = 0; t < workers; t++) json_text(out, NULL, names[timed->means[t]]);
+    json_close(out, ']');
+}
+
 static void add_profile(json *out, const point *timed) {
     static const char *const names[ACTIVITY_COUNT] = {"computing", "waiting", "communicating", "merging", "imbalance"};
     const sample *end = sample_in_hand(timed);
@@ -121,6 +133,8 @@ bool print_record(const launch *within, const point *self, size_t group, const w
     if (report->batch) json_count(&out, "batch", report->batch);
     if (chosen->delay_ns) json_count(&out, "delay_ns", chosen->delay_ns);
     if (chosen->threads_per_rank && !chosen->is_solo) json_count(&out, "threads_per_rank", chosen->threads_per_rank);
+    if (within->run->program->start_processes) json_text(&out, "transport", transport_names[chosen->transport]);
+    if (self->means && workers > 1) add_means(&out, self, workers);
     record_workers(&out, places, workers);
     json_count(&out, "workers_used", (uint64_t)report->workers_used);
     add_samples(&out, within, self);

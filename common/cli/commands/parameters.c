@@ -129,7 +129,8 @@ static void measure_on_team(team *workers, void *argument) {
     rig on = {workers, kernel_select(self->run->chosen.ceiling), pool_words(&memory, LONG_MESSAGE),
               pool_words(&memory, LONG_ROW + 1), pool_words(&memory, (size_t)workers->size)};
     machine_parameters found = {.kernel = isa_names[on.rows->set]};
-    bool ready = team_agree(workers, !memory.failed) && team_reserve(workers, LONG_MESSAGE, 1);
+    bool ready =
+        team_agree(workers, !memory.failed) && team_reserve(workers, (traffic){.channel = LONG_MESSAGE, .gather = 1});
     watch_wait(guard, workers, workers->size, self->attempts ? self->patience_ns - self->waited_ns : 0);
     watch_begin(guard);
     if (ready) {

@@ -16,7 +16,8 @@ static own_context *own(context *ctx) { return (own_context *)ctx; }
 
 static void after_call(const own_context *self) {
     if (self->handle.has_open_round)
-        own_engine_fail(&self->handle, "a call sent or received, and returned without ending the round by mb_gather");
+        own_engine_fail(&self->handle,
+                        "a call sent or received, and returned without ending the round by mb_gather or mb_barrier");
 }
 
 static bool own_prepare(context *ctx) {

@@ -54,33 +54,70 @@ static void reserve(mb_context *ctx, size_t channel_words, size_t gather_words) 
     require(ctx, max_size(channel_words, gather_words) <= 4 * MAX_BITS, "mb_reserve got an impossible length");
     ctx->channel_words = channel_words;
     ctx->gather_words = gather_words;
-    require(ctx, team_reserve(team_of(ctx), channel_words, gather_words), "mb_reserve ran out of memory");
+    traffic most = {channel_words, channel_words, gather_words};
+    require(ctx, team_reserve(team_of(ctx), most), "mb_reserve ran out of memory");
 }
 
-static void gather(mb_context *ctx, word *all, const word *mine, size_t words) {
-    require(ctx, words && words <= ctx->gather_words, "mb_gather takes from 1 word up to what mb_reserve was given");
-    team_gather(team_of(ctx), all, mine, words);
+static void close_round(mb_context *ctx) {
     memset(ctx->sent, 0, sizeof ctx->sent);
     memset(ctx->received, 0, sizeof ctx->received);
     ctx->has_open_round = false;
 }
 
-static void count_message(mb_context *ctx, size_t *so_far, mb_channel way, size_t words) {
+static void gather(mb_context *ctx, word *all, const word *mine, size_t words) {
+    require(ctx, words && words <= ctx->gather_words, "mb_gather takes from 1 word up to what mb_reserve was given");
+    team_gather(team_of(ctx), all, mine, words);
+    close_round(ctx);
+}
+
+static void barrier(mb_context *ctx) {
+    team_barrier(team_of(ctx));
+    close_round(ctx);
+}
+
+static void alltoall(mb_context *ctx, void *in, const void *out, size_t block_bytes) {
+    require(ctx, !ctx->has_open_round, "mb_alltoall belongs between rounds");
+    require(ctx, block_bytes <= MAX_BITS, "mb_alltoall got an impossible length");
+    require(ctx, team_alltoall(team_of(ctx), in, out, block_bytes), "mb_alltoall ran out of memory");
+}
+
+static void count_message(mb_context *ctx, size_t *so_far, size_t words) {
     require(ctx, workers(ctx) > 1, "a worker that is alone cannot send or receive");
-    require(ctx, (unsigned)way < CHANNEL_COUNT && words, "a message needs a channel and at least 1 word");
-    require(ctx, words <= ctx->channel_words - so_far[way], "a round has more words than mb_reserve was given");
-    so_far[way] += words;
+    require(ctx, words, "a message needs at least 1 word");
+    require(ctx, words <= ctx->channel_words - *so_far, "a round has more words than mb_reserve was given");
+    *so_far += words;
     ctx->has_open_round = true;
 }
 
+static channel on_ring(mb_context *ctx, mb_channel way) {
+    require(ctx, (unsigned)way < BY_NUMBER, "a message needs a channel");
+    return (channel)way;
+}
+
+static int other_worker(mb_context *ctx, int other) {
+    require(ctx, other >= 0 && other < workers(ctx) && other != worker(ctx), "a message needs another worker's number");
+    return other;
+}
+
+static void send_to(mb_context *ctx, int to, const word *data, size_t words) {
+    count_message(ctx, &ctx->sent[BY_NUMBER], words);
+    team_send_to(team_of(ctx), other_worker(ctx, to), data, words);
+}
+
+/* It may get as much from each of the others. */
+static void recv_from(mb_context *ctx, int from, word *data, size_t words) {
+    count_message(ctx, &(size_t){0}, words);
+    team_recv_from(team_of(ctx), other_worker(ctx, from), data, words);
+}
+
 static void send_words(mb_context *ctx, mb_channel way, const word *data, size_t words) {
-    count_message(ctx, ctx->sent, way, words);
+    count_message(ctx, &ctx->sent[on_ring(ctx, way)], words);
     require(ctx, way != MB_FROM_LEADER || !worker(ctx), "only worker 0 sends on MB_FROM_LEADER");
     team_send(team_of(ctx), (channel)way, data, words);
 }
 
 static void receive_words(mb_context *ctx, mb_channel way, word *data, size_t words) {
-    count_message(ctx, ctx->received, way, words);
+    count_message(ctx, &ctx->received[on_ring(ctx, way)], words);
     require(ctx, way != MB_FROM_LEADER || worker(ctx), "worker 0 does not receive on MB_FROM_LEADER");
     team_receive(team_of(ctx), (channel)way, data, words);
 }
@@ -94,4 +131,8 @@ const mb_services own_services = {.allocate = allocate,
                                   .reserve = reserve,
                                   .gather = gather,
                                   .send = send_words,
-                                  .receive = receive_words};
+                                  .receive = receive_words,
+                                  .send_to = send_to,
+                                  .recv_from = recv_from,
+                                  .barrier = barrier,
+                                  .alltoall = alltoall};

@@ -158,7 +158,7 @@ static status run_batches(files *at, const rsa_job *job, team *workers, pool *me
     word *numbers = pool_words(memory, most * s);
     word *own = pool_words(memory, s);
     bool leads = team_leads(workers);
-    if (!team_agree(workers, !memory->failed) || !team_reserve(workers, 0, s))
+    if (!team_agree(workers, !memory->failed) || !team_reserve(workers, (traffic){.gather = s}))
         return leads ? out_of_memory(at->program) : STATUS_FAILED;
     for (batch next = {0};;) {
         if (leads && !next.outcome) next = read_batch(at, numbers, most);

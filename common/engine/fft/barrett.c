@@ -22,7 +22,7 @@ bool barrett_scale(barrett *self, isa ceiling, size_t least_bits) {
 }
 
 /* The gaps hold the halos. They also put equal columns of the arrays into different sets of the cache. */
-bool barrett_make_arrays(barrett *self, array_lengths of) {
+bool barrett_make_arrays(barrett *self, array_lengths of, team *lenders) {
     enum { GAP = 3 * HALO };
     const struct {
         double **array;
@@ -37,7 +37,9 @@ bool barrett_make_arrays(barrett *self, array_lengths of) {
                   {&self->extra, of.extra}};
     size_t total = 0;
     for (size_t i = 0; i < COUNT_OF(wanted); i++) total += wanted[i].length + GAP;
-    double *next = pool_huge_bytes(&self->base.memory, total * sizeof *next);
+    pool *memory = &self->base.memory;
+    size_t bytes = total * sizeof(double);
+    double *next = lenders ? team_allocate(lenders, memory, bytes) : pool_huge_bytes(memory, bytes);
     for (size_t i = 0; next && i < COUNT_OF(wanted); next += wanted[i++].length + GAP) *wanted[i].array = next;
     return next;
 }

@@ -38,7 +38,7 @@ typedef struct array_lengths {
     size_t mu, negated_m, packed, extra;
 } array_lengths;
 
-bool barrett_make_arrays(barrett *self, array_lengths of);
+bool barrett_make_arrays(barrett *self, array_lengths of, team *lenders /* may be NULL */);
 
 /* One worker's part. The caller has set the mode of rounding. */
 void barrett_product(const barrett *self, const fft_share *own, double *r, const double *a, const double *b);

@@ -25,7 +25,7 @@ static bool set_up(fft_context *made) {
     self->half = &made->half;
     self->convolve = transforms->convolve;
     bool may_share = ctx->chosen.threads > 1 || ctx->chosen.spare == SPARE_SHARES_IF_NEAR;
-    if (!barrett_make_arrays(self, (array_lengths){2 * n, n, may_share ? 2 * n : n, 0})) return false;
+    if (!barrett_make_arrays(self, (array_lengths){2 * n, n, may_share ? 2 * n : n, 0}, NULL)) return false;
 
     double *m_digits = self->folded;
     double *mu_digits = self->between;

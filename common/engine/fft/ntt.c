@@ -19,7 +19,7 @@ static isa common_ceiling(const context *ctx) {
     return (isa)(ISA_COUNT - team_greatest(ctx->how.team, ISA_COUNT - own));
 }
 
-static bool allocate(ntt *self) {
+static bool deal_out(ntt *self) {
     barrett *product = &self->product;
     context *ctx = &product->base;
     spread *dealt = &self->layout;
@@ -31,9 +31,15 @@ static bool allocate(ntt *self) {
     product->half = &dealt->half.top;
     product->convolve = spread_convolve;
     self->all_digits = fft_doubles(&ctx->memory, team_leads(ctx->how.team) ? product->format.n : 0);
+    return self->all_digits;
+}
+
+static bool allocate(ntt *self) {
+    barrett *product = &self->product;
+    spread *dealt = &self->layout;
     array_lengths lengths = {spread_spectrum_length(&dealt->whole), spread_spectrum_length(&dealt->half),
                              spread_packed_length(dealt), spread_room_length(dealt)};
-    if (!self->all_digits || !barrett_make_arrays(product, lengths)) return false;
+    if (!barrett_make_arrays(product, lengths, product->base.how.team)) return false;
     spread_use_room(dealt, product->extra);
     return true;
 }
@@ -77,7 +83,7 @@ static bool ntt_prepare(context *ctx) {
     size_t length = ceil_div(self->product.format.n * self->product.format.bits, WORD_BITS);
     word *mu = pool_words(&passing, length);
     ready = ready && mu && (!team_leads(workers) || find_reciprocal(&self->product, mu, length));
-    ready = team_agree(workers, ready && allocate(self));
+    ready = team_agree(workers, ready && deal_out(self)) && team_agree(workers, allocate(self));
     if (ready) {
         team_broadcast(workers, mu, length * sizeof *mu);
         transform_constants(self, number_of(mu, length));
@@ -116,7 +122,6 @@ const engine ntt_engine = {.name = "ntt",
                            .summary = "a fast transform, with every number spread over the workers",
                            .style = SPMD,
                            .context_bytes = sizeof(ntt),
-                           .needs_exchange = true,
                            .prepare = ntt_prepare,
                            .import = ntt_import,
                            .export = ntt_export,

@@ -40,21 +40,24 @@ static size_t slice_of(const spread *self, const spread_plan *plan, size_t worke
 }
 
 static bool loan_open(loan *parts, size_t size, pool *memory) {
-    int *numbers = pool_bytes(memory, 4 * size * sizeof *numbers);
+    int *numbers = pool_bytes(memory, 5 * size * sizeof *numbers);
     parts->found = pool_bytes(memory, size * sizeof *parts->found);
     if (memory->failed) return false;
     parts->lent = (parted){NULL, numbers, numbers + size};
     parts->borrowed = (parted){NULL, numbers + 2 * size, numbers + 3 * size};
+    parts->origins = numbers + 4 * size;
     return true;
 }
 
-/* Lays the borrowed parts side by side, and returns their total. A worker's own part never moves. */
+static int bytes_of(size_t doubles) { return (int)(doubles * sizeof(double)); }
+
+/* Lays the borrowed parts side by side, and returns their doubles. A worker's own part never moves. */
 static size_t loan_settle(loan *parts, const spread *self) {
     parts->lent.lengths[rank_of(self)] = parts->borrowed.lengths[rank_of(self)] = 0;
     int total = 0;
     for (size_t lender = 0; lender < size_of(self); total += parts->borrowed.lengths[lender++])
         parts->borrowed.starts[lender] = total;
-    return (size_t)total;
+    return (size_t)total / sizeof(double);
 }
 
 static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transforms, size_t n, pool *memory) {
@@ -75,9 +78,10 @@ static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transfo
     size_t own_slice = slice_of(self, plan, rank_of(self));
     for (size_t worker = 0; worker < self->used; worker++) {
         span nodes = nodes_of(self, plan, worker);
-        plan->x.lent.starts[worker] = (int)(nodes.first * own_slice);
-        plan->x.lent.lengths[worker] = (int)(nodes.count * own_slice);
-        plan->x.borrowed.lengths[worker] = (int)(plan->count * slice_of(self, plan, worker));
+        plan->x.lent.starts[worker] = bytes_of(nodes.first * own_slice);
+        plan->x.lent.lengths[worker] = bytes_of(nodes.count * own_slice);
+        plan->x.borrowed.lengths[worker] = bytes_of(plan->count * slice_of(self, plan, worker));
+        plan->x.origins[worker] = bytes_of(own_nodes.first * slice_of(self, plan, worker));
     }
     return true;
 }
@@ -98,13 +102,12 @@ static bool make_small_loans(spread *self, pool *memory) {
         return false;
     if (rank < used)
         self->halos.lent.lengths[(rank + 1) % used] = self->halos.borrowed.lengths[(rank + used - 1) % used] =
-            (int)(self->runs * LEAST_HALO);
-    self->halos.lent.base = fft_doubles(memory, self->runs * LEAST_HALO);
+            bytes_of(self->runs * LEAST_HALO);
     self->halos.borrowed.base = fft_doubles(memory, loan_settle(&self->halos, self));
 
-    self->to_leader.lent.lengths[0] = (int)self->whole.top.n;
+    self->to_leader.lent.lengths[0] = bytes_of(self->whole.top.n);
     for (size_t worker = 0; !rank && worker < used; worker++)
-        self->to_leader.borrowed.lengths[worker] = (int)(self->runs * self->run_of[worker].count);
+        self->to_leader.borrowed.lengths[worker] = bytes_of(self->runs * self->run_of[worker].count);
     self->to_leader.borrowed.base = fft_doubles(memory, loan_settle(&self->to_leader, self));
     return !memory->failed;
 }
@@ -124,14 +127,18 @@ bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size
            (workers->size == 1 || measure_room(self, memory));
 }
 
-size_t spread_room_length(const spread *self) { return 2 * (self->in_hand + HALO + self->borrowed); }
+size_t spread_room_length(const spread *self) {
+    return 2 * (self->in_hand + HALO + self->borrowed) + HALO + self->runs * LEAST_HALO;
+}
 
 /* Both lengths take turns in it. */
 void spread_use_room(spread *self, double *room) {
     self->x_nodes = room;
     self->y_nodes = self->x_nodes + self->in_hand + HALO;
-    self->whole.x.borrowed.base = self->half.x.borrowed.base = self->y_nodes + self->in_hand + HALO;
-    self->whole.y.borrowed.base = self->whole.x.borrowed.base + self->borrowed;
+    double *borrowed = self->y_nodes + self->in_hand + HALO;
+    self->whole.x.borrowed.base = self->half.x.borrowed.base = borrowed;
+    self->whole.y.borrowed.base = borrowed + self->borrowed;
+    self->halos.lent.base = borrowed + 2 * self->borrowed + HALO;
 }
 
 /* ---- Between whole numbers and a worker's digits ---- */
@@ -148,7 +155,7 @@ void spread_collect(spread *self, double *all, double *digits) {
     for (size_t worker = 0; !rank_of(self) && worker < self->used; worker++) {
         span run = self->run_of[worker];
         for (size_t i = 0; i < self->runs; i++)
-            memcpy(all + i * self->period + run.first, self->to_leader.found[worker] + i * run.count,
+            memcpy(all + i * self->period + run.first, (double *)self->to_leader.found[worker] + i * run.count,
                    run.count * sizeof *all);
     }
 }
@@ -159,7 +166,7 @@ static void lend_columns(const spread *self, const convolution *job, loan *parts
                          layout of_digits) {
     job->plan->kernel->forward_top(job, ((const spread_plan *)job->plan)->depth, columns, digits, of_digits,
                                    &self->own);
-    if (parts->lent.base != columns) parts->lent.base = columns; /* a needless write would cost its readers a miss */
+    parts->lent.base = columns;
     team_borrow(self->own.workers, parts);
 }
 
@@ -176,7 +183,7 @@ static void copy_nodes(const spread *self, handful held, bool is_back) {
     size_t runs = held.nodes.count * held.plan->length / self->period;
     for (size_t worker = 0; worker < self->used; worker++) {
         span run = self->run_of[worker];
-        double *sliced = held.parts->found[worker] + held.nodes.first * slice_of(self, held.plan, worker);
+        double *sliced = (double *)held.parts->found[worker] + held.nodes.first * slice_of(self, held.plan, worker);
         for (size_t i = 0; i < runs; i++, sliced += 2 * run.count) {
             double *joined = held.whole + 2 * (i * self->period + run.first);
             memcpy(is_back ? sliced : joined, is_back ? joined : sliced, 2 * run.count * sizeof *joined);
@@ -192,7 +199,7 @@ static void move_in_pass(const spread *self, handful held, bool is_back) {
         for (size_t worker = 0; worker < self->used; worker++) {
             span run = self->run_of[worker];
             size_t slice = slice_of(self, held.plan, worker);
-            quarters sliced = {held.parts->found[worker] + node * slice, slice / 4};
+            quarters sliced = {(double *)held.parts->found[worker] + node * slice, slice / 4};
             for (size_t column = run.first; column < level->stride; column += self->period) {
                 quarters joined = {held.whole + 2 * (i * held.plan->length + column), 2 * level->stride};
                 plan->kernel->moving_pass(is_back, level->roots + 6 * node, is_back ? sliced : joined,
@@ -222,7 +229,7 @@ static void pass_halos(spread *self, double *coefficients) {
     size_t pitch = self->own.packed.pitch;
     const double *end = rank + 1 == self->used ? coefficients : coefficients + self->own.count;
     for (size_t i = 0; rank < self->used && i < self->runs; i++) {
-        memcpy(self->halos.lent.base + i * LEAST_HALO, end - LEAST_HALO, LEAST_HALO * sizeof *end);
+        memcpy((double *)self->halos.lent.base + i * LEAST_HALO, end - LEAST_HALO, LEAST_HALO * sizeof *end);
         end = end == coefficients ? coefficients + self->own.count : end + pitch;
     }
     team_borrow(self->own.workers, &self->halos);

@@ -36,7 +36,7 @@ typedef struct spread {
 /* For transforms of length n and n/2. False if memory runs out. */
 bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, pool *memory);
 
-/* It then needs so many doubles, which the caller places beside its other arrays. */
+/* It then needs so many doubles, which the caller places beside its other arrays. All are from team_allocate. */
 size_t spread_room_length(const spread *self);
 void spread_use_room(spread *self, double *room);
 

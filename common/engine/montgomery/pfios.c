@@ -30,7 +30,7 @@ static bool pfios_prepare(context *ctx) {
     self->accumulator = pool_words(&ctx->memory, 2 * c + 1);
     self->incoming = pool_words(&ctx->memory, c);
     self->gathered = pool_words(&ctx->memory, p * (c + 1));
-    return team_reserve(ctx->how.team, p * c, c + 1) && modulus_prepare(ctx, p * c);
+    return team_reserve(ctx->how.team, (traffic){.channel = p * c, .gather = c + 1}) && modulus_prepare(ctx, p * c);
 }
 
 static void run_phase(const pfios *self, const word *a, const word *b) {

@@ -42,8 +42,8 @@ static bool pshs_prepare(context *ctx) {
     self->columns = pool_words(&ctx->memory, q + CARRY_WORDS);
     self->own = pool_words(&ctx->memory, self->share);
     self->gathered = pool_words(&ctx->memory, p * self->share);
-    size_t traffic = s + CARRY_WORDS * ceil_div(2 * self->lower_blocks, p);
-    return team_reserve(ctx->how.team, traffic, self->share) && modulus_prepare(ctx, s);
+    size_t sent = s + CARRY_WORDS * ceil_div(2 * self->lower_blocks, p);
+    return team_reserve(ctx->how.team, (traffic){.channel = sent, .gather = self->share}) && modulus_prepare(ctx, s);
 }
 
 /* Adds to the two words at `t`, without a branch. True if that overflows, which is rare. */

@@ -11,6 +11,7 @@ from montbench.analysis.factors import SQUARE
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.sentences import flagged, span_of
+from montbench.analysis.transport import gap_with_a_window
 from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer, Race
@@ -50,6 +51,9 @@ class _Field:
 
     def distance(self, view: Results) -> Distance | None:
         return view.distance_on(self.experiment, self.cores)
+
+    def share(self, view: Results) -> float:
+        return distance.share if (distance := self.distance(view)) else 1
 
     def series(self, view: Results, engine: str) -> list[Result]:
         return series_by_size(view, self.experiment, engine, self.settings, self.cores)
@@ -206,7 +210,12 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     views = {view.distance_on(experiment, cores): view for view in reversed(results.views)}
     field = _Field(sorted(views.values(), key=lambda view: view.place or 0), experiment, settings, engines, cores)
 
-    sentences = [_what_was_timed(field), *_causes(field), *dict.fromkeys(_gains(field))]
+    sentences = [
+        _what_was_timed(field),
+        *_causes(field),
+        *gap_with_a_window(max(field.judged, key=field.share), cores),
+        *dict.fromkeys(_gains(field)),
+    ]
     for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*engines, baseline)):
         if series := series_by_size(results, experiment, peer, settings, 1):
             sentences.append(f"For scale: {_against_baseline(results, experiment, series).replace('On', 'on', 1)}")

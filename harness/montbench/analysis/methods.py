@@ -8,6 +8,7 @@ from montbench.analysis.comparison import TIE
 from montbench.analysis.provenance import builds_in_words, provenance_caveats
 from montbench.analysis.results import Results
 from montbench.analysis.stats import CONFIDENCE
+from montbench.analysis.transport import link_in_words
 from montbench.analysis.weak import weak_caveats
 from montbench.base.wording import counted, listed
 from montbench.plan.needs import too_few_nodes
@@ -32,7 +33,7 @@ def _misleading_labels(results: Results) -> Iterator[str]:
             f"At {counted(cut, 'point')}, the operand was too short for the block or the batch that the variant names. "
             "The tables give the value that ran, and figures against block or batch use it."
         )
-    spread = (r for r in results if r.status == "ok" and alg_of(r.point.engine).needs_exchange)
+    spread = (r for r in results if r.status == "ok" and alg_of(r.point.engine).may_leave_idle)
     if short := sum(r.record.workers_used < r.point.cores for r in spread if r.record):
         yield (
             f"At {counted(short, 'point')}, the transform was too short to give every worker a part. They are shown at "
@@ -171,6 +172,8 @@ def methods(results: Results) -> str:
             f"launches count: those for which it ran within {SLOWEST_READING:.0%} of its best. A sample's own time had "
             "no part in that. Points with too few such launches are labelled disturbed."
         )
+    if links := list(dict.fromkeys(filter(None, (link_in_words(result.point) for result in good)))):
+        text += f" {' '.join(links)}"
     if results.run.goal.budget_of(spec):
         text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."
     if any(experiment.is_weak for experiment in spec.experiment):

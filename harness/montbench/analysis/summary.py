@@ -11,7 +11,7 @@ from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.store.calm import Conditions
-from montbench.vocabulary.engines import is_parallel, is_simulated
+from montbench.vocabulary.engines import is_parallel, is_simulated, on_ranks
 from montbench.vocabulary.records import Status
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import RSA_OPS
@@ -135,6 +135,7 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
     )
     if result.status in ("ok", "oversubscribed") and (ran := result.record):
         settings = row.settings.but(kernel=ran.kernel, exp=point.settings.exp and (ran.exp or point.settings.exp))
+        settings = settings.but(transport=settings.transport or "messages") if on_ranks(point.engine) else settings
         row = replace(row, settings=settings, method=ran.method, workers_used=ran.workers_used)
     return _with_times(row, results, result) if result.times else row
 

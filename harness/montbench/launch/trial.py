@@ -60,6 +60,7 @@ class _Trial:
         """A simulated engine is tried on threads."""
         build, arguments = self.point.settings.build.real, ["eval", *engine, "--input", str(cases)]
         if runtime_of(self.point.engine) is MPI and (launcher := self.site.launcher_for(1, build).launcher):
+            arguments += ["--transport", "window"] * self.point.has_window
             return [*launcher.command(workers), str(self.site.binaries.path(MPI.binary, build)), *arguments]
         return [str(self.site.binaries.path(SEQ.binary, build)), *arguments, "--threads", str(workers)]
 
@@ -141,7 +142,7 @@ def try_own_engines(
 ) -> Iterator[Ruling]:
     groups: dict[object, list[Point]] = {}
     for point in dict.fromkeys(point for point in points if is_own(point.engine)):
-        groups.setdefault((point.engine, point.settings.build, point.settings.env), []).append(point)
+        groups.setdefault((point.engine, point.settings.build, point.settings.env, point.has_window), []).append(point)
     for group in groups.values():
         if ruling := _Trial(runner, site, folder, group[0], timeout or _CASE_SECONDS).hold(group, seed):
             warn(f"{group[0].engine}: {ruling.verdict.reason}\nTo repeat it: {ruling.command}")

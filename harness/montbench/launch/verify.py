@@ -104,6 +104,10 @@ def _other_work(member: Member, record: BenchRecord) -> str:
         asked, ran = setting.unset if value is None else value, getattr(record, setting.recorded_as, setting.unset)
         if setting.recorded_as and asked is not None and not setting.agrees(asked, ran):
             return f"the launch ran {setting.recorded_as} {ran}, not {asked}"
+    hosts = [worker.host for worker in record.workers]
+    for host, means in zip(hosts, record.talks_through, strict=False):
+        if point.has_window and hosts.count(host) > 1 and "window" not in means:
+            return f"MPI gave no shared window to the ranks on {host}"
     if len(record.samples_ns) != member.samples:
         return f"the launch took {counted(len(record.samples_ns), 'sample')}, not {member.samples}"
     if member.turn.profiled and not record.profile:

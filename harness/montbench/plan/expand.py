@@ -95,6 +95,10 @@ class _Planner:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
         if reason := key_too_long(point):
             return reason
+        if point.has_window and runtime is SMPI:
+            return "SimGrid cannot run a shared window"
+        if point.has_window and point.threads_per_rank > 1:
+            return "a shared window needs ranks of one thread"
         if runtime is SMPI:
             return self.simulation_skip_reason(point)
         if point.cores > self.seating.total:
@@ -143,7 +147,7 @@ class _Planner:
         if runtime is SMPI:
             teams += [(MPI, 2)] if point.settings.platform == "local" else []
         elif point.cores > 1:
-            teams.append((runtime, point.cores))
+            teams.append((runtime, min(point.cores, self.seating.per_node) if point.has_window else point.cores))
         return [probe_point(runtime, cores, point.settings) for runtime, cores in teams]
 
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:

@@ -52,7 +52,7 @@ def _companion(spec: Spec, turn: Turn) -> Point | None:
     if _goes_alone(spec, point) or turn.profiled or point.settings.neighbour or is_peer(point.engine):
         return None
     baseline = baseline_of(spec, point)
-    is_there = alg_of(baseline.engine).style == "sequential" or binary_of(point.engine) == SEQ.binary
+    is_there = alg_of(baseline.engine).style != "forking" or binary_of(point.engine) == SEQ.binary
     is_plain = runtime_of(baseline.engine) is SEQ and not is_own(baseline.engine)
     return baseline if is_there and is_plain and typical_seconds(baseline) <= LONGEST_COMPANION_SECONDS else None
 

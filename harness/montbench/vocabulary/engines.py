@@ -65,8 +65,8 @@ class Algorithm:
     """How many its workers pass, if they always share the work."""
     has_blocks: bool = False
     has_batches: bool = False
-    needs_exchange: bool = False
-    """Between all its workers, which ranks of several threads do not have."""
+    may_leave_idle: bool = False
+    """It uses only as many workers as a short operand can keep busy."""
     is_quadratic: bool = True
     most_rsa_bits: float = math.inf
     title: str = ""
@@ -89,7 +89,7 @@ ALGORITHMS = (
         "spmd",
         lambda x: x._replace(s=max(x.s, 32)).by_transform(40),
         lambda x: 7 * (x.p - 1),
-        needs_exchange=True,
+        may_leave_idle=True,
         is_quadratic=False,
         title="transform",
     ),
@@ -113,7 +113,7 @@ def _engines(runtimes_of_style: dict[str, tuple[Runtime, ...]]) -> dict[str, tup
         f"{runtime.name}:{alg.name}": (runtime, alg)
         for runtime in RUNTIMES.values()
         for alg in ALGORITHMS
-        if runtime in runtimes_of_style.get(alg.style, ()) and not (runtime is HYBRID and alg.needs_exchange)
+        if runtime in runtimes_of_style.get(alg.style, ())
     }
 
 

@@ -42,6 +42,10 @@ class Point(BaseModel, frozen=True):
         return self.settings.threads_per_rank or 1
 
     @property
+    def has_window(self) -> bool:
+        return self.settings.transport == "window"
+
+    @property
     def on_one_core(self) -> "Point":
         """Which leaves room for one thread."""
         alone = self.model_copy(update={"cores": 1})
@@ -71,8 +75,8 @@ def without_ignored(point: Point) -> Point:
 
 
 def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:
-    """Ranks, simulated or not, have one set of parameters, and everything else has that of threads."""
-    engine = "mpi:pshs" if runtime in (MPI, SMPI, HYBRID) else "omp:pshs"
+    """Messages, simulated or not, have one set of parameters. A window has that of threads, whose code it runs."""
+    engine = "mpi:pshs" if runtime in (MPI, SMPI, HYBRID) and settings.transport != "window" else "omp:pshs"
     kept = Settings(
         kernel=settings.kernel, word=settings.word, opt=settings.opt, toolchain=settings.build.toolchain or None
     )

@@ -96,6 +96,7 @@ class BenchRecord(Timing):
     op: str
     bits: int
     workers: list[Worker]
+    talks_through: tuple[str, ...] = ()
     result: Annotated[str, Field(pattern=r"^(0x)?[0-9a-fA-F]{1,16}$")]
 
 

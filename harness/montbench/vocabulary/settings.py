@@ -9,7 +9,17 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel
 
-from montbench.vocabulary.engines import OMP, SMPI, alg_of, is_hybrid, is_parallel, is_peer, is_simulated, uses_link
+from montbench.vocabulary.engines import (
+    OMP,
+    SMPI,
+    alg_of,
+    is_hybrid,
+    is_parallel,
+    is_peer,
+    is_simulated,
+    on_ranks,
+    uses_link,
+)
 from montbench.vocabulary.values import (
     DEFAULT_TOOLCHAIN,
     KERNELS,
@@ -171,6 +181,12 @@ class Settings(BaseModel, frozen=True):
             recorded_as="threads_per_rank",
             unset=1,
             axis="threads per rank",
+        ),
+    ] = None
+    transport: Annotated[
+        str | None,
+        Setting(
+            _choice("transport", "messages", "window"), flag="--transport", applies_to=on_ranks, recorded_as="transport"
         ),
     ] = None
     alone: Annotated[bool | None, Setting(Switch)] = None

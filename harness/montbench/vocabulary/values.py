@@ -57,7 +57,7 @@ def _engine(value: object, info: ValidationInfo) -> str:
     own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
     runtime, _, alg = str(value).strip().lower().partition(":")
     if runtime == HYBRID.name and f"mpi:{alg}" in (*ENGINES, *own) and f"{runtime}:{alg}" not in ENGINES:
-        raise ValueError(f"only pfios and pshs run on ranks of threads. Use mpi:{alg} or omp:{alg}")
+        raise ValueError(f"only pfios, pshs and ntt run on ranks of threads. Use mpi:{alg} or omp:{alg}")
     return _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
 
 

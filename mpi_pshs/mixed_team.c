@@ -1,0 +1,176 @@
+/* A link made of the other two. A message goes through shared memory if its ends are in one group. A collective is done
+ * first within each group, and then between the groups by their first workers, while the others wait. */
+#include "mixed_team.h"
+
+#include "number/words.h"
+#include "team/shared_memory.h"
+
+typedef struct {
+    team base;
+    team *inner;
+    groups layout;
+    rank_team wire;          /* from this worker to any in another group */
+    word *of_group, *of_all; /* the parts of a gather, each as long as the widest group's */
+    pool memory;
+} mixed;
+
+/* Every link charges its waiting to this worker. */
+static mixed *mixed_of(team *self) {
+    mixed *me = (mixed *)self;
+    me->inner->account = me->wire.base.account = me->layout.leaders.base.account = self->account;
+    return me;
+}
+
+static bool is_first(const mixed *me) { return team_leads(me->inner); }
+static team *leaders_of(mixed *me) { return &me->layout.leaders.base; }
+
+static bool is_inside(const mixed *me, int worker) {
+    return worker >= me->layout.first && worker < me->layout.first + me->inner->size;
+}
+
+static bool mixed_reserve(team *self) {
+    mixed *me = mixed_of(self);
+    traffic most = self->reserved;
+    size_t group_words = (size_t)me->layout.widest * most.gather;
+    pool_free(&me->memory);
+    me->of_group = pool_words(&me->memory, group_words);
+    if (is_first(me) && me->layout.sizes)
+        me->of_all = pool_words(&me->memory, (size_t)leaders_of(me)->size * group_words);
+    me->wire.base.reserved = (traffic){.channel = most.channel, .numbered = most.numbered};
+    bool has_room = me->wire.base.link->reserve(&me->wire.base) && !me->memory.failed;
+    has_room &= team_reserve(me->inner, most);
+    if (is_first(me))
+        has_room &= team_reserve(leaders_of(me), (traffic){.channel = most.channel, .gather = group_words});
+    return has_room;
+}
+
+static void mixed_send(team *self, channel way, int peer, const word *data, size_t length) {
+    mixed *me = mixed_of(self);
+    int to = way == BY_NUMBER ? peer : self->rank + (way == TO_NEXT ? 1 : -1);
+    if (way == FROM_LEADER) team_send(leaders_of(me), way, data, length);
+    if (way == FROM_LEADER ? me->inner->size > 1 : is_inside(me, to))
+        me->inner->link->send(me->inner, way, peer - me->layout.first, data, length);
+    else if (way != FROM_LEADER)
+        me->wire.base.link->send(&me->wire.base, way, peer, data, length);
+}
+
+static void mixed_receive(team *self, channel way, int peer, word *data, size_t length) {
+    mixed *me = mixed_of(self);
+    int from = way == BY_NUMBER ? peer : self->rank + (way == TO_NEXT ? -1 : 1);
+    if (way == FROM_LEADER && is_first(me)) {
+        team_receive(leaders_of(me), way, data, length);
+        if (me->inner->size > 1) team_send(me->inner, way, data, length);
+    } else if (way == FROM_LEADER || is_inside(me, from)) {
+        me->inner->link->receive(me->inner, way, peer - me->layout.first, data, length);
+    } else {
+        me->wire.base.link->receive(&me->wire.base, way, peer, data, length);
+    }
+}
+
+static void mixed_progress(team *self) {
+    mixed *me = (mixed *)self;
+    me->wire.base.link->progress(&me->wire.base);
+    me->wire.base.link->progress(leaders_of(me));
+}
+
+static void gather_groups(mixed *me, word *all, size_t length) {
+    size_t group_words = (size_t)me->layout.widest * length;
+    const int *sizes = me->layout.sizes;
+    team_gather(leaders_of(me), sizes ? me->of_all : all, me->of_group, group_words);
+    for (size_t group = 0; sizes && group < (size_t)leaders_of(me)->size; all += (size_t)sizes[group++] * length)
+        words_copy(all, me->of_all + group * group_words, (size_t)sizes[group] * length);
+}
+
+static void mixed_gather(team *self, word *all, const word *mine, size_t length) {
+    mixed *me = mixed_of(self);
+    team_gather(me->inner, me->of_group, mine, length);
+    if (is_first(me)) gather_groups(me, all, length);
+    team_broadcast(me->inner, all, (size_t)self->size * length * sizeof *all);
+    me->wire.base.link->end_round(&me->wire.base);
+}
+
+static void mixed_end_round(team *self) {
+    mixed *me = mixed_of(self);
+    me->inner->link->end_round(me->inner);
+    me->wire.base.link->end_round(&me->wire.base);
+    me->wire.base.link->end_round(leaders_of(me));
+}
+
+static void *mixed_allocate(team *self, pool *memory, size_t bytes) {
+    return team_allocate(mixed_of(self)->inner, memory, bytes);
+}
+
+static void mixed_exchange(team *self, loan *parts, bool is_return) {
+    mixed *me = mixed_of(self);
+    me->wire.base.link->exchange(&me->wire.base, parts, is_return);
+    if (me->inner->size > 1) me->inner->link->exchange(me->inner, parts, is_return);
+}
+
+static void mixed_broadcast(team *self, void *data, size_t bytes) {
+    mixed *me = mixed_of(self);
+    if (is_first(me)) team_broadcast(leaders_of(me), data, bytes);
+    team_broadcast(me->inner, data, bytes);
+}
+
+static bool mixed_agree(team *self, bool vote) {
+    mixed *me = mixed_of(self);
+    vote = team_agree(me->inner, vote);
+    return team_agree(me->inner, !is_first(me) || team_agree(leaders_of(me), vote));
+}
+
+static uint64_t mixed_greatest(team *self, uint64_t mine) {
+    mixed *me = mixed_of(self);
+    mine = team_greatest(me->inner, mine);
+    return team_greatest(me->inner, is_first(me) ? team_greatest(leaders_of(me), mine) : 0);
+}
+
+static team *mixed_duplicate(team *self, pool *memory) {
+    mixed *me = mixed_of(self);
+    team *inner = me->inner->link->duplicate(me->inner, memory);
+    if (!inner) return NULL;
+    *inner = *me->inner;
+    inner->reserved = (traffic){0};
+    return mixed_team_make(inner, &me->layout, memory);
+}
+
+static void mixed_release(team *copy) {
+    mixed *me = (mixed *)copy;
+    team_release(leaders_of(me));
+    team_release(&me->wire.base);
+    team_release(me->inner);
+    pool_free(&me->memory);
+}
+
+static const team_link mixed_link = {.reserve = mixed_reserve,
+                                     .send = mixed_send,
+                                     .receive = mixed_receive,
+                                     .progress = mixed_progress,
+                                     .gather = mixed_gather,
+                                     .end_round = mixed_end_round,
+                                     .allocate = mixed_allocate,
+                                     .exchange = mixed_exchange,
+                                     .broadcast = mixed_broadcast,
+                                     .agree = mixed_agree,
+                                     .greatest = mixed_greatest,
+                                     .duplicate = mixed_duplicate,
+                                     .release = mixed_release,
+                                     .message_cost = RANK_MESSAGE_COST};
+
+team *mixed_team_make(team *inner, const groups *layout, pool *memory) {
+    mixed *me = pool_bytes(memory, sizeof *me);
+    if (!me) return NULL;
+    const team *leaders = &layout->leaders.base;
+    *me = (mixed){.base = {layout->first + inner->rank, layout->workers, inner->thread, inner->means | THROUGH_MESSAGES,
+                           &mixed_link,
+                           .hops = {leaders->hops.from_leader + !team_leads(inner), 1 + leaders->hops.collective + 1}},
+                  .inner = inner,
+                  .layout = *layout};
+    me->layout.leaders = rank_team_like(&layout->leaders);
+    me->wire = (rank_team){{me->base.rank, me->base.size, .link = leaders->link},
+                           MPI_COMM_WORLD,
+                           layout->threads,
+                           layout->leaders.takes_turns,
+                           .beside = {layout->first, inner->size}};
+    shared_memory_nest(inner, &me->base, layout->first);
+    return &me->base;
+}

@@ -1,0 +1,153 @@
+/* Loads and stores need MPI's unified memory model, and a passive epoch that is never closed. Within it, C11 release
+ * and acquire order them. The MPI Forum accepts that practice, but has yet to write it down (mpi-issues #42 and #49).
+ */
+#include "window.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#ifdef SMPI_SAMPLE_GLOBAL /* SimGrid gives rank 0's address for every rank */
+static const bool HAS_WINDOWS = false;
+#else
+static const bool HAS_WINDOWS = true;
+#endif
+
+enum { LEAST_PART = 1 << 16 /* a multiple of any page, so that a rank's part lies in its own NUMA domain */ };
+
+/* This rank's parts of the windows are cut into blocks, which are listed in order. */
+typedef struct block {
+    char *start;
+    size_t bytes;
+    bool is_free;
+    struct block *next;
+} block;
+
+static void *allocate(pool *memory, size_t bytes);
+
+static rank_team node;
+static region shared = {.allocate = allocate};
+static MPI_Win windows[MOST_STRETCHES];
+static block *blocks;
+static size_t own_bytes;
+static char problem[256];
+
+rank_team *window_ranks(void) {
+    if (!HAS_WINDOWS || node.base.size) return HAS_WINDOWS ? &node : NULL;
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm run = MPI_COMM_NULL;
+    int rank = 0;
+    int on_host = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host);
+    MPI_Comm_rank(host, &on_host);
+    MPI_Comm_split(host, rank - on_host, rank, &run); /* the difference changes at each gap */
+    MPI_Comm_free(&host);
+    node = rank_team_of(run);
+    return &node;
+}
+
+const region *window_region(void) { return &shared; }
+const char *window_problem(void) { return problem; }
+
+/* Asked first, since Open MPI leaves the other ranks waiting when rank 0 finds no room. */
+static bool seems_to_fit(size_t bytes) {
+    struct statvfs disk;
+    return statvfs("/dev/shm", &disk) || !disk.f_blocks || (uint64_t)disk.f_bavail * disk.f_frsize >= bytes + bytes / 8;
+}
+
+/* MPICH gives a window that /dev/shm cannot hold, and a store then dies of SIGBUS. A system call only fails. */
+static bool is_backed(char *start, size_t bytes) {
+    int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    for (ssize_t got = 0; bytes && (got = read(zeros, start, bytes)) > 0; start += got) bytes -= (size_t)got;
+    close(zeros);
+    return !bytes;
+}
+
+static bool add_window(size_t part, block *fresh) {
+    MPI_Win *window = &windows[shared.count];
+    MPI_Aint size = 0;
+    int unit = 0;
+    int *model = NULL;
+    int has_model = 0;
+    char *own = NULL;
+    char *first = NULL;
+    MPI_Win_allocate_shared((MPI_Aint)part, 1, MPI_INFO_NULL, node.comm, (void *)&own, window);
+    MPI_Win_shared_query(*window, 0, &size, &unit, (void *)&first);
+    MPI_Win_get_attr(*window, MPI_WIN_MODEL, (void *)&model, &has_model);
+    if (!team_agree(&node.base, has_model && *model == MPI_WIN_UNIFIED && is_backed(own, part))) {
+        MPI_Win_free(window);
+        return false;
+    }
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, *window);
+    shared.stretches[shared.count].start = first;
+    shared.stretches[shared.count++].bytes = part * (size_t)node.base.size;
+    *fresh = (block){own + CACHE_SPAN - (uintptr_t)own % CACHE_SPAN, part - CACHE_SPAN, true, blocks};
+    blocks = fresh;
+    own_bytes += part;
+    return true;
+}
+
+static void grow(size_t bytes) {
+    size_t part = round_up(max_size(bytes + CACHE_SPAN, own_bytes / 4), LEAST_PART);
+    size_t whole = part * (size_t)node.base.size;
+    block *fresh = malloc(sizeof *fresh);
+    bool may_fit = team_agree(&node.base, fresh && shared.count < MOST_STRETCHES && seems_to_fit(whole));
+    if (may_fit && fresh && add_window(part, fresh)) return;
+    free(fresh);
+    snprintf(problem, sizeof problem,
+             "no room for %zu kB more of shared window. Enlarge /dev/shm, as by docker's --shm-size, or use "
+             "--transport messages",
+             whole >> 10);
+}
+
+/* The first free block that is large enough, cut to size. Free neighbours are joined on the way. */
+static block *take(size_t bytes) {
+    for (block *each = blocks; each; each = each->next) {
+        for (block *next = NULL;
+             each->is_free && (next = each->next) && next->is_free && next->start == each->start + each->bytes;
+             free(next)) {
+            each->bytes += next->bytes;
+            each->next = next->next;
+        }
+        if (!each->is_free || each->bytes < bytes) continue;
+        block *rest = each->bytes > bytes ? malloc(sizeof *rest) : NULL;
+        if (rest) {
+            *rest = (block){each->start + bytes, each->bytes - bytes, true, each->next};
+            *each = (block){each->start, bytes, true, rest};
+        }
+        each->is_free = false;
+        return each;
+    }
+    return NULL;
+}
+
+static void give_back(void *taken) { ((block *)taken)->is_free = true; }
+
+/* A block is cleared only after the ranks have met here, so none of them is still reading what it held. */
+static void *allocate(pool *memory, size_t bytes) {
+    bytes = round_up(bytes + 1, CACHE_SPAN);
+    block *taken = take(bytes);
+    size_t lacking = (size_t)team_greatest(&node.base, taken ? 0 : bytes);
+    if (lacking) grow(lacking);
+    if (!taken) taken = take(bytes);
+    if (taken && pool_defer(memory, give_back, taken)) return memset(taken->start, 0, bytes);
+    if (taken) give_back(taken);
+    memory->failed = true;
+    return NULL;
+}
+
+void window_close(void) {
+    for (size_t i = 0; i < shared.count; i++) {
+        MPI_Win_unlock_all(windows[i]);
+        MPI_Win_free(&windows[i]);
+    }
+    for (block *next = NULL; blocks; blocks = next) {
+        next = blocks->next;
+        free(blocks);
+    }
+    if (node.base.size) MPI_Comm_free(&node.comm);
+}
