@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from support.builds import ROOT
+from support.builds import ROOT, build
 from support.cluster import running_cluster
 from support.harness import (
     MONTBENCH,
@@ -212,6 +212,18 @@ def test_open_mpi_across_nodes(cluster, open_mpi, tmp_path):
     assert "Left out" not in (log := (tmp_path / "log").read_text()) and "Summary:" in log
     hosts = hosts_by_point(tmp_path / "run")
     assert hosts["mpi:pshs", 4, "compact"] == hosts["hybrid:pshs", 4, "compact"] == ["n1", "n1", "n2", "n2"]
+
+
+@pytest.mark.parametrize("mpi", ["mpich", "open-mpi"])
+def test_windows_within_unequal_nodes_and_messages_between(cluster, request, mpi, tmp_path):
+    binaries = request.getfixturevalue("open_mpi") if mpi == "open-mpi" else build("64")
+    spec = write_spec(tmp_path, bits=[30_000], cores=[2, 3], engines=["mpi:pfios", "mpi:ntt"], transport="window")
+    command = f"{ROOT}/.venv/bin/montbench run {spec} --out run --no-report --prebuilt {binaries.folder}"
+    cluster.run("sbatch", "--nodes=2", "--exclusive", "--output=log", "--wrap", command, cwd=tmp_path)
+    cluster.wait_until_idle()
+    assert {row["status"] for row in summary_of(tmp_path / "run").values()} == {"ok"}, (tmp_path / "log").read_text()
+    means = {tuple(line["record"].get("talks_through", ())) for line in launches_of(tmp_path / "run")}
+    assert means == {(), ("window", "window"), ("window and messages", "window and messages", "messages")}
 
 
 def test_the_transform_and_ranks_of_threads_across_nodes(cluster, tmp_path):
