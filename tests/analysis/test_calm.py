@@ -137,3 +137,16 @@ def test_a_machine_that_is_never_calm_gets_figures_and_a_labelled_answer(tmp_pat
     assert "set aside 100%" in (tmp_path / "report.html").read_text()
     assert "disturbed cores" in words_in(tmp_path / "figures" / "x-speedup.svg")
     assert len(read_csv(tmp_path / "figures" / "x-speedup.csv")) == 2
+
+
+@pytest.mark.parametrize(("pace", "verdict"), [(1.6, "wins"), (1, "inconclusive")])
+def test_teams_that_are_never_calm_can_win_against_each_other_but_not_tie(tmp_path, pace, verdict):
+    def witness(turn):
+        return slowed([FULL_SPEED] * turn.point.cores, [1] * turn.point.cores, lost=0.4)
+
+    text = spec(2).replace('"omp:pfios"', '["omp:pfios", "mpi:pshs"]')
+    analysis = analyse(
+        results_of(tmp_path, text, machine(), lambda p: pace if "mpi" in p.engine else 1, witness=witness)
+    )
+    assert {(row.verdict, row.conditions) for row in analysis.tables["contests"]} == {(verdict, "disturbed")}
+    assert analysis.conclusions.answer.sentences[1].endswith("1,024 and 2,048 bits (on disturbed cores).")

@@ -1,5 +1,6 @@
 """Stored runs stand for what users have: every later version must read them to the same times."""
 
+import json
 import shutil
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from montbench.commands.outputs import write_analysis
 from montbench.store.folder import RunFolder
 from support.builds import ROOT
-from support.harness import read_csv
+from support.harness import launches_of, read_csv
+from support.synthetic import machine, make_run
 
 
 def stored_and_redone(folder, tmp_path):
@@ -41,3 +43,19 @@ def test_a_run_of_the_first_release_keeps_its_times(tmp_path):
     ]
     assert {row["conditions"] for row in rows} == {"unwatched"}
     assert {(int(row["launches"]) >= 5, bool(row["seconds_lo"])) for row in rows} == {(True, True), (False, False)}
+
+
+def test_each_migration_is_needed(tmp_path):
+    """As the first release stored an RSA run of OpenSSL: no launch numbers, no `blinded`, and a key too long."""
+    spec = '[[experiment]]\nname = "x"\nop = "rsa-private"\nbits = [512, 16385]\nengines = "peer:openssl"'
+    folder = make_run(tmp_path, spec, machine(), lambda point: 1)
+    lines = [{key: line[key] for key in line.keys() - {"launch", "baseline"}} for line in launches_of(tmp_path)]
+    plan = json.loads((tmp_path / "plan.json").read_text())
+    (entry,) = (entry for entry in plan["entries"] if entry.get("skip"))
+    entry.update(skip="", launches=5)
+    lines.append({"schema": 1, "point": entry["point"], "round": 0, "status": "wrong"})
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    (tmp_path / "launches.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    rows = [row for row in write_analysis(folder).summary if row.engine == "peer:openssl"]
+    assert [(row.status, row.blinded) for row in rows] == [("ok", True), ("skipped", None)]
+    assert len({row["launch"] for row in read_csv(tmp_path / "launches.csv")}) == len(lines) - 1

@@ -108,12 +108,15 @@ def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callabl
     views = field.judged
     held = [(view.distance_name, each) for view in views for each in field.contests(view, engines)]
     decided = [(where, each) for where, each in held if each.outcome != "inconclusive"]
+    all_disturbed = all(each.is_disturbed for _, each in held)
     sizes_of: dict[tuple[str, str], list[int]] = {}
     for bits in sorted({each.bits for _, each in held}):
         outcomes = {where: each.outcome for where, each in decided if each.bits == bits}
         if len(outcomes) == len(views) and len(set(outcomes.values())) == 1:
             outcomes = {"": next(iter(outcomes.values()))}
         for where, outcome in (outcomes or {"": "inconclusive"}).items():
+            on_disturbed = any(each.is_disturbed for at, each in decided if each.bits == bits and where in ("", at))
+            where = f" when {where}" * bool(where) + " on disturbed cores" * (on_disturbed and not all_disturbed)
             sizes_of.setdefault((outcome, where), []).append(bits)
     says = {
         "tie": f"{'they' if len(engines) == 2 else 'the fastest two'} {TIE_IN_WORDS},",
@@ -122,14 +125,14 @@ def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callabl
     clauses = []
     for outcome in sorted(dict.fromkeys(outcome for outcome, _ in sizes_of), key=lambda each: each == "inconclusive"):
         spans = [
-            f"at {span_of(sizes, 'bit', field.sizes)}" + f" when {where}" * bool(where)
+            f"at {span_of(sizes, 'bit', field.sizes)}{where}"
             for (own, where), sizes in sizes_of.items()
             if own == outcome
         ]
         clauses.append(f"{says.get(outcome) or f'{name(outcome)} wins'} {', and '.join(spans)}")
     if held:
         sources = (each.leader.entry.source for _, each in held)
-        yield flagged(f"{opening}, {'; '.join(clauses)}", sources, all(each.is_disturbed for _, each in held))
+        yield flagged(f"{opening}, {'; '.join(clauses)}", sources, all_disturbed)
 
 
 def _causes(field: _Field) -> Iterator[str]:

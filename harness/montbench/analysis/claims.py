@@ -40,8 +40,8 @@ def _all_of(verdicts: Sequence[str]) -> str:
 
 def _verdict(found: Comparison, least: float | None, most: float | None) -> str:
     """Holds if the whole interval is within the bounds, and does not if none of it is. A bound of 1 claims a win."""
-    verdicts = []
-    for bound, is_least in ((least, True), (most, False)):
+    verdicts = [INCONCLUSIVE] * found.is_disturbed
+    for bound, is_least in () if verdicts else ((least, True), (most, False)):
         if bound == 1:
             win = "faster" if is_least else "slower"
             verdicts.append(

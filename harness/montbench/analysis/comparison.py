@@ -7,7 +7,7 @@ median is then taken over launches. Terms from different launches are first divi
 import math
 import statistics
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from montbench.analysis.distance import Distance
@@ -30,6 +30,8 @@ class Comparison(Estimate):
     terms: Terms
     conditions: Conditions
     distance: Distance | None
+    is_even: bool = False
+    """Its terms are teams on the same cores, and rest on all their samples. So disturbance has fallen on all alike."""
 
     @property
     def is_disturbed(self) -> bool:
@@ -37,17 +39,17 @@ class Comparison(Estimate):
 
     @property
     def is_sound(self) -> bool:
-        """Whether it can decide anything."""
+        """Whether it has an interval, from calm cores."""
         return self.lo is not None and not self.is_disturbed
 
     @property
     def verdict(self) -> Verdict:
         """On the term that divides: above 1, it is the faster. A lead of under 5% is never a win, and nor is one whose
         interval only just clears 1: among a report's many ratios, chance would bring some of those."""
-        if self.lo is None or self.hi is None or self.is_disturbed:
+        if self.lo is None or self.hi is None or (self.is_disturbed and not self.is_even):
             return "inconclusive"
         if 1 / TIE <= self.lo <= self.hi <= TIE:
-            return "tie"
+            return "inconclusive" if self.is_disturbed else "tie"  # slow cores hide the cost of talking
         lead, surely = (self.value, self.lo) if self.value > 1 else (1 / self.value, 1 / self.hi)
         if lead <= TIE or surely <= min(TIE, math.sqrt(lead)):
             return "inconclusive"
@@ -60,7 +62,7 @@ class Comparison(Estimate):
 
     def in_words(self) -> str:
         """The figure, and what a reader would not guess from it."""
-        is_plain = self.verdict in ("faster", "slower")
+        is_plain = self.verdict in ("faster", "slower") and not self.is_disturbed
         parts = [str(self), *[verdict_in_words(self.verdict, self.conditions)] * (not is_plain)]
         return ", ".join(parts)
 
@@ -197,6 +199,12 @@ def series_of(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> l
     return max(list(_by_launch(_parts(terms, baseline_of))), apart, key=merit)
 
 
+def _meet_the_same_noise(terms: Terms) -> bool:
+    points = [result.point for result, _ in terms]
+    seats = {(p.cores, p.settings.placement, p.threads_per_rank, p.settings.neighbour) for p in points}
+    return len(seats) == 1 and points[0].cores > 1 and all(result.timings.observations for result, _ in terms)
+
+
 def compare(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> Comparison | None:
     """None if a term has no time at the distance of the others."""
     terms = _at_one_distance(terms)
@@ -205,5 +213,8 @@ def compare(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> Com
     if not (merged := _merged(terms)):  # a point against itself
         return as_comparison(Estimate(1, 1, 1, 1, 1), terms, worst_of(result.conditions for result, _ in terms))
     series = series_of(merged, baseline_of)
+    conditions = worst_of(each.conditions for each in series)
+    if is_even := conditions == "disturbed" and _meet_the_same_noise(merged):
+        series = series_of([(result.unwatched, power) for result, power in merged], baseline_of)
     ratio = product_of_medians([(each.values, each.power) for each in series])
-    return as_comparison(ratio, terms, worst_of(each.conditions for each in series))
+    return replace(as_comparison(ratio, terms, conditions), is_even=is_even)

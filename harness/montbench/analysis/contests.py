@@ -4,6 +4,7 @@ import itertools
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from montbench.analysis.comparison import Comparison, distance_columns
 from montbench.analysis.result import Result
@@ -46,8 +47,12 @@ class Contest:
         return self.leader_name if self.verdict == "wins" else self.verdict
 
     @property
+    def setting(self) -> dict[str, Any]:
+        return self.margin.setting | ({"conditions": "disturbed"} if self.is_disturbed else {})
+
+    @property
     def is_disturbed(self) -> bool:
-        return self.margin.is_disturbed
+        return any(each.is_disturbed for each in (self.margins if self.verdict == "wins" else [self.margin]))
 
 
 def contenders(experiment: Experiment) -> list[str]:
@@ -96,7 +101,7 @@ def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRo
                 margin=found.margin,
                 verdict=found.verdict,
                 tie=found.verdict == "tie",
-                **found.margin.setting,
+                **found.setting,
             )
 
 

@@ -35,7 +35,7 @@ def _own_rows(results: Results, result: Result) -> Iterator[LaunchRow]:
     for line in sorted(result.launches, key=lambda line: line.round):
         seconds, distance = times.get(line.round, (None, ""))
         if line.record and result.times and line.round not in counted and not distance:
-            seconds = results.samples.observe(line.unwatched).median
+            seconds = results.samples.observe(line).unwatched.median
         yield LaunchRow(
             **names,
             round=line.round,

@@ -73,7 +73,7 @@ def caveats(results: Results) -> list[str]:
         notes.append(
             f"{disturbed:,} of {counted(len(good), 'point')} are disturbed: their cores, or their baseline's, were too "
             "seldom calm. A team waits for its slowest core, so such speedups tend to be too low. They are drawn "
-            "apart, and get no verdict."
+            "apart, and get no verdict. A win between two such teams rests on all their samples, and is labelled."
         )
     if fitted := [result for result in good if result.dropped_rounds]:
         notes.append(
@@ -152,7 +152,7 @@ def methods(results: Results) -> str:
         "and are not adjusted for the number of comparisons. A comparison is a tie if its interval lies within "
         f"{TIE - 1:.0%} of 1, and a win if the lead is larger than that and its interval keeps half of it, or "
         f"{TIE - 1:.0%}. It is inconclusive otherwise, or if it is disturbed or rests on fewer than "
-        f"{FEWEST_LAUNCHES} launches."
+        f"{FEWEST_LAUNCHES} launches. Only teams on the same cores can win when disturbed, from all their samples."
     )
     if results.run.launch_count < len(results.run.launches) or any(line.baseline for line in results.run.launches):
         text += (

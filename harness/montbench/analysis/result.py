@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from montbench.analysis.extrapolation import extrapolated
 from montbench.analysis.samples import Samples, Timings, timings_of
 from montbench.plan.entries import Entry
-from montbench.plan.expand import key_too_long
 from montbench.store.calm import FEWEST_LAUNCHES, Conditions, worst_of
 from montbench.vocabulary.engines import alg_of
 from montbench.vocabulary.records import Launch, Status, Timing
@@ -55,16 +54,22 @@ class Result:
         return replace(self, place=place) if len(self.by_distance) > 1 else self
 
     @property
+    def unwatched(self) -> "Result":
+        """At its distance, with every sample counting."""
+        observations = [seen.unwatched for seen in self.timings.observations]
+        return replace(self, by_distance=[timings_of(observations, self.timings.distance, ())])
+
+    @property
     def record(self) -> Timing | None:
         """Any one of its launches'."""
         return next((launch.record for launch in self.launches if launch.record), None)
 
     @property
     def is_blinded(self) -> bool | None:
-        """None unless it is a private RSA operation. OpenSSL's always was."""
+        """None unless it is a private RSA operation."""
         if self.point.op != "rsa-private" or not self.record:
             return None
-        return self.record.blinded or self.point.engine == "peer:openssl"
+        return self.record.blinded
 
     @property
     def cut_down(self) -> dict[str, int]:
@@ -87,11 +92,9 @@ def measured_result(entry: Entry, launches: list[Launch], samples: Samples, wron
         return Result(entry, "wrong", f"the engine gave a wrong answer at {elsewhere.point}", launches)
     if not launches:
         return Result(entry, "skipped", entry.skip or "not launched yet")
-    if reason := key_too_long(entry.point):  # the first release launched it, and took the refusal for a wrong answer
-        return Result(entry, "skipped", reason)
     timed = [launch for launch in launches if launch.record and not launch.instructions]
     if bad := next((launch for status in _WORST_FIRST for launch in launches if launch.status == status), None):
-        shown = [samples.observe(launch.unwatched) for launch in timed if bad.status == "oversubscribed"]
+        shown = [samples.observe(launch).unwatched for launch in timed if bad.status == "oversubscribed"]
         return Result(entry, bad.status, bad.reason, launches, [timings_of(shown, None, ())])
     by_distance = list(samples.by_distance(timed))
     if timed and not any(each.observations for each in by_distance):

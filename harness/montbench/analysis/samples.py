@@ -26,6 +26,13 @@ class Observation:
     disturbance: float | None
     """Of the least disturbed. None if it was not watched."""
     baseline: "Observation | None" = None
+    every_turn: dict[int, float] | None = None
+    """As `seconds`, with those that were set aside as disturbed."""
+
+    @property
+    def unwatched(self) -> "Observation":
+        baseline = self.baseline and self.baseline.unwatched
+        return replace(self, seconds=self.every_turn or self.seconds, disturbance=None, baseline=baseline)
 
     @property
     def median(self) -> float:
@@ -90,14 +97,14 @@ class Samples:
         assert line.record
         samples = line.record.samples_ns
         turns = list(range(len(samples)) if turns is None else turns)
-        least = None
-        if line.calm:
+        every_turn, least = {turn: seconds_of(line, samples[turn]) for turn in turns}, None
+        if line.calm and line.status == "ok":
             judged = self.bests.disturbances(line)
             least = min(judged[turn] for turn in turns)
             turns = [turn for turn in turns if judged[turn] <= max(1, least)]
-        seconds = {turn: seconds_of(line, samples[turn]) for turn in turns}
+        seconds = {turn: every_turn[turn] for turn in turns}
         baseline = replace(self.observe(line.baseline), launch=line.launch) if line.baseline else None
-        return Observation(line.point, line.launch, line.round, line.record.group, seconds, least, baseline)
+        return Observation(line.point, line.launch, line.round, line.record.group, seconds, least, baseline, every_turn)
 
     def by_distance(self, lines: Sequence[Launch]) -> Iterator[Timings]:
         """Of one point's lines: one for each group of its cores, nearest first."""

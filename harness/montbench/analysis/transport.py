@@ -34,6 +34,11 @@ def _ranks_over_threads(results: Results, cores: int, has_window: bool) -> Itera
             yield twin.model_copy(update={"experiment": ""}), speed
 
 
+def _share(window: float, messages: float) -> float:
+    """From speeds over OpenMP's: the time that a window loses, over the time that messages lose."""
+    return max(0, 1 / window - 1) / (1 / messages - 1)
+
+
 def gap_with_a_window(results: Results, cores: int) -> Iterator[str]:
     """One sentence, on the smallest size, where messages cost most."""
     by_messages = dict(_ranks_over_threads(results, cores, has_window=False))
@@ -47,9 +52,11 @@ def gap_with_a_window(results: Results, cores: int) -> Iterator[str]:
         f"and at {window} through a shared window"
     )
     said += f", with the cores {results.distance_name}" * (results.place is not None)
-    if messages.verdict != "slower" or not window.is_sound:
+    if messages.verdict != "slower" or not (messages.is_sound and window.is_sound):
         yield said + " (on disturbed cores)" * (messages.is_disturbed or window.is_disturbed) + "."
     elif window.verdict in ("tie", "faster"):
         yield f"{said}: no gap of over 5% remains."
+    elif window.verdict == "inconclusive":
+        yield f"{said}: at most {_share(window.lo or 1, messages.hi or 1):.0%} of the gap remains."
     else:
-        yield f"{said}: about {max(0, 1 / window.value - 1) / (1 / messages.value - 1):.0%} of the gap remains."
+        yield f"{said}: about {_share(window.value, messages.value):.0%} of the gap remains."

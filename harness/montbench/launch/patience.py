@@ -11,6 +11,7 @@ from montbench.vocabulary.records import Launch
 HINT_VARIABLE = "MONTBENCH_CALM_HINT"  # common/cli/calm/hint.h gives its form
 _OVERBOOKING = 3  # most launches wait for much less than they may
 _LEAST_SECONDS = 0.02
+_ON_ONE_CORE = 0.25  # of the full patience. The time is better spent on teams, whose calm is rarer
 
 
 class Patience:
@@ -20,15 +21,21 @@ class Patience:
         self._bests = bests
         self._workers: dict[Point, int] = {}  # an engine may use fewer than it is given
         self._allowance = self._claimed = 0.0
+        self._has_teams = False
 
     def allow(self, seconds: float, requests: Sequence[Request]) -> None:
         """For the launches that come next, in all."""
         self._allowance = seconds
-        self._claimed = sum(request.patience or 0 for request in requests)
+        self._has_teams = any(request.point.cores > 1 for request in requests)
+        self._claimed = sum(map(self._claim, requests))
+
+    def _claim(self, request: Request) -> float:
+        return (request.patience or 0) * (_ON_ONE_CORE if self._has_teams and request.point.cores == 1 else 1)
 
     def hint_for(self, request: Request) -> dict[str, str]:
-        if (claim := request.patience) is None:
+        if request.patience is None:
             return {}
+        claim = self._claim(request)
         share = _OVERBOOKING * self._allowance * claim / max(self._claimed, claim)
         seconds = max(_LEAST_SECONDS, min(claim, share, self._allowance))
         point = request.point
@@ -38,7 +45,7 @@ class Patience:
         return {HINT_VARIABLE: " ".join([f"{seconds * 1000:.0f}", *groups, *solo])}
 
     def learn(self, request: Request, lines: Sequence[Launch]) -> None:
-        self._claimed -= request.patience or 0
+        self._claimed -= self._claim(request)
         waited_ns = {}  # every line of a launch gives the whole launch's
         for line in lines:
             if line.calm:

@@ -25,6 +25,7 @@ from montbench.spec.load import load_spec
 from montbench.spec.schema import Spec
 from montbench.store.edits import spec_as_run
 from montbench.store.log import check_schema, read_log
+from montbench.store.migrate import migrated
 from montbench.store.outputs import DATA, DERIVED, LIST_NAME, Outputs
 from montbench.vocabulary.records import Launch
 
@@ -209,6 +210,5 @@ class RunFolder:
         spec, edits = spec_as_run(self.spec_path, machine, plan, log.launches)
         if not set(goal.only) <= spec.by_name.keys():
             raise UsageError(f"{self.path / 'goal.json'} is damaged: `only` names no experiment of this run")
-        return StoredRun(
-            spec, machine, plan, goal, log.launches, self.read_probes(), log.damaged_lines, log.retried, edits
-        )
+        plan, launches = migrated(plan, log.launches)
+        return StoredRun(spec, machine, plan, goal, launches, self.read_probes(), log.damaged_lines, log.retried, edits)

@@ -43,7 +43,6 @@ def read_log(path: Path) -> Logged:
                 if line.strip() and line.endswith(b"\n"):
                     damaged.append(number)
                 continue
-            launch.launch = launch.launch or number  # a release that had one point in a launch did not number them
             launch.point = points.setdefault(launch.point, launch.point)  # one copy, for all its launches
             turn = launch.point, launch.round, launch.profiled
             earlier = launches.setdefault(turn, launch)

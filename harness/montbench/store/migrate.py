@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from montbench.plan.entries import Plan
+from montbench.plan.expand import key_too_long
+from montbench.vocabulary.records import Launch
+
 _SIGNS = {
     "report.html": b"<title>montbench",
     "findings.json": b'"schema"',
@@ -33,3 +37,18 @@ def outputs_of_earlier_release(folder: Path) -> Iterator[Path]:
         *forms, caption = (picture.with_suffix(kind) for kind in (".svg", ".pdf", ".png", ".csv", ".txt"))
         if all(map(Path.is_file, forms)) and _has(picture, b"Matplotlib"):
             yield from filter(Path.is_file, (*forms, caption))
+
+
+def migrated(plan: Plan, lines: list[Launch]) -> tuple[Plan, list[Launch]]:
+    for number, line in enumerate(lines, start=1):
+        line.launch = line.launch or number  # a launch had one point, and no number
+        if line.record and (line.point.engine, line.point.op) == ("peer:openssl", "rsa-private"):
+            line.record.blinded = True  # it always was, and did not say so
+    # The first release launched a key that OpenSSL cannot take, and took the refusal for a wrong answer.
+    entries = [
+        entry.model_copy(update={"skip": reason, "launches": 0})
+        if (reason := not entry.skip and key_too_long(entry.point))
+        else entry
+        for entry in plan.entries
+    ]
+    return plan.model_copy(update={"entries": entries}), [line for line in lines if not key_too_long(line.point)]

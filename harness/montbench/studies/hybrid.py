@@ -70,7 +70,7 @@ def _rows(results: Results, lineup: Lineup, held: list[Contest]) -> Iterator[Spl
             margin=found.margin,
             verdict=found.verdict,
             tie=found.verdict == "tie",
-            **found.margin.setting,
+            **found.setting,
         )
 
 

@@ -148,12 +148,6 @@ class Launch(BaseModel):
         found = self.record or self.parameters
         return found.calm if found else None
 
-    @property
-    def unwatched(self) -> "Launch":
-        """With every sample counting."""
-        record = self.record and self.record.model_copy(update={"calm": None})
-        return self.model_copy(update={"record": record, "baseline": None})
-
     @model_validator(mode="after")
     def _has_its_record(self) -> "Launch":
         if self.status in ("ok", "oversubscribed") and not (self.parameters if self.point.is_probe else self.record):

@@ -65,14 +65,9 @@ def at_most(asked: int, ran: int | None) -> bool:
     return 0 < (ran or 0) <= asked
 
 
-def _equal_if_given(asked: object, ran: object) -> bool:
-    """For some operations, the first release's binaries do not say."""
-    return ran is None or ran == asked
-
-
 def _same_method(asked: str, ran: str | None) -> bool:
     """An own engine may bring its own exponentiation. The summary then says so."""
-    return ran == "own" or _equal_if_given(asked, ran)
+    return ran == "own" or ran in (None, asked)
 
 
 def _no_higher_kernel(asked: str, ran: str) -> bool:
@@ -126,9 +121,7 @@ class Settings(BaseModel, frozen=True):
         Setting(_choice("split", "product", "halves", "blocks"), "product", "--split", RSA_OPS, is_parallel, "split"),
     ] = None
     crt: Annotated[bool | None, Setting(Switch, True, "--no-crt", ("rsa-private",), recorded_as="crt")] = None
-    table: Annotated[
-        bool | None, Setting(Switch, True, "--no-table", ("prime",), recorded_as="table", agrees=_equal_if_given)
-    ] = None
+    table: Annotated[bool | None, Setting(Switch, True, "--no-table", ("prime",), recorded_as="table")] = None
     kernel: Annotated[
         str | None,
         Setting(Kernel, flag="--kernel", applies_to=_is_ours, recorded_as="kernel", agrees=_no_higher_kernel),
