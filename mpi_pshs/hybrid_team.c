@@ -17,7 +17,7 @@ static void join_ranks(team *threads, void *argument) {
     team *ranks = &given->layout.leaders.base;
     pool memory = {0};
     team *all = ranks->size == 1 ? threads : mixed_team_make(threads, &given->layout, &memory);
-    bool is_ready = team_agree(threads, all != NULL);
+    bool is_ready = team_agree(threads, !memory.failed);
     is_ready = team_agree(threads, !team_leads(threads) || team_agree(ranks, is_ready));
     if (team_leads(threads)) given->has_run = is_ready;
     if (is_ready) given->body(all, given->argument);

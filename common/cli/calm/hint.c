@@ -5,6 +5,7 @@
 
 hint hint_share(team *workers) {
     char *text = team_leads(workers) ? getenv("MONTBENCH_CALM_HINT") : NULL;
+    const char *last = text ? strrchr(text, ' ') : NULL;
     hint own = {.patience_ns = text ? strtoull(text, &text, 10) * 1000000 : UINT64_MAX, .best_ns = UINT32_MAX};
     team_broadcast(workers, &own.patience_ns, sizeof own.patience_ns);
     for (uint64_t first = 0; first < (uint64_t)workers->size;) {
@@ -18,7 +19,6 @@ hint hint_share(team *workers) {
         if ((uint64_t)workers->rank - first < group.workers) own.best_ns = group.best_ns;
         first += group.workers;
     }
-    const char *last = text ? strrchr(getenv("MONTBENCH_CALM_HINT"), ' ') : NULL;
     own.solo_ns = last && !strchr(last, 'x') ? (uint32_t)strtoul(last, NULL, 10) : own.best_ns;
     return own;
 }

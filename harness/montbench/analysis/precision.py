@@ -95,16 +95,18 @@ def wide_cells(results: Results) -> list[Cell]:
             key = terms[0].entry.cell, max(term.point.cores for term in terms)
             widest[key] = max(width, widest.get(key, 0))
             teams.setdefault(key, set()).update((term.point.engine, term.point.cores) for term in terms)
-        timed = [r for r in results.of(experiment) if r.entry.launches and r.launches and r.status not in BAD]
+        timed: dict[object, list[Result]] = {}
+        for result in results.of(experiment):
+            if result.entry.launches and result.launches and result.status not in BAD:
+                timed.setdefault(result.entry.cell, []).append(result)
+        most_cores = max(results.core_counts(experiment))
         for (cell, cores), width in widest.items():
+            named = teams[cell, cores]
             launched = [
-                r
-                for r in timed
-                if r.entry.cell == cell
-                and (r.point.cores == cores > 1 or (r.point.engine, r.point.cores) in teams[cell, cores])
+                r for r in timed[cell] if r.point.cores == cores > 1 or (r.point.engine, r.point.cores) in named
             ]
             need = min(width / precision, _MOST_NEED) if math.isfinite(width) else _NEED_OF_NO_ANSWER
-            need *= _NEED_ON_ONE_CORE if cores == 1 < max(results.core_counts(experiment)) else 1
+            need *= _NEED_ON_ONE_CORE if cores == 1 < most_cores else 1
             cells.append(_cell(launched, run.goal.launches, need))
     return cells
 

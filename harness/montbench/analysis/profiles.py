@@ -21,7 +21,7 @@ def profiles_of(results: Results, point: Point) -> tuple[list[tuple[Timing, Prof
     steady = (
         [x for x in launches if set(results.samples.places_of(x)) == {place}] for place in range(len(results.views))
     )
-    chosen, conditions = results.bests.calmest(max(steady, key=len))
+    chosen, conditions = results.bests.calmest(max(steady, key=len) or launches)
     records = (launch.record for launch in chosen)
     return [(record, record.profile) for record in records if record and record.profile], conditions
 

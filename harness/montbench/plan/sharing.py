@@ -4,6 +4,8 @@ Starting a launch costs far more than a short sample, and the terms of a ratio s
 launch times all that a round has for one binary, build, set of variables and set of cores.
 """
 
+import functools
+import operator
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -15,7 +17,7 @@ from montbench.plan.estimate import estimate, launch_seconds, sampling, start_se
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Spec
 from montbench.vocabulary.engines import GMP, SEQ, alg_of, binary_of, is_own, is_peer, is_simulated, runtime_of
-from montbench.vocabulary.point import Point
+from montbench.vocabulary.point import Point, without_ignored
 
 MOST_TURNS = 64
 MOST_SECONDS = 5  # by the estimate. This is what a kill can lose
@@ -36,9 +38,13 @@ class Member(NamedTuple):
     """A baseline that is only there for the others' ratios. Its own time comes from another launch."""
 
 
+@functools.cache
+def _on_engine(point: Point, engine: str) -> Point:
+    return without_ignored(point.model_copy(update={"engine": engine})).on_one_core
+
+
 def baseline_of(spec: Spec, point: Point) -> Point:
-    experiment = spec.by_name[point.experiment]
-    return experiment.point(experiment.baseline, point.settings, point.bits, 1).on_one_core
+    return _on_engine(point, spec.by_name[point.experiment].baseline)
 
 
 def _goes_alone(spec: Spec, point: Point) -> bool:
@@ -86,12 +92,17 @@ def _launch_key(spec: Spec, turn: Turn) -> object:
     return binary_of(point.engine), settings.build, settings.env, point.engine == GMP, seats
 
 
-def _fits(spec: Spec, turns: Roster) -> bool:
+@functools.cache
+def _work_seconds(point: Point, samples: int, min_time: float) -> float:
+    """On a typical CPU, so that a spec has the same launches on every machine."""
+    return launch_seconds(point, 1, samples, min_time, portable_ns=1) - start_seconds(point, 1)
+
+
+def _load(spec: Spec, turns: Roster) -> list[float]:
+    """As shares of each limit of a launch."""
     points = [turn.point for turn in turns]
-    if len(points) > MOST_TURNS or sum(point.bits for point in points) > MOST_BITS:
-        return False
-    seconds = (launch_seconds(point, 1, *sampling(spec, point), 1) - start_seconds(point, 1) for point in points)
-    return sum(seconds) <= MOST_SECONDS
+    seconds = sum(_work_seconds(point, *sampling(spec, point)) for point in points)
+    return [len(points) / MOST_TURNS, sum(point.bits for point in points) / MOST_BITS, seconds / MOST_SECONDS]
 
 
 def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
@@ -100,11 +111,14 @@ def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
     for turn in turns:
         cells.setdefault((turn.point.experiment, turn.point.bits), []).append(turn)
     roster: list[Turn] = []
+    load = _load(spec, roster)
     for cell in (cells[key] for key in sorted(cells)):
-        for part in [cell] if len(turns) == 1 or _fits(spec, cell) else ([turn] for turn in cell):
-            if roster and not _fits(spec, roster + part):
+        for part in [cell] if max(_load(spec, cell)) <= 1 else ([turn] for turn in cell):
+            more = _load(spec, part)
+            load = list(map(operator.add, load, more))
+            if roster and max(load) > 1:
                 yield roster
-                roster = []
+                roster, load = [], more
             roster += part
     yield roster
 
