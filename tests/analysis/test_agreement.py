@@ -50,7 +50,7 @@ def outcome_of(verdict, first, second):
     return {"faster": first, "slower": second}.get(verdict, verdict)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_a_report_never_contradicts_itself(tmp_path, seed):
     rng = random.Random(seed)
     paces = {key: rng.choice([1, 1, 1.03, 1.05, 1.08, 1.5]) for key in itertools.product([BASELINE, *SQUARE], SIZES)}

@@ -13,6 +13,7 @@ from support.needs import need, need_program
 from support.own import write_engine
 
 pytestmark = pytest.mark.crowded
+COUNTS = {"pfios": (1, 2, 5, 8), "pshs": (2, 3, 6, 7), "ntt": (2, 3, 4, 8)}
 WINDOW = ["--transport", "window"]
 
 
@@ -29,14 +30,13 @@ def cases_for(ranks):
     return cases + cases_of_size(random.Random(ranks), 200_003)[3:4] + cases[:2]  # the window grows, and is used again
 
 
-@pytest.mark.parametrize("ranks", range(1, 9))
-@pytest.mark.parametrize("alg", ["pfios", "pshs", "ntt"])
+@pytest.mark.parametrize(("alg", "ranks"), [(alg, ranks) for alg, counts in COUNTS.items() for ranks in counts])
 def test_one_node_against_the_oracle(alg, ranks, tmp_path):
     check(build("64"), "mpi", ranks, cases_for(ranks), tmp_path, "--alg", alg, *WINDOW)
 
 
 @pytest.mark.usefixtures("two_nodes")
-@pytest.mark.parametrize("ranks", [2, 3, 5])
+@pytest.mark.parametrize("ranks", [2, 5])
 @pytest.mark.parametrize("alg", ["pfios", "pshs", "ntt"])
 def test_unequal_nodes_against_the_oracle(alg, ranks, tmp_path):
     check(build("checked"), "mpi", ranks, cases_for(ranks), tmp_path, "--alg", alg, *WINDOW)

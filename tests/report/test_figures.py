@@ -33,7 +33,9 @@ def readable_texts(drawing):
 
 @pytest.mark.slow
 def test_64_cores_stay_readable(tmp_path):
-    figures = drawings(tmp_path, find_spec("omp-vs-mpi").text, machine(32, sockets=2, nodes=2), amdahl)
+    figures = drawings(
+        tmp_path, find_spec("omp-vs-mpi").text.rpartition("[[experiment]]")[0], machine(32, sockets=2, nodes=2), amdahl
+    )
     texts = {name: readable_texts(drawing) for name, drawing in figures.items()}
     assert len(texts) == 12
     assert all("Synthetic 1, 2 nodes of 32 cores" in text for text in texts.values())

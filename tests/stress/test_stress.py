@@ -84,7 +84,7 @@ def start(spec):
 @pytest.mark.parametrize("engine", ["mpi:pshs", "mpi:ntt"])
 def test_a_rank_is_killed_in_mid_launch(engine, tmp_path):
     need_two_cores()
-    spec = write_spec(tmp_path, engines=[engine], baseline="seq:fios-mod", min_time=1)
+    spec = write_spec(tmp_path, engines=[engine], baseline="seq:fios-mod", min_time=1, alone=True)
     with start(spec) as harness:
         wait_until(lambda: len(list(timed_ranks(spec))) == 2, seconds=120)
         time.sleep(0.5)
