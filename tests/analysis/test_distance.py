@@ -24,8 +24,8 @@ def seconds(point, latency):
     return (point.bits / point.cores + MESSAGES[point.engine] * latency) * 1e-9
 
 
-def spells(near_share, seed=0):
-    rng = random.Random(seed)
+def spells(near_share):
+    rng = random.Random(0)
     return lambda turn: 30 if rng.random() < near_share else 155
 
 
@@ -57,9 +57,11 @@ def test_a_sample_during_which_the_cores_moved_is_in_no_group():
     assert [found.place_of(pair) for pair in ((29, 33), (150, 170), (30, 155), (2000, 2000))] == [0, 1, None, None]
 
 
-@pytest.mark.parametrize(("near_share", "row_is"), [(0.4, "near"), (0.07, "far")])
-def test_distances_are_never_pooled_and_the_summary_has_the_nearest_with_enough(tmp_path, near_share, row_is):
-    analysis = analyse(results_of(tmp_path, SPEC, machine(), seconds, latency=spells(near_share, seed=3)))
+@pytest.mark.parametrize(("near_rounds", "row_is"), [(5, "near"), (4, "far")])
+def test_distances_are_never_pooled_and_the_summary_has_the_nearest_with_enough(tmp_path, near_rounds, row_is):
+    analysis = analyse(
+        results_of(tmp_path, SPEC, machine(), seconds, latency=lambda t: 30 if t.round < near_rounds else 155)
+    )
     assert {row.distance for row in analysis.summary} == {"", row_is}
     assert {row.distance for row in analysis.tables["distances"]} == {"near", "far"}
     for row in (row for row in (*analysis.summary, *analysis.tables["distances"]) if row.cores == 2):

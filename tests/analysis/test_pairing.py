@@ -49,9 +49,9 @@ def measured(rng, noise, jump=0.01):
 
 
 def errors(results):
-    """Each ratio of two engines at one size, over its true value."""
+    """Each ratio that a report shows, over its true value."""
     for first, second in itertools.combinations(results, 2):
-        if first.point.bits == second.point.bits:
+        if first.point.bits == second.point.bits and (first.point.cores == 1 or second.point.cores > 1):
             truth = SECONDS[first.point.engine] / SECONDS[second.point.engine]
             yield (first.point.engine, second.point.engine), results.speed(second, first).times(1 / truth)
 
@@ -62,6 +62,8 @@ def test_stopping_on_width_keeps_the_coverage_under_drift(noise):
     runs = [measured(rng, noise) for _ in range(60)]
     assert max(len(result.times) for results in runs for result in results) > 10
     assert statistics.mean(each.lo <= 1 <= each.hi for results in runs for _, each in errors(results)) >= 0.93
+    for results in runs:  # a peer has no companion, so it must keep step with its baseline
+        assert all(len(r.times) == len(results.baseline_of(r).times) for r in results if r.point.cores == 1)
 
 
 def test_a_pace_that_changes_between_launches_cancels_within_them():

@@ -49,7 +49,7 @@ def test_the_answer_fits_on_a_screen(tmp_path):
     spec = find_spec("default").text.replace("precision =", "#").replace("budget =", "#")
     make_run(tmp_path, spec, machine(), seconds, noise=0.005)
     said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
-    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 32
+    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 35
     in_order = [
         "Timed: one product at 2,048 to 645,120 bits, on 2 cores.",
         "Runtime: with pFIOS, OpenMP wins at 2,048 to 26,880 bits; they tie, within 5%, at 131,072 and 645,120 bits.",

@@ -52,24 +52,19 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) { ALONE(PMPI_Test(request, flag, status)); }
 
+/* The last rank sends one message to rank 0 in every exchange of the transform. */
+static void count_send(int bytes, int dest) {
+    exchanges += !dest;
+    doubles_sent += bytes / (int)sizeof(double);
+}
+
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request) {
-    ALONE(PMPI_Isend(buf, count, datatype, dest, tag, comm, request));
+    ALONE((count_send(count, dest), PMPI_Isend(buf, count, datatype, dest, tag, comm, request)));
 }
 
 int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
     ALONE(PMPI_Irecv(buf, count, datatype, source, tag, comm, request));
-}
-
-int MPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
-                   void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
-                   MPI_Request *request) {
-    int ranks = 0;
-    PMPI_Comm_size(comm, &ranks);
-    exchanges++;
-    while (ranks--) doubles_sent += sendcounts[ranks];
-    return PMPI_Ialltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm,
-                           request);
 }
 
 int MPI_Finalize(void) {

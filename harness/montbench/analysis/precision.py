@@ -1,7 +1,8 @@
 """Which ratios are still too wide, and so where the next extra round goes. Width and time decide, never a verdict.
 
-Rounds are added to a cell: an experiment's teams at one size and core count, with the other terms of their ratios. So
-drift falls on all the terms alike. Under weak scaling, a cell has every size.
+Rounds are added to a cell, so that drift falls on all the terms of a ratio alike. A cell is an experiment's teams at
+one size and core count, with the baseline and whatever else is timed without one. Where ratios cannot be formed through
+launches' own baselines, it is all the points of that size, or of every size under weak scaling.
 """
 
 import itertools
@@ -84,26 +85,43 @@ def _cell(launched: list[Result], least: int | None, need: float) -> Cell:
     )
 
 
+def _is_paired(result: Result) -> bool:
+    return any(line.baseline for line in result.launches)
+
+
+def _must_keep_step(experiment: Experiment, members: list[Result]) -> bool:
+    """Whether a team's time, or a contender's, is divided by that of another launch, with no baseline between them."""
+    racing = set(contenders(experiment)) - {experiment.baseline}
+    is_bare = any(not _is_paired(r) and (r.point.cores > 1 or r.point.engine in racing) for r in members)
+    return is_bare or experiment.is_weak or bool(experiment.target)
+
+
 def wide_cells(results: Results) -> list[Cell]:
     run, cells = results.run, []
     for experiment in run.spec.experiment:
         if not (precision := run.goal.precision_of(run.spec, experiment)):
             continue
-        widest: dict[tuple[object, int], float] = {}
-        teams: dict[tuple[object, int], set[tuple[str, int]]] = {}
-        for terms, width in _wide_ratios(results, experiment, precision):
-            key = terms[0].entry.cell, max(term.point.cores for term in terms)
-            widest[key] = max(width, widest.get(key, 0))
-            teams.setdefault(key, set()).update((term.point.engine, term.point.cores) for term in terms)
         timed: dict[object, list[Result]] = {}
         for result in results.of(experiment):
             if result.entry.launches and result.launches and result.status not in BAD:
                 timed.setdefault(result.entry.cell, []).append(result)
+        whole = {cell for cell, members in timed.items() if _must_keep_step(experiment, members)}
+        widest: dict[tuple[object, int], float] = {}
+        teams: dict[tuple[object, int], set[tuple[str, int]]] = {}
+        for terms, width in _wide_ratios(results, experiment, precision):
+            key = terms[0].entry.cell, 0 if terms[0].entry.cell in whole else max(term.point.cores for term in terms)
+            widest[key] = max(width, widest.get(key, 0))
+            teams.setdefault(key, set()).update((term.point.engine, term.point.cores) for term in terms)
         most_cores = max(results.core_counts(experiment))
         for (cell, cores), width in widest.items():
             named = teams[cell, cores]
             launched = [
-                r for r in timed[cell] if r.point.cores == cores > 1 or (r.point.engine, r.point.cores) in named
+                r
+                for r in timed[cell]
+                if not cores
+                or r.point.cores == cores > 1
+                or (r.point.engine, r.point.cores) in named
+                or not _is_paired(r)
             ]
             need = min(width / precision, _MOST_NEED) if math.isfinite(width) else _NEED_OF_NO_ANSWER
             need *= _NEED_ON_ONE_CORE if cores == 1 < most_cores else 1

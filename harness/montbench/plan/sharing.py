@@ -134,7 +134,9 @@ def rosters_of(spec: Spec, turns: Iterable[Turn]) -> list[Roster]:
     rosters: list[Roster] = []
     for key in sorted(rounds):
         packed = [roster for alike in rounds[key].values() for roster in _packed(spec, alike)]
-        rosters += random.Random(f"{spec.seed} {key} {packed[0][0]}").sample(packed, len(packed))
+        rosters += random.Random(f"{spec.seed} {key} {sum(roster[0].round for roster in packed)}").sample(
+            packed, len(packed)
+        )
     return rosters
 
 
