@@ -97,3 +97,12 @@ def test_a_bad_point_takes_no_other_with_it(tmp_path, script, statuses):
     assert all(row["launches"] == "2" for row in rows if row["status"] == "ok")
     assert done.returncode == (set(statuses) != {"ok"})
     assert "Traceback" not in done.stderr
+
+
+def test_a_command_for_ranks_stays_within_what_the_launcher_takes(tmp_path):
+    need_two_cores()
+    keys = {"op": "exp", "exp_bits": 4, "kernel": "portable", "batch": 1}
+    spec = write_spec(tmp_path, bits=list(range(128, 192)), engines=["mpi:pshs"], **keys)
+    assert montbench("run", spec, "--out", "o", cwd=tmp_path).returncode == 0
+    teams = [line for line in launches_of(tmp_path / "o") if line["point"]["cores"] == 2]
+    assert {line["warning"] for line in teams} == {""} and len({line["launch"] for line in teams}) < 8

@@ -97,10 +97,12 @@ def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str
         if special[:1] == [experiments[0]]
         else next(filter(None, (_usual_answer(results, e) for e in experiments)), None)
     )
-    sentences = [
-        results.titles(e.baseline).in_words(sentence) for e in special or experiments for sentence in said[e.name]
-    ]
-    return usual or Answer(sentences=list(dict.fromkeys(sentences))[:_MOST_SENTENCES], experiment=experiments[0].name)
+    view = results.commonest_view
+    own_findings = {e.name: [x for study in studies for x in study.findings(view, e) or ()] for e in special}
+    shown = own_findings if any(own_findings.values()) else said
+    sentences = [results.titles(e.baseline).in_words(x) for e in experiments for x in shown.get(e.name, ())]
+    sentences = list(dict.fromkeys(sentences))[:_MOST_SENTENCES] + view.other_distances * (shown is not said)
+    return usual or Answer(sentences=sentences, experiment=experiments[0].name)
 
 
 def analyse(results: Results) -> Analysis:

@@ -16,12 +16,25 @@ from montbench.machine.seats import Seating
 from montbench.plan.estimate import estimate, launch_seconds, sampling, start_seconds, typical_seconds
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Spec
-from montbench.vocabulary.engines import GMP, SEQ, alg_of, binary_of, is_own, is_peer, is_simulated, runtime_of
+from montbench.vocabulary.engines import (
+    GMP,
+    SEQ,
+    alg_of,
+    binary_of,
+    is_own,
+    is_peer,
+    is_simulated,
+    needs_launcher,
+    runtime_of,
+)
 from montbench.vocabulary.point import Point, without_ignored
+from montbench.vocabulary.values import RSA_OPS
 
 MOST_TURNS = 64
 MOST_SECONDS = 5  # by the estimate. This is what a kill can lose
 MOST_BITS = 1 << 22  # of all its operands, which bounds its memory
+MOST_WORDS = 800  # of a command for ranks. MPICH's launcher crashes at about 1,000
+_WORDS_A_POINT = 14  # beside those of its settings
 LONG_SECONDS = 0.03  # an operation this long is seldom calm, and would make its group take every turn again
 LONGEST_COMPANION_SECONDS = 0.5
 
@@ -102,7 +115,11 @@ def _load(spec: Spec, turns: Roster) -> list[float]:
     """As shares of each limit of a launch."""
     points = [turn.point for turn in turns]
     seconds = sum(_work_seconds(point, *sampling(spec, point)) for point in points)
-    return [len(points) / MOST_TURNS, sum(point.bits for point in points) / MOST_BITS, seconds / MOST_SECONDS]
+    named = {*points, *filter(None, (_companion(spec, turn) for turn in turns))}
+    words = sum(_WORDS_A_POINT + len(point.settings.flags) + 4 * (point.op in RSA_OPS) for point in named)
+    has_launcher = any(needs_launcher(point.engine) for point in points)
+    bits = sum(point.bits for point in points)
+    return [len(points) / MOST_TURNS, bits / MOST_BITS, seconds / MOST_SECONDS, has_launcher * words / MOST_WORDS]
 
 
 def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
