@@ -85,7 +85,7 @@ static void run_request(team *workers, void *argument) {
 static mont_status calculate(mont_context *self, bool is_power, uint64_t *r, const uint64_t *x, const uint64_t *y,
                              size_t y_length) {
     pool memory = {0};
-    int workers = self->kept ? 1 : self->how.threads;
+    int workers = self->kept ? 1 : engine_most_workers(self->how.engine, self->how.threads);
     request asked = {.owner = self,
                      .is_power = is_power,
                      .x = copy_in(&memory, x, self->length),

@@ -81,9 +81,15 @@ static void gather_groups(mixed *me, word *all, size_t length) {
         words_copy(all, me->of_all + group * group_words, (size_t)sizes[group] * length);
 }
 
-static void mixed_gather(team *self, word *all, const word *mine, size_t length) {
+static void mixed_gather_start(team *self, word *all, const word *mine, size_t length) {
+    (void)all;
     mixed *me = mixed_of(self);
-    team_gather(me->inner, me->of_group, mine, length);
+    team_gather_start(me->inner, me->of_group, mine, length);
+}
+
+static void mixed_gather_finish(team *self, word *all, size_t length) {
+    mixed *me = mixed_of(self);
+    team_gather_finish(me->inner);
     if (is_first(me)) gather_groups(me, all, length);
     team_broadcast(me->inner, all, (size_t)self->size * length * sizeof *all);
     me->wire.base.link->end_round(&me->wire.base);
@@ -145,7 +151,8 @@ static const team_link mixed_link = {.reserve = mixed_reserve,
                                      .send = mixed_send,
                                      .receive = mixed_receive,
                                      .progress = mixed_progress,
-                                     .gather = mixed_gather,
+                                     .gather_start = mixed_gather_start,
+                                     .gather_finish = mixed_gather_finish,
                                      .end_round = mixed_end_round,
                                      .allocate = mixed_allocate,
                                      .exchange = mixed_exchange,

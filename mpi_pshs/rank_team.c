@@ -124,20 +124,28 @@ static void rank_end_round(team *self) {
     me->outgoing_used = me->sends_started = me->sends_completed = 0;
 }
 
-/* Bruck's all-gather, in log2(p) exchanges. MPI_Iallgather builds a schedule for every call, which costs
- * more than the messages here, and MPI_Allgather cannot yield. */
-static void rank_gather(team *self, word *all, const word *mine, size_t length) {
+/* Bruck's all-gather, in log2(p) exchanges, each of which doubles the parts that a rank holds. MPI_Iallgather builds a
+ * schedule for every call, which costs more than the messages here, and MPI_Allgather cannot yield. */
+static void start_gather_step(rank_team *me, size_t held, size_t length) {
+    const team *self = &me->base;
+    size_t bytes = min_size(held, (size_t)self->size - held) * length * sizeof(word);
+    start_receive(me, GATHER_TAG, neighbour(self, (int)held), me->rotated + held * length, bytes, &me->gather_receive);
+    start_send(me, GATHER_TAG, neighbour(self, -(int)held), me->rotated, bytes, &me->gather_send);
+}
+
+static void rank_gather_start(team *self, word *all, const word *mine, size_t length) {
+    (void)all;
+    words_copy(ranks_of(self)->rotated, mine, length);
+    start_gather_step(ranks_of(self), 1, length);
+}
+
+static void rank_gather_finish(team *self, word *all, size_t length) {
     rank_team *me = ranks_of(self);
     size_t p = (size_t)self->size;
-    words_copy(me->rotated, mine, length);
     for (size_t held = 1; held < p; held *= 2) {
-        size_t bytes = min_size(held, p - held) * length * sizeof(word);
-        MPI_Request receive = MPI_REQUEST_NULL;
-        MPI_Request send = MPI_REQUEST_NULL;
-        start_receive(me, GATHER_TAG, neighbour(self, (int)held), me->rotated + held * length, bytes, &receive);
-        start_send(me, GATHER_TAG, neighbour(self, -(int)held), me->rotated, bytes, &send);
-        await(self, &receive, IMBALANCE);
-        await(self, &send, COMMUNICATING);
+        if (held > 1) start_gather_step(me, held, length);
+        await(self, &me->gather_receive, IMBALANCE);
+        await(self, &me->gather_send, COMMUNICATING);
     }
     size_t before_me = (size_t)self->rank * length;
     words_copy(all + before_me, me->rotated, p * length - before_me);
@@ -220,7 +228,8 @@ static const team_link message_link = {.reserve = rank_reserve,
                                        .send = rank_send,
                                        .receive = rank_receive,
                                        .progress = rank_progress,
-                                       .gather = rank_gather,
+                                       .gather_start = rank_gather_start,
+                                       .gather_finish = rank_gather_finish,
                                        .end_round = rank_end_round,
                                        .exchange = rank_exchange,
                                        .broadcast = rank_broadcast,

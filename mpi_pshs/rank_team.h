@@ -21,6 +21,7 @@ typedef struct rank_team {
     MPI_Request *sends;
     size_t outgoing_room, outgoing_used, sends_started, sends_completed;
     word *rotated; /* a gather in the making */
+    MPI_Request gather_receive, gather_send;
     pool memory;
 } rank_team;
 

@@ -24,8 +24,19 @@ typedef uint64_t mb_word;
 __extension__ typedef unsigned __int128 mb_double_word;
 #endif
 
+#pragma GCC visibility push(default)
+
 /* One worker's use of the engine for one modulus. Several can be open at once, so keep no state in globals. */
 typedef struct mb_context mb_context;
+
+/* A whole number that a spec can sweep under `parameters`, and `--parameter NAME=VALUE` can set. */
+typedef struct mb_parameter {
+    const char *name; /* up to 32 small letters, digits and _, with a letter first */
+    uint64_t preset;  /* its value where none is given */
+    uint64_t least, most;
+} mb_parameter;
+
+enum { MB_MOST_PARAMETERS = 16 };
 
 typedef struct mb_engine {
     int version; /* MB_ENGINE_VERSION */
@@ -46,6 +57,12 @@ typedef struct mb_engine {
     void (*power)(void *self, mb_word *r, const mb_word *base, const mb_word *exponent, size_t exponent_words);
     /* Frees what did not come from mb_allocate. */
     void (*release)(void *self);
+    /* Whether it can run on so many workers. Other counts are skipped. Without this, it must take any. */
+    bool (*takes_workers)(int workers);
+    /* A product's work grows as s to this power: 2 for schoolbook rows, and 1.585 for Karatsuba. For weak scaling. */
+    double growth;
+    /* Its own settings. The list ends with {0}. */
+    const mb_parameter *parameters;
 } mb_engine;
 
 /* Your file defines this. */
@@ -57,14 +74,29 @@ void *mb_allocate(mb_context *ctx, size_t bytes);
 /* In prepare, if an element needs other than s words. montbench copies an element word by word. */
 void mb_set_element_words(mb_context *ctx, size_t words);
 
+/* The value of one of the engine's parameters. It is within the declared range. */
+uint64_t mb_parameter_value(mb_context *ctx, const char *name);
+
+/* r = a + b and r = a - b, which return the carry and the borrow. r may be a or b. */
+mb_word mb_add(mb_word *r, const mb_word *a, const mb_word *b, size_t words);
+mb_word mb_subtract(mb_word *r, const mb_word *a, const mb_word *b, size_t words);
+
+/* Negative, zero or positive as a is below, equal to or above b. */
+int mb_compare(const mb_word *a, const mb_word *b, size_t words);
+
 /* r[0..s) = x[0..words) mod N, by long division. r may be x. */
 void mb_remainder(mb_context *ctx, mb_word *r, const mb_word *x, size_t words);
 
 /* t[0..words) += x[0..words) * u, which returns the carry. t must not overlap x. */
 typedef mb_word mb_row(mb_word *t, const mb_word *x, mb_word u, size_t words);
 
-/* In prepare: the tuned loop that montbench's own engines use, by the spec's `kernel`. */
+/* t[0..words) += x[0..words) * u + y[0..words) * v. It is faster than two single rows, and its carry can take a bit
+ * more than a word. t must overlap neither x nor y. */
+typedef mb_double_word mb_row2(mb_word *t, const mb_word *x, mb_word u, const mb_word *y, mb_word v, size_t words);
+
+/* In prepare: the tuned loops that montbench's own engines use, by the spec's `kernel`. */
 mb_row *mb_row_kernel(mb_context *ctx);
+mb_row2 *mb_row2_kernel(mb_context *ctx);
 
 /* The team: threads under omp:, and ranks under mpi:. Its workers, numbered from 0, stand in a ring. */
 int mb_worker(mb_context *ctx);
@@ -77,6 +109,11 @@ void mb_reserve(mb_context *ctx, size_t channel_words, size_t gather_words);
 
 /* all[t * words ...] = worker t's mine[0..words), on every worker. The two must not overlap. */
 void mb_gather(mb_context *ctx, mb_word *all, const mb_word *mine, size_t words);
+
+/* The same in two steps, as MPI_Iallgather and MPI_Wait. Between them a worker may compute, but neither talk nor use
+ * `all`. */
+void mb_gather_start(mb_context *ctx, mb_word *all, const mb_word *mine, size_t words);
+void mb_gather_finish(mb_context *ctx);
 
 typedef enum {
     MB_TO_NEXT,     /* from each worker to the one above it, and from the last to worker 0 */
@@ -100,3 +137,5 @@ void mb_barrier(mb_context *ctx);
 /* As MPI_Alltoall, between rounds: block t of `in` = this worker's block of worker t's `out`. The two must not overlap.
  * It needs no reservation. */
 void mb_alltoall(mb_context *ctx, void *in, const void *out, size_t block_bytes);
+
+#pragma GCC visibility pop

@@ -34,15 +34,17 @@ version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__i
 exact_flags := $(call probe,exact)
 own_flags := $(OPT) $(exact_flags) -DWORD_BITS=$(WORD) $(if $(CHECKED),-UNDEBUG,-DNDEBUG)
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
-flags := -std=gnu11 -g $(warnings) -Icommon -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
+flags := -std=gnu11 -g $(warnings) -Icommon -Iown_engines -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
 flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
 # -Ofast would link in code that changes the floating-point mode of the whole process.
 link_flags := $(patsubst -Ofast,-O3,-g $(CFLAGS) $(LDFLAGS) $(own_flags))
 system_libraries := -pthread -lm -lrt -ldl
 
 objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.[cS]')))
-common := $(call objects_in,common)
-all_objects := $(call objects_in,common omp_pfios mpi_pshs peers)
+# One of the engines is also the worked example for users.
+core_sources := common own_engines/examples/bipartite.c
+common := $(call objects_in,$(core_sources))
+all_objects := $(call objects_in,$(core_sources) omp_pfios mpi_pshs peers)
 
 present := $(filter $(or $(ONLY),%),omp_pfios $(if $(mpicc),mpi_pshs) $(if $(and $(gmp),$(crypto)),peers))
 absent := $(filter-out $(present),mpi_pshs peers)
@@ -63,7 +65,7 @@ ifneq ($(if $(has_new_compiler),,$(lost)),)
 binaries:
 	@echo "montbench: the binaries in $(BUILD)/bin are kept. They were built with $(lost), which cannot be found now." >&2
 	@printf '%s\n' "$$BUILD_SETTINGS" | cmp -s - $(made)/settings && \
-	    test -z "$$(find common omp_pfios mpi_pshs peers own_engines/*.h -type f -newer $(made)/settings)" || { \
+	    test -z "$$(find $(core_sources) omp_pfios mpi_pshs peers own_engines/*.h -type f -newer $(made)/settings)" || { \
 	    echo "They are out of date. Load that module again, or remove $(BUILD) to build without it." >&2; exit 1; }
 else
 binaries: $(addprefix $(BUILD)/bin/,$(present))
@@ -109,7 +111,8 @@ libraries_peers = $(gmp)
 $(addprefix $(BUILD)/bin/,omp_pfios mpi_pshs peers):
 	@mkdir -p $(@D)
 	@echo "linking $@"
-	@$(link_$(@F)) $^ -o $(BUILD)/obj/$(@F).new $(link_flags) $(libraries_$(@F)) $(hwloc) $(crypto) $(system_libraries)
+	@$(link_$(@F)) $^ -o $(BUILD)/obj/$(@F).new $(link_flags) -Wl,--dynamic-list=setup/exported.list \
+	    $(libraries_$(@F)) $(hwloc) $(crypto) $(system_libraries)
 	@mv $(BUILD)/obj/$(@F).new $@
 
 $(BUILD)/obj/%.o: % $(BUILD)/obj/build_info.h

@@ -162,6 +162,40 @@ static status read_path(const argument *given) {
     return STATUS_OK;
 }
 
+static status keep_assignment(const argument *given) {
+    for (const char **slot = given->chosen->assignments; slot < given->chosen->assignments + MB_MOST_PARAMETERS; slot++)
+        if (!*slot) return *slot = given->value, STATUS_OK;
+    return complain(given->program, STATUS_BAD_INPUT, "the limit is %d of --parameter", MB_MOST_PARAMETERS);
+}
+
+static status read_assignment(options *chosen, const program *self, const char *text) {
+    const mb_parameter *list = engine_parameters(chosen->engine);
+    const char *equals = strchr(text, '=');
+    if (!list->name) return complain(self, STATUS_BAD_INPUT, "--parameter: %s has none", chosen->engine->name);
+    if (!equals) return complain(self, STATUS_BAD_INPUT, "--parameter needs NAME=VALUE, not '%.60s'", text);
+    const char *names[MB_MOST_PARAMETERS];
+    size_t count = 0;
+    for (; list[count].name; count++) names[count] = list[count].name;
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)min_size((size_t)(equals - text), sizeof name - 1), text);
+    size_t place = 0;
+    if (choose_name(self, "parameter", name, names, count, &place)) return STATUS_BAD_INPUT;
+    chosen->parameters.is_given[place] = true;
+    flag as_flag = {name,
+                    0,
+                    NULL,
+                    offsetof(options, parameters.at) + place * sizeof(uint64_t),
+                    list[place].least,
+                    list[place].most};
+    return read_count(&(argument){self, chosen, &as_flag, equals + 1});
+}
+
+status read_parameters(options *chosen, const program *self) {
+    for (size_t i = 0; i < MB_MOST_PARAMETERS && chosen->assignments[i]; i++)
+        if (read_assignment(chosen, self, chosen->assignments[i])) return STATUS_BAD_INPUT;
+    return STATUS_OK;
+}
+
 static status set_switch(const argument *given) {
     *(bool *)((char *)given->chosen + given->flag->field) = true;
     return STATUS_OK;
@@ -169,7 +203,7 @@ static status set_switch(const argument *given) {
 
 #define FIELD(name) offsetof(options, name)
 static const flag flags[] = {
-    {"--alg", COMPUTING_COMMANDS, read_engine, 0, 0, 0},
+    {"--alg", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_engine, 0, 0, 0},
     {"--load", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_path, FIELD(engine_file), 0, 0},
     {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
     {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
@@ -178,6 +212,7 @@ static const flag flags[] = {
     {"--cpus", TEAM_COMMANDS | WHOLE_LAUNCH, read_cpus, 0, 0, 0},
     {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
     {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
+    {"--parameter", COMPUTING_COMMANDS, keep_assignment, 0, 0, 0},
     {"--delay-ns", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0, MAX_DELAY_NS},
     {"--blocking", TEAM_COMMANDS | WHOLE_LAUNCH, set_switch, FIELD(blocking), 0, 0},
     {"--transport", COMPUTING_COMMANDS, read_transport, 0, 0, 0},

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/flags.h"
+#include "cli/own_engine.h"
 #include "cli/text/results.h"
 
 const char *const command_names[COMMAND_COUNT] = {"list",   "eval",    "bench",   "machine", "parameters", "rsa",
@@ -82,8 +83,9 @@ static status complete_point(options *point, const program *self) {
         bool prints_results = !(1U << point->command & (KEYGEN | TRANSFORMS));
         if (prints_results) results_set_apart();
         if (own_engine_load(&point->loaded, self, point->engine_file)) return STATUS_BAD_INPUT;
-        point->engine = &point->loaded.base;
+        point->engine = &point->loaded;
     }
+    if (read_parameters(point, self)) return STATUS_BAD_INPUT;
     const char *problem = conflict_in(self, point);
     return problem ? complain(self, STATUS_BAD_INPUT, "%s", problem) : STATUS_OK;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/own/own.h"
+#include "cli/program.h"
 #include "rsa/rsa.h"
 
 typedef enum {
@@ -38,7 +38,9 @@ typedef struct options {
 
     const engine *engine;
     const char *engine_file; /* of --load */
-    own_engine loaded;
+    engine loaded;
+    const char *assignments[MB_MOST_PARAMETERS]; /* of --parameter, up to the first NULL */
+    parameter_values parameters;
     exp_method exp;
     isa ceiling;
     method method;

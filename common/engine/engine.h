@@ -4,6 +4,9 @@
  * form that it likes. A new engine is a file that defines an `engine`, and an entry in a table. */
 #pragma once
 
+#define MB_WORD_BITS WORD_BITS
+#include <montbench_engine.h>
+
 #include "base/pool.h"
 #include "engine/standing_team.h"
 #include "number/number.h"
@@ -23,7 +26,9 @@ typedef enum {
 typedef struct engine {
     const char *name, *summary;
     engine_style style;
-    size_t context_bytes; /* of the engine's own struct, whose first member is the context */
+    size_t context_bytes;      /* of the engine's own struct, whose first member is the context */
+    const mb_engine *declared; /* its worker counts, growth and parameters, in the public form. May be NULL */
+    bool is_loaded;            /* from a user's file */
 
     /* An element is x * R mod N in ordinary words. So a plain number times an element gives their plain product. */
     bool takes_plain_factor;
@@ -47,6 +52,20 @@ typedef struct engine {
     delegate (*choose)(const recipe *how, number n);
 } engine;
 
+bool engine_takes_workers(const engine *self, int workers);
+/* The most that it takes, up to `ceiling`. 0 if there is no such count. */
+int engine_most_workers(const engine *self, int ceiling);
+
+/* A list that ends with {0}, and the place of a name in it, or -1. */
+const mb_parameter *engine_parameters(const engine *self);
+int engine_parameter(const engine *self, const char *name);
+
+/* By their places in the engine's list. */
+typedef struct parameter_values {
+    bool is_given[MB_MOST_PARAMETERS];
+    uint64_t at[MB_MOST_PARAMETERS];
+} parameter_values;
+
 typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
 
 typedef enum { METHOD_BEST, METHOD_WORDS, METHOD_DIGITS52, METHOD_FFT, METHOD_COUNT } method; /* of the auto engine */
@@ -58,13 +77,16 @@ struct recipe {
     exp_method exp;
     method method;
     isa ceiling;
-    size_t block, batch; /* 0: the engine chooses */
+    size_t block, batch;                /* 0: the engine chooses */
+    const parameter_values *parameters; /* NULL for the presets */
 
     /* Who does the work. */
     team *team;  /* a team of one, unless the engine is SPMD */
     int threads; /* the most that a FORKING engine may use */
     int cores;   /* that those threads have between them, or 0 if unknown */
 };
+
+uint64_t recipe_parameter(const recipe *how, int place);
 
 /* What a second thread does in an exponentiation, where it does not share every product. */
 typedef enum {

@@ -108,9 +108,14 @@ void delay_receive(team *self, channel way, int peer, word *data, size_t length)
     hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * transfer_ns(self), WAITING);
 }
 
-void delay_gather(team *self, word *all, const word *mine, size_t length) {
+void delay_gather_start(team *self, word *all, const word *mine, size_t length) {
+    (void)all;
+    self->link->gather_start(self, self->delay->parcels, stamped(self, mine, length), length + STAMP_WORDS);
+}
+
+void delay_gather_finish(team *self, word *all, size_t length) {
     uint64_t asked = shared_time(self);
-    self->link->gather(self, self->delay->parcels, stamped(self, mine, length), length + STAMP_WORDS);
+    self->link->gather_finish(self, self->delay->parcels, length + STAMP_WORDS);
     uint64_t now = shared_time(self);
     uint64_t last = 0;
     for (size_t t = 0; t < (size_t)self->size; t++) {

@@ -27,7 +27,8 @@ void delay_stop(delay *extra, team *workers);
 bool delay_reserve(team *self);
 void delay_send(team *self, channel way, int peer, const word *data, size_t length);
 void delay_receive(team *self, channel way, int peer, word *data, size_t length);
-void delay_gather(team *self, word *all, const word *mine, size_t length);
+void delay_gather_start(team *self, word *all, const word *mine, size_t length);
+void delay_gather_finish(team *self, word *all, size_t length);
 /* After an exchange, whose parts all travel at once. */
 void delay_exchange(team *self);
 /* After a barrier or a broadcast. */

@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <stdatomic.h>
 
-#include "number/words.h"
+#include "team/lines.h"
 #include "team/waiter.h"
 
 typedef struct {
@@ -16,8 +16,7 @@ typedef struct {
 /* What others read of a worker. Places are offsets in the region. */
 typedef struct {
     counter sent[CHANNEL_COUNT]; /* words, over all rounds. By number: the round, above the words in it */
-    counter gathers;
-    counter lent[2]; /* these alternate, since a worker can be one loan ahead of its readers */
+    counter lent[2];             /* these alternate, since a worker can be one loan ahead of its readers */
     _Alignas(CACHE_SPAN) uint64_t stream[CHANNEL_COUNT];
     uint64_t contribution[2]; /* and so do these */
     uint64_t offered;         /* to team_greatest */
@@ -98,17 +97,21 @@ static size_t stream_words(const team *self, int way) {
 
 static size_t in_whole_spans(size_t words) { return round_up(words + 1, CACHE_SPAN / sizeof(word)); }
 
+static size_t contribution_words(const team *self) {
+    return in_whole_spans(lines_for(self->reserved.gather) * LINE_WORDS);
+}
+
 static bool member_reserve(team *self) {
     member *me = (member *)self;
     outbox *box = &me->shared->boxes[self->rank];
     pool_free(&me->memory);
-    size_t total = 2 * in_whole_spans(self->reserved.gather);
+    size_t total = 2 * contribution_words(self);
     for (int way = 0; way < CHANNEL_COUNT; way++) total += in_whole_spans(stream_words(self, way));
     word *next = region_allocate(me->within, &me->memory, total * sizeof(word));
     if (!next) return false;
     for (int way = 0; way < CHANNEL_COUNT; next += in_whole_spans(stream_words(self, way++)))
         box->stream[way] = region_offset(me->within, next);
-    for (int i = 0; i < 2; i++, next += in_whole_spans(self->reserved.gather))
+    for (int i = 0; i < 2; i++, next += contribution_words(self))
         box->contribution[i] = region_offset(me->within, next);
     if (self->reserved.numbered) me->scanned = pool_bytes(&me->memory, (size_t)self->size * sizeof *me->scanned);
     return !me->memory.failed && stream_words(self, BY_NUMBER) <= UINT32_MAX;
@@ -188,20 +191,29 @@ static void member_end_round(team *self) {
     me->round++;
 }
 
-static void member_gather(team *self, word *all, const word *mine, size_t length) {
-    member *me = (member *)self;
-    outbox *boxes = me->shared->boxes;
-    uint64_t count = ++me->gathers;
-    words_copy(words_at(me, boxes[self->rank].contribution[count % 2]), mine, length);
-    announce(&boxes[self->rank].gathers, count);
+static line *contribution_of(const member *me, int worker, uint64_t gather) {
+    return region_at(me->within, me->shared->boxes[worker].contribution[gather % 2]);
+}
 
+static void member_gather_start(team *self, word *all, const word *mine, size_t length) {
+    member *me = (member *)self;
+    me->gathers++;
+    lines_write(contribution_of(me, self->rank, me->gathers), me->gathers, mine, length);
     words_copy(all + (size_t)self->rank * length, mine, length);
+}
+
+static void member_gather_finish(team *self, word *all, size_t length) {
+    member *me = (member *)self;
     for (int step = 1; step < self->size; step++) {
-        int other = (self->rank + step) % self->size;
-        await(self, &boxes[other].gathers, count, IMBALANCE);
-        words_copy(all + (size_t)other * length, words_at(me, boxes[other].contribution[count % 2]), length);
+        int other = self->rank + step - (self->rank + step < self->size ? 0 : self->size);
+        const line *theirs = contribution_of(me, other, me->gathers);
+        waiter wait = waiter_for(self->account, IMBALANCE);
+        for (size_t done = 0;
+             (done = lines_read(all + (size_t)other * length, length, done, theirs, me->gathers)) < length;)
+            pause_for(self, &wait);
+        waiter_done(&wait);
     }
-    fetch_for_writing(words_at(me, boxes[self->rank].contribution[(count + 1) % 2]), length);
+    fetch_for_writing(contribution_of(me, self->rank, me->gathers + 1)->words, lines_for(length) * LINE_WORDS);
     member_end_round(self);
 }
 
@@ -287,7 +299,8 @@ static void member_release(team *copy) { pool_free(&((member *)copy)->memory); }
 static const team_link shared_memory_link = {.reserve = member_reserve,
                                              .send = member_send,
                                              .receive = member_receive,
-                                             .gather = member_gather,
+                                             .gather_start = member_gather_start,
+                                             .gather_finish = member_gather_finish,
                                              .end_round = member_end_round,
                                              .allocate = member_allocate,
                                              .exchange = member_exchange,

@@ -119,15 +119,29 @@ void *team_allocate(team *self, pool *memory, size_t bytes) {
                                                   : pool_huge_bytes(memory, bytes);
 }
 
-void team_gather(team *self, word *all, const word *mine, size_t length) {
+void team_gather_start(team *self, word *all, const word *mine, size_t length) {
     if (self->size == 1) {
         words_copy(all, mine, length);
         return;
     }
     assert(length && length <= self->reserved.gather);
+    self->gathering.all = all;
+    self->gathering.length = length;
     activity before = enter_link(self);
-    (self->delay ? delay_gather : self->link->gather)(self, all, mine, length);
+    (self->delay ? delay_gather_start : self->link->gather_start)(self, all, mine, length);
     profile_switch(self->account, before);
+}
+
+void team_gather_finish(team *self) {
+    if (self->size == 1) return;
+    activity before = enter_link(self);
+    (self->delay ? delay_gather_finish : self->link->gather_finish)(self, self->gathering.all, self->gathering.length);
+    profile_switch(self->account, before);
+}
+
+void team_gather(team *self, word *all, const word *mine, size_t length) {
+    team_gather_start(self, all, mine, length);
+    team_gather_finish(self);
 }
 
 static void exchange(team *self, loan *parts, bool is_return) {

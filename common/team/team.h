@@ -49,7 +49,8 @@ typedef struct team_link {
     void (*send)(team *self, channel way, int peer, const word *data, size_t length);
     void (*receive)(team *self, channel way, int peer, word *data, size_t length);
     void (*progress)(team *self); /* NULL if messages move by themselves */
-    void (*gather)(team *self, word *all, const word *mine, size_t length);
+    void (*gather_start)(team *self, word *all, const word *mine, size_t length);
+    void (*gather_finish)(team *self, word *all, size_t length);
     void (*end_round)(team *self); /* once all workers are known to have received its messages. A gather does that */
     void *(*allocate)(team *self, pool *memory, size_t bytes); /* NULL if any memory can be lent */
     void (*exchange)(team *self, loan *parts, bool is_return);
@@ -76,6 +77,10 @@ struct team {
     struct delay *delay;   /* NULL for none */
     bool waits_in_runtime; /* in its blocking calls where it has them, instead of polling */
     traffic reserved;
+    struct {
+        word *all;
+        size_t length;
+    } gathering;
     uint64_t jitter; /* if not 0, the seed of random pauses that shake out races in tests */
 };
 
@@ -106,6 +111,10 @@ bool team_reserve(team *self, traffic most);
 
 /* As MPI_Allgather: all[t * length ...] = worker t's `mine`. Ends a round. */
 void team_gather(team *self, word *all, const word *mine, size_t length);
+
+/* The same as MPI_Iallgather and MPI_Wait. Between the two a worker may compute, but neither talk nor use `all`. */
+void team_gather_start(team *self, word *all, const word *mine, size_t length);
+void team_gather_finish(team *self);
 
 /* Returns once all have called it. Ends a round. */
 void team_barrier(team *self);

@@ -94,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     team solo = team_solo();
     if (given.how.engine->style == SPMD)
-        thread_team_run(given.how.threads, compute, &given);
+        thread_team_run(engine_most_workers(given.how.engine, given.how.threads), compute, &given);
     else
         compute(&solo, &given);
     mpz_clears(z[0], z[1], z[2], z[3], given.product, given.power, NULL);

@@ -102,6 +102,14 @@ static void add_samples(json *out, const launch *within, const point *timed) {
                                    timed->attempts, within->patience_ns, within->waited_ns});
 }
 
+static void add_parameters(json *out, const recipe *how) {
+    const mb_parameter *list = engine_parameters(how->engine);
+    if (!list->name) return;
+    json_open(out, "parameters", '{');
+    for (int place = 0; list[place].name; place++) json_count(out, list[place].name, recipe_parameter(how, place));
+    json_close(out, '}');
+}
+
 bool print_record(const launch *within, const point *self, size_t group, const worker_place *places) {
     const options *chosen = self->chosen;
     const engine_report *report = &self->parts->job.report;
@@ -131,6 +139,7 @@ bool print_record(const launch *within, const point *self, size_t group, const w
     if (report->method) json_text(&out, "method", report->method);
     if (report->block) json_count(&out, "block", report->block);
     if (report->batch) json_count(&out, "batch", report->batch);
+    add_parameters(&out, &self->parts->job.how);
     if (chosen->delay_ns) json_count(&out, "delay_ns", chosen->delay_ns);
     if (chosen->threads_per_rank && !chosen->is_solo) json_count(&out, "threads_per_rank", chosen->threads_per_rank);
     if (within->run->program->start_processes) json_text(&out, "transport", transport_names[chosen->transport]);

@@ -91,10 +91,28 @@ static int add_library_file(struct dl_phdr_info *library, size_t size, void *out
     return 0;
 }
 
-static void add_own_engine(json *out, const engine *loaded) {
-    json_open(out, "own_engine", '{');
-    json_flag(out, "uses_team", loaded->style == SPMD);
-    json_flag(out, "has_power", loaded->power != NULL);
+static void add_engine(json *out, const engine *chosen) {
+    const mb_engine *declared = chosen->declared;
+    json_open(out, "engine", '{');
+    json_text(out, "name", chosen->name);
+    json_flag(out, "uses_team", chosen->style == SPMD);
+    json_flag(out, "has_power", chosen->power != NULL);
+    if (declared && declared->growth) json_real(out, "growth", declared->growth);
+    if (declared && declared->takes_workers) {
+        json_open(out, "workers", '[');
+        for (int workers = 1; workers <= MAX_WORKERS; workers++)
+            if (declared->takes_workers(workers)) json_count(out, NULL, (uint64_t)workers);
+        json_close(out, ']');
+    }
+    json_open(out, "parameters", '{');
+    for (const mb_parameter *each = engine_parameters(chosen); each->name; each++) {
+        json_open(out, each->name, '{');
+        json_count(out, "preset", each->preset);
+        json_count(out, "least", each->least);
+        json_count(out, "most", each->most);
+        json_close(out, '}');
+    }
+    json_close(out, '}');
     json_close(out, '}');
 }
 
@@ -118,7 +136,7 @@ static bool print_machine(const program *self, const options *chosen, const host
     json_open(&out, "library_files", '[');
     dl_iterate_phdr(add_library_file, &out);
     json_close(&out, ']');
-    if (chosen->loaded.theirs) add_own_engine(&out, &chosen->loaded.base);
+    add_engine(&out, chosen->engine);
     json_open(&out, "hosts", '[');
     for (int t = 0; t < count; t++) add_host(&out, &hosts[t]);
     json_close(&out, ']');

@@ -19,6 +19,34 @@ static status workers_asked_for(const program *self, const options *chosen, int 
     return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", *workers, MAX_WORKERS);
 }
 
+/* Such as "1 or 2". A long list is cut short. */
+static void list_worker_counts(char *text, size_t room, const engine *chosen) {
+    enum { MOST_SHOWN = 8 };
+    int last = engine_most_workers(chosen, MAX_WORKERS);
+    int shown = 0;
+    for (int workers = 1; workers <= last && shown <= MOST_SHOWN; workers++) {
+        if (!engine_takes_workers(chosen, workers)) continue;
+        size_t used = strlen(text);
+        if (shown == MOST_SHOWN)
+            snprintf(text + used, room - used, ", ...");
+        else
+            snprintf(text + used, room - used, "%s%d", !shown ? "" : workers == last ? " or " : ", ", workers);
+        shown++;
+    }
+}
+
+static status check_workers(const program *self, const options *point, int workers) {
+    for (; point && point->command != COMMAND_MACHINE; point = point->next) {
+        int sharing = point->engine->style == SPMD && !point->is_solo && !workers_go_alone(point) ? workers : 1;
+        if (engine_takes_workers(point->engine, sharing)) continue;
+        char counts[96] = "";
+        list_worker_counts(counts, sizeof counts, point->engine);
+        return complain(self, STATUS_BAD_INPUT, "%s takes %s workers, not %d", point->engine->name,
+                        *counts ? counts : "no count of", sharing);
+    }
+    return STATUS_OK;
+}
+
 status count_workers(const program *self, const options *chosen, topology *here, headcount *count) {
     status outcome = workers_asked_for(self, chosen, &count->workers);
     if (outcome) return outcome;
@@ -28,6 +56,11 @@ status count_workers(const program *self, const options *chosen, topology *here,
         if (!topology_load(here)) return no_topology(self);
         count->cores = usable_core_count(here, self->places);
     }
-    if (!count->workers) count->workers = count->cores < MAX_WORKERS ? count->cores : MAX_WORKERS;
+    if (!count->workers) {
+        int usable = count->cores < MAX_WORKERS ? count->cores : MAX_WORKERS;
+        int taken = workers_go_alone(chosen) ? 0 : engine_most_workers(chosen->engine, usable);
+        count->workers = taken ? taken : usable;
+    }
+    if (check_workers(self, chosen, count->workers)) return STATUS_BAD_INPUT;
     return threads_in_rank(chosen) > 1 ? self->start_threads(self, threads_in_rank(chosen)) : STATUS_OK;
 }

@@ -5,10 +5,11 @@
 bool modulus_prepare(context *ctx, size_t s) {
     assert(s >= ctx->n.length);
     modulus *mod = modulus_of(ctx);
-    mod->s = ctx->element_words = s;
+    mod->s = mod->r_words = ctx->element_words = s;
     mod->n0 = (word)negated_inverse(ctx->n.words[0]);
     mod->t = pool_words(&ctx->memory, 2 * s + 2);
-    size_t for_division = team_leads(ctx->how.team) ? s + number_divide_scratch(2 * s, s) : 0;
+    size_t for_division =
+        team_leads(ctx->how.team) ? s + MOST_R_BEYOND_S + number_divide_scratch(2 * s + MOST_R_BEYOND_S, s) : 0;
     mod->conversion = pool_words(&ctx->memory, s + for_division);
     word *guarded = pool_words(&ctx->memory, s + 2);
     if (!guarded) return false;
@@ -25,10 +26,11 @@ void modulus_import(context *ctx, element *r, number x) {
     size_t s = mod->s;
     if (team_leads(ctx->how.team)) {
         word *shifted = mod->conversion;
-        words_zero(shifted, s);
-        number_store(shifted + s, s, x);
+        size_t length = mod->r_words + s;
+        words_zero(shifted, mod->r_words);
+        number_store(shifted + mod->r_words, s, x);
         words_zero(r, s);
-        number_divide(ctx->rows, NULL, r, number_of(shifted, 2 * s), ctx->n, shifted + 2 * s);
+        number_divide(ctx->rows, NULL, r, number_of(shifted, length), ctx->n, shifted + length);
     }
     team_broadcast(ctx->how.team, r, s * sizeof *r);
 }

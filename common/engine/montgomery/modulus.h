@@ -1,15 +1,18 @@
 /* What the word-level Montgomery engines share. An element is x*R mod N in s words, fully reduced,
- * where R = 2^(w*s) and s is N's length padded as the engine needs. */
+ * where s is N's length padded as the engine needs, and R is a power of 2^w. */
 #pragma once
 
 #include "engine/engine.h"
 
+enum { MOST_R_BEYOND_S = 2 }; /* words */
+
 typedef struct modulus {
     context base;
     size_t s;
-    word *n; /* s words, with a zero word readable on either side */
-    word n0; /* -1/N mod 2^w */
-    word *t; /* 2s + 2 words for the engine's product */
+    size_t r_words; /* R = 2^(w * r_words). It is s, unless the engine says otherwise */
+    word *n;        /* s words, with a zero word readable on either side */
+    word n0;        /* -1/N mod 2^w */
+    word *t;        /* 2s + 2 words for the engine's product */
     word *conversion;
 } modulus;
 

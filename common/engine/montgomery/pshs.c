@@ -1,10 +1,10 @@
 /* pSHS (Chen and Schaumont): the 2s columns of a*b + m*n are cut into task blocks of q columns, dealt
  * round a ring. Block t runs on worker t mod p. The words of m and one carry a block pass from
  * neighbour to neighbour. The lower blocks make m, and the upper ones hold the result. */
+#include "engine/montgomery/columns.h"
 #include "engine/montgomery/modulus.h"
 
 enum {
-    CARRY_WORDS = 2,
     MAX_TUNED_BATCH = 256,        /* small enough for MPI libraries to send at once */
     PRODUCTS_PER_PROGRESS = 65536 /* some tens of microseconds */
 };
@@ -46,41 +46,8 @@ static bool pshs_prepare(context *ctx) {
     return team_reserve(ctx->how.team, (traffic){.channel = sent, .gather = self->share}) && modulus_prepare(ctx, s);
 }
 
-/* Adds to the two words at `t`, without a branch. True if that overflows, which is rare. */
-static inline bool add_two_words(word *t, dword x) {
-    word low = t[0] + (word)x;
-    word high = high_word(x) + (low < (word)x);
-    t[0] = low;
-    t[1] += high;
-    return t[1] < high;
-}
-
-/* Adds what rows x * y[i], for first <= i < last <= k + q, put into the block that starts at column k.
- * A tuned kernel takes two rows at once: the zeros beside x square off their ragged ends. */
 static void add_rows(const pshs *self, size_t k, const word *x, const word *y, size_t first, size_t last) {
-    const kernel rows = *self->mod.base.rows;
-    size_t s = self->mod.s;
-    size_t q = self->q;
-    word *t = self->columns;
-    size_t i = max_size(first, k < s ? 0 : k - s + 1);
-    dword outgoing = 0;
-    if (kernel_is_tuned(&rows)) {
-        for (size_t length = i + 1 + s - k; i + 1 < last && length < q;
-             i += 2, length += 2) /* these end in the block */
-            if (add_two_words(t + length, rows.row2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], length)))
-                words_add_carry(t + length + 2, q - length, 1);
-        for (; i + 1 < last && i < k; i += 2) /* these cross it */
-            outgoing += rows.row2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], q);
-        for (; i + 1 < last; i += 2) /* and these start in it */
-            outgoing += rows.row2(t + (i - k), x, y[i], x - 1, y[i + 1], k + q - i);
-    }
-    for (; i < last; i++) {
-        size_t from = max_size(k, i);
-        size_t to = min_size(k + q, i + s);
-        if (add_two_words(t + (to - k), rows.row1(t + (from - k), x + (from - i), y[i], to - from)))
-            words_add_carry(t + (to - k) + 2, k + q - to, 1);
-    }
-    add_two_words(t + q, outgoing);
+    columns_add_rows((columns){self->columns, k, self->q}, self->mod.base.rows, x, self->mod.s, y, first, last);
 }
 
 static void add_product_rows(const pshs *self, size_t k, const word *b) {
@@ -169,7 +136,7 @@ static void join_blocks(const pshs *self, element *r) {
     for (size_t upper = 0; upper < self->lower_blocks; upper++) {
         const word *share = self->gathered + (self->lower_blocks + upper) % p * self->share;
         words_copy(mod->t + upper * self->q, share + upper / p * self->q, self->q);
-        mod->t[mod->s] = share[self->share - 1]; /* the last block's stands */
+        mod->t[mod->s] = share[self->share - 1]; /* only the last block has a top word, and it comes last */
     }
     modulus_final_subtraction(mod, r, mod->t);
 }

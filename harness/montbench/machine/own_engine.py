@@ -82,11 +82,11 @@ def compile_engine(runner: Runner, source: Source, compiler: str, out: Path) -> 
         raise UsageError(
             f"engine {source.name}, libs: {found[0]} works only in a whole program. Put it in a toolchain's cflags"
         )
-    # A sanitizer's functions may be in the binary, and its finding must end the launch to be seen.
-    complete = ["-fno-sanitize-recover=all"] if "-fsanitize" in compiler + " ".join(flags) else ["-Wl,--no-undefined"]
+    # A sanitizer's finding must end the launch to be seen.
+    strict = ["-fno-sanitize-recover=all"] * ("-fsanitize" in compiler + " ".join(flags))
     beside = [f"-L{path.parent}" for path in source.library_files]
     inputs = [*_input_words(source, out.parent), str(OWN_ENGINES / "plugin.c")]
-    linking = [*flags, *run_paths([*flags, *beside], source.home), *_LINKING, *complete]
+    linking = [*flags, *run_paths([*flags, *beside], source.home), *_LINKING, *strict]
     if warnings := _compile(runner, source, compiler, [*inputs, "-o", str(out), *linking]).errors:
         err.print("\n".join(warnings.splitlines()[:_MOST_MESSAGE_LINES]))
     (out.parent / "utf-8.c").unlink(missing_ok=True)
