@@ -171,7 +171,12 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     commands["doctor"].add_argument("--launcher", metavar="COMMAND", help="check this launcher")
     commands["doctor"].add_argument("spec", metavar="SPEC", nargs="?", help="also check this spec's toolchains")
     commands["new-engine"].add_argument("name", metavar="NAME")
-    commands["new-engine"].add_argument("--parallel", action="store_true", help="one that runs on threads and ranks")
+    commands["new-engine"].add_argument(
+        "--example", choices=("sequential", "parallel", "bipartite"), default="sequential", help="the one to start from"
+    )
+    commands["new-engine"].add_argument(
+        "--parallel", dest="example", action="store_const", const="parallel", help="the same as --example parallel"
+    )
     commands["build"].add_argument("spec", metavar="SPEC", nargs="?", default="default")
     return parser, commands
 

@@ -1,10 +1,10 @@
 /* Bipartite multiplication (Kaihara and Takagi): two workers, and one exchange a product. This file is montbench's own
  * `bipartite`, and it uses nothing but montbench_engine.h, which explains every name.
  *
- * Let B = 2^w. Cut b into its low h words, two middle words and its high k words. Then
- *     a*b / B^h = a*low / B^h + a*middle + a*high * B^2.
+ * Let B = 2^w. Cut b into its low h words, one middle word and its high k words. Then
+ *     a*b / B^h = a*low / B^h + a*middle + a*high * B.
  *  - Worker 0 divides a*low by B^h as Montgomery does, which clears words from below.
- *  - Worker 1 clears a*high * B^2 from above. It swaps word s+1+i for a multiple of B^(s+1+i) mod N, from a table.
+ *  - Worker 1 clears a*high * B from above. It swaps word s+1+i for a multiple of B^(s+1+i) mod N, from a table.
  *  - While their two parts cross, each works out a*middle.
  * Both add up the three, and two more of Montgomery's rows bring the sum back to s words.
  *
@@ -12,8 +12,8 @@
 #include <montbench_engine.h>
 #include <string.h>
 
-/* An element has two zero words below its s words and one above, so that a row may start or end one word outside. */
-enum { BELOW = 2, ABOVE = 1 };
+/* An element has two zero words below its s words, so that a row may start one word early. */
+enum { BELOW = 2 };
 
 typedef struct {
     mb_context *ctx;
@@ -21,7 +21,7 @@ typedef struct {
     mb_row2 *row2;
     size_t s, h, k;
     bool has_low, has_high; /* a worker that is alone has both parts */
-    mb_word *n;             /* with zeros round it, as in an element */
+    mb_word *n;             /* with a zero word on either side */
     mb_word n0;             /* -1/N mod B */
     mb_word *table;         /* entry i has the s words of B^(s+1+i) mod N */
     size_t entries;
@@ -53,23 +53,22 @@ static void fill_table(const state *self) {
 
 static void *prepare(mb_context *ctx, const mb_word *n, size_t s) {
     state *self = mb_allocate(ctx, sizeof *self);
-    size_t to_share = s > 2 ? s - 2 : 0;
-    size_t h = (size_t)((to_share * mb_parameter_value(ctx, "cut") + 50) / 100);
-    *self = (state){ctx, mb_row_kernel(ctx), mb_row2_kernel(ctx), s, h, .k = to_share - h};
+    size_t h = (size_t)((s - 1) * mb_parameter_value(ctx, "cut") / 100);
+    *self = (state){ctx, mb_row_kernel(ctx), mb_row2_kernel(ctx), s, h, .k = s - 1 - h};
     self->has_low = mb_worker(ctx) == 0;
     self->has_high = mb_worker(ctx) == mb_workers(ctx) - 1;
-    self->n = memcpy(words(ctx, BELOW + s + ABOVE) + BELOW, n, s * sizeof *n);
+    self->n = memcpy(words(ctx, BELOW + s + 1) + BELOW, n, s * sizeof *n);
     mb_word inverse = n[0]; /* right in its lowest 3 bits, and each step doubles that */
     for (int step = 0; step < 5; step++) inverse *= 2 - n[0] * inverse;
     self->n0 = 0 - inverse;
-    self->entries = self->has_high && self->k ? least(self->k + 1, (size_t)mb_parameter_value(ctx, "entries")) : 0;
+    self->entries = self->has_high ? least(self->k, (size_t)mb_parameter_value(ctx, "entries")) : 0;
     self->table = words(ctx, self->entries * s);
     self->t = words(ctx, 2 * s + 3);
     self->parts = words(ctx, 2 * (s + 2));
-    self->one = words(ctx, BELOW + s + ABOVE);
+    self->one = words(ctx, BELOW + s);
     self->one[BELOW] = 1;
     fill_table(self);
-    mb_set_element_words(ctx, BELOW + s + ABOVE);
+    mb_set_element_words(ctx, BELOW + s);
     mb_reserve(ctx, 0, s + 2);
     return self;
 }
@@ -92,15 +91,6 @@ static void add_two_rows(const state *self, mb_word *t, const mb_word *x, mb_wor
     store_two(t + s, self->row2(t, x, u, x - 1, v, s) + (mb_double_word)x[s - 1] * v);
 }
 
-/* The same for a t of s + 2 words. Returns the carry. */
-static mb_word add_two_rows_to_all(const state *self, mb_word *t, const mb_word *x, mb_word u, mb_word v) {
-    mb_word *top = t + self->s;
-    mb_double_word before = load_two(top);
-    add_two_rows(self, t, x, u, v);
-    store_two(top, load_two(top) + before);
-    return load_two(top) < before;
-}
-
 /* t[0..s+2) = t[0..s+1+count) mod N, not fully reduced. No row waits for another, as those of a division would. */
 static void fold(const state *self, mb_word *t, size_t count) {
     size_t s = self->s;
@@ -113,28 +103,31 @@ static void fold(const state *self, mb_word *t, size_t count) {
     store_two(t + s, carry);
 }
 
-/* a * b[0..k) * B^2 mod N, in s + 2 words. */
+/* a * b[0..k) * B mod N, in s + 2 words. */
 static mb_word *high_part(const state *self, const mb_word *a, const mb_word *b) {
     size_t s = self->s;
     size_t k = self->k;
     mb_word *t = memset(self->t, 0, (s + 2) * sizeof *t);
-    if (k % 2) t[2 + s] = self->row(t + 2, a, b[0], s);
-    for (size_t i = k % 2; i < k; i += 2) add_two_rows(self, t + 2 + i, a, b[i], b[i + 1]);
+    if (k % 2) t[1 + s] = self->row(t + 1, a, b[0], s);
+    for (size_t i = k % 2; i < k; i += 2) add_two_rows(self, t + 1 + i, a, b[i], b[i + 1]);
 
-    size_t excess = k ? k + 1 : 0; /* the words above the lowest s + 1 */
+    size_t excess = k; /* the words above the lowest s + 1 */
     for (; excess > self->entries; excess -= self->entries - 1) fold(self, t + excess - self->entries, self->entries);
     fold(self, t, excess);
     return t;
 }
 
-/* Divides r[0..s+3) by B^2, in place: the two words that this clears are the zeros below an element. */
+/* Divides r[0..s+2) by B^2, in place: the two words that this clears are the zeros below an element. */
 static void finish_element(const state *self, mb_word *r) {
     size_t s = self->s;
     const mb_word *n = self->n;
     mb_word m0 = r[0] * self->n0;
     mb_word m1 = (r[1] + high_word((mb_double_word)m0 * n[0] + r[0]) + m0 * n[1]) * self->n0;
-    r[s + 2] += add_two_rows_to_all(self, r, n, m0, m1);
-    while (r[s + 2]) r[s + 2] -= mb_subtract(r + BELOW, r + BELOW, n, s);
+    mb_double_word top = load_two(r + s);
+    add_two_rows(self, r, n, m0, m1);
+    store_two(r + s, load_two(r + s) + top);
+    /* The result exceeds N by very little, so only an N just below B^s lets it overflow. */
+    if (load_two(r + s) < top) mb_subtract(r + BELOW, r + BELOW, n, s);
 }
 
 static void multiply(void *engine, mb_word *r, const mb_word *a, const mb_word *b) {
@@ -144,13 +137,13 @@ static void multiply(void *engine, mb_word *r, const mb_word *a, const mb_word *
     const mb_word *low = b + BELOW;
     const mb_word *middle = low + self->h;
     mb_word *others = self->parts + (self->has_low ? length : 0);
-    if (self->has_low && self->has_high) memcpy(others, high_part(self, a, middle + 2), length * sizeof *r);
-    mb_word *own = self->has_low ? low_part(self, a, low) : high_part(self, a, middle + 2);
+    if (self->has_low && self->has_high) memcpy(others, high_part(self, a, middle + 1), length * sizeof *r);
+    mb_word *own = self->has_low ? low_part(self, a, low) : high_part(self, a, middle + 1);
 
     mb_gather_start(self->ctx, self->parts, own, length);
-    mb_word carry = add_two_rows_to_all(self, own, a, middle[0], middle[1]);
+    store_two(own + self->s, load_two(own + self->s) + self->row(own, a, *middle, self->s));
     mb_gather_finish(self->ctx);
-    r[length] = carry + mb_add(r, own, others, length);
+    mb_add(r, own, others, length);
     finish_element(self, r);
 }
 
@@ -159,7 +152,7 @@ static void to_element(void *engine, mb_word *r, const mb_word *x) {
     size_t shift = self->h + 2;
     memset(self->t, 0, shift * sizeof *x);
     memcpy(self->t + shift, x, self->s * sizeof *x);
-    memset(r, 0, (BELOW + self->s + ABOVE) * sizeof *r);
+    memset(r, 0, (BELOW + self->s) * sizeof *r);
     mb_remainder(self->ctx, r + BELOW, self->t, shift + self->s);
 }
 

@@ -222,6 +222,10 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*engines, baseline)):
         if series := series_by_size(results, experiment, peer, settings, 1):
             sentences.append(f"For scale: {_against_baseline(results, experiment, series).replace('On', 'on', 1)}")
+    if set(engines) == set(SQUARE):
+        sentences.append(
+            "Two newer schemes, bipartite and fold, exchange less. 'montbench run schemes' races all four."
+        )
     if variant := settings.describe(experiment.swept_keys):
         sentences.append(f"All this is with {variant}. The report has the other variants.")
     return Answer(

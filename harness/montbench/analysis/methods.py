@@ -11,11 +11,11 @@ from montbench.analysis.stats import CONFIDENCE
 from montbench.analysis.transport import link_in_words
 from montbench.analysis.weak import weak_caveats
 from montbench.base.wording import counted, listed
-from montbench.plan.needs import too_few_nodes
+from montbench.plan.needs import idle_sweeps, too_few_nodes
 from montbench.plan.sharing import rosters_of
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
-from montbench.vocabulary.engines import alg_of, is_own, is_peer
+from montbench.vocabulary.engines import BUILT_IN, alg_of, is_own, is_peer
 
 _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
 
@@ -47,6 +47,8 @@ def _misleading_labels(results: Results) -> Iterator[str]:
         idle |= {key for key in ("exp", "kernel", "word", "opt") if key in swept and getattr(point.settings, key)}
     if idle:
         yield f"GMP and OpenSSL are libraries, whose arithmetic is the same for every {listed(sorted(idle))} shown."
+    if namesakes := [name for name in results.run.spec.own_engines if name in BUILT_IN]:
+        yield f"Here {listed(namesakes)} is the spec's own source, and not montbench's engine of that name."
     unaffected = (r.point.engine for r in results if r.point.settings.kernel and r.record and r.record.kernel == "own")
     if engines := list(dict.fromkeys(unaffected)):
         yield f"`kernel` changes nothing for {listed(engines)}, whose source does not call mb_row_kernel."
@@ -55,7 +57,12 @@ def _misleading_labels(results: Results) -> Iterator[str]:
 def caveats(results: Results) -> list[str]:
     run = results.run
     notes = run.machine.caveats() + variable_caveats(run.spec) + too_few_nodes(run.spec, len(run.machine.hosts))
-    notes += [*provenance_caveats(results), *_misleading_labels(results), *weak_caveats(results)]
+    notes += [
+        *provenance_caveats(results),
+        *_misleading_labels(results),
+        *weak_caveats(results),
+        *idle_sweeps(run.spec),
+    ]
     if missing := rosters_of(run.spec, run.missing_turns()):
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     statuses = Counter(result.status for result in results if result.status != "ok")
@@ -176,9 +183,9 @@ def methods(results: Results) -> str:
         text += f" {' '.join(links)}"
     if results.run.goal.budget_of(spec):
         text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."
-    if any(experiment.is_weak for experiment in spec.experiment):
+    if growths := sorted({f"{experiment.growth:g}" for experiment in spec.experiment if experiment.is_weak}):
         text += (
-            " Under weak scaling, the size grew with the square root of the cores, and weak efficiency is an engine's "
+            f" Under weak scaling, the size to the power {listed(growths)} grew as the cores did, and weak efficiency is an engine's "
             "time on one core at the first size, divided by its time on more at the grown size."
         )
     if any(result.entry.source == "extrapolated" for result in good):

@@ -15,7 +15,7 @@ from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import as_simulated
 from montbench.spec.schema import Experiment
 from montbench.store.calm import Conditions
-from montbench.vocabulary.engines import alg_of, is_hybrid, is_parallel, is_simulated, runtime_of
+from montbench.vocabulary.engines import alg_of, is_hybrid, is_own, is_parallel, is_simulated, runtime_of
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Parameters
 
@@ -35,7 +35,8 @@ class Predictor:
             covered = (
                 point.op in ("mul", "exp")
                 and alg_of(point.engine).name in cost_model.MODELLED
-                and not is_hybrid(point.engine)
+                and not (is_hybrid(point.engine) or is_own(point.engine))
+                and point.has_workers_it_takes
                 and point.cores <= cost_model.MAX_MODELLED_CORES
             )
             self._known[point] = cost_model.seconds(point, known) if known and covered else None

@@ -21,7 +21,7 @@ from montbench.store.folder import StoredRun
 from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Titles, in_world_of, is_parallel, is_peer, is_simulated
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
-from montbench.vocabulary.settings import Settings, settings_ignored_by
+from montbench.vocabulary.settings import Settings, lacked_by
 
 RowKind = TypeVar("RowKind", bound=RatioRow)
 
@@ -105,7 +105,9 @@ class Results:
         return iter(self._all.values())
 
     def titles(self, baseline: str = "") -> Titles:
-        return Titles(baseline, TUNED_GMP if self.run.machine.has_tuned_gmp else SYSTEM_GMP)
+        return Titles(
+            baseline, TUNED_GMP if self.run.machine.has_tuned_gmp else SYSTEM_GMP, self.run.machine.own_engines
+        )
 
     def of(self, experiment: Experiment) -> list[Result]:
         return [result for result in self if result.point.experiment == experiment.name]
@@ -126,15 +128,15 @@ class Results:
 
     def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
         result = self.good(self.point(experiment, engine, settings, bits, cores))
-        if result and settings_ignored_by(engine).intersection(experiment.swept_keys):
+        if result and lacked_by(engine, experiment.swept_keys):
             return replace(result, variant=settings)
         return result
 
     def point_beside(self, result: Result, engine: str) -> Point:
         """The same work on one core of an engine. A setting that only that engine has takes its first value."""
         point, first = result.point, self._first_variants[result.point.experiment]
-        lacking = (key for key in settings_ignored_by(point.engine) if getattr(point.settings, key) is None)
-        settings = result.variant or point.settings.but(**{key: getattr(first, key) for key in lacking})
+        lacking = (key for key in lacked_by(point.engine, first.keys) if point.settings.get(key) is None)
+        settings = result.variant or point.settings.but(**{key: first.get(key) for key in lacking})
         experiment = self.run.spec.by_name[point.experiment]
         return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1).on_one_core
 
@@ -145,7 +147,7 @@ class Results:
     def baseline_labels(self, result: Result) -> dict[str, str]:
         """Which of several baselines it is compared with, where its own variant does not say."""
         experiment = self.run.spec.by_name[result.point.experiment]
-        lacking = [key for key in experiment.swept_keys if getattr(result.point.settings, key) is None]
+        lacking = [key for key in experiment.swept_keys if result.point.settings.get(key) is None]
         return self.point_beside(result, experiment.baseline).settings.labels(lacking) if lacking else {}
 
     def baseline_variant(self, result: Result) -> str:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from montbench.analysis.stats import Estimate
 from montbench.base.quoting import guard_cell
 from montbench.store.calm import Conditions
+from montbench.vocabulary.settings import PARAMETER, Settings
 
 _ENDS = ("", "_lo", "_hi", "_min", "_max")
 
@@ -47,6 +48,7 @@ class Row:
                 cells.update(zip((name + end for end in _ENDS), value, strict=True))
             else:
                 cells.update(value if isinstance(value, BaseModel) else {name: value})
+                cells.update(value.parameters_by_key if isinstance(value, Settings) else {})
         return cells
 
 
@@ -79,8 +81,12 @@ class RatioRow(PointRow):
 def as_csv(rows: Sequence[Row], kind: type[Row] | None = None) -> str:
     """`kind` is needed only if there may be no rows."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, list((kind or rows[0]).columns()), extrasaction="ignore", lineterminator="\n")
+    cells = [row.cells() for row in rows]
+    parameters = sorted({key for row in cells for key in row if key.startswith(PARAMETER)})
+    writer = csv.DictWriter(
+        text, [*(kind or rows[0]).columns(), *parameters], extrasaction="ignore", lineterminator="\n"
+    )
     writer.writeheader()
-    for row in rows:
-        writer.writerow({key: f"{v:.9g}" if isinstance(v, float) else guard_cell(v) for key, v in row.cells().items()})
+    for row in cells:
+        writer.writerow({key: f"{v:.9g}" if isinstance(v, float) else guard_cell(v) for key, v in row.items()})
     return text.getvalue()

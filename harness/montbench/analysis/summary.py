@@ -33,7 +33,7 @@ class SummaryRow(PointRow):
     """docs/formats.md describes the columns."""
 
     first_columns = _RELEASED_ORDER.split(",")
-    left_out = ("env",)
+    left_out = ("env", "parameters")
 
     status: Status
     launches: int
@@ -136,6 +136,7 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
     if result.status in ("ok", "oversubscribed") and (ran := result.record):
         settings = row.settings.but(kernel=ran.kernel, exp=point.settings.exp and (ran.exp or point.settings.exp))
         settings = settings.but(transport=settings.transport or "messages") if on_ranks(point.engine) else settings
+        settings = settings.but(parameters=tuple(ran.parameters.items()) or None)
         row = replace(row, settings=settings, method=ran.method, workers_used=ran.workers_used)
     return _with_times(row, results, result) if result.times else row
 

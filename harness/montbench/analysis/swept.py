@@ -16,7 +16,7 @@ from montbench.analysis.sentences import at_each_distance, flagged, races_in_wor
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import is_parallel
-from montbench.vocabulary.settings import Settings, settings_ignored_by
+from montbench.vocabulary.settings import Settings, lacked_by
 
 _MOST_RATIOS = 4
 _MOST_SAID = 2  # combinations of the other settings, for each setting and engine
@@ -48,7 +48,7 @@ class Lineup(NamedTuple):
 def lineups(experiment: Experiment) -> Iterator[Lineup]:
     variants = list(experiment.variants())
     for key, engine in itertools.product(experiment.swept_keys, dict.fromkeys(experiment.entrants)):
-        its_keys = [each for each in experiment.swept_keys if each not in settings_ignored_by(engine)]
+        its_keys = [each for each in experiment.swept_keys if not lacked_by(engine, [each])]
         found: dict[str, Lineup] = {}
         for settings in variants if key in its_keys else ():
             lineup = Lineup(key, engine, settings.labels(each for each in its_keys if each != key), {})

@@ -63,7 +63,7 @@ def target_rows(results: Results, experiment: Experiment) -> Iterator[TargetRow]
                 yield row
                 continue
             fastest, speed = min(leads.items(), key=lambda pair: pair[1].value)
-            own = [key for key in experiment.swept_keys if getattr(point.settings, key) is None]
+            own = [key for key in experiment.swept_keys if point.settings.get(key) is None]
             rival = " with ".join(filter(None, [fastest.point.engine, fastest.point.settings.describe(own)]))
             row = replace(row, against=rival, source=result.entry.source, **speed.setting)
             verdict = _verdict(speed, target.at_least)

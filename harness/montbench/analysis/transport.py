@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from montbench.analysis.comparison import Comparison
 from montbench.analysis.results import Results
-from montbench.vocabulary.engines import HYBRID, MPI, OMP, alg_of, runtime_of, uses_link
+from montbench.vocabulary.engines import HYBRID, MPI, OMP, alg_of, on_runtime, runtime_of, uses_link
 from montbench.vocabulary.point import Point, without_ignored
 
 
@@ -13,7 +13,7 @@ def link_in_words(point: Point) -> str:
     runtime = runtime_of(point.engine)
     if point.cores == 1 or runtime not in (OMP, MPI, HYBRID):
         return ""
-    if runtime is OMP and alg_of(point.engine).name in ("pfios-2011", "pfios-naive"):
+    if runtime is OMP and point.engine in ("omp:pfios-2011", "omp:pfios-naive"):
         return "The 2011 engines open an OpenMP parallel region for each product, and wait at OpenMP's own barriers."
     if runtime is OMP:
         return "OpenMP only starts the threads, which then talk through C11 atomics in shared memory."
@@ -29,7 +29,7 @@ def _ranks_over_threads(results: Results, cores: int, has_window: bool) -> Itera
         point = result.point
         if (runtime_of(point.engine), point.cores, point.has_window) != (MPI, cores, has_window) or not result.times:
             continue
-        twin = without_ignored(point.model_copy(update={"engine": f"{OMP.name}:{alg_of(point.engine).name}"}))
+        twin = without_ignored(point.model_copy(update={"engine": on_runtime(OMP, point.engine)}))
         if uses_link(point.engine) and (speed := results.speed(result, results.good(twin, result.entry.source))):
             yield twin.model_copy(update={"experiment": ""}), speed
 

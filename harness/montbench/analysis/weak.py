@@ -12,7 +12,7 @@ from montbench.analysis.stats import Estimate
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import is_parallel
+from montbench.vocabulary.engines import alg_of, is_own, is_parallel
 from montbench.vocabulary.settings import Settings
 
 _MOST_SIZES, _MOST_VARIANTS, _MOST_ROWS = 2, 4, 8
@@ -58,12 +58,16 @@ def weak_findings(results: Results, experiment: Experiment) -> Iterator[str]:
 
 
 def weak_caveats(results: Results) -> Iterator[str]:
+    weak = (engine for e in results.run.spec.experiment if e.is_weak for engine in e.engines)
+    for name in dict.fromkeys(alg_of(engine).name for engine in weak if is_own(engine)):
+        if not ((declared := results.run.machine.declarations.get(name)) and declared.growth):
+            yield f"{name} does not set .growth, so weak scaling takes its work to grow with the square of the size."
     excess = [1.0]
     for result in (result for result in results if result.times):
         point = result.point
-        if origin := results.run.spec.by_name[point.experiment].origin_of(point):
+        if origin := (experiment := results.run.spec.by_name[point.experiment]).origin_of(point):
             words, first_words = (math.ceil(each.bits / point.settings.word) for each in (point, origin))
-            excess.append((words / first_words) ** 2 / point.cores)
+            excess.append((words / first_words) ** experiment.growth / point.cores)
     if not 1 / TIE <= (worst := max(excess, key=lambda each: abs(math.log(each)))) <= TIE:
         yield (
             f"Operands are whole words, so under weak scaling the work per core changes by up to {worst - 1:+.0%}, and "

@@ -124,6 +124,7 @@ def analyse(results: Results) -> Analysis:
         machine_caveats=machine.figure_caveats(),
         baseline=baselines.pop() if len(baselines) == 1 else "",
         gmp=results.titles().gmp,
+        own_engines=spec.own_engines,
         answer=_answer(results, studies, said),
         boundaries=results.seating.boundaries(),
         findings=said,

@@ -15,7 +15,7 @@ from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import Settings
 
 _BASELINE = "seq:fios-mod"
-_ENGINES = ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")
+_ENGINES = [f"{runtime}:{alg}" for runtime in ("omp", "mpi") for alg in ("pfios", "pshs", "bipartite", "fold")]
 
 
 def _cells(predictor: Predictor, point: Point, baseline: float) -> dict[str, str] | None:
@@ -42,6 +42,7 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
     if not baseline:
         return
     points = [base.model_copy(update={"engine": engine, "cores": arguments.cores}) for engine in _ENGINES]
+    points = [point for point in points if point.has_workers_it_takes]
     rows = [_cells(predictor, point, baseline) for point in points]
     work = "one product" if op == "mul" else f"one exponentiation with a {base.exponent_length:,}-bit exponent"
     how = build.describe(["toolchain", "word", "opt", "kernel"])

@@ -24,13 +24,21 @@ from montbench.machine.site import Site, first_of_each_toolchain, libraries_unde
 from montbench.plan.entries import Plan
 from montbench.plan.expand import check_size, make_plan
 from montbench.plan.goal import Goal
-from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables, uses_runtime, wants_tuned_gmp
+from montbench.plan.needs import (
+    builds_of,
+    idle_sweeps,
+    too_few_nodes,
+    tools_of,
+    unused_tables,
+    uses_runtime,
+    wants_tuned_gmp,
+)
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import SpecFile, find_spec, refuse_thousands_commas
 from montbench.spec.schema import Spec
 from montbench.spec.variables import choosing_libraries, refuse_build_variables, variable_caveats
 from montbench.store.command import LastCommand, last_command
-from montbench.store.engines import drafted, engine_records, keep, sources_of
+from montbench.store.engines import as_declared, drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.resume import adopt_spec, check_engines, check_machine, record_launchers, restore_variables
 from montbench.vocabulary.engines import HYBRID, MPI, SMPI
@@ -74,7 +82,8 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
     launcher = parse_launcher(arguments.launcher) if arguments.launcher is not None else None
     find_gmp = gmp_finder(arguments, given.spec, runner, folder)
     variants = builds_of(given.spec)
-    needed = first_of_each_toolchain(variants) if arguments.dry_run and not folder.has_started else variants
+    is_sketch = arguments.dry_run and not folder.has_started and not given.spec.own_engines
+    needed = first_of_each_toolchain(variants) if is_sketch else variants
     toolchains = given.spec.toolchain
     binaries = prebuilt(arguments.prebuilt, needed, toolchains) if arguments.prebuilt else build(needed, toolchains)
     site = survey(
@@ -116,7 +125,13 @@ def run_so_far(folder: RunFolder, spec: Spec, machine: Machine, goal: Goal) -> S
 
 
 def _caveats(spec: Spec, machine: Machine) -> list[str]:
-    return machine.caveats() + variable_caveats(spec) + too_few_nodes(spec, len(machine.hosts)) + unused_tables(spec)
+    return (
+        machine.caveats()
+        + variable_caveats(spec)
+        + too_few_nodes(spec, len(machine.hosts))
+        + unused_tables(spec)
+        + idle_sweeps(spec)
+    )
 
 
 def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
@@ -212,6 +227,9 @@ def main(arguments: argparse.Namespace) -> int:
                 adopt_spec(folder, given)
                 check_engines(folder, given)
                 check_machine(folder, site.machine)
+                given = as_declared(given, folder.path)
+            else:
+                given = as_declared(given, stack.enter_context(drafted(runner, given, site.binaries, folder.path)))
             requests = Requests(given.spec, site, folder, arguments.timeout)
             _dry_run(run_so_far(folder, given.spec, site.machine, goal), requests, arguments.retry)
             return 0
@@ -219,6 +237,7 @@ def main(arguments: argparse.Namespace) -> int:
             raise UsageError("hwloc describes another machine (HWLOC_SYNTHETIC or HWLOC_XMLFILE). Only --dry-run works")
         has_engines = folder.has_started or site.binaries.folder == folder.path / "prebuilt"  # as `submit` leaves it
         stack.enter_context(taken_for(given, folder, runner, None if has_engines else site.binaries))
+        given = as_declared(given, folder.path)
         site.machine.own_engines = engine_records(runner, given, site.binaries, folder)
         if folder.has_started:
             check_machine(folder, site.machine)

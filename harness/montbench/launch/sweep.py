@@ -197,10 +197,11 @@ class Sweep:
             "load": round(os.getloadavg()[0], 2),
             "job_id": os.environ.get("SLURM_JOB_ID"),
         }
-        efforts = [_effort(Launch.model_validate(part)) for part in parts]
+        own = self._site.machine.declarations
+        efforts = [_effort(Launch.model_validate(part, context=own)) for part in parts]
         shares = (round(seconds * effort / sum(efforts), 5) for effort in efforts)
         lines = [part | common | {"wall_seconds": share} for part, share in zip(parts, shares, strict=True)]
-        launches = [Launch.model_validate(line) for line in lines]
+        launches = [Launch.model_validate(line, context=own) for line in lines]
         if not self._has_stored:  # the figures and tables so far are about to be out of date
             Outputs(self._folder.path).remove()
             self._has_stored = True

@@ -19,6 +19,7 @@ from montbench.store.engines import compiled_path
 from montbench.store.folder import RunFolder
 from montbench.vocabulary.engines import MPI, SEQ, alg_of, is_own, is_parallel, runtime_of
 from montbench.vocabulary.point import Point
+from montbench.vocabulary.settings import Settings
 
 WORKER_COUNTS = (1, 2, 3, 5)
 _CASE_SECONDS = 15  # with no answer in this time, a case has hung
@@ -56,6 +57,10 @@ class _Trial:
     def compiled(self) -> Path:
         return compiled_path(self.folder.path, alg_of(self.point.engine).name, self.point.settings.build)
 
+    @property
+    def loading(self) -> list[str]:
+        return ["--load", str(self.compiled), *Settings(parameters=self.point.settings.parameters).flags]
+
     def command(self, workers: int, engine: Sequence[str], cases: Path) -> list[str]:
         """A simulated engine is tried on threads."""
         build, arguments = self.point.settings.build.real, ["eval", *engine, "--input", str(cases)]
@@ -84,7 +89,7 @@ class _Trial:
 
     def first_fault(self, workers: int, cases: Sequence[Case]) -> _Fault | None:
         while cases:
-            answers, outcome = self.ask(workers, ["--load", str(self.compiled)], cases)
+            answers, outcome = self.ask(workers, self.loading, cases)
             for case, answer in zip(cases, answers, strict=False):
                 if answer != case.answer:
                     return _Fault(case, workers, answer)
@@ -106,7 +111,7 @@ class _Trial:
         is_short = len(str(case)) <= _LONGEST_SHOWN
         shown = str(case) if is_short else f"the one of {bits:,} bits in {kept.relative_to(self.folder.path)}"
         where = f"in its trial on {counted(fault.workers, 'worker')}"
-        command = self.command(fault.workers, ["--load", str(self.compiled)], kept)
+        command = self.command(fault.workers, self.loading, kept)
         line = " ".join([*self.point.settings.assignments, shlex.join(command)])
         if fault.answer is None:
             least = min(bits, max(point.bits for point in points))
@@ -122,8 +127,13 @@ class _Trial:
         cases = awkward_cases(self.point.settings.word, sizes, seed)
         most = min(max(point.cores for point in points), self.site.machine.cores_per_node)
         counts = sorted({*WORKER_COUNTS, most}) if is_parallel(self.point.engine) else [1]
+        if taken := alg_of(self.point.engine).workers:  # for each, the nearest that it takes
+            counts = sorted({min(taken, key=lambda each: abs(each - count)) for count in counts})
         on = listed(list(map(str, counts))) + " worker" + "s" * (len(counts) > 1)
-        err.print(f"Trying {self.point.engine} ({self.compiled.stem}) on {len(cases)} awkward cases, with {on}")
+        how = " ".join(
+            [self.compiled.stem, *self.point.settings.labels(self.point.settings.parameters_by_key).values()]
+        )
+        err.print(f"Trying {self.point.engine} ({how}) on {len(cases)} awkward cases, with {on}")
         faults = []
         for workers in counts:
             if not (fault := self.first_fault(workers, cases)):
@@ -142,7 +152,10 @@ def try_own_engines(
 ) -> Iterator[Ruling]:
     groups: dict[object, list[Point]] = {}
     for point in dict.fromkeys(point for point in points if is_own(point.engine)):
-        groups.setdefault((point.engine, point.settings.build, point.settings.env, point.has_window), []).append(point)
+        settings = point.settings
+        groups.setdefault(
+            (point.engine, settings.build, settings.env, settings.parameters, point.has_window), []
+        ).append(point)
     for group in groups.values():
         if ruling := _Trial(runner, site, folder, group[0], timeout or _CASE_SECONDS).hold(group, seed):
             warn(f"{group[0].engine}: {ruling.verdict.reason}\nTo repeat it: {ruling.command}")

@@ -99,8 +99,11 @@ def _other_work(member: Member, record: BenchRecord) -> str:
     for key, asked in {"alg": alg_of(point.engine).name, "op": point.op, "bits": point.bits}.items():
         if getattr(record, key) != asked:
             return f"the launch ran {key} {getattr(record, key)}, not {asked}"
-    for key, value in point.full_settings:
-        setting = SETTINGS[key]
+    for name, value in point.settings.parameters or ():
+        if record.parameters.get(name) != value:
+            return f"the launch ran {name} {record.parameters.get(name)}, not {value}"
+    for key, setting in SETTINGS.items():
+        value = point.full_settings.get(key)
         asked, ran = setting.unset if value is None else value, getattr(record, setting.recorded_as, setting.unset)
         if setting.recorded_as and asked is not None and not setting.agrees(asked, ran):
             return f"the launch ran {setting.recorded_as} {ran}, not {asked}"

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 from montbench.base.revision import Revision
 from montbench.base.wording import counted
 from montbench.machine.variables import FAR_SHARE
-from montbench.vocabulary.engines import SYSTEM_GMP
+from montbench.vocabulary.engines import SYSTEM_GMP, Declared, OwnEngines
 from montbench.vocabulary.values import CLOCK_REQUEST
 
 
@@ -59,11 +59,6 @@ class Host(BaseModel):
         return f"{name} ({self.cpu_id})" if self.cpu_id and not re.search(r"\d", self.cpu_model) else name
 
 
-class OwnTraits(BaseModel):
-    uses_team: bool
-    has_power: bool
-
-
 class Description(BaseModel):
     """What a binary's `machine` command prints."""
 
@@ -75,7 +70,7 @@ class Description(BaseModel):
     engine_compiler: str = ""
     libraries: dict[str, str]
     library_files: list[str] = []
-    own_engine: OwnTraits | None = None
+    engine: Declared | None = None
     hosts: list[Host]
 
 
@@ -125,6 +120,7 @@ class OwnEngineRecord(BaseModel):
     """That compiled it, by build."""
     library_files: dict[str, str] = {}
     """The SHA-256 of each shared library that it brings along."""
+    declared: Declared | None = None
 
 
 class Machine(_FromSources, populate_by_name=True):
@@ -157,6 +153,10 @@ class Machine(_FromSources, populate_by_name=True):
 
     def first_build(self, toolchain: str) -> BuildRecord:
         return next((build for build in self.builds.values() if build.toolchain == toolchain), BuildRecord())
+
+    @property
+    def declarations(self) -> OwnEngines:
+        return {name: record.declared for name, record in self.own_engines.items()}
 
     @property
     def has_tuned_gmp(self) -> bool:

@@ -26,7 +26,6 @@ from montbench.vocabulary.engines import (
     runtime_of,
 )
 from montbench.vocabulary.point import Point, probe_point
-from montbench.vocabulary.settings import SETTINGS
 from montbench.vocabulary.values import MAX_BITS, MAX_THREADS, RSA_OPS
 
 MAX_POINTS = 20_000
@@ -58,7 +57,7 @@ def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None =
     """Counts without expanding, so that a huge sweep is refused at once."""
     points = launches = 0
     for e in spec.experiment:
-        cells = len(e.bits) * math.prod(len(e.values_of(key)) or 1 for key in SETTINGS)
+        cells = len(e.bits) * math.prod(len(e.values_of(key)) or 1 for key in e.setting_keys)
         counts = len(e.cores or default_cores(available_cores))
         count = cells * (len(e.engines) * counts + (counts if e.is_weak else 1))
         points += count
@@ -95,6 +94,11 @@ class _Planner:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
         if reason := key_too_long(point):
             return reason
+        if not point.has_workers_it_takes:
+            alg = alg_of(point.engine)
+            return (
+                f"{alg.name} takes only these counts of workers: {', '.join(map(str, (alg.workers or ['none'])[:12]))}"
+            )
         if point.has_window and runtime is SMPI:
             return "SimGrid cannot run a shared window"
         if point.has_window and point.threads_per_rank > 1:

@@ -2,11 +2,21 @@
 
 from montbench.base.errors import UsageError
 from montbench.machine.build import has_simgrid
-from montbench.machine.description import OwnTraits
 from montbench.spec.schema import Spec
 from montbench.spec.variables import CHOOSE_LIBRARIES
-from montbench.vocabulary.engines import GMP, SMPI, Runtime, alg_of, is_parallel, is_peer, is_simulated, runtime_of
-from montbench.vocabulary.settings import BuildVariant
+from montbench.vocabulary.engines import (
+    GMP,
+    SMPI,
+    Declared,
+    Runtime,
+    alg_of,
+    is_own,
+    is_parallel,
+    is_peer,
+    is_simulated,
+    runtime_of,
+)
+from montbench.vocabulary.settings import BuildVariant, lacked_by
 
 
 def builds_of(spec: Spec) -> list[BuildVariant]:
@@ -26,13 +36,18 @@ def builds_of_engine(spec: Spec, name: str) -> list[BuildVariant]:
     return list(dict.fromkeys(build for e in having for build in e.builds))
 
 
-def refuse_unfit_engine(spec: Spec, name: str, traits: OwnTraits) -> None:
+def refuse_unfit_engine(spec: Spec, name: str, traits: Declared) -> None:
     """Where the spec would label its times with something that it does not do."""
     for e in spec.experiment:
         shares_products = e.op != "prime" and "product" in e.values_of("split")
         for engine in (engine for engine in e.entrants if alg_of(engine).name == name):
             if is_parallel(engine) and shares_products and not traits.uses_team:
                 raise UsageError(f"{engine} needs .uses_team = true in {spec.engine[name].source}. Or use seq:{name}")
+            for key in (key for key in e.swept_keys if key in traits.parameters and key not in e.parameters):
+                if all(lacked_by(each, [key]) for each in e.entrants):
+                    raise UsageError(
+                        f"{key} is a parameter of {engine}. Write: parameters = {{ {key} = {list(e.values_of(key))} }}"
+                    )
             if traits.has_power and "exp" in e.model_fields_set and not is_peer(engine):
                 raise UsageError(
                     f"{engine} has its own .power, which `exp` cannot change. Use peer:{name}, or drop `exp`"
@@ -45,6 +60,17 @@ def unused_tables(spec: Spec) -> list[str]:
     idle = [f"[engine.{name}]" for name in spec.engine if name not in spec.own_engines]
     idle += [f"[toolchain.{name}]" for name in spec.toolchain if name not in used]
     return [f"No experiment names the spec's {table}, so that changes nothing." for table in idle]
+
+
+def idle_sweeps(spec: Spec) -> list[str]:
+    """Caveats."""
+    return [
+        f"No engine of {e.name} has the setting `{key}`, so its values change nothing."
+        + " An engine's own settings go under `parameters`." * any(map(is_own, e.entrants))
+        for e in spec.experiment
+        for key in e.swept_keys
+        if all(lacked_by(engine, [key]) for engine in e.entrants)
+    ]
 
 
 def uses_runtime(spec: Spec, *runtimes: Runtime) -> bool:

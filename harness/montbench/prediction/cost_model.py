@@ -14,7 +14,7 @@ from montbench.vocabulary.engines import alg_of, on_ranks
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Parameters
 
-MODELLED = ("pfios", "pshs", "pfios-2011", "pfios-naive", "fios-mod")
+MODELLED = ("pfios", "pshs", "bipartite", "fold", "pfios-2011", "pfios-naive", "fios-mod")
 MAX_MODELLED_CORES = 1024
 _PFIOS_BATCH = {False: 8, True: 23}  # on threads and on ranks
 _LARGEST_PSHS_BATCH = 256
@@ -128,6 +128,32 @@ def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Link) -> float
     return float(max(start[0], start[1:].max() + link.gather)) + c * ((p - 1) * link.per_word + 2 * p * rows.add)
 
 
+def bipartite_time(s: int, p: int, cut: int, entries: int, rows: Rows, link: Link) -> float:
+    row = rows.overhead + 2 * s * rows.ctu
+    low = (max(0, s - 2) * cut + 50) // 100
+    k = max(0, s - 2) - low
+    high = (k + (k + 1) * entries / (entries - 1)) / 2
+    joining = row + 4 * s * rows.add
+    if p == 1:
+        return (low + high + 1) * row + joining
+    # The middle rows run while the parts cross. A worker that is ahead by less than a crossing loses nothing.
+    crossing = max(row + 2 * link.busy, link.gather + (s + 2) * link.per_word)
+    return max((low + high) / 2 * row + crossing, (max(low, high) + 1) * row) + joining
+
+
+def fold_time(s: int, p: int, has_table: bool, rows: Rows, link: Link) -> float:
+    c = math.ceil(s / p)
+    share = c + 2 if has_table else c + 6
+    gather = (link.gather + (p - 1) * share * link.per_word) * (p > 1)
+    joining = 3 * s * rows.add + p * rows.overhead
+    if has_table:  # the low half's triangle, at least, is worked out during the first gather
+        calls, gathers, hidden, excess = s + c / 2, 2, c * c / 2, 2 * s
+    else:
+        calls, gathers, hidden, excess = 2 * s + c, 3, s * c / 2, 0
+    work = (2 * s * c + excess) * rows.ctu + calls * rows.overhead
+    return work + gathers * (gather + joining) - min(hidden * rows.ctu, link.latency * (p > 1))
+
+
 def _forking_time(alg: str, length: int, p: int, rows: Rows, known: Parameters) -> float:
     """The dissertation's two programs. Each row passes a flag, or a lock and its carry, between threads."""
     c = math.ceil(length / p)
@@ -168,6 +194,13 @@ def product_time(point: Point, known: Parameters) -> float:
             known.ctu_ns if in_pairs else known.single_ctu_ns, known.row_ns * (1 if in_pairs else 2), known.add_ns
         )
         return pshs_time(length, p, q, batch, rows, link)
+    own = {name: each.preset for name, each in (alg_of(point.engine).parameters or {}).items()}
+    own |= dict(settings.parameters or ())
+    if alg == "bipartite":
+        return bipartite_time(length, p, own["cut"], own["entries"], rows, link)
+    if alg == "fold":
+        table_bytes = length * math.ceil(length / p) * settings.word / 8
+        return fold_time(length, p, table_bytes <= own["table_kb"] * 1024, rows, link)
     if alg in ("pfios", "fios-mod"):
         return pfios_time(length, p if alg == "pfios" else 1, batch, rows, link)
     return _forking_time(alg, length, p, rows, known)
@@ -184,9 +217,9 @@ def seconds(point: Point, known: Parameters) -> float:
     product = product_time(point, known)
     if point.op == "mul":
         return product * 1e-9
-    # A conversion is one long division. sdr has a second, and an inverse that costs about eight.
+    # A conversion is one long division. sdr has a second, and an inverse that costs about eight. fold's table is one more.
     division = math.ceil(point.bits / point.settings.word) ** 2 * known.single_ctu_ns
-    serial = division * (10 if point.settings.exp == "sdr" else 1)
+    serial = division * ((10 if point.settings.exp == "sdr" else 1) + (alg_of(point.engine).name == "fold"))
     return (_products(point.settings.exp, point.exponent_length) * product + serial) * 1e-9
 
 

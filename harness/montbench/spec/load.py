@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from montbench.base.resources import SPECS, bundled_names
 from montbench.base.wording import near_miss, unknown
 from montbench.spec.schema import Experiment, Spec, Target
 from montbench.spec.tables import OwnEngine, Table, Toolchain
+from montbench.vocabulary.engines import OwnEngines
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -36,6 +37,10 @@ class SpecFile:
     spec: Spec
     folder: Path
     """Where the files that it names are looked for."""
+
+    def knowing(self, own: OwnEngines) -> "SpecFile":
+        """Read again, and checked against what its own engines have declared."""
+        return replace(self, spec=parse_spec(self.text, f"{self.name}.toml", own)) if own else self
 
 
 def find_spec(name_or_path: str) -> SpecFile:
@@ -63,13 +68,14 @@ def load_spec(path: Path) -> SpecFile:
     return SpecFile(path.stem, text, parse_spec(text, str(path)), path.absolute().parent)
 
 
-def parse_spec(text: str, source: str = "spec") -> Spec:
+def parse_spec(text: str, source: str = "spec", own: OwnEngines | None = None) -> Spec:
     if deep := _DEEP_KEY.search(text):
         number = text.count("\n", 0, deep.start()) + 1
         raise UsageError(f"{source}, line {number}: the limit for a dotted key is 16 parts")
     try:
         keys = _lower_keys(tomllib.loads(text))
         declared = {table: keys[table] for table in _NAMED_TABLES if isinstance(keys.get(table), dict)}
+        declared["engine"] = {name: (own or {}).get(name) for name in declared.get("engine", ())}
         return Spec.model_validate(keys, context=declared)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and the misspelling is the cause.

@@ -2,13 +2,13 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PrivateAttr, create_model, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, create_model, field_validator, model_validator
 
 from montbench.base.resources import study_names
+from montbench.base.wording import unknown
 from montbench.spec.tables import OwnEngines, Table, Toolchains
 from montbench.vocabulary.engines import (
     PEER,
@@ -22,7 +22,7 @@ from montbench.vocabulary.engines import (
     runtime_of,
 )
 from montbench.vocabulary.point import Point, without_ignored
-from montbench.vocabulary.settings import SETTINGS, BuildVariant, Settings
+from montbench.vocabulary.settings import PARAMETER, SETTINGS, BuildVariant, Settings
 from montbench.vocabulary.values import (
     MAX_BITS,
     OPS,
@@ -70,7 +70,7 @@ class _Work(Table):
     cores: Many[Cores] = ()
     or_most_cores: Switch = False
     engines: Many[Engine]
-    baseline: Engine = "seq:fios-mod"
+    baseline: Engine = Field(default="seq:fios-mod", validate_default=True)
 
 
 if TYPE_CHECKING:
@@ -81,6 +81,7 @@ else:  # a list of values for each setting
 
 
 class Experiment(_Swept):
+    parameters: dict[str, Many[Annotated[int, whole(0, (1 << 63) - 1)]]] = {}
     scaling: Annotated[str, one_of("scaling", ("strong", "weak"))] = "strong"
     extrapolate_from: Many[Length] = ()
     check_extrapolation: Switch = False
@@ -117,9 +118,9 @@ class Experiment(_Swept):
             )
         undelayable = [name for name in self.engines if alg_of(name).style == "forking" or is_simulated(name)]
         if any(self.values_of("delay_ns")) and undelayable:
-            raise ValueError(f"delay_ns works on the real links of pfios, pshs and ntt, and not on {undelayable[0]}")
+            raise ValueError(f"delay_ns delays the real messages of a team, and cannot slow {undelayable[0]}")
         if self.values_of("threads_per_rank") != (1,) and not any(map(is_hybrid, self.engines)):
-            raise ValueError("threads_per_rank needs the engine hybrid:pfios or hybrid:pshs")
+            raise ValueError("threads_per_rank needs an engine such as hybrid:pfios or hybrid:pshs")
         if self.extrapolate_from and any(map(is_simulated, self.entrants)):
             raise ValueError("a simulated time cannot also be extrapolated")
         if is_simulated(self.baseline) and not all(map(is_simulated, self.engines)):
@@ -137,18 +138,39 @@ class Experiment(_Swept):
                 raise ValueError(f"a target names {absent[0]}, which this experiment does not measure")
         return self
 
+    @field_validator("parameters")
+    @classmethod
+    def _engines_have_them(cls, swept: dict[str, tuple[int, ...]], info: ValidationInfo) -> dict[str, tuple[int, ...]]:
+        algs = [alg_of(name) for name in (*info.data.get("engines", ()), info.data.get("baseline")) if name]
+        declared = [(alg.name, *pair) for alg in algs for pair in (alg.parameters or {}).items()]
+        for name, values in swept.items() if all(alg.parameters is not None for alg in algs) else ():
+            if not declared:
+                raise ValueError("no engine of this experiment declares any")
+            if name not in (names := dict.fromkeys(each for _, each, _ in declared)):
+                raise ValueError(unknown("parameter", name, names))
+            for (whose, each, limits), value in itertools.product(declared, values):
+                if each == name and not limits.least <= value <= limits.most:
+                    raise ValueError(f"{whose} takes {name} from {limits.least:,} to {limits.most:,}, not {value:,}")
+        return swept
+
     @model_validator(mode="after")
     def _can_scale_weakly(self) -> "Experiment":
         if not self.is_weak:
             return self
         if self.op != "mul":
             raise ValueError('weak scaling needs op = "mul"')
-        for name in (name for name in self.engines if name != self.baseline and not alg_of(name).is_quadratic):
-            raise ValueError(
-                f"weak scaling needs work that grows with the square of the size, and that of {name} does not"
-            )
         if not any(map(is_parallel, self.engines)):
             raise ValueError("weak scaling needs a parallel engine")
+        for name in (name for name in self.engines if name != self.baseline):
+            if not (growth := alg_of(name).growth):
+                raise ValueError(
+                    f"weak scaling needs work that grows as a power of the size, and that of {name} does not"
+                )
+            if growth != self.growth:
+                raise ValueError(
+                    f"the work of {name} grows as the size to the power {growth:g}, and another engine's to "
+                    f"{self.growth:g}. Weak scaling needs an experiment for each"
+                )
         if (largest := self.size_on(max(self.cores, default=1), max(self.bits))) > MAX_BITS:
             raise ValueError(f"weak scaling would grow the size to {largest:,} bits, and the limit is {MAX_BITS:,}")
         return self
@@ -157,9 +179,14 @@ class Experiment(_Swept):
     def is_weak(self) -> bool:
         return self.scaling == "weak"
 
+    @property
+    def growth(self) -> float:
+        """The power of the size that its parallel engines' work grows as."""
+        return next(filter(None, (alg_of(name).growth for name in self.engines if is_parallel(name))), 2)
+
     def size_on(self, cores: int, bits: int) -> int:
         """What one of its `bits` comes to. Under weak scaling, the work of each core stays the same."""
-        return round(bits * math.sqrt(cores)) if self.is_weak else bits
+        return round(bits * cores ** (1 / self.growth)) if self.is_weak else bits
 
     def sizes_on(self, cores: int) -> list[int]:
         return [self.size_on(cores, bits) for bits in sorted(self.bits)]
@@ -179,11 +206,16 @@ class Experiment(_Swept):
         return *self.engines, self.baseline
 
     def values_of(self, setting: str) -> tuple[Any, ...]:
-        return tuple(getattr(self, setting))
+        is_parameter = setting.startswith(PARAMETER)
+        return self.parameters[setting.removeprefix(PARAMETER)] if is_parameter else tuple(getattr(self, setting))
+
+    @property
+    def setting_keys(self) -> list[str]:
+        return [*SETTINGS, *(PARAMETER + name for name in self.parameters)]
 
     @property
     def swept_keys(self) -> list[str]:
-        return [key for key in SETTINGS if len(self.values_of(key)) > 1]
+        return [key for key in self.setting_keys if len(self.values_of(key)) > 1]
 
     @property
     def sweeps_splits(self) -> bool:
@@ -200,9 +232,9 @@ class Experiment(_Swept):
 
     def variants(self) -> Iterator[Settings]:
         """Every combination that it sweeps."""
-        keys = [key for key, setting in SETTINGS.items() if self.values_of(key) and self.op in setting.ops]
+        keys = [key for key in self.setting_keys if self.values_of(key) and self.op in _OPS_OF_KEY.get(key, OPS)]
         for values in itertools.product(*map(self.values_of, keys)):
-            yield self._with_level(Settings(**dict(zip(keys, values, strict=True))))
+            yield self._with_level(Settings().but(**dict(zip(keys, values, strict=True))))
 
     def point(self, engine: str, settings: Settings, bits: int, cores: int) -> Point:
         cores = cores if is_parallel(engine) else 1

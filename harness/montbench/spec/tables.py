@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from montbench.vocabulary.engines import ALG_NAME, TAKEN_NAMES
+from montbench.vocabulary.engines import ALG_NAME
 from montbench.vocabulary.values import DEFAULT_TOOLCHAIN, LEVELS
 
 # setup/binaries.mk overrides these, so a label that named one would not be what ran.
@@ -83,8 +83,6 @@ class OwnEngine(Table):
 
 
 def own_engine_name(name: str) -> str:
-    if name in TAKEN_NAMES:
-        raise ValueError(f"the name {name!r} is taken by one of montbench's algorithms")
     if not ALG_NAME.fullmatch(name):
         raise ValueError(
             f"an engine's name is up to 40 letters and digits, with any - and _ between them, not {name!r:.60}"

@@ -60,7 +60,7 @@ def _traces_of_edits(spec: Spec, machine: Machine, plan: Plan, launches: Iterabl
 def spec_as_run(path: Path, machine: Machine, plan: Plan, launches: Iterable[Launch]) -> tuple[Spec, list[str]]:
     """The spec behind a plan, as nearly as it is known, and how the file at `path` differs from it."""
     if plan.spec:
-        spec = parse_spec(plan.spec, f"the spec in {path.with_name('plan.json')}")
+        spec = parse_spec(plan.spec, f"the spec in {path.with_name('plan.json')}", machine.declarations)
         try:
             edits = list(spec_changes(spec, load_spec(path).spec))
         except UsageError as error:

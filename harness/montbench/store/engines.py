@@ -25,7 +25,7 @@ from montbench.machine.site import describe
 from montbench.plan.needs import builds_of_engine, refuse_unfit_engine
 from montbench.spec.load import SpecFile
 from montbench.store.folder import RunFolder
-from montbench.vocabulary.engines import SEQ
+from montbench.vocabulary.engines import SEQ, Declared
 from montbench.vocabulary.settings import BuildVariant
 
 _NAME = "engines.json"
@@ -39,6 +39,7 @@ class KeptEngine(BaseModel):
     commands: dict[str, str]
     compiled: dict[str, str]
     """Both by build."""
+    declared: Declared | None = None
 
     def home_in(self, folder: Path, name: str) -> Path:
         """Deep enough that a path with .. stays inside."""
@@ -61,6 +62,13 @@ def _digest(path: Path) -> str:
 
 def _kept_in(folder: RunFolder) -> dict[str, KeptEngine]:
     return folder.read_model(_NAME, KeptEngines).engines if (folder.path / _NAME).exists() else {}
+
+
+def as_declared(given: SpecFile, folder: Path | None) -> SpecFile:
+    """With what the engines in a run folder or a draft have declared."""
+    return (
+        given.knowing({name: kept.declared for name, kept in _kept_in(RunFolder(folder)).items()}) if folder else given
+    )
 
 
 def sources_of(given: SpecFile) -> list[Source]:
@@ -100,6 +108,7 @@ def engine_changes(folder: RunFolder, given: SpecFile) -> Iterator[str]:
 def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binaries, source: Source) -> KeptEngine:
     name, commands, compiled = source.name, {}, {}
     files: dict[str, bytes] = {}
+    declared = None
     for variant in builds_of_engine(given.spec, name):
         compiler = describe(runner, binaries, SEQ.binary, variant).engine_compiler
         (path := compiled_path(draft, name, variant)).parent.mkdir(parents=True, exist_ok=True)
@@ -107,11 +116,11 @@ def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binari
         compiled[variant.name] = _digest(path)
         for file in files_of(runner, source, compiler, path.parent):
             files.setdefault(file, (source.home / file).read_bytes())
-        if (found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)) and found.own_engine:
-            refuse_unfit_engine(given.spec, name, found.own_engine)
+        if (found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)) and found.engine:
+            refuse_unfit_engine(given.spec, name, declared := found.engine)
             refuse_shadowed_library(source, found.library_files)
     digests = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
-    kept = KeptEngine(home=str(source.home), sources=digests, commands=commands, compiled=compiled)
+    kept = KeptEngine(home=str(source.home), sources=digests, commands=commands, compiled=compiled, declared=declared)
     for file, data in files.items():
         write_whole(kept.home_in(draft, name) / file, data)
     return kept
@@ -129,6 +138,7 @@ def drafted(runner: Runner, given: SpecFile, binaries: Binaries, near: Path) -> 
     with tempfile.TemporaryDirectory(prefix=".montbench-", dir=parent) as draft:
         engines = {source.name: _compile_into(Path(draft), runner, given, binaries, source) for source in sources}
         RunFolder(Path(draft)).write_model(_NAME, KeptEngines(engines=engines))
+        as_declared(given, Path(draft))
         yield Path(draft)
 
 
@@ -153,5 +163,7 @@ def engine_records(
                 usual = describe(runner, binaries, SEQ.binary, variant).library_files
                 brought |= set(found.library_files) - {str(path.resolve()), *usual}
         libraries = {path: _digest(Path(path)) for path in sorted(brought)}
-        records[name] = OwnEngineRecord(sources=kept.sources, commands=kept.commands, library_files=libraries)
+        records[name] = OwnEngineRecord(
+            sources=kept.sources, commands=kept.commands, library_files=libraries, declared=kept.declared
+        )
     return records

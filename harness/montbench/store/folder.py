@@ -27,6 +27,7 @@ from montbench.store.edits import spec_as_run
 from montbench.store.log import check_schema, read_log
 from montbench.store.migrate import migrated
 from montbench.store.outputs import DATA, DERIVED, LIST_NAME, Outputs
+from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -168,12 +169,12 @@ class RunFolder:
     def write_model(self, name: str, model: BaseModel) -> None:
         self.write(name, model.model_dump_json(indent=1, by_alias=True, exclude_none=True) + "\n")
 
-    def read_model(self, name: str, kind: type[Model]) -> Model:
+    def read_model(self, name: str, kind: type[Model], own: OwnEngines | None = None) -> Model:
         path = self.path / name
         try:
             text = path.read_bytes()
             check_schema(text, path)
-            return kind.model_validate_json(text)
+            return kind.model_validate_json(text, context=own)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         except ValidationError as error:
@@ -200,8 +201,9 @@ class RunFolder:
             raise UsageError(f"{self.path} is not a run folder: it has no spec.toml")
         if not self.has_started:
             raise UsageError(f"the run in {self.path} has not started yet")
-        machine, plan = self.read_model("machine.json", Machine), self.read_model("plan.json", Plan)
-        log, goal = read_log(self.launches_path), self.read_goal()
+        machine = self.read_model("machine.json", Machine)
+        plan = self.read_model("plan.json", Plan, machine.declarations)
+        log, goal = read_log(self.launches_path, machine.declarations), self.read_goal()
         planned = {entry.point for entry in plan.entries}
         for launch in (launch for launch in log.launches if launch.point not in planned):
             raise UsageError(

@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from montbench.base.errors import MontbenchError, UsageError
+from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
 
@@ -29,7 +30,7 @@ class Logged:
     retried: int
 
 
-def read_log(path: Path) -> Logged:
+def read_log(path: Path, own: OwnEngines | None = None) -> Logged:
     """A later line takes the place of one that failed. A wrong answer takes the place of any."""
     launches: dict[object, Launch] = {}
     points: dict[Point, Point] = {}
@@ -37,7 +38,7 @@ def read_log(path: Path) -> Logged:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:
-                launch = Launch.model_validate_json(line)
+                launch = Launch.model_validate_json(line, context=own)
             except ValidationError:
                 check_schema(line, path)
                 if line.strip() and line.endswith(b"\n"):
@@ -68,8 +69,8 @@ class LaunchLog:
                 whole += len(last) * last.endswith(b"\n")
         if last and not last.endswith(b"\n"):
             try:
-                Launch.model_validate_json(last)
-            except ValidationError:
+                json.loads(last)
+            except ValueError:
                 self._file.truncate(whole)
             else:
                 self._file.write(b"\n")

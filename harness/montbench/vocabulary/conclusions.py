@@ -56,6 +56,7 @@ class Conclusions(BaseModel):
     """Empty unless all experiments have the same."""
     gmp: str
     """What the run's GMP is called."""
+    own_engines: list[str]
     answer: Answer
     boundaries: dict[int, str]
     findings: dict[str, list[str]]
@@ -75,7 +76,7 @@ class Conclusions(BaseModel):
 
     @property
     def titles(self) -> Titles:
-        return Titles(self.baseline, self.gmp)
+        return Titles(self.baseline, self.gmp, self.own_engines)
 
 
 class ComparisonPage(BaseModel):

@@ -2,23 +2,26 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, NonNegativeInt, PlainValidator, PositiveInt, ValidationInfo
 
 from montbench.base.wording import counted
-from montbench.vocabulary.engines import HYBRID, MPI, SMPI, Runtime, is_engine, runtime_of
-from montbench.vocabulary.settings import Settings, settings_ignored_by
+from montbench.vocabulary.engines import HYBRID, MPI, SMPI, Runtime, alg_of, among, is_engine, runtime_of
+from montbench.vocabulary.settings import Settings, lacked_by
 from montbench.vocabulary.values import OPS, one_of
 
 
-def _engine(name: str) -> str:
-    if not is_engine(name):
-        raise ValueError(f"{name[:80]!r} is not an engine")
-    return name
+def _engine(name: object, info: ValidationInfo) -> str:
+    """A stored point is read with its run's own engines as the context. A probe has no experiment, and runs none."""
+    if not isinstance(name, str) or not is_engine(
+        engine := among((info.data.get("experiment") and info.context) or {}, name)
+    ):
+        raise ValueError(f"{name!r:.80} is not an engine")
+    return engine
 
 
 class Point(BaseModel, frozen=True):
     experiment: str
-    engine: Annotated[str, AfterValidator(_engine)]
+    engine: Annotated[str, PlainValidator(_engine)]
     op: Annotated[str, one_of("op", (*OPS, "parameters"))]
     bits: NonNegativeInt
     cores: PositiveInt
@@ -36,6 +39,12 @@ class Point(BaseModel, frozen=True):
     @property
     def blocks_at_once(self) -> int:
         return self.cores if self.settings.split == "blocks" else 1
+
+    @property
+    def has_workers_it_takes(self) -> bool:
+        """Whether the engine takes as many as share one product here."""
+        taken, shares = alg_of(self.engine).workers, self.op != "prime" and self.settings.split in (None, "product")
+        return taken is None or (self.cores if shares else 1) in taken
 
     @property
     def threads_per_rank(self) -> int:
@@ -71,7 +80,7 @@ class Point(BaseModel, frozen=True):
 
 def without_ignored(point: Point) -> Point:
     """Drops the settings that the engine ignores, so that the same work is the same point."""
-    return point.with_settings(**dict.fromkeys(settings_ignored_by(point.engine)))
+    return point.with_settings(**dict.fromkeys(lacked_by(point.engine, point.settings.keys)))
 
 
 def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:

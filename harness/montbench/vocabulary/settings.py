@@ -39,6 +39,8 @@ from montbench.vocabulary.values import (
     one_of,
 )
 
+PARAMETER = "parameters."
+
 
 @dataclass(frozen=True, eq=False)
 class Setting:
@@ -184,6 +186,19 @@ class Settings(BaseModel, frozen=True):
     ] = None
     alone: Annotated[bool | None, Setting(Switch)] = None
     env: Annotated[Environment, Setting(Variables, ())] = ()
+    parameters: tuple[tuple[str, int], ...] | None = None
+    """The engine's own, by name. Each is a setting, whose key is PARAMETER and then its name."""
+
+    @property
+    def parameters_by_key(self) -> dict[str, int]:
+        return {PARAMETER + name: value for name, value in self.parameters or ()}
+
+    @property
+    def keys(self) -> list[str]:
+        return [*SETTINGS, *self.parameters_by_key]
+
+    def get(self, key: str) -> Any:
+        return self.parameters_by_key.get(key) if key.startswith(PARAMETER) else getattr(self, key)
 
     @property
     def build(self) -> BuildVariant:
@@ -205,25 +220,50 @@ class Settings(BaseModel, frozen=True):
                 if isinstance(value, bool)
                 else [setting.flag, str(value)]
             )
-        return words
+        return words + [word for name, value in self.parameters or () for word in ("--parameter", f"{name}={value}")]
 
     def but(self, **changes: object) -> "Settings":
+        if own := {key: changes.pop(key) for key in list(changes) if key.startswith(PARAMETER)}:
+            values = (self.parameters_by_key | own).items()
+            changes["parameters"] = (
+                tuple(sorted((k.removeprefix(PARAMETER), v) for k, v in values if v is not None)) or None
+            )
         return self.model_copy(update=changes)
 
     def labels(self, keys: Iterable[str]) -> dict[str, str]:
         """How each of these is written in a variant's name, if it is set."""
-        values = {key: value for key in keys if (value := getattr(self, key)) is not None}
-        labels = {key: f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in values.items()}
+        values = {key: value for key in keys if (value := self.get(key)) is not None}
+        labels = {key: f"{name_of(key)}={str(v).lower() if isinstance(v, bool) else v}" for key, v in values.items()}
         return labels | ({"env": " ".join(self.assignments) or "env=none"} if "env" in labels else {})
 
     def describe(self, keys: Iterable[str]) -> str:
         return " ".join(self.labels(keys).values())
 
 
-SETTINGS: dict[str, Setting] = {key: field.metadata[-1] for key, field in Settings.model_fields.items()}
+SETTINGS: dict[str, Setting] = {k: field.metadata[-1] for k, field in Settings.model_fields.items() if field.metadata}
 MAY_BE_CUT_DOWN = [key for key, setting in SETTINGS.items() if setting.agrees is at_most]
 
 
+def name_of(key: str) -> str:
+    """For a reader. A parameter goes by its own name, unless a setting has that too."""
+    return key if (name := key.removeprefix(PARAMETER)) in SETTINGS else name
+
+
+def axis_of(key: str) -> str:
+    """Empty unless a figure can have that setting on an axis."""
+    return key.removeprefix(PARAMETER) if key.startswith(PARAMETER) else SETTINGS[key].axis if key in SETTINGS else ""
+
+
 @functools.cache
-def settings_ignored_by(engine: str) -> frozenset[str]:
+def _ignored_by(engine: str) -> frozenset[str]:
     return frozenset(key for key, setting in SETTINGS.items() if not setting.applies_to(engine))
+
+
+def lacked_by(engine: str, keys: Iterable[str]) -> list[str]:
+    """Those of the settings that the engine does not have."""
+    ignored, own = _ignored_by(engine), alg_of(engine).parameters
+    return [
+        key
+        for key in keys
+        if key in ignored or (key.startswith(PARAMETER) and own is not None and key.removeprefix(PARAMETER) not in own)
+    ]

@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from montbench.base.wording import unknown
-from montbench.vocabulary.engines import ENGINES, HYBRID, OWN_RUNTIMES, USUAL_ENGINES
+from montbench.vocabulary.engines import ENGINES, HYBRID, OWN_RUNTIMES, USUAL_ENGINES, among
 
 MAX_THREADS = 1024
 MAX_BITS = 1 << 24
@@ -56,9 +56,15 @@ def _declared(table: str, info: ValidationInfo) -> list[str]:
 def _engine(value: object, info: ValidationInfo) -> str:
     own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
     runtime, _, alg = str(value).strip().lower().partition(":")
-    if runtime == HYBRID.name and f"mpi:{alg}" in (*ENGINES, *own) and f"{runtime}:{alg}" not in ENGINES:
-        raise ValueError(f"only pfios, pshs and ntt run on ranks of threads. Use mpi:{alg} or omp:{alg}")
+    if runtime == HYBRID.name and (
+        f"mpi:{alg}" in own or (f"mpi:{alg}" in ENGINES and f"{runtime}:{alg}" not in ENGINES)
+    ):
+        raise ValueError(f"only montbench's parallel schemes run on ranks of threads. Use mpi:{alg} or omp:{alg}")
     return _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
+
+
+def _own_first(name: str, info: ValidationInfo) -> str:
+    return among((info.context or {}).get("engine", {}), name)
 
 
 def _toolchain(value: object, info: ValidationInfo) -> str:
@@ -129,7 +135,7 @@ def _without_repeats(values: tuple[T, ...]) -> tuple[T, ...]:
 
 # One value stands for a list of one.
 Many = Annotated[tuple[T, ...], BeforeValidator(as_list), AfterValidator(_without_repeats)]
-Engine = Annotated[str, BeforeValidator(_engine)]
+Engine = Annotated[str, BeforeValidator(_engine), AfterValidator(_own_first)]
 ToolchainName = Annotated[str, BeforeValidator(_toolchain)]
 Kernel = Annotated[str, one_of("kernel", KERNELS)]
 Length = Annotated[int, whole(1, MAX_BITS)]

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from montbench.base.wording import counted, factor_with_interval, listed, model_accuracy, readable_seconds, three_digits
-from montbench.vocabulary.settings import SETTINGS
+from montbench.vocabulary.settings import axis_of, name_of
 from montbench_plots.figures.lines import EFFICIENCY, SELF_SPEEDUP, SPEEDUP, TIME, Metric, is_disturbed
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.run import Run
@@ -30,12 +30,12 @@ def what_it_shows(run: Run, rows: pd.DataFrame, x: str, metric: Metric) -> str:
     size = "one_core_bits" if x == "cores" and rows.one_core_bits.notna().all() else "bits"
     rows = rows[rows[size] == rows[size].max()]
     ends = rows.sort_values(list(dict.fromkeys([x, "cores"])), kind="stable")
-    lines = ["engine", *(["run"] if "run" in rows else []), *([] if x in SETTINGS else ["variant"]), "distance"]
+    lines = ["engine", *(["run"] if "run" in rows else []), *([] if axis_of(x) else ["variant"]), "distance"]
     ends = ends.drop_duplicates(lines, keep="last").sort_index()
     values = []
     for _, row in ends.head(_MOST_VALUES).iterrows():
         extras = [f"run {row.run}" if "run" in row else "", row.variant, counted(int(row.cores), "core")]
-        extras += [f"{x}={row[x]:g}"] if x in SETTINGS and pd.notna(row[x]) else []
+        extras += [f"{name_of(x)}={row[x]:g}"] if axis_of(x) and pd.notna(row[x]) else []
         extras += [row.source] * (row.source != "measured") + ["disturbed"] * (row.conditions == "disturbed")
         extras += [row.distance] if isinstance(row.distance, str) else []
         values.append(f"{_value(row, metric)} for {run.in_a_sentence(row.engine)} ({', '.join(filter(None, extras))})")

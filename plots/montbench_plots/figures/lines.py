@@ -10,13 +10,13 @@ from matplotlib.patches import Patch
 
 from montbench.base.wording import time_unit
 from montbench.vocabulary.engines import is_peer, is_simulated
-from montbench.vocabulary.settings import SETTINGS
+from montbench.vocabulary.settings import axis_of
 from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.figures.style import GUIDE, background, foreground, look_of
 from montbench_plots.run import parallel_rows
 
-X_LABELS = {"cores": "cores", "bits": "operand size (bits)"} | {key: each.axis for key, each in SETTINGS.items()}
+X_LABELS = {"cores": "cores", "bits": "operand size (bits)"}
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
 CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
 _HALF_FILLED: dict[str, Any] = {"fillstyle": "bottom"}
@@ -162,7 +162,7 @@ def draw_lines(
     x_label: str = "",
 ) -> None:
     """`scale_like` holds the rows that set the axes: these, or those of all panels that share a scale."""
-    axes.set_xlabel(x_label or X_LABELS[x])
+    axes.set_xlabel(x_label or axis_of(x) or X_LABELS[x])
     axes.set_ylabel(metric.label)
     if rows.empty:
         say_empty(axes)

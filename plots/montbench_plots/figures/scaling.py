@@ -7,7 +7,7 @@ import pandas as pd
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import counted
-from montbench.vocabulary.settings import SETTINGS
+from montbench.vocabulary.settings import axis_of, name_of
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import explanation, footnote, toolchain_note
@@ -24,8 +24,6 @@ from montbench_plots.figures.lines import (
 )
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run, parallel_rows
-
-_SETTINGS_AS_AXES = [key for key, setting in SETTINGS.items() if setting.axis]
 
 
 def by_variant(rows: pd.DataFrame) -> list[Panel]:
@@ -74,8 +72,8 @@ def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
 
 def _swept_axes(run: Run, rows: pd.DataFrame) -> list[str]:
     """By the spec. A value that short operands cut down differs between sizes without that."""
-    swept = {key for variant in set(rows.variant) for key in run.conclusions.variants[variant]}
-    return [key for key in _SETTINGS_AS_AXES if key in swept]
+    swept = (key for variant in dict.fromkeys(rows.variant) for key in run.conclusions.variants[variant])
+    return list(filter(axis_of, dict.fromkeys(swept)))
 
 
 def relabelled(run: Run, rows: pd.DataFrame, without: str, with_baselines: bool = False) -> pd.DataFrame:
@@ -102,7 +100,7 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
     if own_range and len(sheet.panels) > 1:
         note += " Each panel has its own range."
     if is_weak(rows):
-        note += " The size grows with the square root of the cores."
+        note += " The size grows with the cores, so that the work of each stays the same."
     if (rows.nodes > 1).any() and (rows.placement == "spread").any():
         note += " Spread placement uses as many nodes as it can."
     return sheet.finish(title, explanation(sheet, x, metric), note)
@@ -142,7 +140,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         planned, wanted = grown, [(WEAK_EFFICIENCY, "cores", ""), *wanted]
     elif 1 in counts:
         wanted += [(metric, "cores", "") for metric in (SELF_SPEEDUP, SERIAL_FRACTION)[: len(counts) - 1]]
-    wanted += [(TIME, setting, f"-by-{setting.removesuffix('_ns')}") for setting in _swept_axes(run, planned)]
+    wanted += [(TIME, setting, f"-by-{name_of(setting).removesuffix('_ns')}") for setting in _swept_axes(run, planned)]
 
     for metric, x, suffix in wanted:
         stem, heading = headings[metric]

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
+from montbench.vocabulary.settings import name_of
 from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import CROSS, is_disturbed
 from montbench_plots.figures.scaling import by_variant, work_of
@@ -35,7 +36,7 @@ def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str
     """Letters stand in for labels that would not fit, and the legend explains them."""
     has_one_reference = len({against for _, against in pairs}) == 1
     labels = [value if has_one_reference else f"{value} ÷ {against}" for value, against in pairs]
-    short = [label.replace(f"{setting}=", "") for label in labels]
+    short = [label.replace(f"{name_of(setting)}=", "") for label in labels]
     if (max(map(len, short)) + 1) * len(short) <= _TICK_CHARACTERS:
         return short
     for letter, label in zip(string.ascii_uppercase, labels, strict=False):
@@ -85,7 +86,7 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
         for engine, own in panel.rows.groupby("engine", sort=False):
             _draw_engine(sheet, axes, own, own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5))
         sheet.legend["the same time"] = axes.axhline(1, color=foreground(), linewidth=0.7)
-        axes.set(xlabel=setting, ylabel="ratio of times (×)", xlim=(-0.6, len(pairs) - 0.4))
+        axes.set(xlabel=name_of(setting), ylabel="ratio of times (×)", xlim=(-0.6, len(pairs) - 0.4))
         axes.set_xticks(range(len(pairs)), ticks)
         sheet.scale_y(axes, min(shown.time_ratio.min(), 1) / 1.2, max(shown.time_ratio.max(), 1) * 1.2, wants_log=True)
     drawn = good(planned).merge(shown[["engine", "bits", "cores"]].drop_duplicates())
@@ -100,6 +101,8 @@ def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     for setting, rows in () if table.empty else table.groupby("setting", sort=False):
         rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
         first = rows.against.iloc[0] if rows.against.nunique() == 1 else "the first that ran"
-        title = f"{experiment}: time by {setting}, as a multiple of that with {first} ({work_of(planned)})"
-        name = f"{file_name(experiment)}-ratio-{str(setting).removesuffix('_ns')}"
+        title = (
+            f"{experiment}: time by {name_of(str(setting))}, as a multiple of that with {first} ({work_of(planned)})"
+        )
+        name = f"{file_name(experiment)}-ratio-{name_of(str(setting)).removesuffix('_ns')}"
         yield Drawing(name, title, rows, functools.partial(_draw, run, planned, rows, title), experiment)

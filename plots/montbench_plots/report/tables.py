@@ -8,7 +8,7 @@ import pandas as pd
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import factor_with_interval, readable_seconds, three_digits, time_unit, verdict_in_words
-from montbench.vocabulary.engines import ENGINE_NAME, Titles, is_engine
+from montbench.vocabulary.engines import ENGINE_NAME, is_engine
 from montbench_plots.run import Run, good
 
 Row = Any  # a named tuple from DataFrame.itertuples
@@ -35,7 +35,7 @@ def _table(run: Run, name: str, caption: str, data: pd.DataFrame, columns: Colum
     rows = list(data.itertuples(index=False))
     cells = {heading: [cell(row) for row in rows] for heading, cell in columns.items()}
     cells = {heading: column for heading, column in cells.items() if any(column)}
-    titles = Titles(gmp=run.conclusions.gmp)
+    titles = run.conclusions.titles._replace(baseline="")
     for heading in cells.keys() & _NAME_ENGINES:
         cells[heading] = [
             ENGINE_NAME.sub(lambda x: titles.with_name(x[0]) if is_engine(x[0]) else x[0], cell)
