@@ -6,6 +6,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "64-bit words are read as bytes");
 enum { MOST_WORDS = MAX_BITS / 64, MOST_THREADS = 1024, WORDS_IN_ONE = 64 / WORD_BITS };
 
+enum { LONG_EXPONENT_BITS = 256 }; /* from here, a set-up for the exponent at hand repays itself */
+
 extern const engine auto_engine;
 
 struct mont_context {
@@ -75,10 +77,12 @@ static void run_request(team *workers, void *argument) {
     const mont_context *self = asked->owner;
     recipe how = self->how;
     how.team = workers;
-    context *ctx = self->kept ? self->kept : context_open(&how, self->n);
+    how.products = asked->is_power ? number_bits(asked->y) : 0;
+    context *kept = how.products < LONG_EXPONENT_BITS ? self->kept : NULL;
+    context *ctx = kept ? kept : context_open(&how, self->n);
     word *r = asked->results + (size_t)workers->rank * self->n.length;
     bool done = ctx && context_calculate(ctx, asked->is_power, r, asked->x, asked->y);
-    if (!self->kept) context_close(ctx);
+    if (!kept) context_close(ctx);
     if (team_leads(workers)) asked->done = done;
 }
 

@@ -77,23 +77,14 @@ static status read_engine(const argument *given) { return select_engine(given->p
         return outcome;                                                                                                \
     }
 
-static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "fft"};
+static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "fft", "bipartite"};
 static const char *const padding_names[PADDING_COUNT] = {"oaep", "pkcs1"};
 CHOICE_READER(padding, padding, padding_names)
 CHOICE_READER(exp, exp_method, exp_method_names)
+CHOICE_READER(method, method, method_names)
 CHOICE_READER(op, operation, operation_names)
 CHOICE_READER(transport, transport, transport_names)
 CHOICE_READER(split, rsa_split, split_names)
-
-static status read_method(const argument *given) {
-    size_t index = METHOD_FFT;
-    status outcome =
-        strcmp(given->value, "ntt") != 0
-            ? choose_name(given->program, given->flag->name, given->value, method_names, METHOD_COUNT, &index)
-            : complain(given->program, STATUS_OK, "warning: --method ntt now runs fft, which is faster at every size");
-    given->chosen->method = (method)index;
-    return outcome;
-}
 
 static status read_kernel(const argument *given) {
     size_t index = 0;

@@ -19,7 +19,7 @@ context *context_open(const recipe *asked, number n) {
                      .chosen = chosen,
                      .rows = rows,
                      .n = n,
-                     .report = {.kernel = isa_names[rows->set], .workers_used = how.team->size},
+                     .report = {.kernel = isa_names[rows->set], .workers_used = how.team->size * chosen.threads},
                      .memory = memory};
     if (asked->engine->choose) ctx->report.method = how.engine->name;
     if (!how.engine->prepare(ctx)) ctx->memory.failed = true;

@@ -68,7 +68,14 @@ typedef struct parameter_values {
 
 typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
 
-typedef enum { METHOD_BEST, METHOD_WORDS, METHOD_DIGITS52, METHOD_FFT, METHOD_COUNT } method; /* of the auto engine */
+typedef enum {
+    METHOD_BEST,
+    METHOD_WORDS,
+    METHOD_DIGITS52,
+    METHOD_FFT,
+    METHOD_BIPARTITE,
+    METHOD_COUNT
+} method; /* of the auto engine */
 
 /* How to compute. No engine changes it. */
 struct recipe {
@@ -80,6 +87,8 @@ struct recipe {
     size_t block, batch;                /* 0: the engine chooses */
     const parameter_values *parameters; /* NULL for the presets */
 
+    size_t products; /* roughly how many the context will make, which decides how much set-up pays. 0 for few */
+
     /* Who does the work. */
     team *team;  /* a team of one, unless the engine is SPMD */
     int threads; /* the most that a FORKING engine may use */
@@ -88,25 +97,23 @@ struct recipe {
 
 uint64_t recipe_parameter(const recipe *how, int place);
 
-/* What a second thread does in an exponentiation, where it does not share every product. */
-typedef enum {
-    SPARE_IDLES,
-    SPARE_MULTIPLIES,     /* while the first squares */
-    SPARE_SHARES_IF_NEAR, /* each product, if the two cores are near each other. Otherwise it multiplies */
-} spare_thread;
+/* r[0..n.length) = base^exponent mod n, with no context and no memory of its own. The base is below n. */
+typedef void short_power(const kernel *rows, word *r, number base, number exponent, number n);
 
 /* What an engine's `choose` picked for one modulus. */
 struct delegate {
     const engine *engine;
-    int threads; /* that share each product */
-    spare_thread spare;
+    int threads;               /* that share each product. For an SPMD engine, only within context_share */
+    bool has_spare_thread;     /* which may take an exponentiation's multiplications, while the first squares */
+    short_power *in_registers; /* or NULL */
     bool (*fork)(int threads, int members, team_body *body, void *argument);
 };
 
 /* What the engine really does for this modulus. */
 typedef struct engine_report {
     const char *kernel;
-    const char *method; /* NULL unless the engine chose one */
+    const char *method;    /* NULL unless the engine chose one */
+    const char *reduction; /* NULL unless it uses the transform */
     int workers_used;
     size_t block, batch; /* 0 where the engine has no such setting */
 } engine_report;
@@ -159,6 +166,10 @@ static inline void context_square(context *ctx, element *r, const element *a) {
 static inline void context_host(context *ctx, void (*job)(void *), void *argument) {
     standing_team_host(ctx, ctx->chosen.threads, job, argument);
 }
+
+/* Within context_host: runs a job that makes products. If the chosen engine is SPMD, every standing thread runs it, in
+ * a context of its own with the same form of elements. False if it is false on the leader. */
+bool context_share(context *ctx, bool (*job)(context *own, void *argument), void *argument);
 
 /* The import and export of an engine whose elements are plain residues. */
 static inline void plain_import(context *ctx, element *r, number x) { number_store(r, ctx->element_words, x); }

@@ -48,19 +48,27 @@ void standing_team_do(standing_team *crew, team_body *task, void *argument) {
     crew->leader = leader;
 }
 
-static void time_barriers(team *self, void *argument) {
-    enum { TRIES = 4, BARRIERS = 8 };
-    uint64_t *quickest = argument;
-    for (int i = 0; i < TRIES; i++) {
-        uint64_t start = clock_ns();
-        for (int j = 0; j < BARRIERS; j++) team_barrier(self);
-        uint64_t each = (clock_ns() - start) / BARRIERS;
-        if (team_leads(self) && each < *quickest) *quickest = each;
-    }
+typedef struct {
+    context *ctx;
+    bool (*job)(context *own, void *argument);
+    void *argument;
+    bool done;
+} shared_job;
+
+static void do_own_part(team *self, void *argument) {
+    shared_job *shared = argument;
+    recipe how = shared->ctx->how;
+    how.team = self;
+    context *own = context_open(&how, shared->ctx->n);
+    bool done = own && shared->job(own, shared->argument);
+    context_close(own);
+    if (team_leads(self)) shared->done = done;
+    team_barrier(self);
 }
 
-uint64_t standing_team_barrier_ns(standing_team *crew) {
-    uint64_t quickest = UINT64_MAX;
-    standing_team_do(crew, time_barriers, &quickest);
-    return quickest;
+bool context_share(context *ctx, bool (*job)(context *own, void *argument), void *argument) {
+    if (ctx->how.engine->style != SPMD || !ctx->crew.leader) return job(ctx, argument);
+    shared_job shared = {ctx, job, argument, false};
+    standing_team_do(&ctx->crew, do_own_part, &shared);
+    return shared.done;
 }

@@ -18,6 +18,3 @@ void standing_team_host(struct context *ctx, int members, void (*job)(void *), v
 
 /* Runs task on the leader and on any helpers. It must end with a barrier. A task within it is the leader's alone. */
 void standing_team_do(standing_team *crew, team_body *task, void *argument);
-
-/* The quickest of a few barriers, which shows how far apart the cores are. */
-uint64_t standing_team_barrier_ns(standing_team *crew);

@@ -7,25 +7,36 @@
 /* From here, Newton's iteration beats long division. */
 enum { NEWTON_BITS = 6000 };
 
+/* Rough costs, which choose between the transform's two reductions. */
+enum { LEAST_MCLAUGHLIN_PRODUCTS = 100 };
+#define BARRETT_NS_A_DIGIT 7.0 /* of one squaring */
+#define MCLAUGHLIN_SHARE 0.78  /* of that time, at the same length */
+#define GCD_NS_A_BIT 5.0
+#define GCD_NS_A_SQUARE_BIT 0.0016
+
+/* A job with fewer products would not repay waking a second thread, and measuring how near it is. */
+enum { LEAST_SHARED_PRODUCTS = 200 };
+
 /* Cores that share a cache meet within this. Between others, a line takes several times as long. */
 enum { NEAR_BARRIER_NS = 130 };
 
 typedef struct thresholds {
-    size_t ifma_bits;       /* from here, 52-bit digits beat 64-bit words */
-    size_t fft_bits;        /* from here, the transform beats all else */
-    size_t relay_bits;      /* from here, a second thread gains by taking the multiplications of a power */
-    size_t near_bits;       /* from here, it gains more by sharing each product, if the cores are near */
-    size_t two_thread_bits; /* from here, that holds wherever they are */
-    size_t bits_a_thread;   /* and with this many bits for each, from four or more */
+    size_t ifma_bits;                /* from here, 52-bit digits beat 64-bit words */
+    size_t fft_bits;                 /* from here, the transform beats all else */
+    size_t pair_bits, pair_end_bits; /* between these, two near cores gain most by the bipartite method */
+    size_t relay_bits;               /* from here, a second thread gains by taking the multiplications of a power */
+    size_t near_bits;                /* from here, it gains more by sharing each product, if the cores are near */
+    size_t two_thread_bits;          /* from here, that holds wherever they are */
+    size_t bits_a_thread;            /* and with this many bits for each, from four or more */
 } thresholds;
 
 /* `set` is the highest in use. */
 static inline const thresholds *thresholds_for(isa set) {
     static const thresholds table[ISA_COUNT] = {
-        [ISA_PORTABLE] = {SIZE_MAX, 2113, 2048, 30000, 70000, 32768},
-        [ISA_ADX] = {SIZE_MAX, 6400, 2048, 30000, 70000, 32768},
-        [ISA_AVX2] = {SIZE_MAX, 2753, 2048, 48000, 150000, 131072},
-        [ISA_IFMA] = {449, 5407, 4096, 64000, 250000, 262144},
+        [ISA_PORTABLE] = {SIZE_MAX, 2113, 0, 0, 2048, 30000, 70000, 32768},
+        [ISA_ADX] = {SIZE_MAX, 6400, 960, 10000, 2048, 30000, 70000, 32768},
+        [ISA_AVX2] = {SIZE_MAX, 2753, 960, 3300, 2048, 48000, 150000, 131072},
+        [ISA_IFMA] = {449, 5407, 0, 0, 4096, 64000, 250000, 262144},
     };
     return &table[set];
 }

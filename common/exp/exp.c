@@ -24,6 +24,18 @@ static void multiply(void *argument) {
     task->done = context_ready(ctx);
 }
 
+/* Every thread that shares it gets the result, and the leader's is the caller's. */
+static bool power_by_method(context *ctx, void *argument) {
+    const calculation *task = argument;
+    word *r = ctx == task->ctx || team_leads(ctx->how.team) ? task->r : pool_words(&ctx->memory, ctx->n.length);
+    switch (ctx->how.exp) {
+    case EXP_BIN: return power_by_bits(ctx, r, task->x, task->y);
+    case EXP_SDR: return power_by_signed_digits(ctx, r, task->x, task->y);
+    default:
+        return (spare_thread_pays(ctx, task->y) ? power_with_spare_thread : power_by_window)(ctx, r, task->x, task->y);
+    }
+}
+
 bool context_power(context *ctx, word *r, number base, number exponent) {
     if (!exponent.length) {
         words_zero(r, ctx->n.length);
@@ -32,12 +44,10 @@ bool context_power(context *ctx, word *r, number base, number exponent) {
     }
     base = context_reduce(ctx, base);
     if (ctx->how.engine->power) return context_ready(ctx) && ctx->how.engine->power(ctx, r, base, exponent);
-    switch (ctx->how.exp) {
-    case EXP_BIN: return power_by_bits(ctx, r, base, exponent);
-    case EXP_SDR: return power_by_signed_digits(ctx, r, base, exponent);
-    default:
-        return (spare_thread_pays(ctx, exponent) ? power_with_spare_thread : power_by_window)(ctx, r, base, exponent);
-    }
+    if (!ctx->chosen.in_registers)
+        return context_share(ctx, power_by_method, &(calculation){ctx, r, base, exponent, false});
+    ctx->chosen.in_registers(ctx->rows, r, base, exponent, ctx->n);
+    return context_ready(ctx);
 }
 
 engine_report context_power_report(const context *ctx, number exponent) {
@@ -67,7 +77,16 @@ bool modular_multiply(const recipe *how, word *r, number a, number b, number n) 
 }
 
 bool modular_power(const recipe *how, word *r, number base, number exponent, number n) {
-    context *ctx = context_open(how, n);
+    recipe sized = *how;
+    sized.products = number_bits(exponent);
+    /* A context would cost a very short power a third of its time. */
+    bool may_be_short = n.length <= 2 && how->engine->choose && exponent.length && number_compare(base, n) < 0;
+    short_power *in_registers = may_be_short ? how->engine->choose(&sized, n).in_registers : NULL;
+    if (in_registers) {
+        in_registers(kernel_select(how->ceiling), r, base, exponent, n);
+        return true;
+    }
+    context *ctx = context_open(&sized, n);
     bool done = ctx && context_calculate(ctx, true, r, base, exponent);
     context_close(ctx);
     return done;

@@ -5,7 +5,6 @@
  * three run beside the squarings (after Yen and Laih). The helper works in a context of its own. */
 #include <stdatomic.h>
 
-#include "engine/thresholds.h"
 #include "exp/exp.h"
 #include "team/jitter.h"
 #include "team/waiter.h"
@@ -101,8 +100,7 @@ static void run_leg(team *self, void *argument) {
 static void start(void *argument) {
     relay *race = argument;
     context *ctx = race->ctx;
-    if (!ctx->crew.leader ||
-        (ctx->chosen.spare == SPARE_SHARES_IF_NEAR && standing_team_barrier_ns(&ctx->crew) < NEAR_BARRIER_NS)) {
+    if (!ctx->crew.leader) {
         race->done = power_by_window(ctx, race->r, race->base, race->exponent);
         return;
     }
@@ -112,7 +110,7 @@ static void start(void *argument) {
 }
 
 bool spare_thread_pays(const context *ctx, number exponent) {
-    if (ctx->chosen.spare == SPARE_IDLES || ctx->how.exp != EXP_WINDOW) return false;
+    if (!ctx->chosen.has_spare_thread || ctx->how.exp != EXP_WINDOW) return false;
     size_t ones = 0;
     for (size_t j = 0; j < exponent.length && ones < LEAST_ONES; j++)
         ones += (size_t)__builtin_popcountll(exponent.words[j]);

@@ -54,7 +54,9 @@ static void run_round(void *argument) {
 }
 
 bool miller_rabin(const recipe *how, number n, number base, bool *passes) {
-    round_of_test round = {.ctx = context_open(how, n), .base = base};
+    recipe sized = *how;
+    sized.products = number_bits(n);
+    round_of_test round = {.ctx = context_open(&sized, n), .base = base};
     if (round.ctx) context_host(round.ctx, run_round, &round);
     context_close(round.ctx);
     *passes = round.passes;

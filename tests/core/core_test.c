@@ -139,7 +139,8 @@ static void test_aliasing(const kernel *rows) {
     mpz_powm(c.z, a.z, a.z, n.z);
     for (const engine *const *entry = common_engines; *entry; entry++) {
         recipe how = {.engine = *entry, .ceiling = rows->set, .exp = (exp_method)below(EXP_METHOD_COUNT)};
-        CHECK(thread_team_run((*entry)->style == SPMD ? 1 + (int)below(4) : 1, multiply_in_place, &how));
+        CHECK(thread_team_run(engine_most_workers(*entry, (*entry)->style == SPMD ? 1 + (int)below(4) : 1),
+                              multiply_in_place, &how));
     }
 }
 
@@ -156,14 +157,15 @@ static int print_roots(uint32_t order) {
 }
 
 /* Each length of the transform, its digits' bits and rounds, and the longest modulus that gets it. */
-static int print_formats(const char *name) {
+static int print_formats(const char *name, reduction_kind kind) {
     isa set = ISA_PORTABLE;
     while (set + 1 < ISA_COUNT && strcmp(name, isa_names[set]) != 0) set++;
     const fft_kernel *transforms = fft_kernel_select(set);
     for (size_t bits = 1; bits <= MAX_BITS;) {
-        digit_format format = fft_format_for(transforms, bits, 2);
-        size_t most = (format.n - 2) * format.bits;
-        if (fft_format_for(transforms, most + 1, 2).n != format.n || most >= MAX_BITS)
+        digit_format format = fft_format_for(transforms, bits, kind);
+        size_t most =
+            format.n * format.bits - (kind == BARRETT ? BARRETT_SPARE_DIGITS * format.bits : MCLAUGHLIN_SPARE_BITS);
+        if (fft_format_for(transforms, most + 1, kind).n != format.n || most >= MAX_BITS)
             printf("%zu %u %u %zu\n", format.n, format.bits, format.carry_rounds, most);
         bits = most + 1;
     }
@@ -172,7 +174,8 @@ static int print_formats(const char *name) {
 
 int main(int argc, char **argv) {
     if (argc == 3 && !strcmp(argv[1], "roots")) return print_roots((uint32_t)strtoul(argv[2], NULL, 10));
-    if (argc == 3 && !strcmp(argv[1], "formats")) return print_formats(argv[2]);
+    if (argc == 4 && !strcmp(argv[1], "formats"))
+        return print_formats(argv[2], strcmp(argv[3], "barrett") ? MCLAUGHLIN : BARRETT);
     if (argc == 3) return printf("%g\n", system_cpu_quota(argv[2])) < 0;
     static const struct {
         const char *name;

@@ -137,6 +137,7 @@ bool print_record(const launch *within, const point *self, size_t group, const w
     json_count(&out, "word_bits", WORD_BITS);
     json_text(&out, "kernel", report->kernel);
     if (report->method) json_text(&out, "method", report->method);
+    if (report->reduction) json_text(&out, "reduction", report->reduction);
     if (report->block) json_count(&out, "block", report->block);
     if (report->batch) json_count(&out, "batch", report->batch);
     add_parameters(&out, &self->parts->job.how);

@@ -3,7 +3,10 @@
 #include "cli/commands/commands.h"
 #include "exp/exp.h"
 
+enum { PRODUCTS_OF_A_CHAIN = 2048 }; /* what an engine is told to expect: about as many as in RSA */
+
 static bool open_chain(workload *job) {
+    job->how.products = PRODUCTS_OF_A_CHAIN;
     context *ctx = job->ctx = context_open(&job->how, job->given.n);
     if (!ctx) return false;
     job->a = context_element(ctx);
@@ -20,6 +23,7 @@ static bool open_chain(workload *job) {
 /* One whole exponentiation may be too long to spend on warming up. */
 static bool warm_up(workload *job, number n, number exponent) {
     const word two = 2;
+    job->how.products = number_bits(exponent);
     context *ctx = context_open(&job->how, n);
     bool done = ctx && context_calculate(ctx, true, job->answer, job->given.x, number_of(&two, 1));
     if (done) job->report = context_power_report(ctx, exponent);
@@ -66,9 +70,18 @@ bool workload_open(workload *job, const options *chosen, const recipe *how, team
     return ready;
 }
 
+/* A thread that the engine has brought in has a running product of its own. */
+static bool multiply_chain(context *ctx, void *argument) {
+    const workload *job = argument;
+    element *x = ctx == job->ctx || team_leads(ctx->how.team) ? job->x : context_element(ctx);
+    if (ctx != job->ctx && !context_ready(ctx)) return false;
+    for (uint64_t i = 0; i < job->chain_length; i++) context_multiply(ctx, x, i ? x : job->a, job->b);
+    return true;
+}
+
 static void run_chain(void *argument) {
     workload *job = argument;
-    for (uint64_t i = 0; i < job->chain_length; i++) context_multiply(job->ctx, job->x, i ? job->x : job->a, job->b);
+    job->has_chain = context_share(job->ctx, multiply_chain, job);
 }
 
 static bool run_once(workload *job) {
@@ -88,7 +101,7 @@ __attribute__((noinline)) bool workload_run(workload *job, uint64_t iterations) 
     if (job->chosen->op == OP_MUL) {
         job->chain_length = iterations;
         context_host(job->ctx, run_chain, job);
-        return true;
+        return job->has_chain;
     }
     for (uint64_t i = 0; i < iterations; i++)
         if (!run_once(job)) return false;

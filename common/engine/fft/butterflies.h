@@ -65,7 +65,12 @@ INLINE void even_butterfly(bool inverse, size_t radix, values *x, const values *
 }
 
 /* Parts t and r - t meet the same cosines and opposite sines, so their sum and difference halve the work. Those
- * and the last sums err by 1 each, and the two real matrices between them by (h + 2) sqrt(h + 1), with h = (r-1)/2.
+ * and the last sums err by 1 each. Between them are two real matrices, with h = (r-1)/2 products in a row.
+ *  - In the norm: scaled to be orthogonal, a matrix has a Frobenius norm of at most sqrt(h + 1). A term is rounded at
+ * most h + 1 times, and each of h^2 entries is off by 2 * 0.9 / sqrt(r). So a level errs by 2 + (h+1)^1.5 + 1.8h /
+ * sqrt(r).
+ *  - Along a path: the cosine's share is rounded h + 2 times before the last sum, and the sine's h + 1. With 0.9 for
+ * the root and 1 for that sum, a level errs by hypot(h + 2, h + 1) + 1.9. For r = 3 and 5, both are below 1.5r + 1.4.
  * The parts do not fit the registers, so each is loaded late and stored early. */
 INLINE void odd_butterfly(bool inverse, size_t radix, double *at, size_t apart, const values *roots,
                           const values *turns) {
@@ -213,8 +218,10 @@ INLINE void leaf_levels(bool inverse, values x[LANES], leaf_roots roots, size_t 
 }
 
 /* With a product, also the inverse levels, while the leaf is in registers. `run` counts values. */
-INLINE void leaves(leaf_work work, const fft_plan *plan, double *restrict data, const double *restrict factor,
-                   span run) {
+INLINE void leaves(leaf_work work, const descent *task, double *restrict data, span run) {
+    const fft_plan *plan = task->plan;
+    const double *factor = task->factor;
+    const double *addend[] = {task->addend[0], task->addend[1]};
     leaf_roots roots = {plan->levels[plan->depth].roots, plan->levels[plan->depth + LEAF_HAS_RADIX_2].roots};
     for (size_t leaf = run.first / LEAF; leaf < (run.first + run.count) / LEAF; leaf++) {
         size_t at = leaf * 2 * LEAF;
@@ -224,6 +231,9 @@ INLINE void leaves(leaf_work work, const fft_plan *plan, double *restrict data, 
         UNROLLED for (size_t i = 0; i < LANES; i++) {
             if (work != ONLY_FORWARD)
                 x[i] = times(x[i], work == SQUARE ? x[i] : load_values(factor + at + i * 2 * LANES), false);
+            if (work == MULTIPLY_AND_ADD)
+                x[i] = plus(x[i], times(load_values(addend[0] + at + i * 2 * LANES),
+                                        load_values(addend[1] + at + i * 2 * LANES), false));
             store_values(data + at + i * 2 * LANES, x[i]);
         }
     }

@@ -8,15 +8,18 @@
 
 enum { CACHED_VALUES = 1024 /* that a first-level cache holds with room to spare */ };
 
+#define HALF_ROOT_3 0x1.bb67ae8584caap-1 /* the imaginary part of a sixth of a turn */
+
 /* The worker's columns in the period that starts at `start`, of `total` in all. */
 static inline span columns_at(const fft_share *own, size_t start, size_t total) {
     return (span){start + own->plain.start, min_size(own->count, total)};
 }
 
 /* The first level, from the digits of those columns. A quarter of the length is `row` entries. */
-INLINE void enter_columns(bool has_upper, const fft_plan *plan, double *restrict data, const double *restrict digits,
+INLINE void enter_columns(fft_output output, const fft_plan *plan, double *restrict data, const double *restrict digits,
                           size_t row, span columns) {
     size_t n = plan->n;
+    bool has_upper = wraps(output);
     values roots[4];
     broadcast_roots(roots, plan->levels[0].roots, 4);
     for (size_t j = columns.first; j < columns.first + columns.count; j += LANES, digits += LANES) {
@@ -24,11 +27,23 @@ INLINE void enter_columns(bool has_upper, const fft_plan *plan, double *restrict
         UNROLLED for (size_t t = 0; t < 4; t++) {
             lanes low = load(digits + t * row);
             x[t] = (values){low, has_upper ? load(digits + (4 + t) * row) : broadcast(0)};
+            if (output == SIXTHS)
+                x[t] = (values){fused_add(x[t].im, broadcast(0.5), low), x[t].im * broadcast(HALF_ROOT_3)};
             if (t) x[t] = has_upper ? times(x[t], roots[t], false) : (values){low * roots[t].re, low * roots[t].im};
         }
         across_even(false, 4, x);
         UNROLLED for (size_t t = 0; t < 4; t++) store_values(data + 2 * (j + t * (n / 4)), x[t]);
     }
+}
+
+/* The nearest whole numbers low and high, for which x * scale = low + c * high. */
+INLINE values rounded(fft_output output, values x, double scale) {
+    if (output == TURNED)
+        return (values){round_product(x.im, broadcast(-scale)), round_product(x.re, broadcast(scale))};
+    if (output != SIXTHS) return (values){round_product(x.re, broadcast(scale)), round_product(x.im, broadcast(scale))};
+    lanes high = round_product(x.im, broadcast(scale / HALF_ROOT_3));
+    lanes low = fused_add(x.re, broadcast(scale), high * broadcast(-0.5));
+    return (values){low + broadcast(ROUNDER) - broadcast(ROUNDER), high};
 }
 
 /* The last level of the inverse, into whole coefficients from entry `to` on. */
@@ -39,7 +54,7 @@ INLINE void leave_columns(fft_output output, const convolution *job, size_t to, 
     broadcast_roots(roots, job->plan->levels[0].roots, 4);
     double *restrict folded = job->folded;
     double *restrict upper = job->upper;
-    lanes scale = broadcast(job->plan->scale);
+    double scale = job->plan->scale;
     for (size_t j = columns.first; j < columns.first + columns.count; j += LANES, to += LANES) {
         values x[4];
         UNROLLED for (size_t t = 0; t < 4; t++) x[t] = load_values(data + 2 * (j + t * (n / 4)));
@@ -47,11 +62,15 @@ INLINE void leave_columns(fft_output output, const convolution *job, size_t to, 
         UNROLLED for (size_t t = 0; t < 4; t++) {
             size_t at = to + t * row;
             size_t to_end = n - (j + t * (n / 4));
-            lanes low = round_product(x[t].re, scale);
-            lanes high = round_product(x[t].im, scale);
+            values whole = rounded(output, x[t], scale);
+            lanes low = whole.re;
+            lanes high = whole.im;
             if (output == WRAPPED) {
+                low += load(folded + at);
                 high += load(folded + 4 * row + at);
-                store(folded + at, low + load(folded + at));
+            }
+            if (wraps(output)) {
+                store(folded + at, low);
                 store(folded + 4 * row + at, high);
                 if (to_end <= HALO) store(folded - to_end, -high);
                 continue;
@@ -68,10 +87,13 @@ static void forward_top(const convolution *job, size_t depth, double *data, cons
     const fft_plan *plan = job->plan;
     size_t row = distance_in(of_digits, own, plan->n / 4);
     for (size_t start = 0, at = of_digits.start; start < plan->n / 4; start += own->period, at += of_digits.pitch) {
-        if (job->output == WRAPPED)
-            enter_columns(true, plan, data, digits + at, row, columns_at(own, start, plan->n / 4));
+        span columns = columns_at(own, start, plan->n / 4);
+        if (job->output == SIXTHS)
+            enter_columns(SIXTHS, plan, data, digits + at, row, columns);
+        else if (wraps(job->output))
+            enter_columns(WRAPPED, plan, data, digits + at, row, columns);
         else
-            enter_columns(false, plan, data, digits + at, row, columns_at(own, start, plan->n / 4));
+            enter_columns(BOTH_HALVES, plan, data, digits + at, row, columns);
     }
     for (const fft_level *level = plan->levels + 1; level < plan->levels + depth; level++)
         for (size_t start = 0; start < level->stride; start += own->period)
@@ -91,6 +113,8 @@ static void inverse_top(const convolution *job, size_t depth, const fft_share *o
         switch (job->output) {
         case BOTH_HALVES: leave_columns(BOTH_HALVES, job, to, row, columns); break;
         case UPPER_HALF: leave_columns(UPPER_HALF, job, to, row, columns); break;
+        case TURNED: leave_columns(TURNED, job, to, row, columns); break;
+        case SIXTHS: leave_columns(SIXTHS, job, to, row, columns); break;
         default: leave_columns(WRAPPED, job, to, row, columns);
         }
     }
@@ -98,8 +122,8 @@ static void inverse_top(const convolution *job, size_t depth, const fft_share *o
 
 /* The very first halo is not a copy, and leave_columns has filled it. */
 static void fill_halos(const convolution *job, const fft_share *own) {
-    double *array = job->output == WRAPPED ? job->folded : job->upper;
-    size_t total = job->output == WRAPPED ? 2 * job->plan->n : job->plan->n;
+    double *array = wraps(job->output) ? job->folded : job->upper;
+    size_t total = wraps(job->output) ? 2 * job->plan->n : job->plan->n;
     size_t from = own->packed.start + own->count;
     size_t to = own->following.start;
     for (size_t end = own->plain.start + own->count; own->count && end < total; end += own->period) {
@@ -127,38 +151,43 @@ static void descend(const descent *task, const fft_level *level, span nodes) {
     }
     span run = {nodes.first * LANES, nodes.count * LANES};
     switch (task->work) {
-    case ONLY_FORWARD: leaves(ONLY_FORWARD, plan, task->data, NULL, run); break;
-    case SQUARE: leaves(SQUARE, plan, task->data, NULL, run); break;
-    default: leaves(MULTIPLY, plan, task->data, task->factor, run);
+    case ONLY_FORWARD: leaves(ONLY_FORWARD, task, task->data, run); break;
+    case SQUARE: leaves(SQUARE, task, task->data, run); break;
+    case MULTIPLY: leaves(MULTIPLY, task, task->data, run); break;
+    default: leaves(MULTIPLY_AND_ADD, task, task->data, run);
     }
+}
+
+/* The worker's nodes, below the `depth` levels that it does by columns. */
+INLINE span own_nodes(const fft_plan *plan, const team *workers, size_t *depth) {
+    *depth = workers->size > 1 ? fft_shared_depth(plan, (size_t)workers->size) : 1;
+    if (workers->size == 1) return (span){0, 4};
+    size_t length = plan->levels[*depth - 1].stride;
+    return share_of(plan->n / length, whole_leaves(length, LANES) / length, (size_t)workers->rank,
+                    (size_t)workers->size);
 }
 
 static void convolve(const convolution *job, const fft_share *own) {
     const fft_plan *plan = job->plan;
     team *workers = own->workers;
-    size_t depth = 1;
-    span nodes = {0, 4};
-    if (workers->size > 1) {
-        depth = fft_shared_depth(plan, (size_t)workers->size);
-        size_t length = plan->levels[depth - 1].stride;
-        nodes = share_of(plan->n / length, whole_leaves(length, LANES) / length, (size_t)workers->rank,
-                         (size_t)workers->size);
-    }
+    size_t depth = 0;
+    span nodes = own_nodes(plan, workers, &depth);
     forward_top(job, depth, job->work, job->x, job->x_is_packed ? own->packed : own->plain, own);
     if (job->y) forward_top(job, depth, job->y_spectrum, job->y, own->plain, own);
     team_barrier(workers);
-    if (job->y) descend(&(descent){plan, ONLY_FORWARD, job->y_spectrum, NULL}, plan->levels + depth, nodes);
-    descend(&(descent){plan, job->y_spectrum ? MULTIPLY : SQUARE, job->work, job->y_spectrum}, plan->levels + depth,
-            nodes);
+    if (job->y) descend(&(descent){plan, ONLY_FORWARD, .data = job->y_spectrum}, plan->levels + depth, nodes);
+    descend(&(descent){plan, work_of(job), job->work, job->y_spectrum, {job->addend[0], job->addend[1]}},
+            plan->levels + depth, nodes);
     team_barrier(workers);
     inverse_top(job, depth, own);
     fill_halos(job, own);
     team_barrier(workers);
 }
 
-static void transform(const convolution *job) {
-    team solo = team_solo();
-    fft_share all = fft_share_all(&solo);
-    forward_top(job, 1, job->y_spectrum, job->y, all.plain, &all);
-    descend(&(descent){job->plan, ONLY_FORWARD, job->y_spectrum, NULL}, job->plan->levels + 1, (span){0, 4});
+static void transform(const convolution *job, const fft_share *own) {
+    size_t depth = 0;
+    span nodes = own_nodes(job->plan, own->workers, &depth);
+    forward_top(job, depth, job->y_spectrum, job->y, own->plain, own);
+    team_barrier(own->workers);
+    descend(&(descent){job->plan, ONLY_FORWARD, .data = job->y_spectrum}, job->plan->levels + depth, nodes);
 }

@@ -4,13 +4,16 @@
  * D = 17B/32. A transform of length n multiplies complex polynomials modulo x^n - i. There x^n stands for i, so
  * the real and imaginary parts are the lower and upper halves of a real product modulo x^(2n) + 1.
  *
+ * A plan can also work modulo x^n - c, where c is a sixth of a turn. Since c^2 = c - 1, the value low + c * high then
+ * holds a real product modulo x^(2n) - x^n + 1.
+ *
  * Exactness follows Percival (Math. Comp. 72, 2003). Errors are in units of u = 2^-53, relative to the exact value.
- * A complex sum errs by 1, a complex product by 2.24 and a stored root by 0.9. So a level of the transform errs
- * by at most 4.14 (radix 2), 5.14 (radix 4) or r + 8.14 (odd radix r), both in the Euclidean norm and along any one
- * path. With S the sum over the levels, a coefficient of x * y is off by less than
- *     |x| |y| (3S + 5) u,
- * where the 5 covers the pointwise product, the division by n and all terms in u^2. For factors of n digits, |x| |y| is
- * at most n D^2. fft_format_for keeps the error below 1/2, and rounding then removes it. */
+ * A complex sum errs by 1, a complex product by 2.24 and a stored root by 0.9. So a level of the transform errs by 3.14
+ * for its roots, and by 1 (radix 2), 2 (radix 4) or 1.5r + 1.4 (odd radix r: see butterflies.h) for its sums. That
+ * holds both in the Euclidean norm and along any one path. With S the sum over the levels, a coefficient of x * y is
+ * off by less than |x| |y| (3S + 5) u, where the 5 covers the pointwise product, the division by n and all terms in
+ * u^2. For factors of n digits, |x| |y| is at most n D^2. fft_format_for keeps the error below 1/2, and rounding then
+ * removes it. */
 #pragma once
 
 #include "base/pool.h"
@@ -19,6 +22,9 @@
 #include "number/number.h"
 
 enum { MOST_LEVELS = 16, MOST_RADIX = 5, MOST_ROUNDS = 4 };
+
+/* The room that each reduction needs above a modulus. */
+enum { BARRETT_SPARE_DIGITS = 2, MCLAUGHLIN_SPARE_BITS = 2 };
 
 /* Neighbouring nodes of one level, or columns. */
 typedef struct span {
@@ -36,6 +42,15 @@ static inline size_t whole_leaves(size_t length, size_t lanes) {
     while (length % (lanes * lanes)) length *= 2;
     return length;
 }
+
+/* The c of a plan's x^n - c, as the number of such steps in a whole turn. */
+typedef enum { QUARTER_TURN = 4, SIXTH_TURN = 6 } twist;
+
+typedef enum { BARRETT, MCLAUGHLIN } reduction_kind; /* see reduction.h */
+
+/* Each has two plans for its n digits: this first one, and one of length n/2 on a quarter turn. */
+static inline size_t first_length(reduction_kind kind, size_t n) { return kind == BARRETT ? n : n / 2; }
+static inline twist first_twist(reduction_kind kind) { return kind == BARRETT ? QUARTER_TURN : SIXTH_TURN; }
 
 /* How numbers are cut into digits. */
 typedef struct digit_format {
@@ -64,27 +79,36 @@ typedef enum {
     BOTH_HALVES, /* of factors with n digits: upper = high, and folded = low - high */
     UPPER_HALF,  /* the same, without `folded` */
     WRAPPED,     /* of factors with 2n digits: folded += the product modulo x^(2n) + 1 */
+    TURNED,      /* the same, but folded = x^n times that product */
+    SIXTHS,      /* on a plan with a sixth of a turn: folded = the product modulo x^(2n) - x^n + 1 */
 } fft_output;
+
+static inline bool wraps(fft_output output) { return output >= WRAPPED; }
 
 typedef struct convolution {
     const fft_plan *plan;
     fft_output output;
     const double *x; /* digits */
     bool x_is_packed;
-    const double *y;        /* digits, or NULL if y_spectrum holds their transform already */
-    double *y_spectrum;     /* with y, room for its transform. NULL for a square */
-    double *work;           /* room for a transform */
-    double *folded, *upper; /* packed. The first halo gets low's top in `upper`, and what wraps round in `folded` */
+    const double *y;         /* digits, or NULL if y_spectrum holds their transform already */
+    double *y_spectrum;      /* with y, room for its transform. NULL for a square */
+    const double *addend[2]; /* NULL, or two transforms whose product is added */
+    double *work;            /* room for a transform */
+    double *folded, *upper;  /* packed. The first halo gets low's top in `upper`, and what wraps round in `folded` */
 } convolution;
 
-typedef enum { ONLY_FORWARD, SQUARE, MULTIPLY } leaf_work;
+typedef enum { ONLY_FORWARD, SQUARE, MULTIPLY, MULTIPLY_AND_ADD } leaf_work;
 
 typedef struct descent {
     const fft_plan *plan;
     leaf_work work;
     double *data;
-    const double *factor;
+    const double *factor, *addend[2];
 } descent;
+
+static inline leaf_work work_of(const convolution *job) {
+    return job->addend[0] ? MULTIPLY_AND_ADD : job->y_spectrum ? MULTIPLY : SQUARE;
+}
 
 /* The four parts of a node: part t starts at start + t * apart. */
 typedef struct quarters {
@@ -97,8 +121,8 @@ typedef void convolver(const convolution *job, const fft_share *own);
 typedef struct fft_kernel {
     isa set;
     size_t lanes;
-    /* On one thread: job->y_spectrum = the transform of job->y. */
-    void (*transform)(const convolution *job);
+    /* job->y_spectrum = the transform of job->y. Each worker makes the nodes that it multiplies in a convolution. */
+    convolver *transform;
     /* Reads only the worker's own columns of the digits. Ends with a barrier. */
     convolver *convolve;
     /* Its three stages: the first `depth` levels by columns, whole nodes down and up again, and those levels back. */
@@ -121,19 +145,20 @@ size_t fft_length_from(const fft_kernel *transforms, size_t least);
 /* Whether the bound above holds for factors with so many digits. */
 bool fft_is_exact(const fft_kernel *transforms, size_t n, unsigned bits, size_t x_digits, size_t y_digits);
 
-/* The shortest n for `bits` bits and `spare` more digits, with the smallest digits that will do. Both n and n/2
+/* The shortest n for that reduction of a modulus of `bits` bits, with the smallest digits that will do. Both n and n/2
  * are lengths of a plan. */
-digit_format fft_format_for(const fft_kernel *transforms, size_t bits, size_t spare);
+digit_format fft_format_for(const fft_kernel *transforms, size_t bits, reduction_kind kind);
 
 /* A plan's levels, with no roots yet. Returns how many it has, with those of the leaves. */
 size_t fft_plan_lay_out(fft_plan *plan, const fft_kernel *transforms, size_t n);
 
 /* From level `depth` on, it has the roots of those of that level's nodes alone, and counts them from 0. They must be
  * whole leaves. False if memory runs out. */
-bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, size_t depth, span nodes, pool *memory);
+bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, twist c, size_t depth, span nodes,
+                   pool *memory);
 
-static inline bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, pool *memory) {
-    return fft_plan_part(plan, transforms, n, 0, (span){0, 1}, memory);
+static inline bool fft_plan_make(fft_plan *plan, const fft_kernel *transforms, size_t n, twist c, pool *memory) {
+    return fft_plan_part(plan, transforms, n, c, 0, (span){0, 1}, memory);
 }
 
 static inline double *fft_doubles(pool *memory, size_t count) { return pool_bytes(memory, count * sizeof(double)); }

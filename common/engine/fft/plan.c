@@ -39,7 +39,7 @@ static double error_units(const fft_kernel *transforms, size_t n) {
     double sum = 0;
     for (size_t i = fft_plan_lay_out(&plan, transforms, n); i--;) {
         size_t radix = plan.levels[i].radix;
-        sum += 3.14 + (double)(radix % 2 ? radix + 5 : radix / 2);
+        sum += 3.14 + (radix % 2 ? 1.5 * (double)radix + 1.4 : (double)radix / 2);
     }
     return 3 * sum + 5;
 }
@@ -52,7 +52,7 @@ bool fft_is_exact(const fft_kernel *transforms, size_t n, unsigned bits, size_t 
 }
 
 size_t fft_length_from(const fft_kernel *transforms, size_t least) {
-    static const size_t odd_factors[] = {1, 3, 5, 9, 27}; /* with which long lengths are at most 20% apart */
+    static const size_t odd_factors[] = {1, 3, 5, 9, 25, 27}; /* with which long lengths are at most 20% apart */
     size_t shortest = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(odd_factors); i++) {
         size_t n = odd_factors[i] * max_size(transforms->lanes * transforms->lanes, HALO);
@@ -62,13 +62,21 @@ size_t fft_length_from(const fft_kernel *transforms, size_t least) {
     return shortest;
 }
 
+/* McLaughlin's last step adds two products, for twice the error and one more sum. Its other steps are on a sixth of a
+ * turn, where low + c * high can have a square of 3D^2 and not 2D^2, and `high` is 2/sqrt(3) times an imaginary part.
+ * Their error is below 1.74 n D^2 (3S + 10), which is the smaller since S > 10. */
+static bool is_exact_for(const fft_kernel *transforms, digit_format format, reduction_kind kind) {
+    if (kind == BARRETT) return fft_is_exact(transforms, format.n, format.bits, format.n, format.n);
+    double largest = 2 * (double)format.n * largest_digit(format.bits) * largest_digit(format.bits);
+    return largest * (error_units(transforms, format.n / 2) + 1) * 0x1p-53 < 0.5;
+}
+
 /* Whether the format is exact. If so, sets its rounds of carrying. */
-static bool settle_format(const fft_kernel *transforms, digit_format *format) {
-    if (format->bits > MOST_DIGIT_BITS || !fft_is_exact(transforms, format->n, format->bits, format->n, format->n))
-        return false;
+static bool settle_format(const fft_kernel *transforms, digit_format *format, reduction_kind kind) {
+    if (format->bits > MOST_DIGIT_BITS || !is_exact_for(transforms, *format, kind)) return false;
     double base = (double)((uint32_t)1 << format->bits);
     double largest = (double)format->n * largest_digit(format->bits) * largest_digit(format->bits);
-    /* Barrett's last step adds two products. A round leaves a remainder of B/2, and the carry from below. */
+    /* Either reduction's last step adds two products. A round leaves a remainder of B/2, and the carry from below. */
     double carry = 2 * largest / base + 0.5;
     for (format->carry_rounds = 2; format->carry_rounds <= MOST_ROUNDS; format->carry_rounds++) {
         carry = carry / base + 1;
@@ -77,11 +85,13 @@ static bool settle_format(const fft_kernel *transforms, digit_format *format) {
     return false;
 }
 
-digit_format fft_format_for(const fft_kernel *transforms, size_t bits, size_t spare) {
+digit_format fft_format_for(const fft_kernel *transforms, size_t bits, reduction_kind kind) {
     for (size_t half = bits / MOST_DIGIT_BITS / 2;;) {
         half = fft_length_from(transforms, half + 1);
-        digit_format format = {2 * half, (unsigned)max_size(ceil_div(bits, 2 * half - spare), LEAST_DIGIT_BITS), 0};
-        if (settle_format(transforms, &format)) return format;
+        size_t digit_bits = kind == BARRETT ? ceil_div(bits, 2 * half - BARRETT_SPARE_DIGITS)
+                                            : ceil_div(bits + MCLAUGHLIN_SPARE_BITS, 2 * half);
+        digit_format format = {2 * half, (unsigned)max_size(digit_bits, LEAST_DIGIT_BITS), 0};
+        if (settle_format(transforms, &format, kind)) return format;
     }
 }
 
@@ -109,13 +119,14 @@ static void fill_roots(const unit_circle *circle, double *table, const uint32_t 
         }
 }
 
-/* On a level of k nodes, c is exp(2 pi i * turns[node] / 4k). Replaces `count` of them by the next level's. */
-static void descend(uint32_t *turns, size_t count, size_t k, size_t radix) {
+/* On a level, a node's c is exp(2 pi i * turns[node] / order). Replaces `count` of them by the next level's. */
+static void descend(uint32_t *turns, size_t count, size_t order, size_t radix) {
     for (size_t node = count; node--;)
-        for (size_t child = radix; child--;) turns[node * radix + child] = turns[node] + (uint32_t)(4 * k * child);
+        for (size_t child = radix; child--;) turns[node * radix + child] = turns[node] + (uint32_t)(order * child);
 }
 
-bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, size_t depth, span nodes, pool *memory) {
+bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, twist c, size_t depth, span nodes,
+                   pool *memory) {
     size_t levels = fft_plan_lay_out(plan, transforms, n);
     size_t length = depth ? plan->levels[depth - 1].stride : n;
     double *top_table = depth ? fft_doubles(memory, 2 * n / length) : NULL;
@@ -139,10 +150,10 @@ bool fft_plan_part(fft_plan *plan, const fft_kernel *transforms, size_t n, size_
         }
         size_t width = i < plan->depth ? 1 : transforms->lanes;
         double *roots = (i < depth ? top_table : own_table) + 2 * count; /* which aligns the leaves' vectors */
-        fill_roots(&circle, roots, turns, count, level->radix, (uint32_t)(4 * k * level->radix), width,
+        fill_roots(&circle, roots, turns, count, level->radix, (uint32_t)(c * k * level->radix), width,
                    i < plan->depth ? 1 : k * width / n);
         level->roots = roots;
-        if (i + 1 < levels) descend(turns, count, k, level->radix);
+        if (i + 1 < levels) descend(turns, count, c * k, level->radix);
         k *= level->radix;
         count *= level->radix;
     }

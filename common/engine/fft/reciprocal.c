@@ -68,10 +68,12 @@ static bool newton_step(const divisor *of, double *r, size_t h, size_t p, pool *
                      .spectrum = fft_doubles(memory, length),
                      .work = fft_doubles(memory, length),
                      .coefficients = fft_coefficients(memory, length)};
-    if (!fft_plan_make(&with.plan, of->transforms, n, memory)) return false;
+    if (!fft_plan_make(&with.plan, of->transforms, n, QUARTER_TURN, memory)) return false;
     place_digits(with.digits, length, 0, r, h + 1);
+    team solo = team_solo();
+    fft_share all = fft_share_all(&solo);
     of->transforms->transform(
-        &(convolution){.plan = &with.plan, .output = WRAPPED, .y = with.digits, .y_spectrum = with.spectrum});
+        &(convolution){.plan = &with.plan, .output = WRAPPED, .y = with.digits, .y_spectrum = with.spectrum}, &all);
 
     size_t q = min_size(p + 1, of->k); /* digits of d */
     place_digits(with.digits, length, 0, of->m_digits + of->k - q, q + 1);

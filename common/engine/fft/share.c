@@ -21,32 +21,32 @@ static size_t common_divisor(size_t a, size_t b) {
     return a;
 }
 
-size_t fft_shared_period(const fft_plan *whole, const fft_plan *half, size_t workers) {
-    return common_divisor(whole->levels[fft_shared_depth(whole, workers) - 1].stride,
+size_t fft_shared_period(const fft_plan *first, const fft_plan *half, size_t workers) {
+    return common_divisor(first->levels[fft_shared_depth(first, workers) - 1].stride,
                           half->levels[fft_shared_depth(half, workers) - 1].stride);
 }
 
 /* The run of one of `active` workers. */
-static fft_share run_of(const fft_plan *plan, size_t period, size_t rank, size_t active) {
-    span run = share_of(period, plan->kernel->lanes, rank, active);
+static fft_share run_of(const fft_plan *half, size_t period, size_t rank, size_t active) {
+    span run = share_of(period, half->kernel->lanes, rank, active);
     return (fft_share){.period = period,
                        .count = run.count,
                        .plain = {run.first, period},
-                       .packed = {plan->n / period * (run.first + rank * HALO), run.count + HALO}};
+                       .packed = {2 * half->n / period * (run.first + rank * HALO), run.count + HALO}};
 }
 
-fft_share fft_share_of(team *workers, const fft_plan *whole, const fft_plan *half) {
+fft_share fft_share_of(team *workers, const fft_plan *first, const fft_plan *half) {
     size_t size = (size_t)workers->size;
     size_t rank = (size_t)workers->rank;
     fft_share own = fft_share_all(workers);
     if (size == 1) return own;
-    size_t period = fft_shared_period(whole, half, size);
+    size_t period = fft_shared_period(first, half, size);
     size_t active = max_size(1, min_size(size, period / HALO)); /* a run must be able to fill a halo */
     if (rank >= active) own.count = 0;
     if (rank >= active || active == 1) return own;
-    own = run_of(whole, period, rank, active);
+    own = run_of(half, period, rank, active);
     own.workers = workers;
-    own.following = run_of(whole, period, (rank + 1) % active, active).packed;
+    own.following = run_of(half, period, (rank + 1) % active, active).packed;
     if (rank + 1 == active) own.following.start += own.following.pitch;
     return own;
 }

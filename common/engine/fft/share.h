@@ -31,13 +31,13 @@ typedef struct fft_share {
 size_t fft_shared_depth(const struct fft_plan *plan, size_t workers);
 
 /* The longest period in which those levels of both plans stay within a worker's own columns. */
-size_t fft_shared_period(const struct fft_plan *whole, const struct fft_plan *half, size_t workers);
+size_t fft_shared_period(const struct fft_plan *first, const struct fft_plan *half, size_t workers);
 
 /* All the columns, for a team of one. */
 fft_share fft_share_all(team *workers);
 
-/* Of whole->n columns, to suit both plans. A packed array takes up to twice that many entries. */
-fft_share fft_share_of(team *workers, const struct fft_plan *whole, const struct fft_plan *half);
+/* Of 2 * half->n columns, to suit both plans. A packed array takes up to twice that many entries. */
+fft_share fft_share_of(team *workers, const struct fft_plan *first, const struct fft_plan *half);
 
 /* How far apart a worker's columns lie, if their numbers differ by that multiple of the period. */
 static inline size_t distance_in(layout array, const fft_share *own, size_t columns) {

@@ -13,15 +13,15 @@ static bool goes_on_by_4(const fft_plan *plan, size_t workers) {
 }
 
 /* As many workers as can have a run that fills a halo. */
-static void choose_workers(spread *self, const fft_kernel *transforms, size_t n) {
-    fft_plan whole;
+static void choose_workers(spread *self, const fft_kernel *transforms, size_t n, size_t first_n) {
+    fft_plan first;
     fft_plan half;
-    fft_plan_lay_out(&whole, transforms, n);
+    fft_plan_lay_out(&first, transforms, first_n);
     fft_plan_lay_out(&half, transforms, n / 2);
     self->used = size_of(self);
-    while (self->used > 1 && fft_shared_period(&whole, &half, self->used) < LEAST_HALO * self->used) self->used--;
-    self->period = fft_shared_period(&whole, &half, self->used);
-    self->moves_in_pass = goes_on_by_4(&whole, self->used) && goes_on_by_4(&half, self->used) &&
+    while (self->used > 1 && fft_shared_period(&first, &half, self->used) < LEAST_HALO * self->used) self->used--;
+    self->period = fft_shared_period(&first, &half, self->used);
+    self->moves_in_pass = goes_on_by_4(&first, self->used) && goes_on_by_4(&half, self->used) &&
                           self->period / 4 >= LONG_RUN * self->used && self->period % (4 * transforms->lanes) == 0;
     if (self->moves_in_pass) self->period /= 4;
     self->runs = n / self->period;
@@ -60,13 +60,13 @@ static size_t loan_settle(loan *parts, const spread *self) {
     return (size_t)total / sizeof(double);
 }
 
-static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transforms, size_t n, pool *memory) {
+static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transforms, size_t n, twist c, pool *memory) {
     fft_plan_lay_out(&plan->nodes, transforms, n);
     plan->depth = fft_shared_depth(&plan->nodes, self->used);
     plan->length = plan->nodes.levels[plan->depth - 1].stride;
     span own_nodes = nodes_of(self, plan, rank_of(self));
     plan->count = own_nodes.count;
-    if (!fft_plan_part(&plan->nodes, transforms, n, plan->depth, own_nodes, memory) ||
+    if (!fft_plan_part(&plan->nodes, transforms, n, c, plan->depth, own_nodes, memory) ||
         !loan_open(&plan->x, size_of(self), memory))
         return false;
     plan->top = plan->nodes;
@@ -87,11 +87,11 @@ static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transfo
 }
 
 static bool measure_room(spread *self, pool *memory) {
-    size_t lanes = self->whole.nodes.kernel->lanes;
-    self->borrowed = max_size(loan_settle(&self->whole.x, self), loan_settle(&self->half.x, self));
-    self->in_hand = 2 * max_size(whole_leaves(self->whole.length, lanes), whole_leaves(self->half.length, lanes));
-    self->whole.y = self->whole.x;
-    self->whole.y.found = pool_bytes(memory, size_of(self) * sizeof *self->whole.y.found);
+    size_t lanes = self->first.nodes.kernel->lanes;
+    self->borrowed = max_size(loan_settle(&self->first.x, self), loan_settle(&self->half.x, self));
+    self->in_hand = 2 * max_size(whole_leaves(self->first.length, lanes), whole_leaves(self->half.length, lanes));
+    self->first.y = self->first.x;
+    self->first.y.found = pool_bytes(memory, size_of(self) * sizeof *self->first.y.found);
     return !memory->failed;
 }
 
@@ -105,25 +105,26 @@ static bool make_small_loans(spread *self, pool *memory) {
             bytes_of(self->runs * LEAST_HALO);
     self->halos.borrowed.base = fft_doubles(memory, loan_settle(&self->halos, self));
 
-    self->to_leader.lent.lengths[0] = bytes_of(self->whole.top.n);
+    self->to_leader.lent.lengths[0] = bytes_of(2 * self->half.top.n);
     for (size_t worker = 0; !rank && worker < used; worker++)
         self->to_leader.borrowed.lengths[worker] = bytes_of(self->runs * self->run_of[worker].count);
     self->to_leader.borrowed.base = fft_doubles(memory, loan_settle(&self->to_leader, self));
     return !memory->failed;
 }
 
-bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, pool *memory) {
+bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, reduction_kind kind,
+                 pool *memory) {
     self->own = fft_share_all(workers);
     self->run_of = pool_bytes(memory, size_of(self) * sizeof *self->run_of);
     if (!self->run_of) return false;
-    choose_workers(self, transforms, n);
+    choose_workers(self, transforms, n, first_length(kind, n));
     assert(self->used > 1 || workers->size == 1);
     size_t count = self->run_of[rank_of(self)].count;
     size_t period = max_size(count, 1);
     if (workers->size > 1)
         self->own = (fft_share){workers, period, count, .plain = {0, period}, .packed = {0, count + HALO}};
-    return make_plan(self, &self->whole, transforms, n, memory) &&
-           make_plan(self, &self->half, transforms, n / 2, memory) && make_small_loans(self, memory) &&
+    return make_plan(self, &self->first, transforms, first_length(kind, n), first_twist(kind), memory) &&
+           make_plan(self, &self->half, transforms, n / 2, QUARTER_TURN, memory) && make_small_loans(self, memory) &&
            (workers->size == 1 || measure_room(self, memory));
 }
 
@@ -131,13 +132,13 @@ size_t spread_room_length(const spread *self) {
     return 2 * (self->in_hand + HALO + self->borrowed) + HALO + self->runs * LEAST_HALO;
 }
 
-/* Both lengths take turns in it. */
+/* Both plans take turns in it. */
 void spread_use_room(spread *self, double *room) {
     self->x_nodes = room;
     self->y_nodes = self->x_nodes + self->in_hand + HALO;
     double *borrowed = self->y_nodes + self->in_hand + HALO;
-    self->whole.x.borrowed.base = self->half.x.borrowed.base = borrowed;
-    self->whole.y.borrowed.base = borrowed + self->borrowed;
+    self->first.x.borrowed.base = self->half.x.borrowed.base = borrowed;
+    self->first.y.borrowed.base = borrowed + self->borrowed;
     self->halos.lent.base = borrowed + 2 * self->borrowed + HALO;
 }
 
@@ -210,16 +211,17 @@ static void move_in_pass(const spread *self, handful held, bool is_back) {
 }
 
 /* Takes the nodes in hand and down to the leaves. After a product, takes them up again and puts them back. */
-static void work_on(const spread *self, handful held, leaf_work work, const double *factor) {
+static void work_on(const spread *self, handful held, descent task) {
     size_t depth = held.plan->depth;
     fft_plan from_there = held.plan->nodes;
     for (fft_level *level = from_there.levels + depth; level[-1].stride > 1; level++)
         level->roots += held.nodes.first * held.plan->length / level[-1].stride * 2 * (level->radix - 1);
     (self->moves_in_pass ? move_in_pass : copy_nodes)(self, held, false);
-    from_there.kernel->descend(&(descent){&from_there, work, held.whole, factor},
-                               from_there.levels + depth + self->moves_in_pass,
+    task.plan = &from_there;
+    task.data = held.whole;
+    from_there.kernel->descend(&task, from_there.levels + depth + self->moves_in_pass,
                                (span){0, held.nodes.count * (self->moves_in_pass ? 4 : 1)});
-    if (work != ONLY_FORWARD) (self->moves_in_pass ? move_in_pass : copy_nodes)(self, held, true);
+    if (task.work != ONLY_FORWARD) (self->moves_in_pass ? move_in_pass : copy_nodes)(self, held, true);
 }
 
 /* Worker 0's runs follow the last worker's of the period before. Its first follows what the inverse has put into
@@ -240,17 +242,19 @@ static void pass_halos(spread *self, double *coefficients) {
 }
 
 static spread_plan *plan_of(spread *self, const convolution *job) {
-    return job->plan == &self->whole.top ? &self->whole : &self->half;
+    return job->plan == &self->first.top ? &self->first : &self->half;
 }
 
-void spread_transform(spread *self, const convolution *job) {
+void spread_transform(const convolution *job, const fft_share *own) {
+    spread *self = (spread *)own;
     if (size_of(self) == 1) {
-        job->plan->kernel->transform(job);
+        job->plan->kernel->transform(job, own);
         return;
     }
     spread_plan *plan = plan_of(self, job);
     lend_columns(self, job, &plan->x, job->work, job->y, self->own.plain);
-    if (plan->count) work_on(self, (handful){plan, &plan->x, {0, plan->count}, job->y_spectrum}, ONLY_FORWARD, NULL);
+    if (plan->count)
+        work_on(self, (handful){plan, &plan->x, {0, plan->count}, job->y_spectrum}, (descent){.work = ONLY_FORWARD});
 }
 
 void spread_convolve(const convolution *job, const fft_share *own) {
@@ -266,17 +270,15 @@ void spread_convolve(const convolution *job, const fft_share *own) {
 
     size_t fewest = whole_leaves(plan->length, transforms->lanes) / plan->length;
     for (span nodes = {0, fewest}; nodes.first < plan->count; nodes.first += fewest) {
-        const double *factor = NULL;
-        if (job->y) {
-            work_on(self, (handful){plan, &plan->y, nodes, self->y_nodes}, ONLY_FORWARD, NULL);
-            factor = self->y_nodes;
-        } else if (job->y_spectrum) {
-            factor = job->y_spectrum + 2 * nodes.first * plan->length;
-        }
-        work_on(self, (handful){plan, &plan->x, nodes, self->x_nodes}, factor ? MULTIPLY : SQUARE, factor);
+        size_t at = 2 * nodes.first * plan->length;
+        descent task = {.work = work_of(job)};
+        if (job->y) work_on(self, (handful){plan, &plan->y, nodes, self->y_nodes}, (descent){.work = ONLY_FORWARD});
+        if (job->y_spectrum) task.factor = job->y ? self->y_nodes : job->y_spectrum + at;
+        for (size_t i = 0; i < 2 && job->addend[0]; i++) task.addend[i] = job->addend[i] + at;
+        work_on(self, (handful){plan, &plan->x, nodes, self->x_nodes}, task);
     }
     team_return(own->workers, &plan->x);
 
     transforms->inverse_top(job, plan->depth, own);
-    pass_halos(self, job->output == WRAPPED ? job->folded : job->upper);
+    pass_halos(self, wraps(job->output) ? job->folded : job->upper);
 }

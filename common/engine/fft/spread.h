@@ -11,7 +11,7 @@
 
 #include "engine/fft/fft.h"
 
-/* For one length of transform. */
+/* For one plan. */
 typedef struct spread_plan {
     fft_plan top;   /* for the worker's own columns */
     fft_plan nodes; /* with the roots of its own nodes */
@@ -27,14 +27,15 @@ typedef struct spread {
     size_t period, runs; /* a worker has one run in each of the periods */
     bool moves_in_pass;  /* a node's first level reads and writes the borrowed slices, which saves copying them */
     span *run_of;        /* by worker */
-    spread_plan whole, half;
+    spread_plan first, half;
     size_t borrowed, in_hand;  /* the most doubles in a loan, and in x_nodes */
     double *x_nodes, *y_nodes; /* the few that are in hand */
     loan halos, to_leader;
 } spread;
 
-/* For transforms of length n and n/2. False if memory runs out. */
-bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, pool *memory);
+/* For n digits, and a reduction's two plans. False if memory runs out. */
+bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, reduction_kind kind,
+                 pool *memory);
 
 /* It then needs so many doubles, which the caller places beside its other arrays. All are from team_allocate. */
 size_t spread_room_length(const spread *self);
@@ -51,11 +52,9 @@ void spread_digits(const spread *self, unsigned bits, double *r, number x);
 
 /* All workers call the rest together. A job's plan is one of the two tops. */
 
-/* As the kernel's `transform`, by way of job->work. A spectrum holds the worker's own nodes. */
-void spread_transform(spread *self, const convolution *job);
-
-/* `own` is that of a spread. */
-convolver spread_convolve;
+/* As the kernel's, where `own` is that of a spread. A spectrum holds the worker's own nodes. The first goes by way of
+ * job->work, which is lent until the next collective call. */
+convolver spread_transform, spread_convolve;
 
 /* On the leader, all = all the digits. The others' are lent until the next collective call. */
 void spread_collect(spread *self, double *all, double *digits);

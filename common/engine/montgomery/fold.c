@@ -89,13 +89,9 @@ static void add_table_rows(const fold *self, const word *high) {
 
 /* r = t / R mod N, by Montgomery's rows. t has s + 2 words, and room for two more. */
 static void remove_excess(const modulus *mod, word *r, word *t) {
-    const kernel *rows = mod->base.rows;
-    const word *n = mod->n;
     size_t s = mod->s;
-    word m = t[0] * mod->n0;
-    word next_m = modulus_m(mod, t[1] + high_word((dword)m * n[0] + t[0]), n[1], m);
-    words_add_carry(t + s + 1, 3, rows->row2(t, n, m, n - 1, next_m, s + 1));
-    if (mod->r_words == 3) words_add_carry(t + s + 2, 2, rows->row1(t + 2, n, t[2] * mod->n0, s));
+    modulus_clear_two_words(mod, t);
+    if (mod->r_words == 3) words_add_carry(t + s + 2, 2, mod->base.rows->row1(t + 2, mod->n, t[2] * mod->n0, s));
     modulus_final_subtraction(mod, r, t + mod->r_words);
 }
 

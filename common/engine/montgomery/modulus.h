@@ -29,6 +29,16 @@ void modulus_final_subtraction(const modulus *mod, word *r, const word *t);
 /* The m that makes the lowest word of t + a*b + m*n zero. */
 static inline word modulus_m(const modulus *mod, word t0, word a0, word b) { return (word)(t0 + a0 * b) * mod->n0; }
 
+/* Adds the multiple of N that makes t's lowest two words zero. t has s + 3 words, and the sum fits them. */
+static inline void modulus_clear_two_words(const modulus *mod, word *t) {
+    const word *n = mod->n;
+    word m = t[0] * mod->n0;
+    word next_m = modulus_m(mod, t[1] + high_word((dword)m * n[0] + t[0]), n[1], m);
+    dword carry = mod->base.rows->row2(t, n, m, n - 1, next_m, mod->s + 1) + t[mod->s + 1];
+    t[mod->s + 1] = (word)carry;
+    t[mod->s + 2] += high_word(carry);
+}
+
 /* One FIOS row: t += a*b + n*m over `length` words. t[length] holds the small carry of the row before,
  * and t[length + 1] receives this row's. */
 static inline void fused_row(const kernel *rows, word *t, const word *a, word b, const word *n, word m, size_t length) {

@@ -12,8 +12,8 @@ typedef void short_product(word *r, const word *a, const word *b, const word *n,
 typedef void block_multiply(word *t, const word *x, size_t length, const word *y);
 /* The same for the products x[j] * x[k] with k < j and k < w. */
 typedef void block_square(word *t, const word *x, size_t length);
-/* t[0..2 length) = 2t + each x[j]^2 at word 2j */
-typedef void block_add_diagonal(word *t, const word *x, size_t length);
+/* t[0..2 length) = 2t + each x[j]^2 at word 2j. Returns the carry, of up to 2. */
+typedef word block_add_diagonal(word *t, const word *x, size_t length);
 /* Adds to t[0..length + w) the multiple of n that would zero its first w words, and `carry` at word `length`.
  * Returns the carry out. */
 typedef word block_reduce(word *t, const word *n, size_t length, word n0, word carry);

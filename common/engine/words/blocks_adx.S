@@ -179,7 +179,7 @@
     TO_T    0, \window
     LEAVE   block_reduce_\width
 
-/* void block_add_diagonal_W(word *t, const word *x, size_t length). CF doubles and OF adds, all the way up. */
+/* word block_add_diagonal_W(word *t, const word *x, size_t length). CF doubles and OF adds, all the way up. */
     FUNCTION block_add_diagonal_\width
     mov     %rdx, %rcx
     xor     %eax, %eax
@@ -189,7 +189,10 @@
     lea     -\width(%rcx), %rcx
     jrcxz   2f
     jmp     1b
-2:  ret
+2:  mov     %rcx, %rax
+    adcx    %rcx, %rax
+    adox    %rcx, %rax
+    ret
     .size   block_add_diagonal_\width, .-block_add_diagonal_\width
 .endm
 

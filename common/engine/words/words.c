@@ -1,5 +1,7 @@
 /* Separated operand scanning with a squaring of its own, which makes each cross product once and doubles
  * them. On ADX it takes a block of rows at a time, and a short product stays in registers altogether. */
+#include "engine/words/words.h"
+
 #include "engine/montgomery/modulus.h"
 #include "engine/words/adx.h"
 

@@ -98,6 +98,7 @@ class Algorithm:
     """What a reader sees, if that is not its name."""
 
 
+_REDUCTION = {"reduction": Parameter(preset=0, least=0, most=2)}
 ALGORITHMS = (
     Algorithm("pfios", "spmd", messages=lambda x: x.ring_messages, has_batches=True, title="pFIOS"),
     Algorithm(
@@ -132,12 +133,13 @@ ALGORITHMS = (
         lambda x: x._replace(s=max(x.s, 32)).by_transform(40),
         lambda x: 7 * (x.p - 1),
         may_leave_idle=True,
+        parameters=_REDUCTION,
         growth=None,
         title="transform",
     ),
     Algorithm("pfios-naive", "forking", messages=lambda x: 3 * x.s * math.log2(x.p + 1), title="naive pFIOS"),
     Algorithm("pfios-2011", "forking", messages=lambda x: x.ring_messages, title="2011 pFIOS"),
-    Algorithm("auto", "forking", lambda x: x.by_transform(40), growth=None),
+    Algorithm("auto", "forking", lambda x: x.by_transform(40), growth=None, parameters=_REDUCTION),
     Algorithm("sos", "sequential", title="SOS"),
     Algorithm("cios", "sequential", title="CIOS"),
     Algorithm("fios", "sequential", lambda x: x.quadratic * (3 if x.kernel == "portable" else 1), title="FIOS"),
