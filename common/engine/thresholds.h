@@ -9,10 +9,10 @@ enum { NEWTON_BITS = 6000 };
 
 /* Rough costs, which choose between the transform's two reductions. */
 enum { LEAST_MCLAUGHLIN_PRODUCTS = 100 };
-#define BARRETT_NS_A_DIGIT 7.0 /* of one squaring */
+#define BARRETT_NS_A_DIGIT 9.0 /* of one squaring */
 #define MCLAUGHLIN_SHARE 0.78  /* of that time, at the same length */
-#define GCD_NS_A_BIT 5.0
-#define GCD_NS_A_SQUARE_BIT 0.0016
+#define GCD_NS_A_BIT 3.0
+#define GCD_NS_A_SQUARE_BIT 0.0017
 
 /* A job with fewer products would not repay waking a second thread, and measuring how near it is. */
 enum { LEAST_SHARED_PRODUCTS = 200 };

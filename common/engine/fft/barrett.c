@@ -32,17 +32,14 @@ bool barrett_scale(reduction *self, size_t bits) {
 }
 
 /* It costs about one product on one core. */
-bool barrett_constant(const reduction *self, word *mu, size_t length) {
+const double *barrett_constant(reduction *self, pool *memory) {
     digit_format format = self->format;
-    pool memory = {0};
-    double *m_digits = fft_doubles(&memory, format.n);
-    double *mu_digits = fft_doubles(&memory, format.n);
-    if (m_digits) digits_from_number(format.bits, m_digits, (span){0, format.n}, self->m);
-    bool found =
-        !memory.failed && fft_reciprocal(self->transforms, self->base.rows, format, mu_digits, self->m, m_digits);
-    if (found) digits_to_words(format.bits, mu, length, mu_digits, format.n);
-    pool_free(&memory);
-    return found;
+    double *m_digits = fft_doubles(memory, format.n);
+    double *mu_digits = fft_doubles(memory, format.n);
+    if (memory->failed) return NULL;
+    digits_from_number(format.bits, m_digits, (span){0, format.n}, self->m);
+    self->m_digits = m_digits;
+    return fft_reciprocal(self->transforms, self->base.rows, format, mu_digits, self->m, m_digits) ? mu_digits : NULL;
 }
 
 void barrett_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b) {

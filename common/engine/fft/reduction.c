@@ -20,6 +20,17 @@ static bool mclaughlin_pays(const reduction *self, size_t bits) {
     return saved_ns > (double)bits * (GCD_NS_A_BIT + (double)bits * GCD_NS_A_SQUARE_BIT);
 }
 
+/* A team passes the constant round as words, which take a quarter of the room. */
+static bool find_reciprocal(reduction *self, word *as_words, signed_number *constant, pool *passing) {
+    pool mark = *passing;
+    const double *digits = constant->digits = barrett_constant(self, passing);
+    if (!digits || self->base.how.team->size == 1) return digits;
+    digits_to_words(self->format.bits, as_words, reduction_words(self), digits, self->format.n);
+    self->m_digits = constant->digits = NULL;
+    pool_rewind(passing, mark);
+    return true;
+}
+
 static constant_search try_kind(reduction *self, reduction_kind kind, size_t bits, signed_number *constant,
                                 pool *passing) {
     team *workers = self->base.how.team;
@@ -31,13 +42,14 @@ static constant_search try_kind(reduction *self, reduction_kind kind, size_t bit
     if (team_leads(workers) && outcome != LACKS_MEMORY) {
         if (kind == MCLAUGHLIN)
             outcome = mclaughlin_constant(self, found);
-        else if (!barrett_constant(self, found, length))
+        else if (!find_reciprocal(self, found, constant, passing))
             outcome = LACKS_MEMORY;
     }
     outcome = (constant_search)team_greatest(workers, outcome);
     if (outcome >= SHARES_A_FACTOR) return outcome;
     team_broadcast(workers, found, length * sizeof *found);
-    *constant = (signed_number){number_of(found, length), outcome == FOUND_NEGATIVE};
+    constant->size = number_of(found, length);
+    constant->is_negative = outcome == FOUND_NEGATIVE;
     return outcome;
 }
 
@@ -82,12 +94,15 @@ bool reduction_make_arrays(reduction *self, array_lengths of, team *lenders) {
 void reduction_transform_constants(const reduction *self, const fft_share *own, digit_dealer *deal,
                                    signed_number constant) {
     bool is_barrett = self->kind == BARRETT;
-    const signed_number constants[] = {constant, {self->m, is_barrett}};
+    const signed_number constants[] = {constant, {self->m, is_barrett, self->m_digits}};
     const convolution jobs[] = {
         {self->first, is_barrett ? UPPER_HALF : SIXTHS, .y = self->between, self->first_constant, .work = self->work},
         {self->half, WRAPPED, .y = self->between, self->modulus, .work = self->other}};
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        deal(self, self->between, constants[i].size);
+        if (constants[i].digits)
+            memcpy(self->between, constants[i].digits, self->format.n * sizeof(double));
+        else
+            deal(self, self->between, constants[i].size);
         for (size_t j = 0; j < 2 * self->half->n && constants[i].is_negative; j++) self->between[j] = -self->between[j];
         self->transform(&jobs[i], own);
     }

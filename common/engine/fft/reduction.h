@@ -14,6 +14,7 @@ extern const mb_engine reduction_declarations;
 typedef struct signed_number {
     number size;
     bool is_negative;
+    const double *digits; /* all n of the size, if they are at hand */
 } signed_number;
 
 typedef struct reduction {
@@ -23,8 +24,9 @@ typedef struct reduction {
     digit_format format;
     size_t shift; /* products are taken modulo M = N * 2^shift */
     number m;
-    number r;      /* McLaughlin's R */
-    word *scratch; /* for conversions */
+    const double *m_digits; /* during the set-up, if they are at hand */
+    number r;               /* McLaughlin's R */
+    word *scratch;          /* for conversions */
 
     /* The engine sets these four. 2 * half->n is how many columns the arrays hold. */
     const fft_plan *first, *half;
@@ -70,7 +72,7 @@ void reduction_leave(const reduction *self, word *r, const double *digits);
 
 /* Each sets the format, M and the scratch. The second of a pair is the leader's work alone. */
 bool barrett_scale(reduction *self, size_t bits);
-bool barrett_constant(const reduction *self, word *mu, size_t length);
+const double *barrett_constant(reduction *self, pool *memory); /* all n digits, or NULL */
 void barrett_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b);
 
 bool mclaughlin_scale(reduction *self, size_t bits);

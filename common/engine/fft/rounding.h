@@ -17,14 +17,20 @@ _Static_assert(sizeof 1.0 == sizeof(double), "the transform's constants must be 
 #ifdef __x86_64__ /* quicker than fenv.h, and libmont then needs no libm */
 typedef unsigned float_mode;
 
-static inline void float_mode_restore(float_mode found) { __asm__ volatile("ldmxcsr %0" : : "m"(found) : "memory"); }
+/* To nearest, with no traps, and with the one flag that our work raises: that for an inexact result. */
+enum { DEFAULT_MXCSR = 0x1fa0 };
 
-/* Rounds to nearest, with no traps. Returns what it found, the flags of past exceptions included. */
+/* Loading the register is slow, and most programs have it so already. */
+static inline void float_mode_restore(float_mode found) {
+    if (found != DEFAULT_MXCSR) __asm__ volatile("ldmxcsr %0" : : "m"(found) : "memory");
+}
+
+/* Returns what it found, the flags of past exceptions included. */
 static inline float_mode float_mode_reset(void) {
-    enum { DEFAULT_MXCSR = 0x1f80 };
+    static const float_mode wanted = DEFAULT_MXCSR;
     float_mode found = 0;
-    __asm__ volatile("stmxcsr %0" : "=m"(found));
-    float_mode_restore(DEFAULT_MXCSR);
+    __asm__ volatile("stmxcsr %0" : "=m"(found) : : "memory");
+    if (found != wanted) __asm__ volatile("ldmxcsr %0" : : "m"(wanted) : "memory");
     return found;
 }
 #else
