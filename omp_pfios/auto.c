@@ -8,8 +8,10 @@
 
 extern const engine digits52_method, fft_method;
 
-static const engine *method_for(method asked, size_t bits, const thresholds *from) {
-    if (asked ? asked == METHOD_FFT : bits >= from->fft_bits) return &fft_method;
+static const engine *method_for(const recipe *how, size_t bits, const thresholds *from) {
+    method asked = how->method;
+    size_t fft_bits = how->products >= MANY_PRODUCTS ? from->long_fft_bits : from->fft_bits;
+    if (asked ? asked == METHOD_FFT : bits >= fft_bits) return &fft_method;
 #ifdef __SIZEOF_INT128__
     if (bits <= DIGITS52_MAX_BITS && (asked ? asked == METHOD_DIGITS52 : bits >= from->ifma_bits))
         return &digits52_method;
@@ -55,7 +57,7 @@ static delegate auto_choose(const recipe *how, number n) {
     const thresholds *from = thresholds_for(highest);
     size_t bits = number_bits(n);
     int most = !how->method && how->cores && how->cores < how->threads ? how->cores : how->threads;
-    delegate chosen = {.engine = method_for(how->method, bits, from), .threads = 1, .fork = thread_team_run_part};
+    delegate chosen = {.engine = method_for(how, bits, from), .threads = 1, .fork = thread_team_run_part};
     bool is_fft = chosen.engine == &fft_method;
     if (is_fft) chosen.threads = how->method ? most : threads_that_pay(most, bits, from);
     if (!how->method && how->exp == EXP_WINDOW && n.length <= 2) chosen.in_registers = power_in_registers;
@@ -63,7 +65,8 @@ static delegate auto_choose(const recipe *how, number n) {
     bool may_pair = !how->method && most > 1 && chosen.threads == 1 && how->products >= LEAST_SHARED_PRODUCTS;
     bool suits_pair = may_pair && bits >= from->pair_bits && bits < from->pair_end_bits;
     if (bipartite_method_takes(how->ceiling, n) &&
-        (how->method == METHOD_BIPARTITE || (suits_pair && cores_are_near(how->threads))))
+        (how->method == METHOD_BIPARTITE ||
+         (suits_pair && (bits >= from->far_pair_bits || cores_are_near(how->threads)))))
         return (delegate){.engine = &bipartite_method, .threads = most > 1 ? 2 : 1, .fork = chosen.fork};
     if (may_pair && is_fft && bits >= from->near_bits && cores_are_near(how->threads)) chosen.threads = 2;
     chosen.has_spare_thread = chosen.threads == 1 && most > 1 && (how->method || bits >= from->relay_bits);

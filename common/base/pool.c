@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -37,8 +38,18 @@ static void *adopt(pool *memory, struct pool_block *block, size_t bytes) {
 
 void *pool_bytes(pool *memory, size_t bytes) { return adopt(memory, calloc(1, block_bytes(bytes)), bytes); }
 
+/* glibc hands its heap back whenever 128 kB are free, so each exponentiation would fault its pages in again. It raises
+ * that limit to twice the largest block that it has freed. */
+static void keep_heap(size_t bytes) {
+    static atomic_bool is_done;
+    if (atomic_load_explicit(&is_done, memory_order_relaxed) || atomic_exchange(&is_done, true)) return;
+    void *volatile block = malloc(bytes);
+    free(block);
+}
+
 void *pool_huge_bytes(pool *memory, size_t bytes) {
     enum { HUGE_PAGE = 2 << 20 };
+    keep_heap(HUGE_PAGE / 2);
     if (bytes < HUGE_PAGE / 2) return pool_bytes(memory, bytes);
     size_t whole_pages = round_up(block_bytes(bytes), HUGE_PAGE);
     void *block = aligned_alloc(HUGE_PAGE, whole_pages);

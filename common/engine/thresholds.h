@@ -17,26 +17,36 @@ enum { LEAST_MCLAUGHLIN_PRODUCTS = 100 };
 /* A job with fewer products would not repay waking a second thread, and measuring how near it is. */
 enum { LEAST_SHARED_PRODUCTS = 200 };
 
+/* From here, the transform is likely to take McLaughlin's product. */
+enum { MANY_PRODUCTS = 1000 };
+
 /* Cores that share a cache meet within this. Between others, a line takes several times as long. */
 enum { NEAR_BARRIER_NS = 130 };
 
 typedef struct thresholds {
-    size_t ifma_bits;                /* from here, 52-bit digits beat 64-bit words */
-    size_t fft_bits;                 /* from here, the transform beats all else */
-    size_t pair_bits, pair_end_bits; /* between these, two near cores gain most by the bipartite method */
-    size_t relay_bits;               /* from here, a second thread gains by taking the multiplications of a power */
-    size_t near_bits;                /* from here, it gains more by sharing each product, if the cores are near */
-    size_t two_thread_bits;          /* from here, that holds wherever they are */
-    size_t bits_a_thread;            /* and with this many bits for each, from four or more */
+    size_t ifma_bits;       /* from here, 52-bit digits beat 64-bit words */
+    size_t fft_bits;        /* from here, the transform beats all else */
+    size_t long_fft_bits;   /* or from here, for MANY_PRODUCTS */
+    size_t pair_bits;       /* from here, two near cores gain most by the bipartite method */
+    size_t far_pair_bits;   /* from here, any two cores do */
+    size_t pair_end_bits;   /* up to here */
+    size_t relay_bits;      /* from here, a second thread gains by taking the multiplications of a power */
+    size_t near_bits;       /* from here, it gains more by sharing each product, if the cores are near */
+    size_t two_thread_bits; /* from here, that holds wherever they are */
+    size_t bits_a_thread;   /* and with this many bits for each, from four or more */
 } thresholds;
 
 /* `set` is the highest in use. */
 static inline const thresholds *thresholds_for(isa set) {
     static const thresholds table[ISA_COUNT] = {
-        [ISA_PORTABLE] = {SIZE_MAX, 2113, 0, 0, 2048, 30000, 70000, 32768},
-        [ISA_ADX] = {SIZE_MAX, 6400, 960, 10000, 2048, 30000, 70000, 32768},
-        [ISA_AVX2] = {SIZE_MAX, 2753, 960, 3300, 2048, 48000, 150000, 131072},
-        [ISA_IFMA] = {449, 5407, 0, 0, 4096, 64000, 250000, 262144},
+        [ISA_PORTABLE] = {SIZE_MAX, 2113, 2113, SIZE_MAX, SIZE_MAX, SIZE_MAX, 1600, 30000, 70000, 32768},
+        [ISA_ADX] = {SIZE_MAX, 6400, 6400, 1600, 4000, 8000, 1600, 30000, 70000, 32768},
+        [ISA_AVX2] = {SIZE_MAX, 2753, 2305, 1600, 3000, 3000, 1600, 48000, 150000, 131072},
+        [ISA_IFMA] = {449, 5407, 5407, SIZE_MAX, SIZE_MAX, SIZE_MAX, 4096, 64000, 250000, 262144},
     };
+#ifdef __x86_64__ /* the first Zen takes an AVX2 vector in two halves */
+    static const thresholds first_zen = {SIZE_MAX, 5000, 3585, 1600, 2600, 4500, 1600, 48000, 150000, 131072};
+    if (set == ISA_AVX2 && __builtin_cpu_is("znver1")) return &first_zen;
+#endif
     return &table[set];
 }

@@ -1,10 +1,11 @@
 """Every engine, kernel and word size against Python's integers."""
 
+import json
 import random
 
 import pytest
 
-from montbench.vocabulary.engines import ALGORITHMS
+from montbench.vocabulary.engines import ALGORITHMS, Declared, alg_of
 from support.builds import build
 from support.cases import boundary_cases, cases_of_size, check, edge_cases
 
@@ -35,6 +36,10 @@ def test_sequential_engines(name, alg, exp, tmp_path):
 @pytest.mark.crowded
 def test_parallel_engines(name, runtime, alg, workers, tmp_path):
     binaries = build(name)
+    if workers not in (alg_of(f"omp:{alg}").workers or [workers]):
+        done = binaries.run(runtime, workers, "eval", "--alg", alg, "--input", "/dev/null")
+        assert done.returncode == 2 and f"takes 1 or 2 workers, not {workers}" in done.stderr
+        return
     cases = boundary_cases(binaries.word_bits, workers, seed=workers)
     for i, kernel in enumerate(row_kernels(binaries)):
         exp = ["window", "bin", "sdr"][(workers + i) % 3]
@@ -72,11 +77,11 @@ def test_block_and_batch(runtime, workers, tmp_path):
 @pytest.mark.crowded
 def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
     cases = cases_of_size(random.Random(1), 200_003, exp_bits=3)
-    check(build("64"), runtime, 3, cases, tmp_path, "--alg", alg)
+    check(build("64"), runtime, max(alg_of(f"omp:{alg}").workers or [3]), cases, tmp_path, "--alg", alg)
     check(build("64"), runtime, 2, cases[:1], tmp_path, "--alg", alg, "--batch", 1)
 
 
-@pytest.mark.parametrize("alg", ["pfios", "pshs"])
+@pytest.mark.parametrize("alg", ["pfios", "pshs", "fold"])
 @pytest.mark.crowded
 def test_128_threads(alg, tmp_path):
     rng = random.Random(2)
@@ -101,3 +106,31 @@ def test_exponents_of_every_window_width(exp, tmp_path):
 @pytest.mark.parametrize("alg", ["gmp", "openssl"])
 def test_peers(name, alg, tmp_path):
     check(build(name), "peer", 1, boundary_cases(32, 1, seed=4), tmp_path, "--alg", alg)
+
+
+@TEAMS
+@pytest.mark.crowded
+def test_fold_without_its_table(name, workers, tmp_path):
+    binaries, flags = build(name), ["--alg", "fold", "--parameter", "table_kb=0"]
+    cases = boundary_cases(binaries.word_bits, workers, seed=workers)[:: min(workers, 4)]
+    check(binaries, "omp" if workers % 2 else "mpi", workers, cases, tmp_path, *flags)
+
+
+def test_folds_memory_stays_linear():
+    records = [build("64").record("omp", 2, "--alg", "fold", "--bits", bits) for bits in (8192, 400_000)]
+    assert [record["method"] for record in records] == ["table", "three-products"]
+    assert records[1]["peak_memory_kb"] < records[0]["peak_memory_kb"] + 8000  # a table would take 300 MB
+
+
+@WORD_SIZES
+@pytest.mark.parametrize(("cut", "entries"), [(0, 2), (1, 3), (37, 2), (99, 5), (100, 4096)])
+def test_every_cut_and_table_of_bipartite(name, cut, entries, tmp_path):
+    flags = ["--alg", "bipartite", "--parameter", f"cut={cut}", "--parameter", f"entries={entries}"]
+    check(build(name), "omp", 1 + cut % 2, boundary_cases(build(name).word_bits, 2, seed=cut), tmp_path, *flags)
+
+
+@pytest.mark.parametrize("alg", [alg for alg in ALGORITHMS if alg.style != "peer"], ids=lambda alg: alg.name)
+def test_the_harness_knows_what_each_engine_declares(alg):
+    declared = Declared(**json.loads(build("64").run("omp", 0, "machine", "--alg", alg.name).stdout)["engine"])
+    assert (declared.workers, declared.parameters) == (alg.workers, alg.parameters)
+    assert declared.uses_team == (alg.style == "spmd") and declared.growth in (None, alg.growth)

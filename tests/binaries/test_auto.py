@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+import gmpy2
 import pytest
 
 from support.builds import ROOT, build, transform_formats
@@ -11,6 +12,7 @@ from support.cases import boundary_cases, cases_of_size, check, edge_cases, extr
 from support.needs import need_two_cores
 
 KERNELS = ["portable", "adx", "avx2", "ifma"]
+BY = {"barrett": ["--parameter", "reduction=1"], "mclaughlin": ["--parameter", "reduction=2"]}
 
 
 def build_with(name, kernel):
@@ -22,13 +24,15 @@ def build_with(name, kernel):
 
 def thresholds(kernel):
     table = (ROOT / "common/engine/thresholds.h").read_text()
-    row = re.search(rf"\[ISA_{kernel.upper()}\] = {{(.*?)}}", table)[1]
+    host = json.loads(build("64").run("omp", 0, "machine").stdout)["hosts"][0]
+    is_first_zen = kernel == "avx2" and re.fullmatch(r"family 23 model (\d|[123]\d|4[0-7])", host["cpu_id"])
+    row = re.search(rf"{'first_zen' if is_first_zen else f'ISA_{kernel.upper()}.'} = {{(.*?)}}", table)[1]
     names = re.findall(r"size_t (\w+);", table)
     return {name: int(value) for name, value in zip(names, row.split(", "), strict=True) if value.isdigit()}
 
 
-def formats(name, kernel, most_bits):
-    return [each for each in transform_formats(name, kernel) if each.most_bits <= most_bits]
+def formats(name, kernel, most_bits, reduction="barrett"):
+    return [each for each in transform_formats(name, kernel, reduction) if each.most_bits <= most_bits]
 
 
 def long_exponents(rng):
@@ -63,13 +67,18 @@ def test_each_threshold_and_a_word_either_side(name, kernel, tmp_path):
 
 @pytest.mark.parametrize("kernel", ["portable", "avx2", "ifma"])
 @pytest.mark.parametrize("workers", range(1, 9))
+@pytest.mark.parametrize("reduction", ["barrett", "mclaughlin"])
 @pytest.mark.crowded
-def test_the_largest_coefficients_of_every_length(kernel, workers, tmp_path):
+def test_the_largest_coefficients_of_every_length(kernel, workers, reduction, tmp_path):
     build_with("64", kernel)
-    every = [case for form in formats("64", kernel, 150_000) for case in extreme_cases(form)]
+    every = [
+        case
+        for form in formats("64", kernel, 150_000 if reduction == "barrett" else 70_000, reduction)
+        for case in extreme_cases(form)
+    ]
     cases = every if workers == 1 else every[workers::11]
     flags = ["--alg", "auto", "--method", "fft", "--kernel", kernel, "--exp", ["window", "bin", "sdr"][workers % 3]]
-    check(build_with("64", kernel), "omp", workers, cases + edge_cases()[::7], tmp_path, *flags)
+    check(build_with("64", kernel), "omp", workers, cases + edge_cases()[::7], tmp_path, *flags, *BY[reduction])
 
 
 @pytest.mark.parametrize("workers", [12, 128])
@@ -90,19 +99,43 @@ def test_a_second_thread_takes_the_multiplications(method, tmp_path):
     check(build("64"), "omp", 2, cases, tmp_path, "--alg", "auto", "--method", method)
 
 
-def test_fermat_and_mersenne_moduli(tmp_path):
-    """The last step of a product works modulo such a number."""
-    rng = random.Random(6)
-    powers = [*(1 << k for k in range(5, 17)), 521, 4423, 9689, 44497]
+@pytest.mark.parametrize("reduction", BY)
+@pytest.mark.parametrize(("runtime", "workers", "alg"), [("omp", 1, "auto"), ("mpi", 2, "ntt")])
+def test_moduli_that_share_a_factor_with_those_of_the_transform(reduction, runtime, workers, alg, tmp_path):
+    """A product works modulo y^2 + 1, and McLaughlin's also modulo y^2 - y + 1, which divides y^3 + 1."""
+    rng, kernel = random.Random(6), build("64").kernels[-1]
+    powers = [*(1 << k for k in range(5, 16)), 521, 4423, 9689, 44497]
     moduli = [(1 << bits) + off for bits in powers for off in (-1, 1)]
+    for form in formats("64", kernel, 30_000, "mclaughlin"):
+        y = 1 << form.n // 2 * form.digit_bits
+        common = [int(gmpy2.gcd(each, gmpy2.primorial(20_000))) for each in (y * y - y + 1, y * y + 1)]
+        moduli += [factor * ((1 << form.most_bits - 1) // factor | 1) for factor in common] + [y * y - y + 1, y + 1]
     cases = [(op, x, y, n) for n in moduli for x in (2, n - 1, rng.randrange(n)) for op, y in (("mul", x), ("exp", 37))]
-    check(build("64"), "omp", 1, cases, tmp_path, "--alg", "auto", "--method", "fft")
+    check(build("64"), runtime, workers, cases, tmp_path, "--alg", alg, "--method", "fft", *BY[reduction])
 
 
-def test_the_method_that_was_removed_warns_and_the_record_names_what_ran():
-    done = build("64").run("omp", 1, "bench", "--alg", "auto", "--method", "ntt", "--samples", 1, "--min-time", 0)
-    assert done.returncode == 0 and "warning: --method ntt now runs fft" in done.stderr
-    assert json.loads(done.stdout)["method"] == "fft"
+def test_the_exponents_length_chooses_the_reduction():
+    flags = ["--alg", "auto", "--op", "exp", "--bits", 8192, "--exp-bits"]
+    assert [build("64").record("omp", 1, *flags, bits)["reduction"] for bits in (16, 2048)] == ["barrett", "mclaughlin"]
+
+
+@pytest.mark.parametrize("workers", [1, 2, 3])
+@pytest.mark.crowded
+def test_the_bipartite_method(workers, tmp_path):
+    rng, binaries = random.Random(7), build_with("64", "adx")
+    sizes = [64 * words + off for words in (*range(9, 42), 64, 191, 192, 193) for off in (-63, 0)]
+    cases = [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=12)]
+    flags = ["--alg", "auto", "--method", "bipartite", "--exp", ["window", "bin", "sdr"][workers - 1]]
+    check(binaries, "omp", workers, cases, tmp_path, *flags)
+    record = binaries.record("omp", workers, *flags, "--bits", 2048)
+    assert (record["method"], record["workers_used"]) == ("bipartite", min(workers, 2))
+
+
+@pytest.mark.parametrize("name", ["64", "32"])
+def test_powers_in_registers(name, tmp_path):
+    rng = random.Random(8)
+    cases = [cases_of_size(rng, bits, rng.randint(1, 200))[-1] for bits in range(2, 131) for _ in range(20)]
+    check(build(name), "omp", 1, cases + edge_cases(), tmp_path, "--alg", "auto")
 
 
 @pytest.mark.slow
@@ -128,7 +161,7 @@ def test_the_record_says_what_was_picked(kernel):
 
     edges = thresholds(kernel)
     assert picked(128, 2) == ("words", 1)
-    assert picked(edges["fft_bits"] - 1, 2) == ("digits52" if kernel == "ifma" else "words", 1)
+    assert picked(edges["long_fft_bits"] - 1, 1) == ("digits52" if kernel == "ifma" else "words", 1)
     assert picked(edges["two_thread_bits"], 2) == ("fft", 2)
     assert picked(edges["two_thread_bits"], 1) == ("fft", 1)
     for bits, exp_bits, workers in ((edges["relay_bits"] - 1, 256, 1), (edges["relay_bits"], 256, 2), (9000, 32, 1)):
@@ -150,6 +183,8 @@ def test_under_sanitizers(name, tmp_path):
     powers = [("exp", 3, (1 << 100) // 7 * 3, (1 << bits) - 5) for bits in sizes]
     check(binaries, "omp", 2, powers, tmp_path, "--alg", "auto")
     check(binaries, "omp", 2, powers[:2], tmp_path, "--alg", "auto", "--method", "words")
+    check(binaries, "omp", 2, powers[1:3], tmp_path, "--alg", "auto", "--method", "bipartite")
+    check(binaries, "omp", 3, cases[:9], tmp_path, "--alg", "auto", "--method", "fft", *BY["mclaughlin"])
     binaries.record("omp", 2, "--alg", "auto", "--op", "exp", "--bits", 9000, "--exp-bits", 128, "--profile")
     binaries.record("omp", 5, "--alg", "auto", "--method", "fft", "--bits", 9000, "--profile")
 

@@ -1,5 +1,6 @@
 import math
 import subprocess
+from fractions import Fraction
 
 import gmpy2
 import pytest
@@ -26,18 +27,31 @@ def test_the_roots_are_as_near_as_the_transforms_bound_assumes(order):
             assert abs(gmpy2.mpc(*map(float.fromhex, parts)) - exact) <= 0.9 * 2**-53
 
 
-def test_every_format_keeps_the_stated_bounds():
-    """As docs/auto.md has them, with no level of radix 2, which would only add to the error."""
+@pytest.mark.parametrize("reduction", ["barrett", "mclaughlin"])
+def test_every_format_keeps_the_stated_bounds(reduction):
+    """As docs/algorithms.md has them, with no level of radix 2, which would only add to the error."""
     for kernel in build("64").kernels:
-        formats = transform_formats("64", kernel)
-        assert formats[-1].most_bits >= 1 << 24 and 4 * formats[-1].n <= 1 << 24
+        formats = transform_formats("64", kernel, reduction)
+        assert formats[-1].most_bits >= 1 << 24 and 6 * formats[-1].n <= 1 << 24
         for n, bits, rounds, _ in formats:
-            levels = {radix: gmpy2.remove(n, radix)[1] for radix in (2, 3, 5)}
-            assert math.prod(radix**count for radix, count in levels.items()) == n
-            units = 5 + 3 * (5.14 * levels[2] / 2 + 11.14 * levels[3] + 13.14 * levels[5])
+            length = n if reduction == "barrett" else n // 2
+            levels = {radix: gmpy2.remove(length, radix)[1] for radix in (2, 3, 5)}
+            assert math.prod(radix**count for radix, count in levels.items()) == length
+            units = 5 + 3 * (5.14 * levels[2] / 2 + 9.04 * levels[3] + 12.04 * levels[5])
             largest = n * (17 / 32 * 2**bits) ** 2
-            assert largest * units < 2**52
+            assert largest * (units if reduction == "barrett" else 2 * (units + 1)) < 2**52
             assert 2 * largest / 2 ** (bits * rounds) + 1 <= 2**bits / 32
+
+
+@pytest.mark.parametrize("bits", range(12, 23))
+def test_the_reductions_leave_a_result_that_its_digits_settle(bits):
+    """The sums in barrett.c and mclaughlin.c, in fractions, for every size of digit."""
+    base = Fraction(2**bits)
+    dropped = Fraction(17, 32) * base / (base - 1)
+    assert dropped * (1 + 2 / base) + Fraction(101, 100) / base < Fraction(54, 100)
+    product = Fraction(1, 4) ** 2 + dropped / 4  # a*b + m*N, over y^4
+    element = product / (1 - base**-16)  # R is y^2 - y + 1, with y at least B^16
+    assert element < Fraction(1, 4) and element + dropped < 1
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_one_source_runs_on_threads_and_on_ranks(tmp_path):
 
 def test_new_engine_overwrites_nothing_and_refuses_a_bad_name(tmp_path):
     (tmp_path / "mine.toml").write_text("precious")
-    for name, cause in (("mine", "there already"), ("pfios", "taken"), ("../up", "letters and digits")):
+    for name, cause in (("mine", "there already"), ("../up", "letters and digits")):
         done = montbench("new-engine", name, cwd=tmp_path)
         assert done.returncode == 2 and cause in done.stderr
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("mine.toml", "precious")]
@@ -229,3 +229,39 @@ def test_reading_a_folder_builds_and_runs_nothing(tmp_path):
         assert done.returncode == 0, done.stderr
     assert not (tmp_path / "ran").exists()
     assert "for Ours" in done.stdout and "Engine mine" in (tmp_path / "o" / "report.html").read_text()
+
+
+@pytest.mark.crowded
+def test_the_bipartite_example_takes_the_built_in_ones_place_and_sweeps_its_parameter(tmp_path):
+    need_two_cores()
+    assert montbench("new-engine", "bipartite", "--example", "bipartite", cwd=tmp_path).returncode == 0
+    source = tmp_path / "bipartite.c"
+    source.write_text(source.read_text().replace('"cut"', '"share"'))
+    spec = write_spec(
+        tmp_path, top='[engine.bipartite]\nsource = "bipartite.c"', cores=[2, 3], engines=["omp:bipartite"], bits=[4096]
+    )
+    text = spec.read_text()
+    for sweep, cause in (("share = [50, 101]", "takes share from 0 to 100, not 101"), ("cut = 1", "parameter 'cut'")):
+        spec.write_text(f"{text}parameters = {{ {sweep} }}")
+        done = run(tmp_path)
+        assert done.returncode == 2 and cause in done.stderr
+    spec.write_text(f"{text}parameters = {{ share = [50, 0] }}")
+    done = run(tmp_path, draws=True)
+    assert done.returncode == 0 and "is the spec's own source" in done.stdout, done.stderr
+    rows = [row for row in read_csv(tmp_path / "o/summary.csv") if row["engine"] == "omp:bipartite"]
+    assert {(row["variant"], row["parameters.share"]) for row in rows if row["status"] == "ok"} == {
+        ("share=50", "50"),
+        ("share=0", "0"),
+    }
+    assert all("only these counts of workers: 1, 2" in row["reason"] for row in rows if row["cores"] == "3")
+    assert [row["value"] for row in read_csv(tmp_path / "o/tables/settings.csv")] == ["share=0"]
+    assert (tmp_path / "o/figures/x-time-by-share.svg").exists()
+    assert montbench("status", "o", cwd=tmp_path).returncode == 0
+
+
+def test_weak_scaling_follows_the_declared_growth(tmp_path):
+    need_two_cores()
+    table = write_engine(tmp_path, example="parallel", law=(".growth = 2,", ".growth = 1,"))
+    write_spec(tmp_path, top=table, engines=["omp:mine"], scaling="weak", bits=[512])
+    assert run(tmp_path).returncode == 0
+    assert summary_of(tmp_path / "o")["omp:mine", 2]["bits"] == "1024"

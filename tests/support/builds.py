@@ -129,6 +129,6 @@ Format = namedtuple("Format", "n digit_bits carry_rounds most_bits")
 
 
 @functools.cache
-def transform_formats(name, kernel):
-    lines = subprocess.check_output([core_test(name), "formats", kernel], text=True).splitlines()
+def transform_formats(name, kernel, reduction="barrett"):
+    lines = subprocess.check_output([core_test(name), "formats", kernel, reduction], text=True).splitlines()
     return [Format(*map(int, line.split())) for line in lines]

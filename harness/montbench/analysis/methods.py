@@ -185,8 +185,8 @@ def methods(results: Results) -> str:
         text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."
     if growths := sorted({f"{experiment.growth:g}" for experiment in spec.experiment if experiment.is_weak}):
         text += (
-            f" Under weak scaling, the size to the power {listed(growths)} grew as the cores did, and weak efficiency is an engine's "
-            "time on one core at the first size, divided by its time on more at the grown size."
+            f" Under weak scaling, the size to the power {listed(growths)} grew as the cores did, and weak efficiency "
+            "is an engine's time on one core at the first size, divided by its time on more at the grown size."
         )
     if any(result.entry.source == "extrapolated" for result in good):
         text += (

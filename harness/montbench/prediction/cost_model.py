@@ -217,7 +217,7 @@ def seconds(point: Point, known: Parameters) -> float:
     product = product_time(point, known)
     if point.op == "mul":
         return product * 1e-9
-    # A conversion is one long division. sdr has a second, and an inverse that costs about eight. fold's table is one more.
+    # A conversion is one long division, and so is fold's table. sdr has another, and an inverse that costs eight.
     division = math.ceil(point.bits / point.settings.word) ** 2 * known.single_ctu_ns
     serial = division * ((10 if point.settings.exp == "sdr" else 1) + (alg_of(point.engine).name == "fold"))
     return (_products(point.settings.exp, point.exponent_length) * product + serial) * 1e-9

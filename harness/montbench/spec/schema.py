@@ -81,7 +81,7 @@ else:  # a list of values for each setting
 
 
 class Experiment(_Swept):
-    parameters: dict[str, Many[Annotated[int, whole(0, (1 << 63) - 1)]]] = {}
+    parameters: dict[str, Many[Annotated[int, whole(0, (1 << 63) - 1)]]] = Field(default_factory=dict)
     scaling: Annotated[str, one_of("scaling", ("strong", "weak"))] = "strong"
     extrapolate_from: Many[Length] = ()
     check_extrapolation: Switch = False

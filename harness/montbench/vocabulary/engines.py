@@ -1,7 +1,7 @@
 """The engines and their traits. An engine is an algorithm on a runtime, and its name is RUNTIME:ALG.
 
-An algorithm that is not listed here is a user's own, and so is one whose name is an OwnName. What its source declares is
-kept in machine.json, so that a stored run can be read without its code.
+An algorithm that is not listed here is a user's own, and so is one whose name is an OwnName. What its source declares
+is kept in machine.json, so that a stored run can be read without its code.
 """
 
 import functools

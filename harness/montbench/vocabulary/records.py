@@ -67,7 +67,7 @@ class Timing(_WhatRan):
     method: str = ""
     exp: str | None = None
     blinded: bool = False
-    parameters: dict[str, NonNegativeInt] = {}
+    parameters: dict[str, NonNegativeInt] = Field(default_factory=dict)
     workers_used: PositiveInt
     iterations: PositiveInt
     samples_ns: Samples
