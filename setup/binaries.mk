@@ -90,6 +90,7 @@ compiler = $(CC)
 # smpicc puts a C header before every file, so a build for SimGrid names another compiler for assembly.
 $(BUILD)/obj/%.S.o: compiler = $(or $(ASSEMBLER),$(CC))
 $(BUILD)/obj/mpi_pshs/%.o: compiler = $(mpicc)
+$(BUILD)/obj/own_engines/%.o: extra = -DMB_WORD_BITS=$(WORD)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
 $(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc) $(crypto))

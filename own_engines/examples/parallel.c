@@ -91,4 +91,5 @@ const mb_engine montbench_engine = {
     .multiply = multiply,
     .to_element = to_element,
     .to_residue = to_residue,
+    .growth = 2,
 };

@@ -149,7 +149,7 @@ def test_no_branch_depends_on_a_decrypted_block(tmp_path, level):
     """valgrind reports any branch or address that depends on bytes which it takes for undefined."""
     valgrind = need_program("valgrind")
     (tmp_path / "main.c").write_text(UNPAD_A_SECRET)
-    flags = [level, "-DHAVE_CRYPTO", "-DWORD_BITS=64", f"-I{ROOT}/common"]
+    flags = [level, "-DHAVE_CRYPTO", "-DWORD_BITS=64", f"-I{ROOT}/common", f"-I{ROOT}/own_engines"]
     subprocess.run(["cc", *flags, "main.c", ROOT / "common/cli/rsa/padding.c", "-lcrypto"], check=True)
     subprocess.run([valgrind, "-q", "--error-exitcode=1", "./a.out"], check=True)
 

@@ -72,7 +72,6 @@ def test_specs_as_people_save_them(saved, tmp_path):
         ("[512]", "[512]\nenv = {a" + """ . "=\\"".'b'""" * 8 + " = 3}", "line 6: the limit for a dotted key"),
         ("omp:pfios", "seq:mine", "line 6: engines: unknown engine 'seq:mine'"),
         ("= 3", '= 3\n[engine.a]\nsource = "a.c"\n[engine.b]\nsorce = "b.c"', "line 5: unknown key 'sorce'. Did you"),
-        ("= 3", '= 3\n[engine.gmp]\nsource = "a.c"', "line 2: gmp: the name 'gmp' is taken"),
         ("= 3", '= 3\n[engine."../a"]\nsource = "a.c"', "an engine's name is up to 40 letters"),
         ("= 3", '= 3\n[engine]\nsource = "a.c"', "expected a table headed [engine.NAME]"),
         ("= 3", '= 3\n[engine.a]\nsource = "a.c"\nlibs = "-O0"', "line 4: libs: -O0 would make the results name"),

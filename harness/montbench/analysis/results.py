@@ -135,7 +135,7 @@ class Results:
     def point_beside(self, result: Result, engine: str) -> Point:
         """The same work on one core of an engine. A setting that only that engine has takes its first value."""
         point, first = result.point, self._first_variants[result.point.experiment]
-        lacking = (key for key in lacked_by(point.engine, first.keys) if point.settings.get(key) is None)
+        lacking = (key for key in lacked_by(point.engine, first.all_keys) if point.settings.get(key) is None)
         settings = result.variant or point.settings.but(**{key: first.get(key) for key in lacking})
         experiment = self.run.spec.by_name[point.experiment]
         return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1).on_one_core

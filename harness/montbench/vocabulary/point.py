@@ -80,7 +80,7 @@ class Point(BaseModel, frozen=True):
 
 def without_ignored(point: Point) -> Point:
     """Drops the settings that the engine ignores, so that the same work is the same point."""
-    return point.with_settings(**dict.fromkeys(lacked_by(point.engine, point.settings.keys)))
+    return point.with_settings(**dict.fromkeys(lacked_by(point.engine, point.settings.all_keys)))
 
 
 def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:

@@ -194,7 +194,7 @@ class Settings(BaseModel, frozen=True):
         return {PARAMETER + name: value for name, value in self.parameters or ()}
 
     @property
-    def keys(self) -> list[str]:
+    def all_keys(self) -> list[str]:
         return [*SETTINGS, *self.parameters_by_key]
 
     def get(self, key: str) -> Any:
