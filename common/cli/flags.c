@@ -9,7 +9,7 @@
 #include "cli/text/nearest.h"
 #include "exp/exp.h"
 
-enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
+enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_TRACED_PRODUCTS = 100, MAX_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
 
 enum { WHOLE_LAUNCH = 1 << COMMAND_COUNT }; /* among a flag's commands: it holds for all points, wherever it stands */
 
@@ -234,6 +234,8 @@ static const flag flags[] = {
     {"--with", BENCH, start_point, 0, 0, 0},
     {"--solo", BENCH, set_switch, FIELD(is_solo), 0, 0},
     {"--profile", BENCH, set_switch, FIELD(profile), 0, 0},
+    {"--trace", BENCH, read_count, FIELD(traced_products), 1, MAX_TRACED_PRODUCTS},
+    {"--pairs", 1 << COMMAND_PARAMETERS, set_switch, FIELD(pairs), 0, 0},
 };
 
 /* `text` is "--name" or "--name=value". */

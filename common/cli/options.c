@@ -48,6 +48,8 @@ static const char *conflict_in(const program *self, const options *chosen) {
     if (chosen->command == COMMAND_BENCH && makes_key && rsa_refusal(chosen->engine, (size_t)chosen->bits, 0))
         return rsa_refusal(chosen->engine, (size_t)chosen->bits, 0);
     if (chosen->print_case && chosen->op > OP_EXP) return "--print-case applies to --op mul and exp alone";
+    if (chosen->pairs && self->start_processes) return "--pairs applies to threads alone";
+    if (chosen->traced_products && chosen->op != OP_MUL) return "--trace applies to --op mul alone";
     if (chosen->delay_ns && chosen->engine->style == FORKING)
         return "--delay-ns cannot slow this engine, whose threads share memory directly";
     if (against_window(self, chosen)) return against_window(self, chosen);
@@ -78,6 +80,7 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
 }
 
 static status complete_point(options *point, const program *self) {
+    point->profile |= point->traced_products > 0;
     if (!point->exp_bits) point->exp_bits = point->bits;
     if (point->engine_file) {
         bool prints_results = !(1U << point->command & (KEYGEN | TRANSFORMS));

@@ -57,10 +57,11 @@ typedef struct options {
 
     operation op;
     uint64_t bits, exp_bits, seed, samples;
+    uint64_t traced_products; /* of --trace */
     double min_time;
     double patience; /* the seconds of --calm */
     bool watched;    /* it was given */
-    bool print_case, profile;
+    bool print_case, profile, pairs;
 
     /* bench can time several points. The first holds the flags that concern the whole launch. */
     bool joins_previous; /* it takes its turns beside that point */

@@ -31,27 +31,10 @@ static uint64_t transfer_ns(const team *self) { return self->delay->ns + delay_p
 
 static uint64_t shared_time(const team *self) { return clock_ns() - self->delay->clock_offset; }
 
-/* The leader reads its clock between two of this worker's readings. On one host that brackets an offset of 0. */
-static uint64_t offset_from_leader(team *workers) {
-    int64_t least = INT64_MIN;
-    int64_t most = INT64_MAX;
-    for (int trial = 0; trial < 16; trial++) {
-        uint64_t before = clock_ns();
-        team_barrier(workers);
-        uint64_t leaders = clock_ns();
-        team_broadcast(workers, &leaders, sizeof leaders);
-        int64_t early = (int64_t)(before - leaders);
-        int64_t late = (int64_t)(clock_ns() - leaders);
-        least = early > least ? early : least;
-        most = late < most ? late : most;
-    }
-    return least <= 0 && most >= 0 ? 0 : (uint64_t)(least + (most - least) / 2);
-}
-
 void delay_start(delay *extra, team *workers, uint64_t ns) {
     *extra = (delay){.ns = ns};
     if ((!ns && far_share() < 0) || workers->size == 1) return;
-    extra->clock_offset = offset_from_leader(workers);
+    extra->clock_offset = team_clock_offset(workers);
     workers->delay = extra;
     workers->reserved = (traffic){0}; /* so that the next reservation has room for stamps */
 }

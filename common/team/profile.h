@@ -1,8 +1,7 @@
 /* Where one worker's time goes. Off, and nearly free, when the pointer is NULL. */
 #pragma once
 
-#include "base/clock.h"
-#include "base/word.h"
+#include "team/trace.h"
 
 typedef enum {
     COMPUTING,     /* rows of products, and all that is not listed below */
@@ -15,8 +14,10 @@ typedef enum {
 
 typedef struct profile {
     _Alignas(CACHE_SPAN) uint64_t ns[ACTIVITY_COUNT];
+    uint64_t messages, bytes; /* that it has received */
     uint64_t since;
     activity current;
+    trace *log; /* NULL unless tracing */
 } profile;
 
 /* Starts charging time to `next`. Returns the activity that it replaces. */
@@ -27,5 +28,17 @@ static inline activity profile_switch(profile *account, activity next) {
     account->ns[previous] += now - account->since;
     account->since = now;
     account->current = next;
+    if (next != previous) trace_add(account->log, (event){now, EVENT_ACTIVITY, .detail = (uint16_t)next});
     return previous;
+}
+
+/* For a timeline: a product starts. */
+static inline void profile_product(profile *account) {
+    if (account && account->log) trace_add(account->log, (event){clock_ns(), .kind = EVENT_PRODUCT});
+}
+
+/* For a timeline: names the computing that follows. */
+static inline void profile_phase(profile *account, const char *name) {
+    if (account && account->log)
+        trace_add(account->log, (event){clock_ns(), EVENT_PHASE, .detail = trace_phase_number(account->log, name)});
 }

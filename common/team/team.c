@@ -13,9 +13,38 @@ static activity enter_link(team *self) {
     return profile_switch(self->account, COMMUNICATING);
 }
 
+/* Beside the channels, for a timeline. */
+enum { BY_BROADCAST = CHANNEL_COUNT, BY_COLLECTIVE };
+
+/* The other end of a message. `step` is 1 for a send, and -1 for a receive. */
+static uint32_t other_end(const team *self, int way, int peer, int step) {
+    if (way == TO_NEXT || way == TO_PREVIOUS)
+        return (uint32_t)((self->rank + self->size + (way == TO_NEXT ? step : -step)) % self->size);
+    if (way == BY_NUMBER) return (uint32_t)peer;
+    return step < 0 && way != BY_COLLECTIVE ? 0 : EVERY_WORKER;
+}
+
+/* These two take the time of the last change of activity. A link that is made of teams calls them while it is
+ * communicating already, and its messages have been counted. */
+static void note_send(const team *self, activity before, int way, int peer, size_t bytes) {
+    profile *account = self->account;
+    if (!account || before == COMMUNICATING) return;
+    trace_add(account->log, (event){account->since, EVENT_SEND, (uint16_t)way, other_end(self, way, peer, 1), bytes});
+}
+
+static void note_receive(const team *self, activity before, int way, int peer, size_t messages, size_t bytes) {
+    profile *account = self->account;
+    if (!account || before == COMMUNICATING) return;
+    account->messages += messages;
+    account->bytes += bytes;
+    trace_add(account->log,
+              (event){account->since, EVENT_RECEIVE, (uint16_t)way, other_end(self, way, peer, -1), bytes});
+}
+
 static void send_words(team *self, channel way, int peer, const word *data, size_t length) {
     assert(self->size > 1 && length);
     activity before = enter_link(self);
+    note_send(self, before, (int)way, peer, length * sizeof *data);
     (self->delay ? delay_send : self->link->send)(self, way, peer, data, length);
     profile_switch(self->account, before);
 }
@@ -25,6 +54,7 @@ static void receive_words(team *self, channel way, int peer, word *data, size_t 
     activity before = enter_link(self);
     (self->delay ? delay_receive : self->link->receive)(self, way, peer, data, length);
     profile_switch(self->account, before);
+    note_receive(self, before, (int)way, peer, 1, length * sizeof *data);
 }
 
 void team_send(team *self, channel way, const word *data, size_t length) {
@@ -128,6 +158,7 @@ void team_gather_start(team *self, word *all, const word *mine, size_t length) {
     self->gathering.all = all;
     self->gathering.length = length;
     activity before = enter_link(self);
+    note_send(self, before, BY_COLLECTIVE, 0, length * sizeof *mine);
     (self->delay ? delay_gather_start : self->link->gather_start)(self, all, mine, length);
     profile_switch(self->account, before);
 }
@@ -137,6 +168,9 @@ void team_gather_finish(team *self) {
     activity before = enter_link(self);
     (self->delay ? delay_gather_finish : self->link->gather_finish)(self, self->gathering.all, self->gathering.length);
     profile_switch(self->account, before);
+    size_t others = (size_t)self->size - 1;
+    note_receive(self, before, BY_COLLECTIVE, 0, self->means == THROUGH_MESSAGES ? self->hops.collective : others,
+                 others * self->gathering.length * sizeof(word));
 }
 
 void team_gather(team *self, word *all, const word *mine, size_t length) {
@@ -147,9 +181,19 @@ void team_gather(team *self, word *all, const word *mine, size_t length) {
 static void exchange(team *self, loan *parts, bool is_return) {
     if (self->size == 1) return;
     activity before = enter_link(self);
+    note_send(self, before, BY_COLLECTIVE, 0, 0);
     self->link->exchange(self, parts, is_return);
     if (self->delay) delay_exchange(self);
     profile_switch(self->account, before);
+    if (!self->account) return;
+    const int *lengths = (is_return ? &parts->lent : &parts->borrowed)->lengths;
+    size_t messages = 0;
+    size_t bytes = 0;
+    for (int t = 0; t < self->size; t++) {
+        messages += lengths[t] > 0;
+        bytes += (size_t)lengths[t];
+    }
+    note_receive(self, before, BY_COLLECTIVE, 0, messages, bytes);
 }
 
 void team_borrow(team *self, loan *parts) {
@@ -162,9 +206,11 @@ void team_return(team *self, loan *parts) { exchange(self, parts, true); }
 void team_broadcast(team *self, void *data, size_t bytes) {
     if (self->size == 1 || !bytes) return;
     activity before = enter_link(self);
+    if (team_leads(self)) note_send(self, before, BY_BROADCAST, 0, bytes);
     self->link->broadcast(self, data, bytes);
     if (self->delay && !team_leads(self)) delay_collective(self);
     profile_switch(self->account, before);
+    if (!team_leads(self)) note_receive(self, before, BY_BROADCAST, 0, 1, bytes);
 }
 
 bool team_agree(team *self, bool vote) {
@@ -191,4 +237,21 @@ bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes) {
     }
     pool_free(&memory);
     return ready;
+}
+
+/* The leader reads its clock between two of this worker's readings. On one host that brackets an offset of 0. */
+uint64_t team_clock_offset(team *workers) {
+    int64_t least = INT64_MIN;
+    int64_t most = INT64_MAX;
+    for (int trial = 0; trial < 16; trial++) {
+        uint64_t before = clock_ns();
+        team_barrier(workers);
+        uint64_t leaders = clock_ns();
+        team_broadcast(workers, &leaders, sizeof leaders);
+        int64_t early = (int64_t)(before - leaders);
+        int64_t late = (int64_t)(clock_ns() - leaders);
+        least = early > least ? early : least;
+        most = late < most ? late : most;
+    }
+    return least <= 0 && most >= 0 ? 0 : (uint64_t)(least + (most - least) / 2);
 }

@@ -144,3 +144,6 @@ uint64_t team_greatest(team *self, uint64_t mine);
 
 /* team_gather for records of any size, outside timed code. False if memory runs out. */
 bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes);
+
+/* This worker's clock minus the leader's. */
+uint64_t team_clock_offset(team *workers);

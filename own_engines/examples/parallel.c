@@ -63,7 +63,9 @@ static void multiply(void *engine, mb_word *r, const mb_word *a, const mb_word *
     size_t s = self->s;
     mb_word *t = memset(self->t, 0, (2 * s + 1) * sizeof *t);
     mb_word *m = memset(self->m, 0, (2 * s + 1) * sizeof *m);
+    mb_phase(self->ctx, "a * b");
     add_product(self, t, a, b);
+    mb_phase(self->ctx, "reduction");
     add_product(self, m, t, self->inverse); /* only its lower half is used, so there is time to be saved here */
     add_product(self, t, m, self->n);
     mb_remainder(self->ctx, r, t + s, s + 1); /* it is below 2N, so this is quick */

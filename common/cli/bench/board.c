@@ -3,10 +3,10 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/median.h"
 #include "team/delay.h"
 #include "team/waiter.h"
 
@@ -59,13 +59,9 @@ static void catch_ball(line *ball, uint32_t hops) {
 
 static void throw_ball(line *ball, uint32_t hops) { atomic_store_explicit(&ball->value, hops, memory_order_release); }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 /* The median over the lines. The first trip of each is not timed, since the partner may be late. */
 static uint32_t serve(place *own, uint32_t first) {
-    uint32_t ns[LINES];
+    uint64_t ns[LINES];
     for (size_t i = 0; i < LINES; i++) {
         uint64_t start = 0;
         for (uint32_t hop = 0; hop < HOPS; hop += 2) {
@@ -73,10 +69,9 @@ static uint32_t serve(place *own, uint32_t first) {
             catch_ball(&own->balls[i], first + hop + 2);
             if (!hop) start = clock_ns();
         }
-        ns[i] = (uint32_t)((clock_ns() - start) / (HOPS - 2)) + 1;
+        ns[i] = (clock_ns() - start) / (HOPS - 2) + 1;
     }
-    qsort(ns, LINES, sizeof *ns, by_value);
-    return ns[LINES / 2];
+    return (uint32_t)median_of(ns, LINES);
 }
 
 static void give_back(place *theirs, uint32_t first) {
@@ -97,6 +92,16 @@ uint32_t board_latency_ns(board *self, team *workers) {
         if (!serves && self->sees_previous) give_back(place_of(self, workers, -1), first);
     }
     return (uint32_t)team_greatest(workers, ns);
+}
+
+void board_pair_latencies(board *self, team *workers, uint32_t *ns) {
+    for (int server = 0; server < workers->size; server++)
+        for (int partner = server + 1; partner < workers->size; partner++) {
+            uint32_t first = self->readings++ * HOPS;
+            if (workers->rank == server) ns[partner] = serve(&self->shared->places[server], first);
+            if (workers->rank == partner) give_back(&self->shared->places[server], first);
+            team_barrier(workers);
+        }
 }
 
 void board_lead_alone(board *self, team *workers, void (*job)(void *), void *argument) {

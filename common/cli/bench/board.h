@@ -21,6 +21,9 @@ board board_join(struct board_memory *shared, team *workers);
  * takes longest. 0 if no neighbours share a host. */
 uint32_t board_latency_ns(board *self, team *workers);
 
+/* For workers that all share a host: ns[t] = the same between this worker and each later one, a pair at a time. */
+void board_pair_latencies(board *self, team *workers, uint32_t *ns);
+
 /* The leader runs the job, and the others on its host sleep until it is done. A spinning neighbour would cost it clock.
  */
 void board_lead_alone(board *self, team *workers, void (*job)(void *), void *argument);

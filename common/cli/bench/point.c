@@ -10,10 +10,6 @@ enum {
     LONG_NS = 30000000,      /* an operation this long warms itself up: cold caches cost it under 1% */
 };
 
-static size_t accounts_kept(const point *self) {
-    return !self->chosen->profile ? 0 : self->forks ? (size_t)self->parts->job.how.threads : 1;
-}
-
 /* One process's work on one point, in or around one entry into the team. */
 typedef struct {
     launch *within;
@@ -90,17 +86,22 @@ void point_close(const launch *within, point *self) {
     for (int thread = 0; thread < session_threads(within->run); thread++) pool_free(&self->parts[thread].memory);
 }
 
-/* 0 if memory runs out. `count` accounts are filled. */
-static uint64_t time_once(part *own, uint64_t iterations, size_t count) {
+uint64_t part_time(part *own, uint64_t iterations, size_t accounts) {
     team *forker = own->job.how.engine->style == FORKING ? own->job.how.team : own->workers;
     team_barrier(own->workers);
     uint64_t start = clock_ns();
-    for (size_t i = 0; i < count; i++)
-        own->accounts[i] = (profile){.since = start, .current = i ? IMBALANCE : COMPUTING};
-    forker->account = own->workers->account = count ? own->accounts : NULL;
+    for (size_t i = 0; i < accounts; i++) {
+        activity first = i ? IMBALANCE : COMPUTING;
+        own->accounts[i] = (profile){.since = start, .current = first, .log = own->logs ? own->logs[i] : NULL};
+        trace_add(own->accounts[i].log, (event){start, EVENT_ACTIVITY, .detail = (uint16_t)first});
+    }
+    forker->account = own->workers->account = accounts ? own->accounts : NULL;
     bool done = workload_run(&own->job, iterations);
     forker->account = own->workers->account = NULL;
-    for (size_t i = 0; i < count; i++) profile_switch(&own->accounts[i], COMPUTING);
+    for (profile *account = own->accounts; account < own->accounts + accounts; account++) {
+        profile_switch(account, account->current);
+        trace_add(account->log, (event){account->since, .kind = EVENT_END});
+    }
     uint64_t slowest = team_greatest(own->workers, done ? clock_ns() - start + 1 : UINT64_MAX);
     return slowest == UINT64_MAX ? 0 : slowest;
 }
@@ -108,7 +109,7 @@ static uint64_t time_once(part *own, uint64_t iterations, size_t count) {
 /* Trials warm up, and find how many iterations fill a sample. False if memory runs out. */
 static bool calibrate(part *own, post *at, double wanted_ns) {
     bool is_team = own->job.report.workers_used > 1;
-    for (uint64_t ns = own->last_ns; ns; ns = own->last_ns = time_once(own, own->iterations, 0)) {
+    for (uint64_t ns = own->last_ns; ns; ns = own->last_ns = part_time(own, own->iterations, 0)) {
         own->warmed_ns += ns;
         at->team_warmed_ns += is_team ? ns : 0;
         double growth = 1.15 * wanted_ns / (double)ns;
@@ -157,7 +158,7 @@ static void warm_up(effort *self) {
     part *own = part_of(self);
     if (!own->is_calibrated || own->last_ns >= LONG_NS * own->iterations) return;
     uint64_t iterations = own->last_ns > REWARM_NS ? own->iterations * REWARM_NS / own->last_ns + 1 : own->iterations;
-    fail(self, time_once(own, iterations, 0), RAN_OUT_OF_MEMORY);
+    fail(self, part_time(own, iterations, 0), RAN_OUT_OF_MEMORY);
 }
 
 static void wait_for_calm(effort *self) {
@@ -185,12 +186,12 @@ static void look_before(effort *self) {
 static void time_it(effort *self) {
     part *own = part_of(self);
     self->cpu_ns = thread_cpu_ns();
-    own->last_ns = time_once(own, own->iterations, 0);
+    own->last_ns = part_time(own, own->iterations, 0);
     self->cpu_ns = thread_cpu_ns() - self->cpu_ns;
     fail(self, own->last_ns, RAN_OUT_OF_MEMORY);
     if (!accounts_kept(self->here->timed) || !own->last_ns) return;
     if (own->is_calibrated) fail(self, is_consistent(own), WAS_WRONG);
-    self->profiled_ns = time_once(own, own->iterations, accounts_kept(self->here->timed));
+    self->profiled_ns = part_time(own, own->iterations, accounts_kept(self->here->timed));
     fail(self, self->profiled_ns, RAN_OUT_OF_MEMORY);
 }
 

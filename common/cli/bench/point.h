@@ -15,6 +15,12 @@ typedef struct sample {
     profile *accounts;       /* with --profile, by worker */
 } sample;
 
+/* With --trace. */
+typedef struct timeline {
+    trace **logs;                 /* by worker, on the leader's clock */
+    uint64_t plain_ns, traced_ns; /* of the same chain, at the median */
+} timeline;
+
 /* What one worker keeps of a point. */
 typedef struct part {
     team *workers; /* that run it */
@@ -22,6 +28,7 @@ typedef struct part {
     delay extra;
     workload job;
     profile *accounts; /* its own, and those of any threads that its engine forks */
+    trace **logs;      /* the same, while it is being traced */
     uint64_t iterations, last_ns, warmed_ns, result;
     bool is_calibrated, has_result;
     pool memory;
@@ -47,6 +54,7 @@ typedef struct point {
     sample *samples;
     uint32_t *best_ns; /* by core */
     uint64_t attempts, ordinary_ns;
+    timeline traced;
 } point;
 
 /* One process's side of a launch. */
@@ -74,6 +82,18 @@ void point_close(const launch *within, point *self);
 
 /* Warms up, waits for calm for at most limit_ns, and takes a sample into the leader's hand. */
 attempt point_sample(launch *within, point *self, uint64_t limit_ns);
+
+/* One worker's side of a sample, which starts at a barrier. It fills `accounts` of its accounts, and returns the
+ * slowest worker's ns, or 0 if memory runs out. */
+uint64_t part_time(part *own, uint64_t iterations, size_t accounts);
+
+/* How many accounts a worker keeps. */
+static inline size_t accounts_kept(const point *self) {
+    return !self->chosen->profile ? 0 : self->forks ? (size_t)self->parts->job.how.threads : 1;
+}
+
+/* Every process calls this, outside the team, after the samples. False if memory runs out. */
+bool point_trace(launch *within, point *self);
 
 static inline sample *sample_in_hand(const point *self) { return &self->samples[self->chosen->samples]; }
 

@@ -35,15 +35,40 @@ static void add_means(json *out, const point *timed, int workers) {
     json_close(out, ']');
 }
 
+static void add_timeline(json *out, const point *timed, int workers) {
+    json_open(out, "trace", '{');
+    json_count(out, "plain_ns", timed->traced.plain_ns);
+    json_count(out, "traced_ns", timed->traced.traced_ns);
+    uint64_t start = UINT64_MAX;
+    for (int t = 0; t < workers; t++)
+        if (timed->traced.logs[t]->events->ns < start) start = timed->traced.logs[t]->events->ns;
+    json_open(out, "workers", '[');
+    for (int t = 0; t < workers; t++) {
+        const trace *log = timed->traced.logs[t];
+        json_open(out, NULL, '{');
+        json_open(out, "phases", '[');
+        for (size_t i = 0; i < MOST_PHASES && log->phases[i][0]; i++) json_text(out, NULL, log->phases[i]);
+        json_close(out, ']');
+        json_open(out, "events", '[');
+        for (const event *each = log->events; each < log->events + log->count; each++)
+            json_counts(out, NULL, (uint64_t[]){each->ns - start, each->kind, each->detail, each->peer, each->bytes}, 5);
+        json_close(out, ']');
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
 static void add_profile(json *out, const point *timed) {
     static const char *const names[ACTIVITY_COUNT] = {"computing", "waiting", "communicating", "merging", "imbalance"};
     const sample *end = sample_in_hand(timed);
+    int workers = timed->cores;
     json_open(out, "profile", '{');
     json_open(out, "samples_ns", '[');
     for (const sample *each = timed->samples; each < end; each++) json_count(out, NULL, each->profiled_ns);
     json_close(out, ']');
     json_open(out, "workers_ns", '[');
-    for (int t = 0; t < timed->parts->job.report.workers_used; t++) {
+    for (int t = 0; t < workers; t++) {
         json_open(out, NULL, '{');
         for (size_t doing = 0; doing < ACTIVITY_COUNT; doing++) {
             uint64_t ns = 0;
@@ -53,6 +78,23 @@ static void add_profile(json *out, const point *timed) {
         json_close(out, '}');
     }
     json_close(out, ']');
+    json_open(out, "useful_ns", '[');
+    for (const sample *each = timed->samples; each < end; each++) {
+        json_open(out, NULL, '[');
+        for (const profile *own = each->accounts; own < each->accounts + workers; own++)
+            json_count(out, NULL, own->ns[COMPUTING] + own->ns[MERGING]);
+        json_close(out, ']');
+    }
+    json_close(out, ']');
+    uint64_t messages = 0;
+    uint64_t bytes = 0;
+    for (const profile *own = timed->samples->accounts; own < timed->samples->accounts + workers; own++) {
+        messages += own->messages;
+        bytes += own->bytes;
+    }
+    json_count(out, "messages", messages);
+    json_count(out, "bytes", bytes);
+    if (timed->traced.logs) add_timeline(out, timed, workers);
     json_close(out, '}');
 }
 

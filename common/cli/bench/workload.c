@@ -75,7 +75,11 @@ static bool multiply_chain(context *ctx, void *argument) {
     const workload *job = argument;
     element *x = ctx == job->ctx || team_leads(ctx->how.team) ? job->x : context_element(ctx);
     if (ctx != job->ctx && !context_ready(ctx)) return false;
-    for (uint64_t i = 0; i < job->chain_length; i++) context_multiply(ctx, x, i ? x : job->a, job->b);
+    profile *account = ctx->how.team->account;
+    for (uint64_t i = 0; i < job->chain_length; i++) {
+        profile_product(account);
+        context_multiply(ctx, x, i ? x : job->a, job->b);
+    }
     return true;
 }
 

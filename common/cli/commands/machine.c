@@ -49,6 +49,7 @@ static void add_cpus(json *out, const host *seen) {
         json_open(out, NULL, '{');
         json_count(out, "number", cpu->number);
         json_count(out, "core", cpu->core);
+        json_count(out, "cache", cpu->cache);
         json_count(out, "numa", cpu->numa);
         json_count(out, "socket", cpu->socket);
         json_count(out, "kind", cpu->kind);

@@ -110,6 +110,8 @@ typedef struct {
     machine_parameters found, kept;
     sample taken;
     uint32_t *best_ns;
+    struct board_memory *shared; /* for --pairs, like the next */
+    uint32_t *pairs_ns;          /* a row for each worker */
     uint64_t attempts, patience_ns, waited_ns, began_ns;
     bool has_failed;
 } probe;
@@ -167,6 +169,22 @@ static void judge(team *workers, void *argument) {
     if (is_kept) self->taken.disturbance = disturbance;
 }
 
+static void read_pairs(team *workers, void *argument) {
+    const probe *self = argument;
+    board own = board_join(self->shared, workers);
+    board_pair_latencies(&own, workers, self->pairs_ns + (size_t)workers->rank * (size_t)workers->size);
+}
+
+static void add_pairs(json *out, const uint32_t *ns, size_t workers) {
+    json_open(out, "pairs_ns", '[');
+    for (size_t worker = 0; worker + 1 < workers; worker++) {
+        json_open(out, NULL, '[');
+        for (size_t later = worker + 1; later < workers; later++) json_count(out, NULL, ns[worker * workers + later]);
+        json_close(out, ']');
+    }
+    json_close(out, ']');
+}
+
 static bool print_parameters(const probe *self, const worker_place *places, int workers) {
     const machine_parameters *found = &self->kept;
     json out;
@@ -188,6 +206,7 @@ static bool print_parameters(const probe *self, const worker_place *places, int 
     ADD(l_ns);
     ADD(runtime_barrier_ns);
     ADD(region_ns);
+    if (self->shared) add_pairs(&out, self->pairs_ns, (size_t)workers);
     if (self->run->chosen.watched)
         record_calm(&out, (calm_record){&self->taken, 1, (size_t)workers, self->best_ns, self->attempts,
                                         self->patience_ns, self->waited_ns});
@@ -215,7 +234,7 @@ static status probe_and_report(probe *self) {
             run->program->time_runtime(run->count.workers, &self->found.runtime_barrier_ns, &self->found.region_ns);
         works = works && session_enter(run, judge, self) && !self->has_failed;
     }
-    if (!works) return out_of_memory(run->program);
+    if (!works || (self->shared && !session_enter(run, read_pairs, self))) return out_of_memory(run->program);
     return session_enter(run, report, self) && !self->has_failed ? STATUS_OK : cannot_print(run->program);
 }
 
@@ -226,6 +245,10 @@ status run_parameters(const session *run) {
                   .guards = pool_bytes(&memory, (size_t)session_threads(run) * sizeof(watch)),
                   .taken.seen = pool_bytes(&memory, workers * sizeof(sighting)),
                   .best_ns = pool_bytes(&memory, workers * sizeof(uint32_t))};
+    if (run->chosen.pairs) {
+        self.shared = board_make(run->program, run->count.workers, &memory);
+        self.pairs_ns = pool_bytes(&memory, workers * workers * sizeof(uint32_t));
+    }
     status outcome = session_agree(run, !memory.failed) ? probe_and_report(&self) : out_of_memory(run->program);
     pool_free(&memory);
     return outcome;

@@ -86,6 +86,7 @@ static bool read_tree(topology *here, hwloc_topology_t tree) {
             .core = index_of_ancestor(tree, HWLOC_OBJ_CORE, thread, thread->logical_index),
             .numa = (uint16_t)(numa < 0 ? 0 : numa),
             .socket = index_of_ancestor(tree, HWLOC_OBJ_PACKAGE, thread, 0),
+            .cache = index_of_ancestor(tree, HWLOC_OBJ_L3CACHE, thread, 0),
             .is_withheld = !hwloc_bitmap_isset(hwloc_topology_get_allowed_cpuset(tree), thread->os_index),
         };
         classify(tree, thread, &here->cpus[here->count++]);

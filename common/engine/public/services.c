@@ -58,6 +58,7 @@ mb_row *mb_row_kernel(mb_context *ctx) { return rows_for(ctx)->row1; }
 mb_row2 *mb_row2_kernel(mb_context *ctx) { return rows_for(ctx)->row2; }
 int mb_worker(mb_context *ctx) { return ctx->base.how.team->rank; }
 int mb_workers(mb_context *ctx) { return ctx->base.how.team->size; }
+void mb_phase(mb_context *ctx, const char *name) { profile_phase(ctx->base.how.team->account, name); }
 
 void mb_reserve(mb_context *ctx, size_t channel_words, size_t gather_words) {
     require(ctx, ctx->is_preparing && ctx->stage == BETWEEN_ROUNDS, "mb_reserve belongs in prepare, outside any round");

@@ -1,0 +1,82 @@
+/* --trace: the events of one typical chain of products. It runs after the samples, and feeds no timing. */
+#include "base/median.h"
+#include "cli/bench/point.h"
+
+enum {
+    MOST_EVENTS = 1 << 19, /* of all workers together: 12 MB */
+    MOST_TRIES = 31,
+    TRYING_NS = 300000000,
+};
+
+typedef struct {
+    point *timed;
+    bool is_done;
+} tracing;
+
+static size_t words_of_log(size_t events) { return ceil_div(sizeof(trace) + events * sizeof(event), sizeof(word)); }
+
+static uint64_t trace_chain(const point *timed, part *own) {
+    for (size_t i = 0; i < accounts_kept(timed); i++) own->logs[i]->count = 0;
+    return part_time(own, timed->chosen->traced_products, accounts_kept(timed));
+}
+
+/* Learns the chain's median time, and leaves in the logs the next chain that is within a tenth of that. */
+static timeline trace_typical_chain(const point *timed, part *own) {
+    uint64_t plain[MOST_TRIES];
+    uint64_t traced[MOST_TRIES];
+    uint64_t spent = 0;
+    size_t tries = 0;
+    for (uint64_t began = clock_ns(); tries < MOST_TRIES && spent < TRYING_NS; tries++) {
+        plain[tries] = part_time(own, timed->chosen->traced_products, 0);
+        traced[tries] = trace_chain(timed, own);
+        /* In a simulation the clock is the simulated one, so the count of tries must stay small too. */
+        spent = team_greatest(own->workers, clock_ns() - began) * (uint64_t)own->workers->size;
+    }
+    timeline found = {.plain_ns = median_of(plain, tries), .traced_ns = median_of(traced, tries)};
+    while (tries-- && trace_chain(timed, own) > found.traced_ns + found.traced_ns / 10) {}
+    return found;
+}
+
+/* One worker after another, so that only the leader needs room for all. */
+static bool collect_logs(team *workers, trace *mine, trace **all, pool *memory) {
+    uint64_t offset = team_clock_offset(workers);
+    for (size_t i = 0; i < mine->count; i++) mine->events[i].ns -= offset;
+    size_t words = words_of_log((size_t)team_greatest(workers, mine->count));
+    for (int t = 1; t < workers->size && team_leads(workers); t++) all[t] = pool_bytes(memory, words * sizeof(word));
+    if (!team_agree(workers, !memory->failed) || !team_reserve(workers, (traffic){.numbered = words})) return false;
+    if (!team_leads(workers)) team_send_to(workers, 0, (const word *)mine, words);
+    for (int t = 1; t < workers->size && team_leads(workers); t++) team_recv_from(workers, t, (word *)all[t], words);
+    team_barrier(workers);
+    return true;
+}
+
+/* `workers` is the team without any delay. */
+static void trace_part(team *workers, void *argument) {
+    tracing *self = argument;
+    part *own = &self->timed->parts[workers->thread];
+    size_t kept = accounts_kept(self->timed);
+    size_t every = kept * (size_t)workers->size;
+    own->logs = pool_bytes(&own->memory, every * sizeof(trace *));
+    for (size_t i = 0; i < kept && own->logs; i++) {
+        own->logs[i] = pool_bytes(&own->memory, words_of_log(MOST_EVENTS / every) * sizeof(word));
+        if (own->logs[i]) own->logs[i]->room = MOST_EVENTS / every;
+    }
+    if (!team_agree(workers, !own->memory.failed) || !own->logs) return;
+    timeline found = trace_typical_chain(self->timed, own);
+    found.logs = own->logs;
+    bool is_done = collect_logs(workers, own->logs[0], own->logs, &own->memory) && found.plain_ns && found.traced_ns;
+    if (workers->thread) return;
+    self->timed->traced = found;
+    self->is_done = is_done;
+}
+
+bool point_trace(launch *within, point *self) {
+    if (!self->chosen->traced_products || self->is_wrong) return true;
+    tracing state = {self, within->run->program->silent};
+    team solo = team_solo();
+    if (needs_every_worker(self->chosen))
+        session_enter(within->run, trace_part, &state);
+    else if (!within->run->program->silent)
+        trace_part(&solo, &state);
+    return session_agree(within->run, state.is_done);
+}
