@@ -36,6 +36,7 @@ own_flags := $(OPT) $(exact_flags) -DWORD_BITS=$(WORD) $(if $(CHECKED),-UNDEBUG,
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
 flags := -std=gnu11 -g $(warnings) -Icommon -Iown_engines -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
 flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
+flags += $(if $(filter smpicc,$(CC)),-include mpi_pshs/simulation.h)
 # -Ofast would link in code that changes the floating-point mode of the whole process.
 link_flags := $(patsubst -Ofast,-O3,-g $(CFLAGS) $(LDFLAGS) $(own_flags))
 system_libraries := -pthread -lm -lrt -ldl

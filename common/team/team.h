@@ -43,6 +43,13 @@ typedef struct traffic {
 typedef struct team team;
 typedef void team_body(team *self, void *argument);
 
+/* Work that does the same whenever it is started. `start` returns this worker's time. */
+typedef struct timed_run {
+    void *job;
+    uint64_t iterations;
+    uint64_t (*start)(const struct timed_run *run);
+} timed_run;
+
 /* What a runtime implements. Only called when p > 1. `peer` is the other worker, for BY_NUMBER alone. */
 typedef struct team_link {
     bool (*reserve)(team *self); /* for self->reserved */
@@ -59,6 +66,7 @@ typedef struct team_link {
     uint64_t (*greatest)(team *self, uint64_t mine);
     team *(*duplicate)(team *self, pool *memory); /* NULL, on any worker, if memory runs out */
     void (*release)(team *copy);
+    uint64_t (*simulate)(team *self, const timed_run *run); /* from a barrier. NULL unless the link is simulated */
     size_t message_cost; /* of one message to its sender, in word products: for choosing batch sizes */
 } team_link;
 

@@ -22,7 +22,9 @@ static bool open_part(const session *run, const options *chosen, part *own, team
     own->workers = workers;
     own->solo = team_solo();
     own->iterations = 1;
-    own->is_calibrated = chosen->min_time == 0;
+    /* A simulated product is warm and needs no repeating, and a chain's messages would fill the memory. */
+    own->is_simulated = workers->link && workers->link->simulate && chosen->op == OP_MUL && !chosen->delay_ns;
+    own->is_calibrated = chosen->min_time == 0 || own->is_simulated;
     recipe how = session_recipe(run, chosen, workers, &own->solo);
     delay_start(&own->extra, workers, chosen->delay_ns);
     bool is_open = workload_open(&own->job, chosen, &how, workers, &own->memory);
@@ -86,23 +88,33 @@ void point_close(const launch *within, point *self) {
     for (int thread = 0; thread < session_threads(within->run); thread++) pool_free(&self->parts[thread].memory);
 }
 
-uint64_t part_time(part *own, uint64_t iterations, size_t accounts) {
+static uint64_t start_timed(const timed_run *run) {
+    part *own = run->job;
+    size_t accounts = own->accounts_in_use;
     team *forker = own->job.how.engine->style == FORKING ? own->job.how.team : own->workers;
-    team_barrier(own->workers);
     uint64_t start = clock_ns();
     for (size_t i = 0; i < accounts; i++) {
         activity first = i ? IMBALANCE : COMPUTING;
         own->accounts[i] = (profile){.since = start, .current = first, .log = own->logs ? own->logs[i] : NULL};
+        if (own->logs) own->logs[i]->count = 0;
         trace_add(own->accounts[i].log, (event){start, EVENT_ACTIVITY, .detail = (uint16_t)first});
     }
     forker->account = own->workers->account = accounts ? own->accounts : NULL;
-    bool done = workload_run(&own->job, iterations);
+    bool done = workload_run(&own->job, run->iterations);
     forker->account = own->workers->account = NULL;
     for (profile *account = own->accounts; account < own->accounts + accounts; account++) {
         profile_switch(account, account->current);
         trace_add(account->log, (event){account->since, .kind = EVENT_END});
     }
-    uint64_t slowest = team_greatest(own->workers, done ? clock_ns() - start + 1 : UINT64_MAX);
+    return done ? clock_ns() - start + 1 : UINT64_MAX;
+}
+
+uint64_t part_time(part *own, uint64_t iterations, size_t accounts) {
+    timed_run run = {own, iterations, start_timed};
+    own->accounts_in_use = accounts;
+    team_barrier(own->workers);
+    uint64_t ns = own->is_simulated ? own->workers->link->simulate(own->workers, &run) : start_timed(&run);
+    uint64_t slowest = team_greatest(own->workers, ns);
     return slowest == UINT64_MAX ? 0 : slowest;
 }
 
@@ -233,7 +245,7 @@ static bool gather_accounts(const effort *self) {
 static void conclude(effort *self) {
     part *own = part_of(self);
     const point *timed = self->here->timed;
-    double wanted_ns = timed->chosen->min_time * 1e9;
+    double wanted_ns = own->is_simulated ? 0 : timed->chosen->min_time * 1e9;
     if (self->made.outcome) return;
     if (!is_sample(own, post_of(self), wanted_ns, self->cpu_ns)) {
         own->has_result = false;

@@ -29,8 +29,9 @@ typedef struct part {
     workload job;
     profile *accounts; /* its own, and those of any threads that its engine forks */
     trace **logs;      /* the same, while it is being traced */
+    size_t accounts_in_use;
     uint64_t iterations, last_ns, warmed_ns, result;
-    bool is_calibrated, has_result;
+    bool is_simulated, is_calibrated, has_result;
     pool memory;
 } part;
 

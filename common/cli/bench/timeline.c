@@ -16,7 +16,6 @@ typedef struct {
 static size_t words_of_log(size_t events) { return ceil_div(sizeof(trace) + events * sizeof(event), sizeof(word)); }
 
 static uint64_t trace_chain(const point *timed, part *own) {
-    for (size_t i = 0; i < accounts_kept(timed); i++) own->logs[i]->count = 0;
     return part_time(own, timed->chosen->traced_products, accounts_kept(timed));
 }
 
@@ -26,14 +25,13 @@ static timeline trace_typical_chain(const point *timed, part *own) {
     uint64_t traced[MOST_TRIES];
     uint64_t spent = 0;
     size_t tries = 0;
-    for (uint64_t began = clock_ns(); tries < MOST_TRIES && spent < TRYING_NS; tries++) {
+    for (; tries < (own->is_simulated ? 1 : MOST_TRIES) && spent < TRYING_NS; tries++) {
         plain[tries] = part_time(own, timed->chosen->traced_products, 0);
         traced[tries] = trace_chain(timed, own);
-        /* In a simulation the clock is the simulated one, so the count of tries must stay small too. */
-        spent = team_greatest(own->workers, clock_ns() - began) * (uint64_t)own->workers->size;
+        spent += plain[tries] + traced[tries];
     }
     timeline found = {.plain_ns = median_of(plain, tries), .traced_ns = median_of(traced, tries)};
-    while (tries-- && trace_chain(timed, own) > found.traced_ns + found.traced_ns / 10) {}
+    while (--tries && trace_chain(timed, own) > found.traced_ns + found.traced_ns / 10) {}
     return found;
 }
 
