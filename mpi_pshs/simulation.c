@@ -10,6 +10,7 @@
 
 #ifdef SMPI_SAMPLE_GLOBAL
 #include <simgrid/actor.h>
+#include <simgrid/engine.h>
 #include <xbt/config.h>
 #include <xbt/dynar.h>
 
@@ -22,6 +23,7 @@ enum {
     REHEARSING_NS = 2000000000, /* after this much on all ranks together, no further rehearsal starts */
     WARMS_ITSELF_NS = 30000000,
     LONG_STRETCH_NS = 20000,
+    ONE_SECOND_NS = 1000000000,
 };
 
 typedef struct {
@@ -96,10 +98,10 @@ static void tape(stage *me, void *data, size_t bytes) {
 }
 
 /* A call of the real link, which a rehearsal leaves out, and the bytes that it receives. */
-#define BETWEEN_STRETCHES(call, data, bytes) \
-    stage *me = end_stretch(); \
-    if (me->mode != REHEARSING) call; \
-    tape(me, data, bytes); \
+#define BETWEEN_STRETCHES(call, data, bytes)                                                                           \
+    stage *me = end_stretch();                                                                                         \
+    if (me->mode != REHEARSING) call;                                                                                  \
+    tape(me, data, bytes);                                                                                             \
     begin_stretch(me)
 
 static void staged_send(team *self, channel way, int peer, const word *data, size_t length) {
@@ -161,6 +163,8 @@ static uint64_t rehearse(stage *me, const timed_run *run) {
     return clock_ns() - began;
 }
 
+static uint64_t simulated_ns(void) { return (uint64_t)(simgrid_get_clock() * 1e9); }
+
 /* A collective call parts two rehearsals, so that a slow spell of the machine spoils only one of a rank's. */
 static uint64_t staged_run(team *self, const timed_run *run) {
     stage *me = own_stage();
@@ -177,7 +181,8 @@ static uint64_t staged_run(team *self, const timed_run *run) {
         if (ns < WARMS_ITSELF_NS) ns = rehearse(me, run);
         spent_ns += team_greatest(self, ns) * (uint64_t)self->size;
     }
-    team_barrier(self);
+    uint64_t start_ns = team_greatest(self, simulated_ns()) + ONE_SECOND_NS; /* a barrier would start them unevenly */
+    smpi_execute_benched((double)(start_ns - simulated_ns()) * 1e-9);
     return run_as(me, PERFORMING, run);
 }
 

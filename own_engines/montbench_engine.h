@@ -138,8 +138,8 @@ void mb_barrier(mb_context *ctx);
  * It needs no reservation. */
 void mb_alltoall(mb_context *ctx, void *in, const void *out, size_t block_bytes);
 
-/* Names what this worker computes from now on, in the timeline of `montbench trace`. NULL ends the phase. A timeline has
- * room for 16 names of 31 bytes. When nothing is traced, this returns at once. */
+/* Names what this worker computes from now on, in the timeline of `montbench trace`. NULL ends the phase. A timeline
+ * has room for 16 names of 31 bytes. When nothing is traced, this returns at once. */
 void mb_phase(mb_context *ctx, const char *name);
 
 #pragma GCC visibility pop

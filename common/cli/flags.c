@@ -9,7 +9,13 @@
 #include "cli/text/nearest.h"
 #include "exp/exp.h"
 
-enum { MAX_ENGINES = 32, MAX_SAMPLES = 10000, MAX_TRACED_PRODUCTS = 100, MAX_SECONDS = 3600, MAX_DELAY_NS = 1000000000 };
+enum {
+    MAX_ENGINES = 32,
+    MAX_SAMPLES = 10000,
+    MAX_TRACED_PRODUCTS = 100,
+    MAX_SECONDS = 3600,
+    MAX_DELAY_NS = 1000000000
+};
 
 enum { WHOLE_LAUNCH = 1 << COMMAND_COUNT }; /* among a flag's commands: it holds for all points, wherever it stands */
 

@@ -41,6 +41,19 @@ def _whole(least: int, most: int) -> Callable[[str], int]:
     return parse
 
 
+def _wholes(least: int, most: int) -> Callable[[str], list[int]]:
+    def parse(text: str) -> list[int]:
+        items = re.split(r"[, ]+", text.strip(", "))
+        for first, second in re.findall(r"(?<!\d)(?=(\d{1,3}),(\d{3})(?!\d))", text):
+            if second[0] == "0" or (least > 1 and (int(first) % 64 or int(second) % 64)):
+                raise argparse.ArgumentTypeError(
+                    f"{first},{second} would be two numbers. For one, write {first}{second}"
+                )
+        return list(map(_whole(least, most), items))
+
+    return parse
+
+
 def _real(least: float, most: float, expected: str) -> Callable[[str], float]:
     def parse(text: str) -> float:
         try:
@@ -68,6 +81,12 @@ def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -
         "--launcher",
         metavar="COMMAND",
         help="what starts MPI ranks, with {ranks}, {nodes} and {ranks_per_node} filled in (default: one that works)",
+    )
+    command.add_argument(
+        "--cores", type=_wholes(1, 65_536), metavar="LIST", help="core counts for every experiment, such as 1,2,4"
+    )
+    command.add_argument(
+        "--bits", type=_wholes(2, 1 << 24), metavar="LIST", help="sizes for every experiment, such as 2048,4096"
     )
     command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
     command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
@@ -121,6 +140,21 @@ def _add_figure_arguments(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_trace_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("engine", metavar="ENGINE", help="such as omp:pshs, or smpi:pshs for cores that you lack")
+    command.add_argument("--bits", type=_whole(2, 1 << 24), metavar="B", required=True)
+    command.add_argument("--cores", type=_whole(1, 65_536), metavar="P", required=True)
+    command.add_argument(
+        "--out", type=Path, metavar="FILE", required=True, help="a .png, .svg or .pdf picture, or .json for Perfetto"
+    )
+    command.add_argument("--products", type=_whole(1, 100), metavar="K", default=2, help="how many (default: 2)")
+    command.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of a spec, such as transport=window"
+    )
+    command.add_argument("--spec", metavar="FILE", help="the spec that names your own engine (default: NAME.toml)")
+    command.add_argument("--launcher", metavar="COMMAND", help="what starts MPI ranks")
+
+
 def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = _Parser(
         prog="montbench",
@@ -137,6 +171,7 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         "figure": "draw one figure of a run for a paper, and print its caption",
         "compare": "set two or more runs side by side, each against the first",
         "predict": "model the time for any size and core count, from a run's machine parameters",
+        "trace": "record a few products, and draw what each worker does when",
         "doctor": "check that this machine is fit to measure on",
         "build": "build the binaries that a spec needs, and print where they are",
         "new-engine": "write a working engine NAME.c and its spec NAME.toml, to start your own from",
@@ -162,6 +197,7 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     commands["predict"].add_argument("--op", choices=("mul", "exp"), default="mul")
     commands["predict"].add_argument("--exp-bits", type=_whole(1, 1 << 24), metavar="E", help="implies --op exp")
     commands["predict"].add_argument("--delay-ns", type=_whole(0, 10**9), metavar="D", help="extra latency")
+    _add_trace_arguments(commands["trace"])
     commands["compare"].add_argument("first", type=Path, metavar="A")
     commands["compare"].add_argument("others", type=Path, metavar="B", nargs="+")
     commands["compare"].add_argument(

@@ -12,10 +12,12 @@ from pathlib import Path
 from montbench.base.console import warn
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.headline import headline_drawings
+from montbench_plots.figures.losses import loss_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.figures.spread import spread_drawings
 from montbench_plots.figures.swept import swept_drawings
+from montbench_plots.figures.timeline import timeline_drawings
 from montbench_plots.report.latex import write_latex
 from montbench_plots.report.page import write_page
 from montbench_plots.report.tables import tables_of
@@ -85,6 +87,8 @@ def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]
         drawings += () if experiment in replaced else scaling_drawings(run, experiment)
         drawings += (drawing for drawing in special if drawing.experiment == experiment)
         drawings += swept_drawings(run, experiment)
+        drawings += loss_drawings(run, experiment)
+        drawings += timeline_drawings(run, experiment)
         drawings += breakdown_drawings(run, experiment)
         drawings += spread_drawings(run, experiment)
     return list(_named_apart(drawings))

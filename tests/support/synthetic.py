@@ -26,8 +26,12 @@ NOISES = {
 }
 
 
-def machine(cores=2, sockets=1, nodes=1, binaries=("omp_pfios", "mpi_pshs", "peers"), **host):
-    cpus = [Cpu(number=i, core=i, socket=i * sockets // cores, numa=i * sockets // cores) for i in range(cores)]
+def machine(cores=2, sockets=1, nodes=1, binaries=("omp_pfios", "mpi_pshs", "peers"), threads=1, **host):
+    cpus = [
+        Cpu(number=i + thread * cores, core=i, cache=i // 8, socket=i * sockets // cores, numa=i * sockets // cores)
+        for i in range(cores)
+        for thread in range(threads)
+    ]
     hosts = [Host(**{"name": f"n{i}", "cpu_model": "Synthetic 1", "cpus": cpus, **host}) for i in range(nodes)]
     return Machine(hosts=hosts, builds={"w64-O3": BuildRecord(compiler="cc", sha256=dict.fromkeys(binaries, "0"))})
 
@@ -54,6 +58,7 @@ def line_of_turn(turn, seconds, lost=0.1, witness=None):
     if turn.profiled:
         account = {"computing": round(1e6 * (1 - lost)), "waiting": round(7e5 * lost), "imbalance": round(3e5 * lost)}
         record["profile"] = {"samples_ns": [round(1.05e12 * seconds)], "workers_ns": [account] * turn.point.cores}
+        record["profile"]["useful_ns"] = [[round(1.05e12 * seconds * max(0, 1 - lost))] * turn.point.cores]
     record["workers"] = [{"host": "n0", "cpus": [i]} for i in range(turn.point.cores)]
     if witness:
         _watch(record, witness(turn))

@@ -51,7 +51,8 @@ static void add_timeline(json *out, const point *timed, int workers) {
         json_close(out, ']');
         json_open(out, "events", '[');
         for (const event *each = log->events; each < log->events + log->count; each++)
-            json_counts(out, NULL, (uint64_t[]){each->ns - start, each->kind, each->detail, each->peer, each->bytes}, 5);
+            json_counts(out, NULL, (uint64_t[]){each->ns - start, each->kind, each->detail, each->peer, each->bytes},
+                        5);
         json_close(out, ']');
         json_close(out, '}');
     }

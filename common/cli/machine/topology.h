@@ -15,7 +15,7 @@ static inline void mask_add(cpu_mask *mask, int cpu) { mask->bits[cpu / 64] |= (
 /* One hardware thread. Equal `core` means the same physical core. A higher `kind` is a faster one. */
 typedef struct cpu_info {
     uint16_t number, core, numa, socket, kind;
-    uint16_t cache; /* equal for those that share a level 3 cache */
+    uint16_t cache;   /* equal for those that share a level 3 cache */
     uint16_t grade;   /* finer than the kind: equal cores may differ in their highest clock */
     bool is_withheld; /* by a cgroup, as from a job that has only part of its node */
 } cpu_info;

@@ -2,37 +2,44 @@
 
 import functools
 import itertools
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
+from montbench.analysis.contests import Contest, contenders, crossover, ranked, series_by_size
 from montbench.analysis.distance import Distance
+from montbench.analysis.efficiency import efficiency_rows, main_loss
 from montbench.analysis.factors import SQUARE
+from montbench.analysis.peaks import Curve, Peak, curves, peak_of, surest_gain, team_sizes
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
-from montbench.analysis.sentences import flagged, span_of
+from montbench.analysis.sentences import flagged, peaks_in_words, span_of
 from montbench.analysis.transport import gap_with_a_window
-from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
+from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, readable_seconds, verdict_in_words
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer, Race
 from montbench.vocabulary.engines import MPI, OMP, alg_of, in_world_of, is_own, is_parallel, is_peer, runtime_of
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
 
-_MOST_SIZES = 8
-_MOST_DESCRIBED = 3  # with more engines, only the fastest gets a sentence on where it pays, and headings are short
+_MOST_SIZES, _MOST_ROWS = 8, 24
+_MOST_DESCRIBED = 3  # with more engines, only the fastest gets a sentence on where it pays
 _RUNTIME_NAMES = {OMP: "OpenMP", MPI: "MPI"}
 
 
 @dataclass(frozen=True)
 class _Field:
-    """The engines that the answer is about, on one core count."""
+    """The engines that the answer is about, each on its best core count."""
 
     views: Sequence[Results]
     experiment: Experiment
     settings: Settings
     engines: Sequence[str]
-    cores: int
+    counts: Sequence[int]
+
+    @property
+    def cores(self) -> int:
+        return self.counts[-1]
 
     @property
     def sizes(self) -> list[int]:
@@ -55,12 +62,23 @@ class _Field:
     def share(self, view: Results) -> float:
         return distance.share if (distance := self.distance(view)) else 1
 
+    def curves(self, view: Results, engine: str, most: int = 0) -> list[Curve]:
+        counts = [cores for cores in self.counts if cores <= most] or self.counts
+        return list(curves(view, self.experiment, engine, self.settings, counts))
+
     def series(self, view: Results, engine: str) -> list[Result]:
-        return series_by_size(view, self.experiment, engine, self.settings, self.cores)
+        return list(map(surest_gain, self.curves(view, engine)))
+
+    def peaks(self, view: Results, engine: str, most: int = 0) -> dict[int, Peak]:
+        """By size, on up to `most` cores."""
+        return {curve[0][0].point.bits: peak_of(view, curve) for curve in self.curves(view, engine, most)}
 
     def contests(self, view: Results, engines: Sequence[str]) -> list[Contest]:
-        found = (contest(view, self.experiment, engines, self.settings, bits, self.cores) for bits in self.sizes)
-        return list(filter(None, found))
+        """Threads cannot leave their node, so ranks that race them do not either."""
+        most = view.seating.per_node * (OMP in map(runtime_of, engines))
+        peaks = {engine: self.peaks(view, engine, most) for engine in engines}
+        fields = ((bits, {e: own[bits].best for e, own in peaks.items() if bits in own}) for bits in self.sizes)
+        return list(filter(None, (ranked(view, field, bits, self.cores) for bits, field in fields)))
 
 
 def _calm(view: Results, series: Sequence[Result]) -> list[Result]:
@@ -75,11 +93,16 @@ def _where(distance: Distance | None) -> str:
 
 def _what_was_timed(field: _Field) -> str:
     sizes, places = field.sizes, [_where(field.distance(view)) for view in field.views]
-    said = f"Timed: {WORK[field.experiment.op]} at {span_of(sizes, 'bit', sizes)}, on {counted(field.cores, 'core')}"
+    said = f"Timed: {WORK[field.experiment.op]} at {span_of(sizes, 'bit', sizes)}, on "
+    said += span_of(field.counts, "core", field.counts)
+    if len(field.counts) > 1:
+        said += ". Each engine is judged on its best number of cores"
+        if len(places) == 1:
+            return f"{said}."
     if len(places) > 1:
         few = [view.distance_name for view in field.views if view not in field.judged]
         return (
-            f"{said}. They were {listed(places)}."
+            f"{said}. The cores were {listed(places)}."
             + f" The verdicts leave out {listed(few)}, with too few calm launches." * bool(few)
         )
     distance = field.distance(field.views[0])
@@ -164,23 +187,35 @@ def _gains(field: _Field) -> Iterator[str]:
         engines = field.engines
         if len(engines) > _MOST_DESCRIBED and (leaders := [each.leader_name for each in field.contests(view, engines)]):
             engines = [max(engines, key=leaders.count)]
-        for series in filter(None, (field.series(view, engine) for engine in engines)):
-            yield _against_baseline(view, field.experiment, series)
+        for by_size in filter(None, (field.curves(view, engine) for engine in engines)):
+            if max(map(len, by_size)) == 1:
+                yield _against_baseline(view, field.experiment, [curve[0][0] for curve in by_size])
+                continue
+            opening = f"With the cores {view.distance_name}: " * (len(field.views) > 1)
+            yield from (opening + sentence for sentence in peaks_in_words(view, by_size))
 
 
-def _cell(view: Results, result: Result | None) -> str:
-    speedup = view.speedup(result) if result else None
-    return f"{speedup}{', disturbed' * speedup.is_disturbed}" if speedup else ""
+def _cells(view: Results, peak: Peak) -> dict[str, str]:
+    point = peak.best.point
+    return {
+        "bits": f"{point.bits:,}",
+        "engine": view.titles().with_name(point.engine),
+        "cores": f"{point.cores:,}",
+        "time": readable_seconds(statistics.median(peak.best.times)),
+        "speedup": f"{peak.speedup}{', disturbed' * peak.speedup.is_disturbed}",
+        "efficiency": f"{peak.efficiency.value:.0%}",
+        "enough cores": f"{peak.enough.point.cores:,}" * (peak.enough is not peak.best),
+    }
 
 
 def _table(field: _Field) -> Iterator[dict[str, str]]:
-    for view, bits in itertools.product(field.views, evenly(field.sizes, _MOST_SIZES)):
-        found = {e: view.at(field.experiment, e, field.settings, bits, field.cores) for e in field.engines}
-        heading = view.titles().of if len(field.engines) > _MOST_DESCRIBED else view.titles().with_name
-        cells = {heading(engine): _cell(view, result) for engine, result in found.items()}
-        is_sound = any(result and (speedup := view.speedup(result)) and speedup.is_sound for result in found.values())
-        if is_sound or view in field.judged or bits == field.sizes[0]:
-            yield ({"distance": view.distance_name} if len(field.views) > 1 else {}) | {"bits": f"{bits:,}"} | cells
+    sizes = evenly(field.sizes, min(_MOST_SIZES, max(2, _MOST_ROWS // len(field.engines))))
+    for view in field.views:
+        peaks = [field.peaks(view, engine) for engine in field.engines]
+        where = {"distance": view.distance_name} if len(field.views) > 1 else {}
+        for found in ([own[bits] for own in peaks if bits in own] for bits in sizes):
+            if view in field.judged or any(peak.speedup.is_sound for peak in found):
+                yield from (where | _cells(view, peak) for peak in found)
 
 
 def _race(field: _Field, view: Results) -> Race:
@@ -199,7 +234,7 @@ def _race(field: _Field, view: Results) -> Race:
 
 
 def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
-    """For its first variant, on the most cores at which all the contenders ran. None if nothing has a speedup."""
+    """For its first variant. None if nothing has a speedup."""
     settings, baseline = next(experiment.variants()), experiment.baseline
     entered = [engine for engine in contenders(experiment) if engine != in_world_of(baseline, engine)]
     entered = [engine for engine in entered if is_parallel(engine)] or entered
@@ -207,17 +242,19 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     def timed_on(cores: int) -> list[str]:
         return [engine for engine in entered if series_by_size(results, experiment, engine, settings, cores)]
 
-    cores = max(results.core_counts(experiment), key=lambda cores: (cores > 1 and len(timed_on(cores)), cores))
-    if not (engines := timed_on(cores)):
+    counts = [cores for cores in team_sizes(results, experiment) if timed_on(cores)] or [1]
+    timed, cores = {engine for cores in counts for engine in timed_on(cores)}, counts[-1]
+    if not (engines := [engine for engine in entered if engine in timed]):
         return None
     views = {view.distance_on(experiment, cores): view for view in reversed(results.views)}
-    field = _Field(sorted(views.values(), key=lambda view: view.place or 0), experiment, settings, engines, cores)
+    field = _Field(sorted(views.values(), key=lambda view: view.place or 0), experiment, settings, engines, counts)
 
     sentences = [
         _what_was_timed(field),
         *_causes(field),
         *gap_with_a_window(max(field.judged, key=field.share), cores),
         *dict.fromkeys(_gains(field)),
+        *main_loss([row for row in efficiency_rows(results, experiment) if row.engine in engines]),
     ]
     for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*engines, baseline)):
         if series := series_by_size(results, experiment, peer, settings, 1):
@@ -230,8 +267,8 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
         sentences.append(f"All this is with {variant}. The report has the other variants.")
     return Answer(
         sentences=[results.titles(baseline).in_words(sentence) for sentence in sentences],
-        table_title=f"Speedup of {WORK[experiment.op]} on {counted(cores, 'core')} over "
-        f"{results.titles(baseline).in_words(baseline)} ({baseline}), with 95% intervals",
+        table_title=f"Speedup of {WORK[experiment.op]} over {results.titles(baseline).in_words(baseline)} ({baseline})"
+        f"{' on the best number of cores' * (len(counts) > 1)}, with 95% intervals",
         table=list(_table(field)),
         experiment=experiment.name,
         races=[_race(field, view) for view in field.views],

@@ -1,10 +1,9 @@
 """Two runs side by side, point by point."""
 
 import itertools
-import math
 from dataclasses import dataclass, replace
 
-from montbench.analysis.comparison import Comparison, as_comparison, series_of
+from montbench.analysis.comparison import Comparison, as_comparison
 from montbench.analysis.distance import APART
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
@@ -56,19 +55,10 @@ def comparable(results: Results) -> list[Result]:
     return [result for result in results if result.status == "ok" and result.times and not result.entry.only_feeds_fit]
 
 
-def _speedups(results: Results, result: Result) -> list[float]:
-    """One for each launch. Empty for the baseline itself."""
-    baseline = results.baseline_of(result)
-    if not baseline or baseline is result:
-        return []
-    series = series_of([(result, -1), (baseline, 1)], results.baseline_of)
-    return list(map(math.prod, zip(*([value**each.power for value in each.values] for each in series), strict=False)))
-
-
 def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: int) -> Pair:
     first, second = _at_same_distance(first, second)
     terms, conditions = [(second, 1), (first, -1)], worst_of((a.conditions(first), b.conditions(second)))
-    before, after = _speedups(a, first), _speedups(b, second)
+    before, after = a.speedups_by_launch(first), b.speedups_by_launch(second)
     same_baseline = len({_work(found) for found in (a.baseline_of(first), b.baseline_of(second)) if found}) == 1
     speedup = None
     if before and after and same_baseline and (old := a.speedup(first)) and (new := b.speedup(second)):
@@ -95,5 +85,5 @@ def pair_up(a: Results, b: Results, later_runs: int = 1) -> list[Pair]:
             or by_work.get(_work(first))
         )
     ]
-    comparisons = later_runs * sum(1 + bool(_speedups(a, first)) for first, _ in matches)
+    comparisons = later_runs * sum(1 + bool(a.speedups_by_launch(first)) for first, _ in matches)
     return [_pair(a, first, b, second, comparisons) for first, second in matches]

@@ -50,7 +50,7 @@ def _own_rows(results: Results, result: Result) -> Iterator[LaunchRow]:
 def launch_rows(results: Results) -> Iterator[LaunchRow]:
     companions: dict[Point, dict[int, Launch]] = {}
     for line in results.run.launches:
-        if line.baseline:
+        if line.baseline and not line.profiled:
             companions.setdefault(line.baseline.point, {})[line.launch] = line.baseline
     for result in (result for result in results if result.entry.source != "extrapolated"):
         yield from _own_rows(results, result)

@@ -16,6 +16,7 @@ from montbench.plan.sharing import rosters_of
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
 from montbench.vocabulary.engines import BUILT_IN, alg_of, is_own, is_peer
+from montbench.vocabulary.settings import SMT
 
 _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
 
@@ -38,6 +39,11 @@ def _misleading_labels(results: Results) -> Iterator[str]:
         yield (
             f"At {counted(short, 'point')}, the transform was too short to give every worker a part. They are shown at "
             "the cores that they were given, and summary.csv has `workers_used`."
+        )
+    if any(result.point.shares_cores and result.times for result in results):
+        yield (
+            f"With placement={SMT}, `cores` counts hardware threads, and neighbouring workers share a core. Those "
+            "points do not wait for calm."
         )
     idle: set[str] = set()
     for point in (

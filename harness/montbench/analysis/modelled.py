@@ -1,5 +1,7 @@
 """The cost model beside what was measured. None of this enters a verdict."""
 
+import functools
+import math
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Parameters
 
 JUDGED_FROM_BITS = 8192
+# Rules of thumb for the range of a modelled time. They do not move the time itself.
+LEAST_RANGE, RANGE_A_DOUBLING = 1.1, 1.15
 
 
 class Predictor:
@@ -42,10 +46,30 @@ class Predictor:
             self._known[point] = cost_model.seconds(point, known) if known and covered else None
         return self._known[point]
 
-    def best_cores(self, point: Point, most: int = cost_model.MAX_MODELLED_CORES) -> tuple[int, float] | None:
+    def estimate(self, point: Point) -> Estimate | None:
+        """With a range: the model's worst error at the nearest measured size, widened for each doubling from there."""
+        if not (seconds := self.seconds(point)):
+            return None
+        probed = self.measured.nearest(point)
+        sizes = [result.point.bits for result, _ in self._checks] or [point.bits]
+        doublings = abs(math.log2(point.cores / (probed[0] if probed else 1)))
+        doublings += max(0, math.log2(point.bits / max(sizes)), math.log2(min(sizes) / point.bits))
+        nearest = min(sizes, key=lambda bits: abs(math.log(bits / point.bits)))
+        alike = [1 + error for result, error in self._checks if result.point.bits == nearest]
+        width = max([LEAST_RANGE, *alike, *(1 / each for each in alike)]) * RANGE_A_DOUBLING**doublings
+        return Estimate(seconds, least=seconds / width, most=seconds * width)
+
+    @functools.cached_property
+    def _checks(self) -> list[tuple[Result, float]]:
+        found = (pair for experiment in self.results.run.spec.experiment for pair in self.errors(experiment))
+        return [
+            (result, error) for result, error in found if result.point.cores > 1 and result.conditions != "disturbed"
+        ]
+
+    def best_cores(self, point: Point) -> tuple[int, float] | None:
         """Stops once the time has clearly turned upward."""
         times: dict[int, float] = {}
-        for cores in cost_model.core_counts_to_try(most):
+        for cores in cost_model.core_counts_to_try():
             seconds = self.seconds(point.model_copy(update={"cores": cores}))
             if seconds is None or (cores > 8 and seconds > 1.5 * min(times.values())):
                 break
@@ -123,7 +147,7 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Summ
             baseline=experiment.baseline,
             settings=point.full_settings.but(**{key: used for key, used in fitting if getattr(point.settings, key)}),
             parallel=is_parallel(point.engine),
-            seconds=Estimate(seconds),
+            seconds=predictor.estimate(point),
             speedup=Estimate(baseline / seconds) if baseline else None,
             efficiency=Estimate(baseline / seconds / point.cores) if baseline else None,
             one_core_bits=origin.bits if origin else None,

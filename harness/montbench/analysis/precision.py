@@ -163,9 +163,14 @@ def ending(results: Results) -> tuple[str, str]:
     """What ended the measuring, as a word and as a sentence."""
     run = results.run
     budget = run.goal.budget_of(run.spec)
+    if run.missing_turns() and run.is_out_of_time:
+        return "budget", (
+            f"The run ended on its budget of {duration(budget or 0)}, before all core counts were done. To fill "
+            "in the rest, run it again with the same --out and a higher --budget."
+        )
     if run.missing_turns() or open_cells(results):
         return "interrupted", ""
-    if not budget:
+    if not budget or not any(run.goal.precision_of(run.spec, experiment) for experiment in run.spec.experiment):
         return "launches", "Every point got the number of launches that was asked for."
     asked = {run.goal.precision_of(run.spec, experiment) for experiment in run.spec.experiment}
     wanted = " or ".join(f"±{100 * precision:g}%" for precision in sorted(filter(None, asked)))

@@ -2,11 +2,12 @@
 
 import copy
 import functools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from montbench.analysis.comparison import Comparison, Terms, compare
+from montbench.analysis.comparison import Comparison, Terms, compare, series_of
 from montbench.analysis.distance import Distance
 from montbench.analysis.result import Result, extrapolated_result, measured_result
 from montbench.analysis.rows import PointRow, RatioRow
@@ -171,6 +172,14 @@ class Results:
     def speedup(self, result: Result, engine: str = "") -> Comparison | None:
         """Over one core of `engine`, or of the baseline."""
         return self.speed(result, self.beside(result, engine) if engine else self.baseline_of(result))
+
+    def speedups_by_launch(self, result: Result) -> list[float]:
+        """Empty for the baseline itself."""
+        baseline = self.baseline_of(result)
+        if not baseline or baseline is result:
+            return []
+        series = series_of([(result, -1), (baseline, 1)], self.baseline_of)
+        return list(map(math.prod, zip(*([x**each.power for x in each.values] for each in series), strict=False)))
 
     def ordinary_speedup(self, result: Result) -> Estimate | None:
         """From the samples that did not wait for calm."""

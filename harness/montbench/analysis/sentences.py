@@ -1,18 +1,20 @@
 """The findings of an experiment, in plain words."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from montbench.analysis.contests import Contest, contenders, contest, crossover, series_by_size
+from montbench.analysis.contests import Contest, contenders, contest, crossover
 from montbench.analysis.factors import factors
+from montbench.analysis.peaks import Curve, Peak, curves, peak_of, surest_gain, team_sizes
 from montbench.analysis.result import Result, worst_conditions
 from montbench.analysis.results import Results
 from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import is_parallel, is_simulated
+from montbench.vocabulary.engines import is_parallel
 from montbench.vocabulary.settings import Settings
 
-_MOST_VARIANTS = 4
+_MOST_VARIANTS = _MOST_PEAKS = 4
 
 
 def span_of(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
@@ -66,16 +68,48 @@ def races_in_words(experiment: Experiment, contests: Iterable[Contest | None], c
         yield from _race(experiment, by_field[field], counts)
 
 
+def sure_lead(held: Contest) -> float:
+    """1 unless somebody wins."""
+    return (held.margin.lo or 1) if held.verdict == "wins" else 1
+
+
+def over_the_grid(held: Sequence[Contest]) -> str:
+    """Every size and core count in one sentence, which names where each winner's lead is surely largest."""
+    clauses, named = [], []
+    wins = sorted((each for each in held if each.verdict == "wins"), key=sure_lead, reverse=True)
+    for winner in dict.fromkeys(each.outcome for each in wins):
+        most, *rest = (each for each in wins if each.outcome == winner)
+        named.append(most)
+        clauses.append(
+            f"{winner} wins at {1 + len(rest):,}{', most of all' if rest else ','} at {most.bits:,} bits on "
+            f"{most.leader.point.cores_in_words}, by {most.margin}"
+        )
+    others = Counter(each.verdict for each in held)
+    clauses += [f"it is a {TIE_IN_WORDS}, at {others['tie']:,}"] * ("tie" in others)
+    clauses += [f"the race is inconclusive at {others['inconclusive']:,}"] * ("inconclusive" in others)
+    entrants = list(dict.fromkeys(name for each in held for name in each.entrants))
+    return flagged(
+        f"{_among(entrants)}, of {len(held):,} combinations of size and cores, {'; '.join(clauses)}",
+        (each.leader.entry.source for each in held),
+        any(each.is_disturbed for each in named),
+    )
+
+
+def _among(entrants: Sequence[str]) -> str:
+    return f"{'Between' if len(entrants) == 2 else 'Among'} {listed(entrants)}"
+
+
 def _race(experiment: Experiment, held: Sequence[Contest], counts: Sequence[int]) -> Iterator[str]:
     most, largest = max(c.cores for c in held), max(c.bits for c in held)
-    entrants, sizes = held[0].entrants, experiment.sizes_on(most)
+    among, sizes = _among(held[0].entrants), experiment.sizes_on(most)
     by_size = [c for c in held if c.cores == most]
     by_cores = [c for c in held if c.bits == largest]
-    among = f"{'Between' if len(entrants) == 2 else 'Among'} {listed(entrants)}"
-    if len(by_size) > 1 or len(by_cores) == 1:
+    if len(by_size) > 1 and len({c.cores for c in held}) > 2:
+        yield over_the_grid(held)
+    elif len(by_size) > 1 or len(by_cores) == 1:
         opening = f"{among} on {counted(most, 'core')}"
         yield _winners(opening, by_size, lambda run: f"at {span_of([c.bits for c in run], 'bit', sizes)}")
-    if len(by_cores) > (2 if len(by_size) > 1 else 1):
+    else:
         opening = f"{among} at {largest:,} bits"
         yield _winners(opening, by_cores, lambda run: f"on {span_of([c.cores for c in run], 'core', counts)}")
 
@@ -116,6 +150,27 @@ def _against_baseline(results: Results, experiment: Experiment, series: Sequence
             "which tends to understate a speedup",
             (result.entry.source for result in disturbed),
         )
+
+
+def _peak_in_words(peak: Peak) -> str:
+    said = f"at {peak.best.point.bits:,} bits it peaks at {peak.speedup} on {peak.best.point.cores_in_words}"
+    said += " that were disturbed" * peak.speedup.is_disturbed
+    if peak.enough is not peak.best:
+        return f"{said}, and {peak.enough.point.cores:,} come within 5% of that"
+    return said + ", and still gaining" * peak.is_rising
+
+
+def peaks_in_words(results: Results, by_size: Sequence[Curve]) -> Iterator[str]:
+    """For an engine that has run on several core counts."""
+    engine, sources = by_size[0][0][0].point.engine, [curve[0][0].entry.source for curve in by_size]
+    calm = [result for result in map(surest_gain, by_size) if results.conditions(result) != "disturbed"]
+    no_gain, faster = crossover(results, calm)
+    if faster and len(calm) > 1:
+        start = f"between {no_gain:,} and {faster:,} bits" if no_gain else f"at {faster:,} bits or below"
+        yield flagged(f"On its best number of cores, {engine} starts to pay {start}", sources)
+    peaks = [peak_of(results, curve) for curve in by_size]
+    shown = evenly([peak for peak in peaks if peak.speedup.value > 1] or peaks[-1:], _MOST_PEAKS)
+    yield flagged(f"How many cores for {engine}: {'; '.join(map(_peak_in_words, shown))}", sources)
 
 
 def _gap_in_words(results: Results, experiment: Experiment, settings: Settings, cores: int) -> Iterator[str]:
@@ -160,15 +215,14 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
         own = list(races_in_words(experiment, contests, counts))
         races_baseline = experiment.baseline in contenders(experiment)
         for engine in experiment.engines:
-            candidates = (series_by_size(results, experiment, engine, settings, cores) for cores in reversed(counts))
-            series = next(filter(None, candidates), None)
-            if (
-                series
-                and engine != experiment.baseline
-                and not is_simulated(engine)
-                and (is_parallel(engine) or not races_baseline)
-            ):
-                own += _against_baseline(results, experiment, series)
+            by_size = list(curves(results, experiment, engine, settings, team_sizes(results, experiment)))
+            by_size = by_size or list(curves(results, experiment, engine, settings, [1]))
+            if not by_size or engine == experiment.baseline or (races_baseline and not is_parallel(engine)):
+                continue
+            if max(map(len, by_size)) > 1:
+                own += peaks_in_words(results, by_size)
+            else:
+                own += _against_baseline(results, experiment, [curve[0][0] for curve in by_size])
         gaps = (list(_gap_in_words(results, experiment, settings, cores)) for cores in reversed(counts))
         own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)

@@ -14,8 +14,6 @@ from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import real_twin
 from montbench.vocabulary.point import Point
 
-_FAR_ABOVE_MODEL = 1.5
-
 
 def _measured_twin(results: Results, point: Point) -> Result | None:
     engine, settings = real_twin(point.engine), point.settings.but(platform=None, placement="compact")
@@ -51,25 +49,7 @@ def simulation_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Si
         )
 
 
-def _where_scaling_stops(results: Results, experiment: Experiment) -> Iterator[str]:
-    series: dict[tuple[str, str, int], list[Result]] = {}
-    for result in () if experiment.is_weak else results.of(experiment):
-        point = result.point
-        if result.entry.source == "simulated" and results.speedup(result):
-            series.setdefault((point.engine, str(point.settings.platform), point.bits), []).append(result)
-    for (engine, platform, bits), found in series.items():
-        best = min(found, key=lambda result: statistics.median(result.times))
-        if len(found) > 1 and (gain := results.speedup(best)):
-            last = best.point.cores == max(result.point.cores for result in found)
-            yield (
-                f"Simulated on the {platform} platform at {bits:,} bits, {engine} "
-                f"{'is still gaining at' if last else 'is fastest on'} {counted(best.point.cores, 'rank')}, "
-                f"with a speedup of {gain}."
-            )
-
-
 def simulation_findings(predictor: Predictor, experiment: Experiment) -> Iterator[str]:
-    yield from _where_scaling_stops(predictor.results, experiment)
     rows = list(simulation_rows(predictor, experiment))
     over_measured = [row.over_measured.value for row in rows if row.over_measured]
     over_modelled = [row.over_modelled for row in rows if row.over_modelled]
@@ -79,8 +59,5 @@ def simulation_findings(predictor: Predictor, experiment: Experiment) -> Iterato
                 f"Over {counted(len(gaps), 'point')}, the simulation differs from the {other} by a median of "
                 f"{statistics.median(gaps):.0%}, and by at most {max(gaps):.0%}."
             )
-    if max(over_modelled, default=0) > _FAR_ABOVE_MODEL:
-        yield (
-            "The simulator times each stretch between two MPI calls on cold caches, with its own clock's cost. "
-            "With many short messages that makes it too slow, while the model leaves all such costs out."
-        )
+    if experiment.op != "mul" and rows:
+        yield "Only a product is rehearsed on warm caches. So this simulation understates what wide teams gain."

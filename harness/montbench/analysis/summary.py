@@ -126,7 +126,8 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
         role="fit" if result.entry.only_feeds_fit else "result",
         settings=point.full_settings.but(**cut_down),
         parallel=is_parallel(point.engine),
-        lacks_cores=point.cores > results.seating.total and not is_simulated(point.engine),
+        lacks_cores=point.cores > results.seating.most_workers(point.settings.placement)
+        and not is_simulated(point.engine),
         cut_down=bool(cut_down),
         gmp_code=gmp_code(results, (point.engine, experiment.baseline)),
         blinded=result.is_blinded,

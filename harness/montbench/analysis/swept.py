@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from montbench.analysis.comparison import Comparison
-from montbench.analysis.contests import ranked
+from montbench.analysis.contests import Contest, ranked
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import RatioRow
-from montbench.analysis.sentences import at_each_distance, flagged, races_in_words
+from montbench.analysis.sentences import at_each_distance, flagged, over_the_grid, races_in_words, sure_lead
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import is_parallel
@@ -100,37 +100,53 @@ def setting_rows(results: Results, experiment: Experiment) -> Iterator[SettingRo
             yield from _rows(results, lineup, field) if field else ()
 
 
-def _ratios_in_words(rows: list[SettingRow]) -> Iterator[str]:
-    """On the most cores, at the smallest and the largest size."""
-    most = max(row.cores for row in rows)
-    for bits in evenly(sorted({row.bits for row in rows if row.cores == most}), 2):
-        first, *rest = shown = evenly([row for row in rows if (row.bits, row.cores) == (bits, most)], _MOST_RATIOS)
+def _ratios_in_words(rows: list[SettingRow], cells: list[tuple[int, int]]) -> Iterator[str]:
+    for bits, cores in cells:
+        if not (shown := evenly([row for row in rows if (row.bits, row.cores) == (bits, cores)], _MOST_RATIOS)):
+            continue
+        first, *rest = shown
         parts = [f"{first.value} takes {first.time_ratio} the time of {first.against}"]
         parts += [f"{row.value} takes {row.time_ratio}" for row in rest]
         sources = (source for row in shown for source in row.source.split(" and "))
         yield flagged(
-            f"At {bits:,} bits on {counted(most, 'core')}, {'; '.join(parts)}",
+            f"At {bits:,} bits on {counted(cores, 'core')}, {'; '.join(parts)}",
             sources,
             any(row.conditions == "disturbed" for row in shown),
         )
 
 
+def _contests(results: Results, experiment: Experiment, lineup: Lineup) -> list[Contest]:
+    return list(filter(None, (ranked(results, *each) for each in lineup.fields(results, experiment))))
+
+
 def _in_words(experiment: Experiment, lineup: Lineup, results: Results) -> list[str]:
-    fields = list(lineup.fields(results, experiment))
+    fields = lineup.fields(results, experiment)
     if not (rows := [row for field, _, _ in fields if field for row in _rows(results, lineup, field)]):
         return []
-    who = " with ".join(filter(None, [lineup.engine, lineup.variant]))
-    races = races_in_words(experiment, (ranked(results, *each) for each in fields), results.core_counts(experiment))
+    who, held = " with ".join(filter(None, [lineup.engine, lineup.variant])), _contests(results, experiment, lineup)
+    if len({each.cores for each in held}) > 1 and len({each.bits for each in held}) > 1:
+        races, cells = [over_the_grid(held)], []
+    else:
+        races = list(races_in_words(experiment, held, results.core_counts(experiment)))
+        cells = evenly([(each.bits, each.cores) for each in held], 2)
+    if (starkest := max(held, key=sure_lead)).verdict == "wins":
+        cells = sorted({*cells, (starkest.bits, starkest.cores)})
     first, *rest = (f"For {who}, {race[0].lower()}{race[1:]}" for race in races)
     cut = [f"Where the operand is too short for a {lineup.setting}, the largest that fits ran."]
-    return [" ".join([first, *_ratios_in_words(rows), *cut * any(row.cut_down for row in rows)]), *rest]
+    return [" ".join([first, *_ratios_in_words(rows, cells), *cut * any(row.cut_down for row in rows)]), *rest]
 
 
 def setting_findings(results: Results, experiment: Experiment) -> list[list[str]]:
-    """For each lineup that has any, with those of the first combination of other settings first."""
+    """For each lineup that has any. Those in which the setting matters most come first."""
+
+    def starkness(lineup: Lineup) -> float:
+        return max(
+            (sure_lead(each) for view in results.views for each in _contests(view, experiment, lineup)), default=0
+        )
+
     found: list[tuple[int, list[str]]] = []
     seen: Counter[tuple[str, str]] = Counter()
-    for lineup in lineups(experiment):
+    for lineup in sorted(lineups(experiment), key=starkness, reverse=True):
         whose = lineup.setting, lineup.engine
         if seen[whose] < _MOST_SAID and (
             said := at_each_distance(results, functools.partial(_in_words, experiment, lineup))

@@ -106,3 +106,8 @@ def model_accuracy(errors: Sequence[float], which: str = "") -> str:
         f"{statistics.median(map(abs, errors)):.0%}. At worst it is {three_digits(max(worst, 1 / worst))}× too "
         f"{'slow' if worst > 1 else 'fast'}."
     )
+
+
+def tracing_cost(slowdowns: Iterable[float], is_cut: bool) -> str:
+    changes = " to ".join(dict.fromkeys(f"{each - 1:+.0%}" for each in evenly(sorted(slowdowns), 2)))
+    return f"Tracing changed the time by {changes}." + " The timeline ends where a worker's buffer was full." * is_cut

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from montbench.analysis.answer import usual_answer
 from montbench.analysis.contests import contest_rows, crossover_rows
+from montbench.analysis.efficiency import efficiency_findings, efficiency_rows
 from montbench.analysis.factors import factor_rows
 from montbench.analysis.launches import LaunchRow, launch_rows
 from montbench.analysis.methods import calm_in_words, caveats, methods
 from montbench.analysis.modelled import Predictor, model_findings, modelled_rows, parameter_rows
+from montbench.analysis.peaks import peak_rows
 from montbench.analysis.precision import ending
 from montbench.analysis.profiles import profile_rows
 from montbench.analysis.results import Results, rows_at_each_distance
@@ -23,6 +25,7 @@ from montbench.analysis.simulated import simulation_findings, simulation_rows
 from montbench.analysis.summary import SummaryRow, distance_rows, summary_row
 from montbench.analysis.swept import lineups, setting_findings, setting_rows
 from montbench.analysis.targets import target_rows
+from montbench.analysis.timeline import timeline_rows
 from montbench.analysis.weak import weak_answer, weak_findings
 from montbench.base.resources import PUBLISHED
 from montbench.spec.schema import Experiment
@@ -48,6 +51,9 @@ def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequenc
         return rows_at_each_distance(results, lambda view: (row for e in experiments for row in rows_of(view, e)))
 
     return {
+        "best-cores": [row for e in experiments for row in peak_rows(results, e)],
+        "efficiency": [row for e in experiments for row in efficiency_rows(results, e)],
+        "timeline": list(timeline_rows(results)),
         "contests": by_distance(contest_rows),
         "crossovers": by_distance(crossover_rows),
         "factors": by_distance(factor_rows),
@@ -73,6 +79,7 @@ def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[St
     said = [*at_each_distance(results, say), *itertools.chain(*setting_findings(results, experiment))]
     if not said and not own:
         said = ["No two engines have good times to compare."]
+    said += efficiency_findings(list(efficiency_rows(results, experiment)))
     return [*said, *simulation_findings(predictor, experiment), *model_findings(predictor, experiment)]
 
 

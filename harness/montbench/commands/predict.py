@@ -2,8 +2,9 @@
 
 import argparse
 
-from montbench.analysis.modelled import Predictor
+from montbench.analysis.modelled import RANGE_A_DOUBLING, Predictor
 from montbench.analysis.results import Results
+from montbench.analysis.stats import Estimate
 from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.wording import counted, readable_seconds, three_digits
@@ -18,18 +19,25 @@ _BASELINE = "seq:fios-mod"
 _ENGINES = [f"{runtime}:{alg}" for runtime in ("omp", "mpi") for alg in ("pfios", "pshs", "bipartite", "fold")]
 
 
+def _best_cores(predictor: Predictor, point: Point, baseline: float) -> str:
+    if not (best := predictor.best_cores(point)):
+        return ""
+    if best[0] == MAX_MODELLED_CORES:
+        return "unknown: still gaining at the model's limit"
+    return f"{best[0]} ({three_digits(baseline / best[1])}×)"
+
+
 def _cells(predictor: Predictor, point: Point, baseline: float) -> dict[str, str] | None:
-    seconds, nearest = predictor.seconds(point), predictor.measured.nearest(point)
-    if not seconds or not nearest:
+    time, nearest = predictor.estimate(point), predictor.measured.nearest(point)
+    if not time or not time.least or not time.most or not nearest:
         return None
-    best = predictor.best_cores(point)
     return {
         "engine": point.engine,
         "cores": str(point.cores),
         "source": "modelled",
-        "time": readable_seconds(seconds),
-        "speedup": f"{three_digits(baseline / seconds)}×",
-        "best cores": f"{best[0]} ({three_digits(baseline / best[1])}×)" if best else "",
+        "time": "{} (range {} to {})".format(*map(readable_seconds, (time.value, time.least, time.most))),
+        "speedup": str(Estimate(baseline / time.value, least=baseline / time.most, most=baseline / time.least)),
+        "best cores": _best_cores(predictor, point, baseline),
         "parameters from": counted(nearest[0], "worker"),
     }
 
@@ -45,7 +53,7 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
     points = [point for point in points if point.has_workers_it_takes]
     rows = [_cells(predictor, point, baseline) for point in points]
     work = "one product" if op == "mul" else f"one exponentiation with a {base.exponent_length:,}-bit exponent"
-    how = build.describe(["toolchain", "word", "opt", "kernel"])
+    how = build.describe(["toolchain", "word", "opt", "kernel", "placement"])
     show_table(
         f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",
         filter(None, rows),
@@ -67,5 +75,8 @@ def main(arguments: argparse.Namespace) -> int:
     out.print(f"\nMachine: {run.machine.label}.")
     if accuracy := predictor.accuracy(run.spec.experiment):
         out.print(accuracy)
-    out.print("Nothing measured confirms a prediction past those workers: it assumes that transfers stay as fast.")
+    out.print(
+        "Nothing measured confirms a prediction past those workers. It assumes that transfers stay as fast, and its "
+        f"range widens by {RANGE_A_DOUBLING - 1:.0%} for each doubling. That is a rule of thumb, and no interval."
+    )
     return 0

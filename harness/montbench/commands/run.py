@@ -145,6 +145,9 @@ def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
         print(f"# warning: {caveat}")
     launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
     seconds = sum(request.seconds for request in queue)
+    if run.spec.strict_budget and seconds > run.seconds_left:
+        seconds = run.seconds_left
+        print("# The budget is strict, and will probably end the run before the last of these")
     print(f"# {launches} on {run.machine.label}. Estimated time: about {duration(seconds)}")
     if run.seconds_left > seconds:
         print(f"# Extra rounds for the ratios that are still wide may bring that up to {duration(run.seconds_left)}")
@@ -210,7 +213,7 @@ def taken_for(given: SpecFile, folder: RunFolder, runner: Runner, binaries: Bina
 
 
 def main(arguments: argparse.Namespace) -> int:
-    given = find_spec(arguments.spec)
+    given = find_spec(arguments.spec).overridden(cores=arguments.cores, bits=arguments.bits)
     folder = RunFolder(arguments.out or _new_folder(given.name))
     folder.check_usable()
     goal = goal_of(arguments, given, folder)

@@ -75,8 +75,9 @@ def _book(
         enough = math.ceil(most / seating.per_node)
         warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} cores, add --nodes {enough}")
     seconds = sum(roster_seconds(spec, machine, seating, roster) for roster in rosters)
+    seconds = min(seconds, run.seconds_left) if spec.strict_budget else seconds
     extra = extra_seconds(run, seconds)
-    if rosters and spec.calm:
+    if rosters and spec.calm and not spec.strict_budget:
         extra = max(extra, waiting_allowance(seconds, run.seconds_left if goal.budget_of(spec) else None))
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
     launches = sum(not roster[0].point.is_probe for roster in rosters) or len(rosters)
@@ -121,7 +122,7 @@ def _wait(folder: RunFolder, job: batch.Job) -> int:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    given = find_spec(arguments.spec)
+    given = find_spec(arguments.spec).overridden(cores=arguments.cores, bits=arguments.bits)
     if arguments.launcher is not None:
         parse_launcher(arguments.launcher)
     if not arguments.dry_run and not shutil.which("sbatch"):

@@ -77,7 +77,8 @@ class Request:
 
 def _patience(spec: Spec, point: Point) -> float | None:
     counts = not point.is_probe and spec.by_name[point.experiment].count_instructions
-    if not spec.calm or counts or is_simulated(point.engine):
+    # A worker on the core's other hardware thread would look like a disturbance.
+    if not spec.calm or counts or is_simulated(point.engine) or point.shares_cores:
         return None
     return PROBE_PATIENCE if point.is_probe else patience_for(point)
 
@@ -95,13 +96,20 @@ def _as_words(flags: dict[str, object]) -> list[str]:
     return [word for key, value in flags.items() for word in (f"--{key}", str(value))]
 
 
-def _point_flags(spec: Spec, folder: RunFolder, member: Member) -> list[str]:
+def _point_flags(spec: Spec, folder: RunFolder, member: Member, whole_node: int) -> list[str]:
     point = member.turn.point
     if point.is_probe:
-        return point.settings.flags
+        spans_node = (point.engine, point.cores, point.settings.placement) == ("omp:pshs", whole_node, None)
+        return point.settings.flags + ["--pairs"] * (spans_node and spec.study == "node")
     flags: dict[str, object] = {"seed": spec.seed, "samples": member.samples, "min-time": sampling(spec, point)[1]}
     if point.op in RSA_OPS:  # the harness has found the primes already, so no launch need search
         (_, flags["p-skip"]), (_, flags["q-skip"]) = rsa_primes(point.bits, spec.seed)
+    if (
+        member.turn.profiled
+        and not member.turn.round
+        and (products := spec.by_name[point.experiment].traced_products(point))
+    ):
+        flags["trace"] = products
     work = [*_engine_flags(point, folder), "--op", point.op, "--bits", str(point.bits), *point.settings.flags]
     return work + _as_words(flags) + ["--profile"] * member.turn.profiled + ["--solo"] * member.is_companion
 
@@ -155,7 +163,10 @@ class Requests:
             word
             for group in groups
             for member in group
-            for word in ("--then" if member is group[0] else "--with", *_point_flags(spec, self._folder, member))
+            for word in (
+                "--then" if member is group[0] else "--with",
+                *_point_flags(spec, self._folder, member, self.seating.per_node),
+            )
         ]
         arguments = ["parameters" if point.is_probe else "bench", *work[1:], *_launch_flags(point, seats, patience)]
         seconds = roster_seconds(spec, site.machine, self.seating, roster)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 import time
 from collections.abc import Sequence
@@ -90,6 +91,8 @@ class Sweep:
         self._discredited: set[str] = set()
         self._warned: set[str] = set()
         self._has_stored = False
+        self._stored_at = time.monotonic()
+        self._seconds_left = run.seconds_left if run.spec.strict_budget else math.inf
 
     def __enter__(self) -> "Sweep":
         with ExitStack() as stack:
@@ -121,7 +124,7 @@ class Sweep:
         self._patience.allow(waiting, requests)
         self._progress.expect(requests, budget_left)
         stored = []
-        for planned in requests:
+        for planned in itertools.takewhile(self._has_time, requests):
             turns = [
                 turn
                 for turn in planned.turns
@@ -137,6 +140,9 @@ class Sweep:
                 self._warn_of(line)
             stored += lines
         return stored
+
+    def _has_time(self, _: object) -> bool:
+        return self._seconds_left > 0
 
     def _warn_of(self, launch: Launch) -> None:
         if launch.status in BAD:
@@ -160,7 +166,8 @@ class Sweep:
         lines = [tried[member] for member in counts if member not in again and member not in alone]
         stored = self._store(lines, seconds) if lines else []
         lost = 0 if lines else seconds / len(counts)
-        for member, (line, seconds) in itertools.chain(alone.items(), ((m, self._try_alone(m)) for m in again)):
+        retried = ((member, self._try_alone(member)) for member in itertools.takewhile(self._has_time, again))
+        for member, (line, seconds) in itertools.chain(alone.items(), retried):
             if not member.is_companion or line["status"] == "wrong":
                 stored += self._store([line], seconds + lost)
         return stored
@@ -190,7 +197,9 @@ class Sweep:
         return lines, outcome.seconds
 
     def _store(self, parts: list[Line], seconds: float) -> list[Launch]:
-        """The lines of one launch, in one write."""
+        """The lines of one launch, in one write. A strict budget is also charged with the time between launches."""
+        since_last, self._stored_at = time.monotonic() - self._stored_at, time.monotonic()
+        seconds = max(seconds, since_last) if self._spec.strict_budget else seconds
         common = {
             "launch": next(self._numbers),
             "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
@@ -202,6 +211,7 @@ class Sweep:
         shares = (round(seconds * effort / sum(efforts), 5) for effort in efforts)
         lines = [part | common | {"wall_seconds": share} for part, share in zip(parts, shares, strict=True)]
         launches = [Launch.model_validate(line, context=own) for line in lines]
+        self._seconds_left -= sum(launch.wall_seconds for launch in launches)
         if not self._has_stored:  # the figures and tables so far are about to be out of date
             Outputs(self._folder.path).remove()
             self._has_stored = True

@@ -82,7 +82,7 @@ def _judge_record(request: Request, member: Member, seats: Seats, records: list[
         return Verdict("failed", "the record is malformed: it has readings from more cores than it has workers")
     if isinstance(record, BenchRecord) and (verdict := _judge_answer(member, request.seed, record)):
         return verdict
-    return _judge_places(seats, record.workers, machine) if seats.cpus else Verdict("ok")
+    return _judge_places(seats, record.workers, machine, point.shares_cores) if seats.cpus else Verdict("ok")
 
 
 def _judge_answer(member: Member, seed: int, record: BenchRecord) -> Verdict | None:
@@ -118,8 +118,8 @@ def _other_work(member: Member, record: BenchRecord) -> str:
     return ""
 
 
-def _judge_places(seats: Seats, workers: list[Worker], machine: Machine) -> Verdict:
-    core_of = {cpu.number: cpu.core for cpu in machine.hosts[0].cpus}
+def _judge_places(seats: Seats, workers: list[Worker], machine: Machine, may_share: bool) -> Verdict:
+    core_of = {cpu.number: cpu.number if may_share else cpu.core for cpu in machine.hosts[0].cpus}
     claims = Counter(
         (worker.host, core) for worker in workers for core in {core_of.get(cpu, -1 - cpu) for cpu in worker.cpus}
     )

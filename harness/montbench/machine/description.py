@@ -19,6 +19,8 @@ class Cpu(BaseModel):
 
     number: int
     core: int
+    cache: int = 0
+    """Equal for those that share a level 3 cache."""
     numa: int = 0
     socket: int = 0
     kind: int = 0

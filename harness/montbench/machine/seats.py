@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from montbench.machine.description import Cpu, Machine
 from montbench.vocabulary.engines import is_simulated
 from montbench.vocabulary.point import Point
+from montbench.vocabulary.settings import SMT
 
 
 class Seats(NamedTuple):
@@ -49,15 +50,24 @@ class Seating:
     def __init__(self, machine: Machine) -> None:
         self.nodes = len(machine.hosts)
         self.per_node = machine.cores_per_node
-        one_a_core = [core[0] for core in _grouped(machine.shared_cpus, lambda cpu: cpu.core)]
-        self._compact = sorted(one_a_core, key=lambda cpu: (cpu.socket, cpu.numa, -cpu.kind))
+        cores = _grouped(machine.shared_cpus, lambda cpu: cpu.core)
+        cores.sort(key=lambda core: (core[0].socket, core[0].numa, -core[0].kind))
+        self._compact = [core[0] for core in cores]
+        has_siblings = self.per_node == len(cores) < len(machine.shared_cpus)  # a CPU quota leaves no room for them
+        self.hardware_threads = tuple(cpu.number for core in cores for cpu in core) if has_siblings else ()
+        """Of one node, core by core. Empty unless some core has several."""
         self._order = functools.cache(functools.partial(_in_order, self._compact))
 
     @property
     def total(self) -> int:
         return self.nodes * self.per_node
 
+    def most_workers(self, placement: str | None) -> int:
+        return len(self.hardware_threads) if placement == SMT else self.total
+
     def seats(self, cores: int, placement: str | None, threads_per_rank: int = 1) -> Seats:
+        if placement == SMT:
+            return Seats(1, (self.hardware_threads or self._order(1, False))[:cores])
         spread, ranks = placement == "spread", cores // threads_per_rank
         # Nodes are always filled evenly, since srun deals ranks so whatever it is asked.
         per_node = -(-ranks // (self.nodes if spread else -(-ranks // (self.per_node // threads_per_rank))))
@@ -70,7 +80,17 @@ class Seating:
         return self.seats(point.cores, point.settings.placement, point.threads_per_rank)
 
     def boundaries(self) -> dict[int, str]:
-        """The counts of compactly placed workers that exactly fill a socket of the first node, or a node."""
+        """The counts of compactly placed workers that exactly fill a part of the first node, or a node."""
         used = self._compact[: self.per_node]
-        ends = {i: "socket" for i in range(1, len(used)) if used[i].socket != used[i - 1].socket}
+        ends = {
+            i: name
+            for field, name in (("cache", "L3 cache"), ("numa", "NUMA domain"), ("socket", "socket"))
+            for i in range(1, len(used))
+            if getattr(used[i], field) != getattr(used[i - 1], field)
+        }
         return ends | {node * self.per_node: "node" for node in range(1, self.nodes)}
+
+    @property
+    def natural_counts(self) -> set[int]:
+        """Those that fill whole sockets, one node, and all nodes."""
+        return {cores for cores, part in self.boundaries().items() if part == "socket"} | {self.per_node, self.total}

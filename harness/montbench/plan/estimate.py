@@ -113,6 +113,7 @@ def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     if turn.point.is_probe:
         return probe_seconds(turn.point, nodes)
     samples, min_time = sampling(spec, turn.point)
+    samples += is_simulated(turn.point.engine)  # for its recording
     seconds = launch_seconds(
         turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns
     )

@@ -26,6 +26,7 @@ from montbench.vocabulary.engines import (
     runtime_of,
 )
 from montbench.vocabulary.point import Point, probe_point
+from montbench.vocabulary.settings import SMT
 from montbench.vocabulary.values import MAX_BITS, MAX_THREADS, RSA_OPS
 
 MAX_POINTS = 20_000
@@ -44,7 +45,7 @@ _REMEDY = {
 
 
 def default_cores(available: int) -> list[int]:
-    return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores <= available]
+    return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores < available] + [available]
 
 
 def key_too_long(point: Point) -> str:
@@ -78,7 +79,12 @@ class _Planner:
         self.counted_kernels = machine.counted_kernels or self.kernels
 
     def core_counts(self, experiment: Experiment) -> list[int]:
-        counts = set(experiment.cores or default_cores(self.seating.total))
+        placements, threads = set(experiment.values_of("placement")), len(self.seating.hardware_threads)
+        counts = set(experiment.cores)
+        if not counts and (placements != {SMT} or not threads):
+            counts = {*default_cores(self.seating.total), *self.seating.natural_counts}
+        if not experiment.cores and SMT in placements and threads:
+            counts |= {count for count in default_cores(threads) if not count % 2} | {threads}
         if experiment.or_most_cores and max(counts) > self.seating.per_node:
             counts.add(self.seating.per_node)
         return sorted(counts | {1} if experiment.is_weak else counts)
@@ -105,6 +111,8 @@ class _Planner:
             return "a shared window needs ranks of one thread"
         if runtime is SMPI:
             return self.simulation_skip_reason(point)
+        if point.shares_cores:
+            return self.smt_skip_reason(point)
         if point.cores > self.seating.total:
             return f"needs {point.cores} cores, and only {self.seating.total} may be used here"
         if reason := self.split_skip_reason(point):
@@ -117,6 +125,13 @@ class _Planner:
         if runtime is OMP and point.cores > MAX_THREADS:
             return f"the limit is {MAX_THREADS} threads"
         return ""
+
+    def smt_skip_reason(self, point: Point) -> str:
+        if not (threads := len(self.seating.hardware_threads)):
+            return "no core here has a second hardware thread that may be used"
+        if point.cores > min(threads, MAX_THREADS):
+            return f"needs {point.cores} hardware threads, and only {min(threads, MAX_THREADS)} may be used on one node"
+        return f"placement {SMT} needs ranks of one thread" * (point.threads_per_rank > 1)
 
     def split_skip_reason(self, point: Point) -> str:
         threads, per_node = point.threads_per_rank, self.seating.per_node
@@ -152,7 +167,8 @@ class _Planner:
             teams += [(MPI, 2)] if point.settings.platform == "local" else []
         elif point.cores > 1:
             teams.append((runtime, min(point.cores, self.seating.per_node) if point.has_window else point.cores))
-        return [probe_point(runtime, cores, point.settings) for runtime, cores in teams]
+        probes = (probe_point(runtime, cores, point.settings) for runtime, cores in teams)
+        return [probe for probe in probes if needs_launcher(probe.engine) or self.seating.seats_of(probe).nodes == 1]
 
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
         skip = self.skip_reason(point)
@@ -161,8 +177,8 @@ class _Planner:
             launches = 1
             skip = skip or self.counting_skip_reason(point)
         launches = 0 if skip else launches
-        profiled = experiment.profile and runtime_of(point.engine) in (OMP, MPI, HYBRID)
-        profiles = min(launches, PROFILE_LAUNCHES) if profiled else 0
+        profiled = experiment.profile and is_parallel(point.engine)
+        profiles = min(launches, PROFILE_LAUNCHES if profiled else bool(experiment.traced_products(point)))
         lengths = tuple(sorted(experiment.extrapolate_from))
         fitted = bool(lengths) and point.exponent_length > lengths[1]
         if not fitted or experiment.check_extrapolation:

@@ -30,7 +30,7 @@ class Goal(BaseModel, populate_by_name=True, frozen=True):
 
     def budget_of(self, spec: Spec) -> float | None:
         """None if nothing would use it."""
-        if not any(self.precision_of(spec, experiment) for experiment in spec.experiment):
+        if not spec.strict_budget and not any(self.precision_of(spec, experiment) for experiment in spec.experiment):
             return None
         return self.budget or spec.budget or DEFAULT_BUDGET_SECONDS
 

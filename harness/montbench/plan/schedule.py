@@ -1,6 +1,7 @@
 """The turns that a run needs: one for every point in every round."""
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from montbench.plan.entries import Plan
@@ -46,6 +47,25 @@ def still_missing(turns: list[Turn], stored: Collection[Launch], retry: bool = F
     wrong = discredits(stored)
     turns = [turn for turn in turns if not is_discredited(turn.point, wrong)]
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
+
+
+def coarse_to_fine(plan: Plan) -> list[set[int]]:
+    """The plan's core counts, in sets that each fill the gaps of those before. The first spans every experiment."""
+    counts: dict[str, set[int]] = {}
+    for entry in (entry for entry in plan.entries if entry.launches and entry.point.cores > 1):
+        counts.setdefault(entry.point.experiment, set()).add(entry.point.cores)
+    left = {point.cores for point in (*(entry.point for entry in plan.entries), *plan.probes)}
+    passes = []
+    for most in (3, 5):
+        passes.append(left & {1, 2}.union(*(_log_spaced(own, most) for own in counts.values())))
+        left -= passes[-1]
+    return [*passes, left]
+
+
+def _log_spaced(counts: set[int], most: int) -> Iterator[int]:
+    for step in range(most):
+        wanted = math.log(min(counts)) + math.log(max(counts) / min(counts)) * step / (most - 1)
+        yield min((abs(math.log(count) - wanted), count) for count in counts)[1]
 
 
 def with_probes(

@@ -34,7 +34,7 @@ MOST_TURNS = 64
 MOST_SECONDS = 5  # by the estimate. This is what a kill can lose
 MOST_BITS = 1 << 22  # of all its operands, which bounds its memory
 MOST_WORDS = 800  # of a command for ranks. MPICH's launcher crashes at about 1,000
-_WORDS_A_POINT = 14  # beside those of its settings
+_WORDS_A_POINT = 16  # beside those of its settings
 LONG_SECONDS = 0.03  # an operation this long is seldom calm, and would make its group take every turn again
 LONGEST_COMPANION_SECONDS = 0.5
 
@@ -68,7 +68,7 @@ def _goes_alone(spec: Spec, point: Point) -> bool:
 def _companion(spec: Spec, turn: Turn) -> Point | None:
     """The baseline, if the turn's binary has it and can time it as it would run alone."""
     point = turn.point
-    if _goes_alone(spec, point) or turn.profiled or point.settings.neighbour or is_peer(point.engine):
+    if _goes_alone(spec, point) or point.settings.neighbour or is_peer(point.engine):
         return None
     baseline = baseline_of(spec, point)
     is_there = alg_of(baseline.engine).style != "forking" or binary_of(point.engine) == SEQ.binary
@@ -88,7 +88,9 @@ def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list
     for turn in roster:
         if (baseline := _companion(spec, turn)) and baseline not in unfit:
             samples = min(members[turn.point].samples, sampling(spec, baseline)[0])
-            members.setdefault(baseline, Member(turn._replace(point=baseline), samples, is_companion=True))
+            members.setdefault(
+                baseline, Member(turn._replace(point=baseline, profiled=False), samples, is_companion=True)
+            )
     groups: dict[object, list[Member]] = {}
     for point, member in members.items():
         shares_turns = typical_seconds(point) < LONG_SECONDS
@@ -101,7 +103,12 @@ def _launch_key(spec: Spec, turn: Turn) -> object:
     point, settings = turn.point, turn.point.settings
     if _goes_alone(spec, point) or is_own(point.engine):
         return turn
-    seats = point.cores, point.cores > 1 and settings.placement, point.threads_per_rank, bool(settings.neighbour)
+    seats = (
+        point.cores,
+        (point.cores > 1 or point.shares_cores) and settings.placement,
+        point.threads_per_rank,
+        bool(settings.neighbour),
+    )
     return binary_of(point.engine), settings.build, settings.env, point.engine == GMP, seats
 
 
@@ -114,7 +121,7 @@ def _work_seconds(point: Point, samples: int, min_time: float) -> float:
 def _load(spec: Spec, turns: Roster) -> list[float]:
     """As shares of each limit of a launch."""
     points = [turn.point for turn in turns]
-    seconds = sum(_work_seconds(point, *sampling(spec, point)) for point in points)
+    seconds = sum(_work_seconds(x.point, *sampling(spec, x.point)) * (1 + x.profiled) for x in turns)
     named = {*points, *filter(None, (_companion(spec, turn) for turn in turns))}
     words = sum(_WORDS_A_POINT + len(point.settings.flags) + 4 * (point.op in RSA_OPS) for point in named)
     has_launcher = any(needs_launcher(point.engine) for point in points)

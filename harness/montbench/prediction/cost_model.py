@@ -130,15 +130,12 @@ def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Link) -> float
 
 def bipartite_time(s: int, p: int, cut: int, entries: int, rows: Rows, link: Link) -> float:
     row = rows.overhead + 2 * s * rows.ctu
-    low = (max(0, s - 2) * cut + 50) // 100
-    k = max(0, s - 2) - low
-    high = (k + (k + 1) * entries / (entries - 1)) / 2
-    joining = row + 4 * s * rows.add
+    low = (s * cut + 50) // 100
+    high = (s - low + max(0, s - low - 1) * entries / (entries - 1)) / 2
+    joining = row + 3 * s * rows.add
     if p == 1:
-        return (low + high + 1) * row + joining
-    # The middle rows run while the parts cross. A worker that is ahead by less than a crossing loses nothing.
-    crossing = max(row + 2 * link.busy, link.gather + (s + 2) * link.per_word)
-    return max((low + high) / 2 * row + crossing, (max(low, high) + 1) * row) + joining
+        return (low + high) * row + joining
+    return max(low, high) * row + link.gather + (s + 2) * link.per_word + joining
 
 
 def fold_time(s: int, p: int, has_table: bool, rows: Rows, link: Link) -> float:
@@ -223,5 +220,5 @@ def seconds(point: Point, known: Parameters) -> float:
     return (_products(point.settings.exp, point.exponent_length) * product + serial) * 1e-9
 
 
-def core_counts_to_try(most: int = MAX_MODELLED_CORES) -> list[int]:
-    return sorted({cores for k in range(11) for cores in (1 << k, 3 << k >> 1) if cores <= most} | {5, 7})
+def core_counts_to_try() -> list[int]:
+    return sorted({cores for k in range(11) for cores in (1 << k, 3 << k >> 1) if cores <= MAX_MODELLED_CORES} | {5, 7})

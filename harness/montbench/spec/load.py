@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from montbench.base.errors import UsageError
 from montbench.base.resources import SPECS, bundled_names
 from montbench.base.wording import near_miss, unknown
-from montbench.spec.schema import Experiment, Spec, Target
+from montbench.spec.schema import Experiment, Override, Spec, Target, Traced
 from montbench.spec.tables import OwnEngine, Table, Toolchain
 from montbench.vocabulary.engines import OwnEngines
 
@@ -25,8 +25,9 @@ else:
 MAX_SPEC_BYTES = 1 << 16
 # The TOML parser's time and memory are quadratic in the parts of a dotted key.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){16}""")
+_OVERRIDE = re.compile(r"^[ \t]*\[override\].*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 _SIZE_KEYS = ("bits", "exp_bits", "delay_ns")
-_TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target}
+_TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target, "trace": Traced, "override": Override}
 _NAMED_TABLES: dict[str, type[Table]] = {"engine": OwnEngine, "toolchain": Toolchain}
 
 
@@ -41,6 +42,15 @@ class SpecFile:
     def knowing(self, own: OwnEngines) -> "SpecFile":
         """Read again, and checked against what its own engines have declared."""
         return replace(self, spec=parse_spec(self.text, f"{self.name}.toml", own)) if own else self
+
+    def overridden(self, **given: list[int] | None) -> "SpecFile":
+        """With an [override] table at the end of its text, which a run folder then keeps."""
+        if not any(given.values()):
+            return self
+        keys = {key: list(given.get(key) or values) for key, values in self.spec.override}
+        table = "".join(f"{key} = {values}\n" for key, values in keys.items() if values)
+        text = _OVERRIDE.sub("", self.text).rstrip() + f"\n\n[override]\n{table}"
+        return replace(self, text=text, spec=parse_spec(text, f"{self.name}.toml with --cores or --bits"))
 
 
 def find_spec(name_or_path: str) -> SpecFile:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -25,6 +26,7 @@ from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.settings import PARAMETER, SETTINGS, BuildVariant, Settings
 from montbench.vocabulary.values import (
     MAX_BITS,
+    MAX_TRACED_PRODUCTS,
     OPS,
     RSA_OPS,
     Bits,
@@ -47,6 +49,7 @@ from montbench.vocabulary.values import (
 _OPS_OF_KEY = {key: setting.ops for key, setting in SETTINGS.items()} | {
     "extrapolate_from": ("exp",),
     "model": ("mul", "exp"),
+    "trace": ("mul",),
 }
 
 
@@ -61,6 +64,22 @@ class Target(Table):
     kernel: Many[Kernel] = ()
     bits: Many[Bits] = ()
     cores: Many[Cores] = ()
+
+
+class Traced(Table):
+    """The points that get a timeline."""
+
+    bits: Bits = 8192
+    """The experiment's nearest size stands for it."""
+    cores: Many[Cores] = (2, 3, 4)
+    products: Annotated[int, whole(1, MAX_TRACED_PRODUCTS)] = 2
+
+
+class Override(Table):
+    """What --cores and --bits put in every experiment."""
+
+    cores: Many[Cores] = ()
+    bits: Many[Bits] = ()
 
 
 class _Work(Table):
@@ -86,6 +105,7 @@ class Experiment(_Swept):
     extrapolate_from: Many[Length] = ()
     check_extrapolation: Switch = False
     profile: Switch = False
+    trace: Traced | None = None
     model: Switch = False
     count_instructions: Switch = False
     launches: Repeats | None = None
@@ -201,6 +221,13 @@ class Experiment(_Swept):
         sizes = (bits for bits in self.bits if self.size_on(point.cores, bits) == point.bits)
         return next((point.on_one_core.model_copy(update={"bits": bits}) for bits in sizes), None)
 
+    def traced_products(self, point: Point) -> int:
+        """0 if the point gets no timeline."""
+        if not (asked := self.trace) or point.cores not in asked.cores or not is_parallel(point.engine):
+            return 0
+        nearest = min(self.sizes_on(point.cores), key=lambda bits: abs(math.log(bits / asked.bits)))
+        return asked.products * (point.bits == nearest)
+
     @property
     def entrants(self) -> tuple[str, ...]:
         return *self.engines, self.baseline
@@ -243,12 +270,27 @@ class Experiment(_Swept):
         )
 
 
+def _with_override(experiment: Any, keys: dict[str, list[int]]) -> Any:
+    """An experiment as it was typed. A target is kept where it is still measured."""
+    if not isinstance(experiment, dict):
+        return experiment
+    changed: dict[str, Any] = {key: value for key, value in experiment.items() if key != "target"} | keys
+    changed |= {"or_most_cores": False} if "cores" in keys else {}
+    for target in as_list(experiment["target"]) if "target" in experiment else ():
+        named = [key for key in keys if isinstance(target, dict) and key in target]
+        kept = {key: [value for value in as_list(target[key]) if value in keys[key]] for key in named}
+        if all(kept.values()):
+            changed.setdefault("target", []).append(target | kept if kept else target)
+    return changed
+
+
 class Spec(Table):
     schema_number: Literal[1] = Field(default=1, alias="schema")
     study: Annotated[str, one_of("study", study_names())] | None = None
     launches: Repeats = 5
     precision: Precision | None = None
     budget: Seconds | None = None
+    strict_budget: Switch = False
     calm: Switch = True
     tuned_gmp: Switch = False
     nodes: Cores = 1
@@ -259,7 +301,14 @@ class Spec(Table):
     timeout: Seconds | None = None
     engine: OwnEngines = Field(default_factory=dict)
     toolchain: Toolchains = Field(default_factory=dict)
+    override: Override = Override()
     experiment: Annotated[tuple[Experiment, ...], BeforeValidator(as_list)]
+
+    @field_validator("experiment", mode="before")
+    @classmethod
+    def _overridden(cls, given: Any, info: ValidationInfo) -> Any:
+        keys = {key: list(values) for key, values in info.data.get("override", ()) if values}
+        return [_with_override(each, keys) for each in as_list(given)] if keys else given
 
     @model_validator(mode="after")
     def _names_differ(self) -> "Spec":

@@ -45,6 +45,8 @@ def _launches_by_point(plan: Plan) -> dict[Point, int]:
 def _traces_of_edits(spec: Spec, machine: Machine, plan: Plan, launches: Iterable[Launch]) -> Iterator[str]:
     """For a folder of the first release, where only the plan and the stored commands tell what the spec was."""
     old, new = _launches_by_point(plan), _launches_by_point(make_plan(spec, machine))
+    counts = {point.cores for point in old}  # the default core counts have grown since
+    new = {point: n for point, n in new.items() if point.cores in counts or spec.by_name[point.experiment].cores}
     if old.keys() != new.keys():
         yield "spec: its points are not those of plan.json"
     elif any(count and new[point] and count != new[point] for point, count in old.items()):

@@ -61,6 +61,11 @@ class StoredRun:
         return max(0, (self.goal.budget_of(self.spec) or 0) - self.seconds_spent)
 
     @property
+    def is_out_of_time(self) -> bool:
+        """Then not even the minimum launches are made."""
+        return self.spec.strict_budget and self.seconds_left <= 0
+
+    @property
     def asked_plan(self) -> Plan:
         return self.goal.applied_to(self.spec, self.plan)
 

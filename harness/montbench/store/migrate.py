@@ -44,6 +44,9 @@ def migrated(plan: Plan, lines: list[Launch]) -> tuple[Plan, list[Launch]]:
         line.launch = line.launch or number  # a launch had one point, and no number
         if line.record and (line.point.engine, line.point.op) == ("peer:openssl", "rsa-private"):
             line.record.blinded = True  # it always was, and did not say so
+        if line.record and (profile := line.record.profile) and not profile.useful_ns:  # it kept only the sums
+            sums = [worker.get("computing", 0) + worker.get("merging", 0) for worker in profile.workers_ns]
+            profile.useful_ns = [[ns * own // sum(profile.samples_ns) for own in sums] for ns in profile.samples_ns]
     # The first release launched a key that OpenSSL cannot take, and took the refusal for a wrong answer.
     entries = [
         entry.model_copy(update={"skip": reason, "launches": 0})

@@ -23,6 +23,7 @@ class Race(BaseModel):
     """The engines of the answer against each other, by size, at one distance."""
 
     cores: int
+    """The most. With several counts, each engine is on its best."""
     variants: dict[str, str]
     """By engine."""
     starts_to_pay: dict[str, tuple[int | None, int]]

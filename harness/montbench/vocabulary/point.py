@@ -6,7 +6,7 @@ from pydantic import BaseModel, NonNegativeInt, PlainValidator, PositiveInt, Val
 
 from montbench.base.wording import counted
 from montbench.vocabulary.engines import HYBRID, MPI, SMPI, Runtime, alg_of, among, is_engine, runtime_of
-from montbench.vocabulary.settings import Settings, lacked_by
+from montbench.vocabulary.settings import SMT, Settings, lacked_by
 from montbench.vocabulary.values import OPS, one_of
 
 
@@ -51,6 +51,15 @@ class Point(BaseModel, frozen=True):
         return self.settings.threads_per_rank or 1
 
     @property
+    def shares_cores(self) -> bool:
+        """Its `cores` then counts hardware threads."""
+        return self.settings.placement == SMT
+
+    @property
+    def cores_in_words(self) -> str:
+        return counted(self.cores, "hardware thread" if self.shares_cores else "core")
+
+    @property
     def has_window(self) -> bool:
         return self.settings.transport == "window"
 
@@ -75,7 +84,7 @@ class Point(BaseModel, frozen=True):
         if self.is_probe:
             return f"machine parameters: {runtime_of(self.engine).name}, {counted(self.cores, 'core')}"
         in_ranks = f" in ranks of {self.threads_per_rank}" * (self.threads_per_rank > 1)
-        return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {counted(self.cores, 'core')}{in_ranks}"
+        return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {self.cores_in_words}{in_ranks}"
 
 
 def without_ignored(point: Point) -> Point:
@@ -89,4 +98,5 @@ def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:
     kept = Settings(
         kernel=settings.kernel, word=settings.word, opt=settings.opt, toolchain=settings.build.toolchain or None
     )
+    kept = kept.but(placement=settings.placement) if cores > 1 and settings.placement != "compact" else kept
     return Point(experiment="", engine=engine, op="parameters", bits=0, cores=cores, settings=kept)

@@ -26,9 +26,27 @@ class Worker(BaseModel):
     cpus: Annotated[list[int], Field(min_length=1)]
 
 
+class TracedWorker(BaseModel):
+    phases: list[str]
+    events: Annotated[list[tuple[int, int, int, int, int]], Field(min_length=1)]
+    """docs/formats.md describes them."""
+
+
+class Trace(BaseModel):
+    plain_ns: PositiveInt
+    traced_ns: PositiveInt
+    workers: Annotated[list[TracedWorker], Field(min_length=1)]
+
+
 class Profile(BaseModel):
     samples_ns: Samples
-    workers_ns: list[dict[str, NonNegativeInt]]
+    workers_ns: Annotated[list[dict[str, NonNegativeInt]], Field(min_length=1)]
+    useful_ns: list[Annotated[list[NonNegativeInt], Field(min_length=1)]] = []
+    """For each sample, the time that each worker spent computing and merging."""
+    messages: NonNegativeInt | None = None
+    bytes: NonNegativeInt | None = None
+    """Both are those of all workers, in one sample."""
+    trace: Trace | None = None
 
 
 class Sighting(BaseModel):
@@ -86,6 +104,11 @@ class Timing(_WhatRan):
             raise ValueError("a watched launch has an ordinary sample, and readings for each of the others")
         if len(self.distances_ns) not in (0, len(self.samples_ns)):
             raise ValueError("every sample has its distances")
+        if self.profile and not {len(self.profile.samples_ns), len(self.profile.useful_ns)} <= {
+            0,
+            len(self.samples_ns),
+        }:
+            raise ValueError("every sample has its profile")
         return self
 
 
@@ -117,6 +140,7 @@ class Parameters(BaseModel):
     l_ns: float
     runtime_barrier_ns: float
     region_ns: float
+    pairs_ns: list[list[PositiveInt]] = Field(default=[], exclude=True)
     calm: Watched | None = Field(default=None, exclude=True)
 
 

@@ -40,6 +40,7 @@ from montbench.vocabulary.values import (
 )
 
 PARAMETER = "parameters."
+SMT = "smt"  # the placement that gives a worker to every hardware thread of a core
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +160,7 @@ class Settings(BaseModel, frozen=True):
     word: Annotated[int, Setting(WordSize, 64, recorded_as="word_bits")] = 64
     opt: Annotated[str, Setting(Level, "-O3")] = "-O3"
     placement: Annotated[
-        str | None, Setting(_choice("placement", "compact", "spread"), "compact", applies_to=_has_real_cores)
+        str | None, Setting(_choice("placement", "compact", "spread", SMT), "compact", applies_to=_has_real_cores)
     ] = None
     platform: Annotated[
         str | None, Setting(_choice("platform", "local", "ethernet", "infiniband"), "local", applies_to=is_simulated)

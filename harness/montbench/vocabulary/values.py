@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
@@ -14,6 +14,7 @@ MAX_THREADS = 1024
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
 MAX_REPEATS = 10_000
+MAX_TRACED_PRODUCTS = 100
 LEAST_PRECISION, MOST_PRECISION = 0.001, 0.5
 MAX_SECONDS = 10**7
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
@@ -119,7 +120,7 @@ def assignments(variables: Environment) -> list[str]:
     return [f"{name}={shlex.quote(value)}" for name, value in variables]
 
 
-def as_list(value: object) -> object:
+def as_list(value: object) -> list[Any]:
     if value == []:
         raise ValueError("the list is empty")
     return value if isinstance(value, list) else [value]

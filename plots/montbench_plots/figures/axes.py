@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
@@ -15,6 +17,7 @@ _LOG_TICKS = (
     (10_000, (1, 3)),
     (math.inf, (1,)),
 )  # by the axis's range
+_BORDERS: dict[str, Any] = {"L3 cache": (0, (1, 3)), "NUMA domain": ":", "socket": (0, (6, 3)), "node": "-."}
 
 
 def _plain(value: float, _: object = None) -> str:
@@ -60,26 +63,15 @@ def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
     axes.set_ylim(least, most)
 
 
-def mark_boundaries(axes: Axes, boundaries: dict[int, str], most_cores: float) -> None:
-    """Just after the core count that fills a socket or a node. Only the first of each kind is named."""
-    inside = [(cores, kind) for cores, kind in boundaries.items() if cores < most_cores]
-    named = set()
-    for cores, kind in sorted(inside)[:8]:
-        axes.axvline(cores + 0.5, color=GUIDE, linewidth=0.8, linestyle="-." if kind == "node" else ":")
-        if kind not in named:
-            named.add(kind)
-            axes.annotate(
-                f"{kind} ends",
-                (cores + 0.5, 1),
-                xycoords=axes.get_xaxis_transform(),
-                xytext=(-2, -2),
-                textcoords="offset points",
-                rotation=90,
-                ha="right",
-                va="top",
-                fontsize=7,
-                color=GUIDE,
-            )
+def mark_boundaries(axes: Axes, legend: dict[str, Artist], boundaries: dict[int, str], most_cores: float) -> None:
+    """Just after the core count that fills a part of the machine. The first of each kind is marked, and further sockets
+    and nodes."""
+    inside = sorted((cores, kind) for cores, kind in boundaries.items() if cores < most_cores)
+    firsts = {kind: cores for cores, kind in reversed(inside)}
+    marked = [(cores, kind) for cores, kind in inside if cores == firsts[kind] or kind in ("socket", "node")]
+    for cores, kind in marked[:8]:
+        line = axes.axvline(cores + 0.5, color=GUIDE, linewidth=0.9, linestyle=_BORDERS[kind])
+        legend[f"{kind} ends"] = line
 
 
 def say_empty(axes: Axes, text: str = "nothing was measured") -> None:

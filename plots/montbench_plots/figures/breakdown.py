@@ -14,11 +14,10 @@ from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import set_x
 from montbench_plots.figures.captions import footnote, machine_caveats
 from montbench_plots.figures.lines import X_LABELS, is_disturbed
-from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Panel, Sheet
 from montbench_plots.figures.style import ACTIVITY_FILLS, background, colour_at, foreground
 from montbench_plots.run import Run, good
 
-_MOST_PROFILE_PANELS = 12
 _FACTORS = {
     "gap": ("#000000", "o", "the gap: mpi:pshs ÷ omp:pfios"),
     "algorithm": ("#228833", "^", "algorithm: omp:pshs ÷ omp:pfios"),
@@ -59,10 +58,10 @@ def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
 def _draw_profiles(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Sheet:
     table = table[table.cores == table.groupby("engine").cores.transform("max")]
     if not run.paper:
-        sizes = evenly(sorted(set(table.bits)), max(2, _MOST_PROFILE_PANELS // table.engine.nunique()))
+        sizes = evenly(sorted(set(table.bits)), max(2, MOST_SMALL_PANELS // table.engine.nunique()))
         table = table[table.bits.isin(sizes)]
     panels = [_profile_panel(run, part) for _, part in table.groupby(["bits", "variant", "engine"], sort=False)]
-    sheet = Sheet(run, panels, _MOST_PROFILE_PANELS, columns=4 if table.engine.nunique() == 4 else None)
+    sheet = Sheet(run, panels, MOST_SMALL_PANELS, columns=4 if table.engine.nunique() == 4 else None)
     for axes, panel in sheet.panels:
         _stack(sheet, axes, panel.rows)
     largest = sheet.shown_rows.pipe(lambda rows: rows[rows.bits == rows.bits.max()])

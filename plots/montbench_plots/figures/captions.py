@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from montbench.base.wording import counted, factor_with_interval, listed, model_accuracy, readable_seconds, three_digits
-from montbench.vocabulary.settings import axis_of, name_of
+from montbench.vocabulary.settings import SMT, axis_of, name_of
 from montbench_plots.figures.lines import EFFICIENCY, SELF_SPEEDUP, SPEEDUP, TIME, Metric, is_disturbed
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.run import Run
@@ -23,18 +23,23 @@ def _value(row: "pd.Series[Any]", metric: Metric) -> str:
 
 
 def what_it_shows(run: Run, rows: pd.DataFrame, x: str, metric: Metric) -> str:
-    """Each engine's value at the far end of the figure."""
+    """Each engine's value at the far end of the figure, or its highest speedup."""
     rows = rows[rows.source != "published"]
     if rows.empty:
         return "Nothing was measured for it in this run."
     size = "one_core_bits" if x == "cores" and rows.one_core_bits.notna().all() else "bits"
     rows = rows[rows[size] == rows[size].max()]
-    ends = rows.sort_values(list(dict.fromkeys([x, "cores"])), kind="stable")
+    order = [metric.column] if x == "cores" and size == "bits" and metric is SPEEDUP else [x, "cores"]
+    ends = rows.sort_values(list(dict.fromkeys(order)), kind="stable")
     lines = ["engine", *(["run"] if "run" in rows else []), *([] if axis_of(x) else ["variant"]), "distance"]
     ends = ends.drop_duplicates(lines, keep="last").sort_index()
     values = []
     for _, row in ends.head(_MOST_VALUES).iterrows():
-        extras = [f"run {row.run}" if "run" in row else "", row.variant, counted(int(row.cores), "core")]
+        extras = [
+            f"run {row.run}" if "run" in row else "",
+            row.variant,
+            counted(int(row.cores), "hardware thread" if row.get("placement") == SMT else "core"),
+        ]
         extras += [f"{name_of(x)}={row[x]:g}"] if axis_of(x) and pd.notna(row[x]) else []
         extras += [row.source] * (row.source != "measured") + ["disturbed"] * (row.conditions == "disturbed")
         extras += [row.distance] if isinstance(row.distance, str) else []
@@ -86,7 +91,7 @@ def footnote(run: Run, rows: pd.DataFrame, planned: pd.DataFrame, metric: Metric
         launches = " to ".join(map(str, sorted({counts[0], counts[-1]})))
         bars = ["95% intervals"] * int(rows.seconds_lo.notna().any())
         bars += ["dotted ranges where they are too few for an interval"] * int(
-            (rows.seconds_lo.isna() & rows.seconds_min.notna()).any()
+            (rows.seconds_lo.isna() & rows.seconds_min.notna() & (rows.source != "modelled")).any()
         )
         parts.append(f"Medians of {launches} {'calm ' * int(watched.any())}launches, with {', or '.join(bars)}.")
     if is_disturbed(rows).any():
@@ -95,6 +100,7 @@ def footnote(run: Run, rows: pd.DataFrame, planned: pd.DataFrame, metric: Metric
         parts.append("Where an operand is too short for the block or batch named, the largest that fits ran.")
     if (rows.source == "modelled").any():
         parts.append("Dotted lines are the model, which nothing confirms beyond the measured points.")
+        parts += ["Its dotted ranges are a rule of thumb."] * metric.is_time
         parts.append(_accuracy(run, rows, metric))
     parts += machine_caveats(run, rows)
     if absent := [f"{count} {status}" for status, count in planned.status.value_counts().items() if status != "ok"]:

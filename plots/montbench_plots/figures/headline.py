@@ -1,23 +1,27 @@
-"""The figure that shows the run's answer: its engines by size, where each starts to pay, and where they tie."""
+"""The figure that shows the run's answer. On one core count: its engines by size, where each starts to pay, and where
+they tie. On several: their speedup and efficiency against cores."""
 
 import functools
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from montbench.base.wording import TIE_IN_WORDS, counted
+from montbench.base.wording import TIE_IN_WORDS, counted, evenly
 from montbench.vocabulary.conclusions import Race
+from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import explanation, footnote
-from montbench_plots.figures.lines import SPEEDUP, draw_lines, drawable
+from montbench_plots.figures.lines import EFFICIENCY, SPEEDUP, draw_lines, drawable
 from montbench_plots.figures.scaling import work_of
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.figures.style import GUIDE, foreground, look_of
 from montbench_plots.run import Run, parallel_rows
 
 _LANE = 0.075  # of the panel's height, for each line of text above the data
+_MOST_SIZES = 3
 
 
 def _lanes(run: Run, race: Race, sizes: list[int]) -> Iterator[tuple[str, str, list[tuple[int, int]]]]:
@@ -79,18 +83,55 @@ def _draw(run: Run, panels: list[tuple[Race, Panel]], planned: pd.DataFrame, tit
     return sheet.finish(title, said, footnote(run, sheet.shown_rows, planned))
 
 
+def _draw_by_cores(run: Run, rows: pd.DataFrame, planned: pd.DataFrame, title: str) -> Sheet:
+    paying = sorted(set(rows.bits[(rows.speedup > 1) & (rows.cores > 1)]))
+    sizes = paying if len(paying) >= _MOST_SIZES else sorted(set(rows.bits))
+    panels = [
+        Panel(f"{bits:,} bits", {f"bits={bits}", f"metric={metric.column}"}, rows[rows.bits == bits])
+        for bits in (sorted(set(rows.bits)) if run.paper and run.paper.panels else evenly(sizes, _MOST_SIZES))
+        for metric in (SPEEDUP, EFFICIENCY)
+    ]
+    sheet = Sheet(run, panels, columns=2)
+    for axes, panel in sheet.panels:
+        metric = SPEEDUP if "metric=speedup" in panel.keys else EFFICIENCY
+        draw_lines(sheet, axes, panel.rows, "cores", metric, panel.rows if metric is SPEEDUP else sheet.shown_rows)
+        if (panel.rows.placement == "compact").any():
+            mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
+        if metric is SPEEDUP:
+            peaks = panel.rows.loc[panel.rows.groupby("engine").speedup.idxmax()]
+            ring: dict[str, Any] = {"markersize": 10, "markerfacecolor": "none", "markeredgewidth": 0.8, "zorder": 4}
+            (sheet.legend["an engine's peak"],) = axes.plot(peaks.cores, peaks.speedup, "o", color=foreground(), **ring)
+    said = f"{EFFICIENCY.reading} {explanation(sheet, 'cores', SPEEDUP)}"
+    return sheet.finish(title, said, footnote(run, sheet.shown_rows, planned))
+
+
+def _entered(race: Race, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows.variant == rows.engine.map(race.variants)]
+
+
 def _rows_of(race: Race, rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows[rows.variant == rows.engine.map(race.variants)]
+    rows = _entered(race, rows)
     return rows[~parallel_rows(rows) | (rows.cores == race.cores)]
 
 
 def headline_drawings(run: Run) -> Iterator[Drawing]:
-    """A panel for each distance."""
     answer = run.conclusions.answer
     planned = run.rows(answer.experiment)
-    if not (races := [race for race in answer.races if race.variants]) or planned.bits.nunique() < 2:
+    if not (races := [race for race in answer.races if race.variants]):
         return
-    panels = []
+    race = max(races, key=lambda each: len(each.variants))
+    if (rows := drawable(_entered(race, planned), "cores", SPEEDUP)).cores[rows.cores > 1].nunique() > 1:
+        title = f"Speedup and efficiency against cores ({work_of(planned)})"
+        yield Drawing(
+            "headline", title, rows, functools.partial(_draw_by_cores, run, rows, _entered(race, planned), title)
+        )
+    elif planned.bits.nunique() > 1:
+        yield _by_size(run, races, planned)
+
+
+def _by_size(run: Run, races: list[Race], planned: pd.DataFrame) -> Drawing:
+    """A panel for each distance."""
+    answer, panels = run.conclusions.answer, []
     for race in races:
         rows, keys = planned, {f"cores={race.cores}"}
         if is_split := len(answer.races) > 1:
@@ -105,4 +146,4 @@ def headline_drawings(run: Run) -> Iterator[Drawing]:
     apart = f", {race.where}" * (len(answer.races) == 1 and bool(race.where))
     title = f"{who}, on {counted(race.cores, 'core')}{apart} ({work_of(planned)})"
     rows = pd.concat([panel.rows for _, panel in panels], ignore_index=True)
-    yield Drawing("headline", title, rows, functools.partial(_draw, run, panels, _rows_of(race, planned), title))
+    return Drawing("headline", title, rows, functools.partial(_draw, run, panels, _rows_of(race, planned), title))

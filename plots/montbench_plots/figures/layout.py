@@ -128,10 +128,12 @@ class Layout:
                 label.set_visible(box.x1 + 3 < edge)
                 edge = box.x0 if label.get_visible() else edge
 
-    def for_report(self, least_width: float, legend: Mapping[str, Artist], title: str, note: str) -> None:
+    def for_report(
+        self, least_width: float, panel_height: float, legend: Mapping[str, Artist], title: str, note: str
+    ) -> None:
         """By its own sums, which is three times faster than matplotlib's layout."""
         figure, columns, rows = self._figure, self._columns, self._rows
-        panel_height = _PANEL[1] * (1.25 if rows == 1 else 1)
+        panel_height = panel_height or _PANEL[1] * (1.25 if rows == 1 else 1)
         gap = max(_GAP[0], self._widest_tick + 0.15 + _LINE * self._wrap_labels(math.inf, panel_height + 0.3)[2])
         right = max(_MARGIN, self._overhang)
         width = max(least_width, columns * (_PANEL[0] + gap) + _MARGIN + right)

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from montbench.base.wording import time_unit
 from montbench.vocabulary.engines import is_peer, is_simulated
-from montbench.vocabulary.settings import axis_of
+from montbench.vocabulary.settings import SMT, axis_of
 from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.figures.style import GUIDE, background, foreground, look_of
@@ -68,6 +68,11 @@ SERIAL_FRACTION = Metric(
     "Karp–Flatt serial fraction",
     "The Karp–Flatt fraction is the share of the work that seems not to split. Lower is better.",
     about_scaling=True,
+)
+TIME_RATIO = Metric(
+    "time_ratio",
+    "ratio of times (×)",
+    "Each mark is an engine's time with one value, divided by its time with the first. Below 1 is faster.",
 )
 
 
@@ -162,7 +167,8 @@ def draw_lines(
     x_label: str = "",
 ) -> None:
     """`scale_like` holds the rows that set the axes: these, or those of all panels that share a scale."""
-    axes.set_xlabel(x_label or axis_of(x) or X_LABELS[x])
+    on_threads = x == "cores" and (rows.reindex(columns=["placement"]).placement == SMT).any()
+    axes.set_xlabel(x_label or axis_of(x) or ("hardware threads" if on_threads else X_LABELS[x]))
     axes.set_ylabel(metric.label)
     if rows.empty:
         say_empty(axes)
@@ -218,8 +224,10 @@ def draw_lines(
         most = max(
             most, ideal.max(), scale_like.cores.max() if x == "cores" and metric in (SPEEDUP, SELF_SPEEDUP) else 0
         )
-    if metric is SPEEDUP:
-        sheet.legend["no gain"] = axes.axhline(1, color=foreground(), linewidth=0.7)
+    if metric in (SPEEDUP, TIME_RATIO):
+        sheet.legend["no gain" if metric is SPEEDUP else "the same time"] = axes.axhline(
+            1, color=foreground(), linewidth=0.7
+        )
         least, most = min(least, 1), max(most, 1)
 
     xs = scale_like[x].dropna()
@@ -231,8 +239,10 @@ def draw_lines(
     wide = x != "delay_ns" and least > 0 and most / least > _WIDEST_LINEAR_RANGE
     can_be_log = (
         metric.is_time
-        or metric is THROUGHPUT
+        or metric in (THROUGHPUT, TIME_RATIO)
         or (metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > min(8, 2.5 * rows.cores.max())))
     )
     set_x(axes, xs, log_x, is_wide=sheet.columns == 1 and not sheet.run.paper)
-    sheet.scale_y(axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), bool(wide and can_be_log), headroom)
+    sheet.scale_y(
+        axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), bool(wide and can_be_log), headroom, column
+    )

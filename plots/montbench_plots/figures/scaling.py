@@ -95,7 +95,7 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
     for axes, (_, _, part) in sheet.panels:
         draw_lines(sheet, axes, part, x, metric, part if own_range else sheet.shown_rows)
         if x == "cores" and (part.placement == "compact").any():
-            mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
+            mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
     note = footnote(run, sheet.shown_rows, planned) + toolchain_note(planned, metric)
     if own_range and len(sheet.panels) > 1:
         note += " Each panel has its own range."

@@ -28,6 +28,7 @@ from montbench_plots.figures.style import GUIDE, RC
 from montbench_plots.run import Paper, Run
 
 MOST_PANELS = 6
+MOST_SMALL_PANELS = 12  # of bars
 _LEAST_PAPER_PANEL = 2.9
 UNDATED: dict[str, Any] = {
     "svg": {"Date": None},
@@ -47,6 +48,7 @@ class _Range(NamedTuple):
     most: float
     wants_log: bool
     headroom: float
+    quantity: str
 
 
 def _chosen(offered: Sequence[Panel], paper: Paper | None) -> Sequence[Panel]:
@@ -71,8 +73,10 @@ class Sheet:
         most: int = MOST_PANELS,
         columns: int | None = None,
         least_width: float = 7,
+        panel_height: float = 0,
     ) -> None:
-        self.run, self._least_width = run, least_width
+        """The last two are in inches, and apply outside a paper."""
+        self.run, self._room = run, (least_width, panel_height)
         self._chosen = _chosen(offered, run.paper)
         shown = evenly(self._chosen, most)
         if run.paper:
@@ -92,9 +96,12 @@ class Sheet:
     def shown_rows(self) -> pd.DataFrame:
         return pd.concat([panel.rows for _, panel in self.panels]).pipe(lambda rows: rows[~rows.index.duplicated()])
 
-    def scale_y(self, axes: Axes, least: float, most: float, wants_log: bool, headroom: float = 0) -> None:
-        """If one panel needs a logarithmic axis, all get one. `headroom` is a share of the height to keep free."""
-        self._ranges[axes] = _Range(least, most, wants_log, headroom)
+    def scale_y(
+        self, axes: Axes, least: float, most: float, wants_log: bool, headroom: float = 0, quantity: str = ""
+    ) -> None:
+        """If one panel of a quantity needs a logarithmic axis, all get one. `headroom` is a share of the height to
+        keep free."""
+        self._ranges[axes] = _Range(least, most, wants_log, headroom, quantity)
 
     def draw_intervals(self, axes: Axes, x: Any, lo: Any, hi: Any, colour: str, dashes: str = "-") -> None:
         axes.vlines(x, lo, hi, color=colour, linewidth=0.9, alpha=0.7, linestyle=dashes)
@@ -115,9 +122,9 @@ class Sheet:
         return len(self.legend) > count
 
     def _set_scales(self) -> None:
-        ranges = self._ranges.values()
-        log = any(each.wants_log for each in ranges) and all(each.least > 0 for each in ranges)
-        for axes, (least, most, _, headroom) in self._ranges.items():
+        for axes, (least, most, _, headroom, quantity) in self._ranges.items():
+            alike = [each for each in self._ranges.values() if each.quantity == quantity]
+            log = any(each.wants_log for each in alike) and all(each.least > 0 for each in alike)
             set_y(axes, least, most, log)
             bottom, top = axes.get_ylim()
             spare = headroom / (1 - headroom)
@@ -153,7 +160,7 @@ class Sheet:
             if self.run.paper:
                 layout.for_paper(self.run.paper.width, self.legend)
             else:
-                layout.for_report(self._least_width, self.legend, title, note)
+                layout.for_report(*self._room, self.legend, title, note)
             is_due = self._move_cramped_labels()
         return self
 
@@ -170,13 +177,19 @@ class Drawing:
     in_place_of: str = ""
     """An experiment whose usual figures of time and speedup are then left out."""
 
-    def save(self, folder: Path) -> None:
+    def images(self, kinds: Sequence[str]) -> dict[str, bytes]:
+        """By their files' endings, with the caption as txt."""
         with matplotlib.rc_context(RC), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG still has the text
             sheet = self.draw()
-            for kind in ("svg", "pdf", "png"):
+            images = {"txt": f"{sheet.caption}\n".encode()}
+            for kind in kinds:
                 sheet.figure.savefig(image := io.BytesIO(), format=kind, dpi=130, metadata=UNDATED.get(kind))
-                write_whole(folder / f"{self.name}.{kind}", image.getvalue())
-        write_whole(folder / f"{self.name}.txt", f"{sheet.caption}\n".encode())
+                images[kind] = image.getvalue()
+        return images
+
+    def save(self, folder: Path) -> None:
+        for kind, image in self.images(("svg", "pdf", "png")).items():
+            write_whole(folder / f"{self.name}.{kind}", image)
         table = self.data.map(guard_cell).to_csv(index=False, float_format="%.9g")
         write_whole(folder / f"{self.name}.csv", table.encode())

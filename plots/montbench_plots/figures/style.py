@@ -76,6 +76,12 @@ ACTIVITY_FILLS = {  # a colour and a hatch
     "merging": ("#44AA55", "xxxx"),
     "imbalance": ("#CCBB44", "...."),
 }
+LOSS_FILLS = {
+    "efficiency": ACTIVITY_FILLS["computing"],
+    "lost to extra computing": ACTIVITY_FILLS["merging"],
+    "lost to imbalance": ACTIVITY_FILLS["imbalance"],
+    "lost to communication": ACTIVITY_FILLS["waiting"],
+}
 
 
 def foreground() -> Any:

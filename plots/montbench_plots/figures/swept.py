@@ -13,8 +13,9 @@ from matplotlib.lines import Line2D
 from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench.vocabulary.settings import name_of
+from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import footnote
-from montbench_plots.figures.lines import CROSS, is_disturbed
+from montbench_plots.figures.lines import CROSS, TIME_RATIO, draw_lines, is_disturbed
 from montbench_plots.figures.scaling import by_variant, work_of
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, background, foreground, look_of
@@ -22,6 +23,7 @@ from montbench_plots.run import Run, good
 
 _TICK_CHARACTERS = 36  # that fit under a panel
 _MOST_VALUES = 12
+_MOST_LINES = 3  # of one engine, against cores
 _MOST_SAID = 4
 
 
@@ -65,11 +67,20 @@ def _draw_engine(sheet: Sheet, axes: Axes, own: pd.DataFrame, xs: "pd.Series[flo
         sheet.draw_intervals(axes, xs[few], own.time_ratio_min[few], own.time_ratio_max[few], colour, ":")
 
 
+def _contrast(rows: pd.DataFrame) -> "pd.Series[float]":
+    """How far each ratio surely is from 1. Failing that, larger sizes and more cores come first."""
+    sure = pd.concat([rows.time_ratio_lo, 1 / rows.time_ratio_hi], axis=1).max(axis=1)
+    return sure.where(rows.verdict.isin(["faster", "slower"]), 1) + 1e-6 * (rows.bits * rows.cores).rank()
+
+
 def _what_it_shows(run: Run, rows: pd.DataFrame) -> str:
-    rows = rows[rows.bits == rows.bits.max()]
+    rows = rows.loc[_contrast(rows).sort_values(ascending=False, kind="stable").index]
+    rows = rows[rows.bits == rows.bits.iloc[0]]
     values = [
         f"{factor_with_interval(row.time_ratio, row.time_ratio_lo, row.time_ratio_hi)} for "
-        f"{run.in_a_sentence(row.engine)} ({' '.join(filter(None, [row.value, row.variant]))})"
+        f"{run.in_a_sentence(row.engine)} ("
+        + ", ".join(filter(None, [row.value, row.variant, counted(row.cores, "core")]))
+        + ")"
         for _, row in rows.head(_MOST_SAID).iterrows()
     ]
     return f"At {rows.bits.max():,} bits, this run gives {listed(values)}{', among others' * (len(rows) > _MOST_SAID)}."
@@ -86,23 +97,42 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
         for engine, own in panel.rows.groupby("engine", sort=False):
             _draw_engine(sheet, axes, own, own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5))
         sheet.legend["the same time"] = axes.axhline(1, color=foreground(), linewidth=0.7)
-        axes.set(xlabel=name_of(setting), ylabel="ratio of times (×)", xlim=(-0.6, len(pairs) - 0.4))
+        axes.set(xlabel=name_of(setting), ylabel=TIME_RATIO.label, xlim=(-0.6, len(pairs) - 0.4))
         axes.set_xticks(range(len(pairs)), ticks)
         sheet.scale_y(axes, min(shown.time_ratio.min(), 1) / 1.2, max(shown.time_ratio.max(), 1) * 1.2, wants_log=True)
     drawn = good(planned).merge(shown[["engine", "bits", "cores"]].drop_duplicates())
-    note = f"{footnote(run, drawn, planned)} Each engine is on its most cores."
+    note = f"{footnote(run, drawn, planned)} Each engine is on the cores where the setting matters most."
     note += f" It shows {len(pairs)} of {len(every_pair)} values." * (len(pairs) < len(every_pair))
-    reading = "Each mark is an engine's time with one value, divided by its time with the first. Below 1 is faster."
-    return sheet.finish(title, f"{reading} {_what_it_shows(run, shown)}", note)
+    return sheet.finish(title, f"{TIME_RATIO.reading} {_what_it_shows(run, shown)}", note)
+
+
+def _draw_by_cores(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
+    sheet = Sheet(run, list(_panels(run, rows)))
+    for axes, panel in sheet.panels:
+        lines = panel.rows.assign(variant=panel.rows.value, parallel="True")
+        draw_lines(sheet, axes, lines, "cores", TIME_RATIO, sheet.shown_rows)
+        mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
+    drawn = good(planned).merge(sheet.shown_rows[["engine", "bits", "cores"]].drop_duplicates())
+    whose = f" The value drawn is {rows.value.iloc[0]}." * (rows.value.nunique() == 1)
+    said = f"{TIME_RATIO.reading} {_what_it_shows(run, sheet.shown_rows)}"
+    return sheet.finish(title, said, footnote(run, drawn, planned) + whose)
 
 
 def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned, table = run.rows(experiment), run.table("settings", experiment)
     for setting, rows in () if table.empty else table.groupby("setting", sort=False):
-        rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
+        if not (by_cores := rows.cores.nunique() > 2 and rows.value.nunique() <= _MOST_LINES):
+            starkest = rows.loc[_contrast(rows).groupby(rows.engine).idxmax()].set_index("engine").cores
+            rows = rows[rows.cores == rows.engine.map(starkest)]
         first = rows.against.iloc[0] if rows.against.nunique() == 1 else "the first that ran"
         title = (
             f"{experiment}: time by {name_of(str(setting))}, as a multiple of that with {first} ({work_of(planned)})"
         )
         name = f"{file_name(experiment)}-ratio-{name_of(str(setting)).removesuffix('_ns')}"
-        yield Drawing(name, title, rows, functools.partial(_draw, run, planned, rows, title), experiment)
+        yield Drawing(
+            name,
+            title,
+            rows,
+            functools.partial(_draw_by_cores if by_cores else _draw, run, planned, rows, title),
+            experiment,
+        )

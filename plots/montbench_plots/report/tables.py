@@ -15,8 +15,27 @@ Row = Any  # a named tuple from DataFrame.itertuples
 Columns = dict[str, Callable[[Row], str]]
 _ENDS = ("", "_lo", "_hi", "_min", "_max")
 NUMERIC_HEADINGS = frozenset(
-    ("bits", "cores", "Bits", "Cores", "Launches", "Worker", "Faster from (bits)", "No gain up to (bits)")
+    (
+        "bits",
+        "cores",
+        "Bits",
+        "Cores",
+        "Launches",
+        "Worker",
+        "Enough cores",
+        "Messages",
+        "Bytes",
+        "Faster from (bits)",
+        "No gain up to (bits)",
+    )
 )
+# POP's factors, which the page colours.
+SHADED_HEADINGS = {
+    "Profiled efficiency": "efficiency",
+    "Computation scaling": "computation_scaling",
+    "Load balance": "load_balance",
+    "Communication efficiency": "communication_efficiency",
+}
 
 
 @dataclass(frozen=True)
@@ -77,6 +96,14 @@ def _share(column: str) -> Callable[[Row], str]:
     return lambda row: f"{getattr(row, column):.1%}"
 
 
+def _percent(column: str) -> Callable[[Row], str]:
+    def cell(row: Row) -> str:
+        value, lo, hi = (100 * getattr(row, column + end) for end in _ENDS[:3])
+        return "" if pd.isna(value) else f"{value:.0f}%" + ("" if pd.isna(lo) else f" [{lo:.0f}, {hi:.0f}]")
+
+    return cell
+
+
 def _time(row: Row) -> str:
     if pd.isna(row.seconds):
         return ""
@@ -127,6 +154,27 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         "Targets",
         {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Against": _text("against")}
         | {"Target": lambda row: f"{row.at_least:g}×", "Speed": _factor("speed"), **_VERDICT},
+    ),
+    "best-cores": (
+        "The best number of cores for each engine and size, and the fewest that come within 5% of its speedup",
+        {
+            **_EXPERIMENT,
+            **_WHO,
+            **_WHERE,
+            **_SOURCE,
+            "Speedup": _factor("speedup"),
+            "Efficiency": _percent("efficiency"),
+        }
+        | {"Enough cores": _count("enough_cores"), **_DISTURBED, **_DISTANCE}
+        | {"Note": lambda row: "still gaining" * (row.still_gaining == "True")},
+    ),
+    "efficiency": (
+        "Why the efficiency falls. In profiled launches, it is computation scaling × load balance × communication "
+        "efficiency. Messages and bytes are those of all workers, in one operation",
+        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, **_DISTURBED, **_DISTANCE}
+        | {heading: _percent(column) for heading, column in SHADED_HEADINGS.items()}
+        | {"Efficiency without profiling": _percent("unprofiled_efficiency")}
+        | {"Messages": _count("messages"), "Bytes": _count("bytes")},
     ),
     "contests": (
         "The fastest engine at each point, and its lead over the next",

@@ -123,7 +123,7 @@ def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFram
     for axes, (_, _, rows) in sheet.panels:
         draw_lines(sheet, axes, rows, original.x, original.metric, sheet.shown_rows)
         if original.x == "cores" and rows is ours and not rows.empty:
-            mark_boundaries(axes, run.conclusions.boundaries, rows.cores.max())
+            mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
     baseline = "" if original.metric is TIME else f" The baseline is {BASELINE}."
     credit = CREDIT if original.table else "The dissertation prints no values for this: pFIOS paid above 3,072 bits."
     shared = "Both panels have the same scale. " * (len(sheet.panels) > 1)
