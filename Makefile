@@ -9,6 +9,9 @@ SPEC ?= default
 # At most 8, since a login node has many cores and allows few processes.
 JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 TEST_PROCESSES ?= 2
+# Those of the user's pip settings that would install elsewhere, or only in part, are for other work.
+PIP_INSTALL = env -u PIP_CONSTRAINT PIP_USER=0 PIP_DRY_RUN=0 PIP_NO_DEPS=0 PIP_REQUIRE_HASHES=0 \
+    .venv/bin/python -I -m pip install --quiet --target= --prefix=.venv
 PYTEST = .venv/bin/python -m pytest $(PYTEST_FLAGS)
 
 .PHONY: all binaries run test test-slow lint stress fuzz install clean
@@ -28,11 +31,11 @@ binaries:
 
 .venv/.installed: pyproject.toml .venv/bin/pip
 	@echo "installing the Python packages into .venv"
-	@.venv/bin/python -I setup/pip_install.py --quiet --editable .
+	@$(PIP_INSTALL) --editable .
 	@touch $@
 
 .venv/.installed-%: .venv/.installed
-	@.venv/bin/python -I setup/pip_install.py --quiet --editable '.[$*]'
+	@$(PIP_INSTALL) --editable '.[$*]'
 	@touch $@
 
 run: all

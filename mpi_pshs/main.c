@@ -28,7 +28,7 @@ static void *share_memory(size_t bytes) {
 static bool enter(int workers, team_body *body, void *argument) {
     rank_team ranks = rank_team_of(MPI_COMM_WORLD);
 #ifdef SMPI_SAMPLE_GLOBAL
-    ranks.base.link = simulated_link(ranks.base.link);
+    ranks.base.transport = simulated_transport(ranks.base.transport);
 #endif
     if (workers > ranks.base.size) return hybrid_team_run(workers / ranks.base.size, body, argument);
     body(&ranks.base, argument);

@@ -1,5 +1,5 @@
-/* A link made of the other two. A message goes through shared memory if its ends are in one group. A collective is done
- * first within each group, and then between the groups by their first workers, while the others wait. */
+/* A transport made of the other two. A message goes through shared memory if its ends are in one group. A collective is
+ * done first within each group, and then between the groups by their first workers, while the others wait. */
 #include "mixed_team.h"
 
 #include "number/words.h"
@@ -14,7 +14,7 @@ typedef struct {
     pool memory;
 } mixed;
 
-/* Every link charges its waiting to this worker. */
+/* Every transport charges its waiting to this worker. */
 static mixed *mixed_of(team *self) {
     mixed *me = (mixed *)self;
     me->inner->account = me->wire.base.account = me->layout.leaders.base.account = self->account;
@@ -37,7 +37,7 @@ static bool mixed_reserve(team *self) {
     if (is_first(me) && me->layout.sizes)
         me->of_all = pool_words(&me->memory, (size_t)leaders_of(me)->size * group_words);
     me->wire.base.reserved = (traffic){.channel = most.channel, .numbered = most.numbered};
-    bool has_room = me->wire.base.link->reserve(&me->wire.base) && !me->memory.failed;
+    bool has_room = me->wire.base.transport->reserve(&me->wire.base) && !me->memory.failed;
     has_room &= team_reserve(me->inner, most);
     if (is_first(me))
         has_room &= team_reserve(leaders_of(me), (traffic){.channel = most.channel, .gather = group_words});
@@ -49,9 +49,9 @@ static void mixed_send(team *self, channel way, int peer, const word *data, size
     int to = way == BY_NUMBER ? peer : self->rank + (way == TO_NEXT ? 1 : -1);
     if (way == FROM_LEADER) team_send(leaders_of(me), way, data, length);
     if (way == FROM_LEADER ? me->inner->size > 1 : is_inside(me, to))
-        me->inner->link->send(me->inner, way, peer - me->layout.first, data, length);
+        me->inner->transport->send(me->inner, way, peer - me->layout.first, data, length);
     else if (way != FROM_LEADER)
-        me->wire.base.link->send(&me->wire.base, way, peer, data, length);
+        me->wire.base.transport->send(&me->wire.base, way, peer, data, length);
 }
 
 static void mixed_receive(team *self, channel way, int peer, word *data, size_t length) {
@@ -61,16 +61,16 @@ static void mixed_receive(team *self, channel way, int peer, word *data, size_t 
         team_receive(leaders_of(me), way, data, length);
         if (me->inner->size > 1) team_send(me->inner, way, data, length);
     } else if (way == FROM_LEADER || is_inside(me, from)) {
-        me->inner->link->receive(me->inner, way, peer - me->layout.first, data, length);
+        me->inner->transport->receive(me->inner, way, peer - me->layout.first, data, length);
     } else {
-        me->wire.base.link->receive(&me->wire.base, way, peer, data, length);
+        me->wire.base.transport->receive(&me->wire.base, way, peer, data, length);
     }
 }
 
 static void mixed_progress(team *self) {
     mixed *me = (mixed *)self;
-    me->wire.base.link->progress(&me->wire.base);
-    me->wire.base.link->progress(leaders_of(me));
+    me->wire.base.transport->progress(&me->wire.base);
+    me->wire.base.transport->progress(leaders_of(me));
 }
 
 static void gather_groups(mixed *me, word *all, size_t length) {
@@ -92,24 +92,24 @@ static void mixed_gather_finish(team *self, word *all, size_t length) {
     team_gather_finish(me->inner);
     if (is_first(me)) gather_groups(me, all, length);
     team_broadcast(me->inner, all, (size_t)self->size * length * sizeof *all);
-    me->wire.base.link->end_round(&me->wire.base);
+    me->wire.base.transport->end_round(&me->wire.base);
 }
 
 static void mixed_end_round(team *self) {
     mixed *me = mixed_of(self);
-    me->inner->link->end_round(me->inner);
-    me->wire.base.link->end_round(&me->wire.base);
-    me->wire.base.link->end_round(leaders_of(me));
+    me->inner->transport->end_round(me->inner);
+    me->wire.base.transport->end_round(&me->wire.base);
+    me->wire.base.transport->end_round(leaders_of(me));
 }
 
 static void *mixed_allocate(team *self, pool *memory, size_t bytes) {
     return team_allocate(mixed_of(self)->inner, memory, bytes);
 }
 
-static void mixed_exchange(team *self, loan *parts, bool is_return) {
+static void mixed_exchange(team *self, alltoall *parts, bool is_return) {
     mixed *me = mixed_of(self);
-    me->wire.base.link->exchange(&me->wire.base, parts, is_return);
-    if (me->inner->size > 1) me->inner->link->exchange(me->inner, parts, is_return);
+    me->wire.base.transport->exchange(&me->wire.base, parts, is_return);
+    if (me->inner->size > 1) me->inner->transport->exchange(me->inner, parts, is_return);
 }
 
 static void mixed_broadcast(team *self, void *data, size_t bytes) {
@@ -124,15 +124,15 @@ static bool mixed_agree(team *self, bool vote) {
     return team_agree(me->inner, !is_first(me) || team_agree(leaders_of(me), vote));
 }
 
-static uint64_t mixed_greatest(team *self, uint64_t mine) {
+static uint64_t mixed_allreduce_max(team *self, uint64_t mine) {
     mixed *me = mixed_of(self);
-    mine = team_greatest(me->inner, mine);
-    return team_greatest(me->inner, is_first(me) ? team_greatest(leaders_of(me), mine) : 0);
+    mine = team_allreduce_max(me->inner, mine);
+    return team_allreduce_max(me->inner, is_first(me) ? team_allreduce_max(leaders_of(me), mine) : 0);
 }
 
 static team *mixed_duplicate(team *self, pool *memory) {
     mixed *me = mixed_of(self);
-    team *inner = me->inner->link->duplicate(me->inner, memory);
+    team *inner = me->inner->transport->duplicate(me->inner, memory);
     if (!inner) return NULL;
     *inner = *me->inner;
     inner->reserved = (traffic){0};
@@ -147,33 +147,33 @@ static void mixed_release(team *copy) {
     pool_free(&me->memory);
 }
 
-static const team_link mixed_link = {.reserve = mixed_reserve,
-                                     .send = mixed_send,
-                                     .receive = mixed_receive,
-                                     .progress = mixed_progress,
-                                     .gather_start = mixed_gather_start,
-                                     .gather_finish = mixed_gather_finish,
-                                     .end_round = mixed_end_round,
-                                     .allocate = mixed_allocate,
-                                     .exchange = mixed_exchange,
-                                     .broadcast = mixed_broadcast,
-                                     .agree = mixed_agree,
-                                     .greatest = mixed_greatest,
-                                     .duplicate = mixed_duplicate,
-                                     .release = mixed_release,
-                                     .message_cost = RANK_MESSAGE_COST};
+static const team_transport mixed_transport = {.reserve = mixed_reserve,
+                                               .send = mixed_send,
+                                               .receive = mixed_receive,
+                                               .progress = mixed_progress,
+                                               .gather_start = mixed_gather_start,
+                                               .gather_finish = mixed_gather_finish,
+                                               .end_round = mixed_end_round,
+                                               .allocate = mixed_allocate,
+                                               .exchange = mixed_exchange,
+                                               .broadcast = mixed_broadcast,
+                                               .agree = mixed_agree,
+                                               .allreduce_max = mixed_allreduce_max,
+                                               .duplicate = mixed_duplicate,
+                                               .release = mixed_release,
+                                               .message_cost = RANK_MESSAGE_COST};
 
 team *mixed_team_make(team *inner, const groups *layout, pool *memory) {
     mixed *me = pool_bytes(memory, sizeof *me);
     if (!me) return NULL;
     const team *leaders = &layout->leaders.base;
     *me = (mixed){.base = {layout->first + inner->rank, layout->workers, inner->thread, inner->means | THROUGH_MESSAGES,
-                           &mixed_link,
+                           &mixed_transport,
                            .hops = {leaders->hops.from_leader + !team_leads(inner), 1 + leaders->hops.collective + 1}},
                   .inner = inner,
                   .layout = *layout};
     me->layout.leaders = rank_team_like(&layout->leaders);
-    me->wire = (rank_team){{me->base.rank, me->base.size, .link = leaders->link},
+    me->wire = (rank_team){{me->base.rank, me->base.size, .transport = leaders->transport},
                            MPI_COMM_WORLD,
                            layout->threads,
                            layout->leaders.takes_turns,

@@ -1,4 +1,4 @@
-/* The link as two-sided MPI messages. Every send is non-blocking, so nothing relies on the library's
+/* The transport as two-sided MPI messages. Every send is non-blocking, so nothing relies on the library's
  * buffering, and a waiting rank can yield its core. A channel is a tag: messages between two ranks
  * with one tag never overtake each other. */
 #include "rank_team.h"
@@ -17,7 +17,7 @@
 #define START_SEND MPI_Issend
 #endif
 
-enum { GATHER_TAG = CHANNEL_COUNT, LOAN_TAG, TAG_KINDS };
+enum { GATHER_TAG = CHANNEL_COUNT, ALLTOALL_TAG, TAG_KINDS };
 
 /* A rank's threads take turns in MPI, by ticket. One that polls could starve the others of a mutex. */
 static _Atomic unsigned tickets, served;
@@ -39,7 +39,7 @@ static int neighbour(const team *self, int distance) { return (self->rank + dist
 
 /* Any threads of two ranks may talk by number, so such a tag names both. */
 static int tag_of(const rank_team *me, int kind, int from, int to) {
-    bool is_between_any = kind == BY_NUMBER || kind == LOAN_TAG;
+    bool is_between_any = kind == BY_NUMBER || kind == ALLTOALL_TAG;
     return kind + (is_between_any ? TAG_KINDS * (from % me->threads * me->threads + to % me->threads) : 0);
 }
 
@@ -158,7 +158,7 @@ static bool is_beside(const rank_team *me, int worker) {
 }
 
 /* One message for each part that is not empty. MPI_Ialltoallv builds a schedule for every call. */
-static void rank_exchange(team *self, loan *parts, bool is_return) {
+static void rank_exchange(team *self, alltoall *parts, bool is_return) {
     enum { AT_ONCE = 32 };
     const rank_team *me = ranks_of(self);
     const parted *out = is_return ? &parts->borrowed : &parts->lent;
@@ -177,10 +177,10 @@ static void rank_exchange(team *self, loan *parts, bool is_return) {
         int from = neighbour(self, -step);
         int to = neighbour(self, step);
         if (!is_beside(me, from) && in->lengths[from])
-            start_receive(me, LOAN_TAG, from, (char *)in->base + in->starts[from], (size_t)in->lengths[from],
+            start_receive(me, ALLTOALL_TAG, from, (char *)in->base + in->starts[from], (size_t)in->lengths[from],
                           &requests[started++]);
         if (!is_beside(me, to) && out->lengths[to])
-            start_send(me, LOAN_TAG, to, (char *)out->base + out->starts[to], (size_t)out->lengths[to],
+            start_send(me, ALLTOALL_TAG, to, (char *)out->base + out->starts[to], (size_t)out->lengths[to],
                        &requests[started++]);
         if (step % AT_ONCE && step + 1 < self->size) continue;
         while (started) await(self, &requests[--started], COMMUNICATING); /* MPI copies while it is polled */
@@ -199,7 +199,7 @@ static void rank_broadcast(team *self, void *data, size_t bytes) {
     await(self, &request, WAITING);
 }
 
-static uint64_t rank_greatest(team *self, uint64_t mine) {
+static uint64_t rank_allreduce_max(team *self, uint64_t mine) {
     uint64_t greatest = 0;
     if (self->waits_in_runtime) { /* SimGrid's non-blocking version sends p^2 messages */
         MPI_Allreduce(&mine, &greatest, 1, MPI_UINT64_T, MPI_MAX, ranks_of(self)->comm);
@@ -213,7 +213,7 @@ static uint64_t rank_greatest(team *self, uint64_t mine) {
     return greatest;
 }
 
-static bool rank_agree(team *self, bool vote) { return !rank_greatest(self, !vote); }
+static bool rank_agree(team *self, bool vote) { return !rank_allreduce_max(self, !vote); }
 
 /* No message is in flight between rounds, so two teams can share their tags. */
 static team *rank_duplicate(team *self, pool *memory) {
@@ -224,23 +224,23 @@ static team *rank_duplicate(team *self, pool *memory) {
 
 static void rank_release(team *copy) { pool_free(&ranks_of(copy)->memory); }
 
-static const team_link message_link = {.reserve = rank_reserve,
-                                       .send = rank_send,
-                                       .receive = rank_receive,
-                                       .progress = rank_progress,
-                                       .gather_start = rank_gather_start,
-                                       .gather_finish = rank_gather_finish,
-                                       .end_round = rank_end_round,
-                                       .exchange = rank_exchange,
-                                       .broadcast = rank_broadcast,
-                                       .agree = rank_agree,
-                                       .greatest = rank_greatest,
-                                       .duplicate = rank_duplicate,
-                                       .release = rank_release,
-                                       .message_cost = RANK_MESSAGE_COST};
+static const team_transport message_transport = {.reserve = rank_reserve,
+                                                 .send = rank_send,
+                                                 .receive = rank_receive,
+                                                 .progress = rank_progress,
+                                                 .gather_start = rank_gather_start,
+                                                 .gather_finish = rank_gather_finish,
+                                                 .end_round = rank_end_round,
+                                                 .exchange = rank_exchange,
+                                                 .broadcast = rank_broadcast,
+                                                 .agree = rank_agree,
+                                                 .allreduce_max = rank_allreduce_max,
+                                                 .duplicate = rank_duplicate,
+                                                 .release = rank_release,
+                                                 .message_cost = RANK_MESSAGE_COST};
 
 rank_team rank_team_of(MPI_Comm comm) {
-    team ranks = {.link = &message_link};
+    team ranks = {.transport = &message_transport};
     MPI_Comm_rank(comm, &ranks.rank);
     MPI_Comm_size(comm, &ranks.size);
     ranks.means = ranks.size > 1 ? THROUGH_MESSAGES : 0;

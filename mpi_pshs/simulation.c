@@ -1,4 +1,4 @@
-/* How long a simulated rank computes. A stretch is the computing between two uses of the link or the clock.
+/* How long a simulated rank computes. A stretch is the computing between two uses of the transport or the clock.
  *
  * SimGrid would time each stretch as it runs. But its timer adds a microsecond or more, and the other ranks have just
  * emptied the caches, so a wide team's short stretches would seem several times too long. So a product is run in steps:
@@ -28,7 +28,7 @@ enum {
 
 typedef struct {
     enum { LIVE, RECORDING, REHEARSING, PERFORMING } mode;
-    bool is_in_link;
+    bool is_in_transport;
     uint64_t began_ns, began_cpu_ns; /* of the open stretch */
     const void *recorded_job;
     uint64_t recorded_iterations;
@@ -37,7 +37,7 @@ typedef struct {
     size_t rehearsals, next_message, next_stretch;
 } stage;
 
-static const team_link *messages;
+static const team_transport *messages;
 
 /* The ranks share their globals. */
 static stage *own_stage(void) {
@@ -65,7 +65,7 @@ static stage *end_stretch(void) {
     uint64_t now = clock_ns();
     stage *me = own_stage();
     uint64_t ns = me->began_ns ? now - me->began_ns : 0;
-    me->is_in_link = true;
+    me->is_in_transport = true;
     if (ns >= LONG_STRETCH_NS) { /* without any turn that another process had */
         uint64_t cpu_ns = thread_cpu_ns() - me->began_cpu_ns;
         ns = cpu_ns < ns ? cpu_ns : ns;
@@ -77,13 +77,13 @@ static stage *end_stretch(void) {
 }
 
 static void begin_stretch(stage *me) {
-    me->is_in_link = false;
+    me->is_in_transport = false;
     if (me->mode != REHEARSING) me->began_cpu_ns = thread_cpu_ns(); /* that system call would cool a rehearsal */
     me->began_ns = clock_ns();
 }
 
 int simulated_clock_gettime(clockid_t clock, struct timespec *now) {
-    if (own_stage()->is_in_link) return smpi_clock_gettime(clock, now);
+    if (own_stage()->is_in_transport) return smpi_clock_gettime(clock, now);
     stage *me = end_stretch();
     int error = me->mode == REHEARSING ? clock_gettime(clock, now) : smpi_clock_gettime(clock, now);
     begin_stretch(me);
@@ -97,7 +97,7 @@ static void tape(stage *me, void *data, size_t bytes) {
     if (me->mode == REHEARSING) memcpy(data, xbt_dynar_get_as(me->received, me->next_message++, void *), bytes);
 }
 
-/* A call of the real link, which a rehearsal leaves out, and the bytes that it receives. */
+/* A call of the real transport, which a rehearsal leaves out, and the bytes that it receives. */
 #define BETWEEN_STRETCHES(call, data, bytes)                                                                           \
     stage *me = end_stretch();                                                                                         \
     if (me->mode != REHEARSING) call;                                                                                  \
@@ -131,12 +131,12 @@ static bool staged_agree(team *self, bool vote) {
     return vote;
 }
 
-static uint64_t staged_greatest(team *self, uint64_t mine) {
-    BETWEEN_STRETCHES(mine = messages->greatest(self, mine), &mine, sizeof mine);
+static uint64_t staged_allreduce_max(team *self, uint64_t mine) {
+    BETWEEN_STRETCHES(mine = messages->allreduce_max(self, mine), &mine, sizeof mine);
     return mine;
 }
 
-static void staged_exchange(team *self, loan *parts, bool is_return) {
+static void staged_exchange(team *self, alltoall *parts, bool is_return) {
     BETWEEN_STRETCHES(messages->exchange(self, parts, is_return), parts->found, (size_t)self->size * sizeof(void *));
     const parted *in = is_return ? &parts->lent : &parts->borrowed;
     for (int t = 0; t < self->size; t++) tape(me, (char *)in->base + in->starts[t], (size_t)in->lengths[t]);
@@ -179,30 +179,31 @@ static uint64_t staged_run(team *self, const timed_run *run) {
     for (me->rehearsals = 0; me->rehearsals < REHEARSALS && spent_ns < REHEARSING_NS; me->rehearsals++) {
         uint64_t ns = rehearse(me, run);
         if (ns < WARMS_ITSELF_NS) ns = rehearse(me, run);
-        spent_ns += team_greatest(self, ns) * (uint64_t)self->size;
+        spent_ns += team_allreduce_max(self, ns) * (uint64_t)self->size;
     }
-    uint64_t start_ns = team_greatest(self, simulated_ns()) + ONE_SECOND_NS; /* a barrier would start them unevenly */
+    uint64_t start_ns =
+        team_allreduce_max(self, simulated_ns()) + ONE_SECOND_NS; /* a barrier would start them unevenly */
     smpi_execute_benched((double)(start_ns - simulated_ns()) * 1e-9);
     return run_as(me, PERFORMING, run);
 }
 
-const team_link *simulated_link(const team_link *real) {
-    static team_link staged;
+const team_transport *simulated_transport(const team_transport *real) {
+    static team_transport staged;
     messages = real;
-    staged = (team_link){.reserve = real->reserve,
-                         .send = staged_send,
-                         .receive = staged_receive,
-                         .gather_start = staged_gather_start,
-                         .gather_finish = staged_gather_finish,
-                         .end_round = staged_end_round,
-                         .exchange = staged_exchange,
-                         .broadcast = staged_broadcast,
-                         .agree = staged_agree,
-                         .greatest = staged_greatest,
-                         .duplicate = real->duplicate,
-                         .release = real->release,
-                         .simulate = staged_run,
-                         .message_cost = real->message_cost};
+    staged = (team_transport){.reserve = real->reserve,
+                              .send = staged_send,
+                              .receive = staged_receive,
+                              .gather_start = staged_gather_start,
+                              .gather_finish = staged_gather_finish,
+                              .end_round = staged_end_round,
+                              .exchange = staged_exchange,
+                              .broadcast = staged_broadcast,
+                              .agree = staged_agree,
+                              .allreduce_max = staged_allreduce_max,
+                              .duplicate = real->duplicate,
+                              .release = real->release,
+                              .simulate = staged_run,
+                              .message_cost = real->message_cost};
     return &staged;
 }
 #endif

@@ -12,6 +12,6 @@
 #define clock_gettime simulated_clock_gettime
 int simulated_clock_gettime(clockid_t clock, struct timespec *now);
 
-/* The link by messages, which also tells SimGrid how long each rank computes. */
-const struct team_link *simulated_link(const struct team_link *real);
+/* The transport by messages, which also tells SimGrid how long each rank computes. */
+const struct team_transport *simulated_transport(const struct team_transport *real);
 #endif

@@ -131,7 +131,7 @@ static void give_back(void *taken) { ((block *)taken)->is_free = true; }
 static void *allocate(pool *memory, size_t bytes) {
     bytes = round_up(bytes + 1, CACHE_SPAN);
     block *taken = take(bytes);
-    size_t lacking = (size_t)team_greatest(&node.base, taken ? 0 : bytes);
+    size_t lacking = (size_t)team_allreduce_max(&node.base, taken ? 0 : bytes);
     if (lacking) grow(lacking);
     if (!taken) taken = take(bytes);
     if (taken && pool_defer(memory, give_back, taken)) return memset(taken->start, 0, bytes);

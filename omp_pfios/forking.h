@@ -12,7 +12,7 @@ static inline profile *account_of(const context *ctx, int thread) {
     return ctx->how.team->account ? &ctx->how.team->account[thread] : NULL;
 }
 
-/* These engines have no link to pause in. Only the checked build pays for this. */
+/* These engines have no transport to pause in. Only the checked build pays for this. */
 static inline void maybe_jitter(const context *ctx) {
 #ifndef NDEBUG
     static _Thread_local uint64_t state;

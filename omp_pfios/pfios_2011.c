@@ -72,7 +72,7 @@ static void run_rows(const pfios_2011 *self, const element *a, const element *b)
                 waiter_done(&wait);
             }
             word m = modulus_m(mod, self->low_words[i], a[0], b[i]);
-            self->carries[start + row] = mod->base.rows->row2(t + row, a + start, b[i], mod->n + start, m, c);
+            self->carries[start + row] = mod->base.rows->addmul_2(t + row, a + start, b[i], mod->n + start, m, c);
         }
         charged_barrier(account, IMBALANCE);
         if (leads) {

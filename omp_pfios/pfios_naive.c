@@ -24,7 +24,7 @@ static void run_rows(const modulus *mod, const element *a, const element *b) {
         maybe_jitter(&mod->base);
         word m = modulus_m(mod, t[i], a[0], b[i]);
         charged_barrier(account, WAITING); /* every thread has read t[i], and added its last carry */
-        dword carry = mod->base.rows->row2(t + i + start, a + start, b[i], mod->n + start, m, c);
+        dword carry = mod->base.rows->addmul_2(t + i + start, a + start, b[i], mod->n + start, m, c);
         charged_barrier(account, WAITING);
         profile_switch(account, MERGING);
         maybe_jitter(&mod->base);

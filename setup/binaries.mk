@@ -95,8 +95,8 @@ $(BUILD)/obj/own_engines/%.o: extra = -DMB_WORD_BITS=$(WORD)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
 $(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc) $(crypto))
-# The witness must strain a core equally at every optimisation level.
-$(BUILD)/obj/common/cli/calm/witness.c.o: extra = -O2
+# The calibration loop must strain a core equally at every optimisation level.
+$(BUILD)/obj/common/cli/calm/calibration.c.o: extra = -O2
 # Vector code is confined to these files, and is called only on a CPU that has its instructions.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 %_avx2.c.o: extra = -mavx2 -mfma

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/text/nearest.h"
 #include "exp/exp.h"
 
 enum {
@@ -28,7 +27,7 @@ typedef struct {
 } argument;
 
 struct flag {
-    const char *name;
+    const char *name, *value, *help; /* a switch has no value */
     unsigned commands;
     status (*read)(const argument *given);
     size_t field; /* offset in options, for the readers that serve several flags */
@@ -43,8 +42,7 @@ status choose_name(const program *self, const char *what, const char *value, con
         size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", names[*index]);
     }
-    return complain(self, STATUS_BAD_INPUT, "unknown %s '%.60s'.%s The choices are %s", what, value,
-                    near_miss(value, names, count).text, known);
+    return complain(self, STATUS_BAD_INPUT, "unknown %s '%.60s'. The choices are %s", what, value, known);
 }
 
 static status select_engine(const program *self, options *chosen, const char *name) {
@@ -127,7 +125,7 @@ static status read_seconds(const argument *given) {
                     given->flag->name, MAX_SECONDS, given->value);
 }
 
-static status read_patience(const argument *given) {
+static status read_wait_budget(const argument *given) {
     given->chosen->watched = true;
     return read_seconds(given);
 }
@@ -178,12 +176,10 @@ static status read_assignment(options *chosen, const program *self, const char *
     size_t place = 0;
     if (choose_name(self, "parameter", name, names, count, &place)) return STATUS_BAD_INPUT;
     chosen->parameters.is_given[place] = true;
-    flag as_flag = {name,
-                    0,
-                    NULL,
-                    offsetof(options, parameters.at) + place * sizeof(uint64_t),
-                    list[place].least,
-                    list[place].most};
+    flag as_flag = {.name = name,
+                    .field = offsetof(options, parameters.at) + place * sizeof(uint64_t),
+                    .least = list[place].least,
+                    .most = list[place].most};
     return read_count(&(argument){self, chosen, &as_flag, equals + 1});
 }
 
@@ -199,66 +195,111 @@ static status set_switch(const argument *given) {
 }
 
 #define FIELD(name) offsetof(options, name)
+/* --help lists them in this order, under their commands. */
 static const flag flags[] = {
-    {"--alg", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_engine, 0, 0, 0},
-    {"--load", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_path, FIELD(engine_file), 0, 0},
-    {"--exp", COMPUTING_COMMANDS, read_exp, 0, 0, 0},
-    {"--kernel", TEAM_COMMANDS, read_kernel, 0, 0, 0},
-    {"--threads", TEAM_COMMANDS | WHOLE_LAUNCH, read_count, FIELD(threads), 1, MAX_WORKERS},
-    {"--threads-per-rank", TEAM_COMMANDS | WHOLE_LAUNCH, read_count, FIELD(threads_per_rank), 1, MAX_WORKERS},
-    {"--cpus", TEAM_COMMANDS | WHOLE_LAUNCH, read_cpus, 0, 0, 0},
-    {"--block", COMPUTING_COMMANDS, read_count, FIELD(block), 1, MAX_BITS},
-    {"--batch", COMPUTING_COMMANDS, read_count, FIELD(batch), 1, MAX_BITS},
-    {"--parameter", COMPUTING_COMMANDS, keep_assignment, 0, 0, 0},
-    {"--delay-ns", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0, MAX_DELAY_NS},
-    {"--blocking", TEAM_COMMANDS | WHOLE_LAUNCH, set_switch, FIELD(blocking), 0, 0},
-    {"--transport", COMPUTING_COMMANDS, read_transport, 0, 0, 0},
-    {"--method", COMPUTING_COMMANDS, read_method, 0, 0, 0},
-    {"--input", EVAL, read_path, FIELD(input), 0, 0},
-    {"--answers", EVAL, read_path, FIELD(output), 0, 0},
-    {"--key", TRANSFORMS, read_path, FIELD(key), 0, 0},
-    {"--in", TRANSFORMS, read_path, FIELD(input), 0, 0},
-    {"--out", WRITERS, read_path, FIELD(output), 0, 0},
-    {"--signature", VERIFY, read_path, FIELD(signature), 0, 0},
-    {"--public-out", KEYGEN, read_path, FIELD(public_output), 0, 0},
-    {"--pkcs1", KEYGEN, set_switch, FIELD(pkcs1), 0, 0},
-    {"--padding", 1 << COMMAND_ENCRYPT | 1 << COMMAND_DECRYPT, read_padding, 0, 0, 0},
-    {"--no-crt", BENCH | TRANSFORMS, set_switch, FIELD(no_crt), 0, 0},
-    {"--split", BENCH | TRANSFORMS, read_split, 0, 0, 0},
-    {"--no-table", BENCH, set_switch, FIELD(no_table), 0, 0},
-    {"--p-skip", BENCH, read_count, FIELD(prime_skips[0]), 0, INT32_MAX},
-    {"--q-skip", BENCH, read_count, FIELD(prime_skips[1]), 0, INT32_MAX},
-    {"--op", BENCH, read_op, 0, 0, 0},
-    {"--bits", BENCH | KEYGEN, read_count, FIELD(bits), 2, MAX_BITS},
-    {"--exp-bits", BENCH, read_count, FIELD(exp_bits), 1, MAX_BITS},
-    {"--seed", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
-    {"--samples", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
-    {"--min-time", BENCH, read_seconds, FIELD(min_time), 0, 0},
-    {"--calm", WHOLE_LAUNCH | BENCH | 1 << COMMAND_PARAMETERS, read_patience, FIELD(patience), 0, 0},
-    {"--print-case", BENCH, set_switch, FIELD(print_case), 0, 0},
-    {"--then", BENCH, start_point, 0, 0, 0},
-    {"--with", BENCH, start_point, 0, 0, 0},
-    {"--solo", BENCH, set_switch, FIELD(is_solo), 0, 0},
-    {"--profile", BENCH, set_switch, FIELD(profile), 0, 0},
-    {"--trace", BENCH, read_count, FIELD(traced_products), 1, MAX_TRACED_PRODUCTS},
-    {"--pairs", 1 << COMMAND_PARAMETERS, set_switch, FIELD(pairs), 0, 0},
+    {"--alg", "NAME", "the engine. list names them", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, .read = read_engine},
+    {"--load", "FILE", "an own engine from a run folder's engines/, in place of --alg",
+     COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_path, .field = FIELD(engine_file)},
+    {"--exp", "METHOD", "window (default), bin (right-to-left binary) or sdr (signed digits)", COMPUTING_COMMANDS,
+     .read = read_exp},
+    {"--block", "Q", "pshs: columns in a block (default: words / workers)", COMPUTING_COMMANDS, read_count,
+     FIELD(block), 1, MAX_BITS},
+    {"--batch", "K", "pfios, pshs: words of M in a message (default: tuned; as published: 1)", COMPUTING_COMMANDS,
+     read_count, FIELD(batch), 1, MAX_BITS},
+    {"--parameter", "NAME=VALUE", "one of the engine's own. machine --alg NAME lists them", COMPUTING_COMMANDS,
+     .read = keep_assignment},
+    {"--delay-ns", "D", "make every transfer arrive D ns later", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0,
+     MAX_DELAY_NS},
+    {"--transport", "HOW", "MPI: messages (default) or window", COMPUTING_COMMANDS, .read = read_transport},
+    {"--method", "NAME", "auto: best (default), words, digits52, fft or bipartite", COMPUTING_COMMANDS,
+     .read = read_method},
+    {"--kernel", "SET", "the highest instruction set to use: portable, adx, avx2 or ifma (default: the best here)",
+     TEAM_COMMANDS, .read = read_kernel},
+    {"--threads", "P", "OpenMP threads, up to 1024 (default: OMP_NUM_THREADS, else the usable cores)",
+     TEAM_COMMANDS | WHOLE_LAUNCH, read_count, FIELD(threads), 1, MAX_WORKERS},
+    {"--threads-per-rank", "T", "MPI: workers in each rank (default 1)", TEAM_COMMANDS | WHOLE_LAUNCH, read_count,
+     FIELD(threads_per_rank), 1, MAX_WORKERS},
+    {"--cpus", "LIST", "bind each host's workers to these CPUs, such as 0,2,4-7, or to 'any' (default: a core each)",
+     TEAM_COMMANDS | WHOLE_LAUNCH, .read = read_cpus},
+    {"--blocking", "", "MPI: wait in blocking calls, without polling", TEAM_COMMANDS | WHOLE_LAUNCH, set_switch,
+     .field = FIELD(blocking)},
+    {"--input", "FILE", "in place of standard input, which an MPI launcher may not pass on whole", EVAL, read_path,
+     .field = FIELD(input)},
+    {"--answers", "FILE", "a new file for the answers", EVAL, read_path, .field = FIELD(output)},
+    {"--key", "FILE", "an RSA key", TRANSFORMS, read_path, .field = FIELD(key)},
+    {"--in", "FILE", "the message or ciphertext", TRANSFORMS, read_path, .field = FIELD(input)},
+    {"--out", "FILE", "the result", WRITERS, read_path, .field = FIELD(output)},
+    {"--signature", "FILE", "to verify", VERIFY, read_path, .field = FIELD(signature)},
+    {"--public-out", "FILE", "for the public key", KEYGEN, read_path, .field = FIELD(public_output)},
+    {"--pkcs1", "", "write PKCS#1, and not PKCS#8", KEYGEN, set_switch, .field = FIELD(pkcs1)},
+    {"--padding", "NAME", "oaep (default), or pkcs1, which cannot tell that a file was cut",
+     1 << COMMAND_ENCRYPT | 1 << COMMAND_DECRYPT, .read = read_padding},
+    {"--no-crt", "", "do without the Chinese remainder theorem", BENCH | TRANSFORMS, set_switch,
+     .field = FIELD(no_crt)},
+    {"--split", "HOW", "what RSA shares out: product (default), halves or blocks", BENCH | TRANSFORMS,
+     .read = read_split},
+    {"--no-table", "", "prime: do not sieve first", BENCH, set_switch, .field = FIELD(no_table)},
+    {"--p-skip", "K", "start the search for RSA's p K further on", BENCH, read_count, FIELD(prime_skips[0]), 0,
+     INT32_MAX},
+    {"--q-skip", "K", "the same for q", BENCH, read_count, FIELD(prime_skips[1]), 0, INT32_MAX},
+    {"--op", "OP", "mul (default), exp, rsa-public, rsa-private or prime", BENCH, .read = read_op},
+    {"--exp-bits", "E", "of the exponent (default: --bits)", BENCH, read_count, FIELD(exp_bits), 1, MAX_BITS},
+    {"--seed", "S", "of the operands (default 1)", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
+    {"--samples", "K", "how many (default 5)", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
+    {"--min-time", "T", "seconds for a sample (default 0.05)", BENCH, read_seconds, .field = FIELD(min_time)},
+    {"--print-case", "", "print the operands as a line of eval, and time nothing", BENCH, set_switch,
+     .field = FIELD(print_case)},
+    {"--then", "", "start another point of this launch", BENCH, .read = start_point},
+    {"--with", "", "the same, taking turns with the point before", BENCH, .read = start_point},
+    {"--solo", "", "run this point on the first worker, while the others sleep", BENCH, set_switch,
+     .field = FIELD(is_solo)},
+    {"--profile", "", "also split each worker's time by activity", BENCH, set_switch, .field = FIELD(profile)},
+    {"--trace", "K", "the same, with the events of K products", BENCH, read_count, FIELD(traced_products), 1,
+     MAX_TRACED_PRODUCTS},
+    {"--bits", "B", "of the modulus or the key (default 2048)", BENCH | KEYGEN, read_count, FIELD(bits), 2, MAX_BITS},
+    {"--calm", "T", "wait up to T seconds in all for undisturbed cores", WHOLE_LAUNCH | BENCH | 1 << COMMAND_PARAMETERS,
+     read_wait_budget, .field = FIELD(wait_budget)},
+    {"--pairs", "", "also time a cache line between every two cores", 1 << COMMAND_PARAMETERS, set_switch,
+     .field = FIELD(pairs)},
 };
+
+static const char usage[] =
+    "  list        name the engines\n"
+    "  eval        answer lines in hexadecimal: mul A B N, exp B E N, inv A N, gcd A B or isprime N\n"
+    "  bench       time one operation, and print one line of JSON\n"
+    "  rsa         keygen, encrypt, decrypt, sign or verify\n"
+    "  machine     describe the hardware and this build\n"
+    "  parameters  time a multiply-add, a transfer and a barrier\n\n"
+    "Exit status: 0 success, 1 failure or a bad signature, 2 bad usage or input.\n"
+    "This is a measuring tool. It is not constant-time, and must not guard real secrets.\n";
+
+void print_help(const program *self) {
+    printf("%s: %s\n\nUsage: %s%s COMMAND [FLAGS]\n\n%s", self->name, self->about, self->launch, self->name, usage);
+    unsigned listed = 0;
+    for (const flag *each = flags; each < flags + COUNT_OF(flags); each++) {
+        unsigned commands = each->commands & ~(unsigned)WHOLE_LAUNCH;
+        for (unsigned i = 0, first = 1; i < COMMAND_COUNT && commands != listed; i++)
+            if (commands >> i & 1)
+                printf("%s%s%s", first ? "\nFor " : ", ", command_names[i], commands >> i > 1 ? "" : ":\n"), first = 0;
+        listed = commands;
+        printf("  %s %-*s %s\n", each->name, (int)(21 - strlen(each->name)), each->value, each->help);
+    }
+    printf("\nThe default engine is %s. Try: echo 'exp 2 10 3e9' | %s%s eval\n", self->default_engine, self->launch,
+           self->name);
+}
 
 /* `text` is "--name" or "--name=value". */
 static const flag *find_flag(const program *self, command current, const char *text) {
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)min_size(strcspn(text, "="), sizeof name - 1), text);
-    const char *names[COUNT_OF(flags)];
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        names[i] = flags[i].name;
-        if (strcmp(name, names[i]) != 0) continue;
+        if (strcmp(name, flags[i].name) != 0) continue;
         if (flags[i].commands >> current & 1) return &flags[i];
         complain(self, STATUS_BAD_INPUT, "%s does not apply to %s", name, command_names[current]);
         return NULL;
     }
     if (name[0] == '-')
-        complain(self, STATUS_BAD_INPUT, "unknown flag '%s'.%s --help lists them", name,
-                 near_miss(name, names, COUNT_OF(flags)).text);
+        complain(self, STATUS_BAD_INPUT, "unknown flag '%s'. --help lists them", name);
     else
         complain(self, STATUS_BAD_INPUT, "unexpected argument '%s'%s", name,
                  current == COMMAND_EVAL ? ". Name a file with --input" : "");
@@ -273,7 +314,7 @@ status read_flags(options *chosen, const program *self, char **rest) {
         if (!given.flag) return STATUS_BAD_INPUT;
         if (given.flag->commands & WHOLE_LAUNCH) given.chosen = chosen;
         const char *equals = strchr(text, '=');
-        if (given.flag->read == set_switch || given.flag->read == start_point) {
+        if (!*given.flag->value) {
             if (equals) return complain(self, STATUS_BAD_INPUT, "%s takes no value", given.flag->name);
         } else {
             given.value = equals ? equals + 1 : *rest++;

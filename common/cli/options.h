@@ -59,8 +59,8 @@ typedef struct options {
     uint64_t bits, exp_bits, seed, samples;
     uint64_t traced_products; /* of --trace */
     double min_time;
-    double patience; /* the seconds of --calm */
-    bool watched;    /* it was given */
+    double wait_budget; /* the seconds of --calm */
+    bool watched;       /* it was given */
     bool print_case, profile, pairs;
 
     /* bench can time several points. The first holds the flags that concern the whole launch. */

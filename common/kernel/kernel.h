@@ -8,9 +8,9 @@
 typedef struct kernel {
     isa set;
     /* t[0..length) += x * u. Returns the carry. */
-    word (*row1)(word *t, const word *x, word u, size_t length);
+    word (*addmul_1)(word *t, const word *x, word u, size_t length);
     /* t[0..length) += x * u + y * v. Returns the carry, which is below 2^(w+1). */
-    dword (*row2)(word *t, const word *x, word u, const word *y, word v, size_t length);
+    dword (*addmul_2)(word *t, const word *x, word u, const word *y, word v, size_t length);
 } kernel;
 
 /* The fastest kernel that the CPU and the ceiling allow. */

@@ -106,8 +106,8 @@
 
     .text
 
-/* word row1_adx(word *t [rdi], const word *x [rsi], word u [rdx], size_t length [rcx]) */
-FUNCTION row1_adx
+/* word addmul_1_adx(word *t [rdi], const word *x [rsi], word u [rdx], size_t length [rcx]) */
+FUNCTION addmul_1_adx
     xor     %eax, %eax
     mov     %rcx, %r11
     shr     $3, %r11
@@ -126,11 +126,11 @@ FUNCTION row1_adx
     jz      0f
     RUN1    1, R(9)
 0:  ret
-    .size   row1_adx, .-row1_adx
+    .size   addmul_1_adx, .-addmul_1_adx
 
-/* dword row2_adx(word *t [rdi], const word *x [rsi], word u [rdx], const word *y [rcx], word v [r8],
+/* dword addmul_2_adx(word *t [rdi], const word *x [rsi], word u [rdx], const word *y [rcx], word v [r8],
  *                size_t length [r9]) */
-FUNCTION row2_adx
+FUNCTION addmul_2_adx
     push    %rbx
     push    %rbp
     push    %r12
@@ -169,7 +169,7 @@ FUNCTION row2_adx
     pop     %rbp
     pop     %rbx
     ret
-    .size   row2_adx, .-row2_adx
+    .size   addmul_2_adx, .-addmul_2_adx
 
 #endif
 

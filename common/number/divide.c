@@ -35,7 +35,7 @@ void number_divide(const kernel *rows, word *quotient, word *remainder, number u
     for (size_t i = u.length - s + 1; i--;) {
         word *t = rest + i;
         word q = estimate_quotient(t[s], t[s - 1], s > 1 ? t[s - 2] : 0, divisor[s - 1], s > 1 ? divisor[s - 2] : 0);
-        bool went_negative = (word)(t[s] + rows->row1(t, negated, q, s) - q) != 0;
+        bool went_negative = (word)(t[s] + rows->addmul_1(t, negated, q, s) - q) != 0;
         if (went_negative) {
             words_add(t, t, divisor, s);
             q--;

@@ -53,9 +53,9 @@ static run find_run(const euclid *state) {
 static void difference_of_products(const euclid *state, word *r, const word *x, word u, const word *y, word v) {
     size_t length = state->r_length;
     words_zero(r, length);
-    state->rows->row1(r, y, v, length);
+    state->rows->addmul_1(r, y, v, length);
     words_negate(r, r, length);
-    state->rows->row1(r, x, u, length);
+    state->rows->addmul_1(r, x, u, length);
 }
 
 static void apply_run(euclid *state, const run *found) {
@@ -71,7 +71,7 @@ static void apply_run(euclid *state, const run *found) {
         word *t = state->spare[i];
         words_zero(t, length);
         t[length] =
-            (word)state->rows->row2(t, state->t[0], found->entry[i][0], state->t[1], found->entry[i][1], length);
+            (word)state->rows->addmul_2(t, state->t[0], found->entry[i][0], state->t[1], found->entry[i][1], length);
     }
     for (unsigned i = 0; i < 2; i++) swap(&state->t[i], &state->spare[i]);
     state->t0_negative ^= found->steps % 2;

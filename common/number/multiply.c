@@ -7,5 +7,5 @@ void number_multiply(const kernel *rows, word *r, number a, number b) {
         a = longer;
     }
     words_zero(r, a.length);
-    for (size_t i = 0; i < b.length; i++) r[a.length + i] = rows->row1(r + i, a.words, b.words[i], a.length);
+    for (size_t i = 0; i < b.length; i++) r[a.length + i] = rows->addmul_1(r + i, a.words, b.words[i], a.length);
 }

@@ -65,7 +65,7 @@ static bool search_window(const searcher *self, size_t *found) {
             mine == WINDOW || miller_rabin(search->alone, candidate_at(self, mine), number_of(&two, 1), &passes);
         if (!team_agree(workers, working)) return false;
         if (search->progress && team_leads(workers)) search->progress();
-        *found = WINDOW - (size_t)team_greatest(workers, passes ? WINDOW - mine : 0);
+        *found = WINDOW - (size_t)team_allreduce_max(workers, passes ? WINDOW - mine : 0);
         if (*found == WINDOW) continue;
         if (!confirm(self, *found, &passes)) return false;
         if (passes) return true;

@@ -70,7 +70,7 @@ static uint64_t arrival_of(const word *stamp, uint64_t asked, uint64_t now) {
 static void hold_until(team *self, uint64_t due, activity charged) {
     waiter wait = waiter_for(self->account, charged);
     while (shared_time(self) < due) {
-        if (self->link->progress) self->link->progress(self);
+        if (self->transport->progress) self->transport->progress(self);
         waiter_pause(&wait);
     }
     waiter_done(&wait);
@@ -79,13 +79,13 @@ static void hold_until(team *self, uint64_t due, activity charged) {
 static uint64_t collective_ns(const team *self) { return transfer_ns(self) * self->hops.collective; }
 
 void delay_send(team *self, channel way, int peer, const word *data, size_t length) {
-    self->link->send(self, way, peer, stamped(self, data, length), length + STAMP_WORDS);
+    self->transport->send(self, way, peer, stamped(self, data, length), length + STAMP_WORDS);
 }
 
 void delay_receive(team *self, channel way, int peer, word *data, size_t length) {
     word *parcel = self->delay->parcel;
     uint64_t asked = shared_time(self);
-    self->link->receive(self, way, peer, parcel, length + STAMP_WORDS);
+    self->transport->receive(self, way, peer, parcel, length + STAMP_WORDS);
     words_copy(data, parcel, length);
     uint64_t hops = way == FROM_LEADER ? self->hops.from_leader : 1;
     hold_until(self, arrival_of(parcel + length, asked, shared_time(self)) + hops * transfer_ns(self), WAITING);
@@ -93,12 +93,12 @@ void delay_receive(team *self, channel way, int peer, word *data, size_t length)
 
 void delay_gather_start(team *self, word *all, const word *mine, size_t length) {
     (void)all;
-    self->link->gather_start(self, self->delay->parcels, stamped(self, mine, length), length + STAMP_WORDS);
+    self->transport->gather_start(self, self->delay->parcels, stamped(self, mine, length), length + STAMP_WORDS);
 }
 
 void delay_gather_finish(team *self, word *all, size_t length) {
     uint64_t asked = shared_time(self);
-    self->link->gather_finish(self, self->delay->parcels, length + STAMP_WORDS);
+    self->transport->gather_finish(self, self->delay->parcels, length + STAMP_WORDS);
     uint64_t now = shared_time(self);
     uint64_t last = 0;
     for (size_t t = 0; t < (size_t)self->size; t++) {

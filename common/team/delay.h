@@ -23,7 +23,7 @@ uint64_t delay_planted_ns(void);
 void delay_start(delay *extra, team *workers, uint64_t ns);
 void delay_stop(delay *extra, team *workers);
 
-/* For team.c, in place of the link's own. */
+/* For team.c, in place of the transport's own. */
 bool delay_reserve(team *self);
 void delay_send(team *self, channel way, int peer, const word *data, size_t length);
 void delay_receive(team *self, channel way, int peer, word *data, size_t length);

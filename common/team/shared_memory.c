@@ -1,4 +1,4 @@
-/* The link through shared memory. Every buffer has one writer, who announces how far it is valid in a
+/* The transport through shared memory. Every buffer has one writer, who announces how far it is valid in a
  * counter that only grows, with release and acquire. A buffer is reused only after the end of a round has shown
  * that its readers are done. */
 #include "team/shared_memory.h"
@@ -19,7 +19,7 @@ typedef struct {
     counter lent[2];             /* these alternate, since a worker can be one loan ahead of its readers */
     _Alignas(CACHE_SPAN) uint64_t stream[CHANNEL_COUNT];
     uint64_t contribution[2]; /* and so do these */
-    uint64_t offered;         /* to team_greatest */
+    uint64_t offered;         /* to team_allreduce_max */
 } outbox;
 
 struct commons {
@@ -57,7 +57,7 @@ static word *words_at(const member *me, uint64_t offset) { return region_at(me->
 
 static void pause_for(const team *self, waiter *wait) {
     team *outer = ((const member *)self)->outer;
-    if (outer) outer->link->progress(outer);
+    if (outer) outer->transport->progress(outer);
     waiter_pause(wait);
 }
 
@@ -245,7 +245,7 @@ static void member_broadcast(team *self, void *data, size_t bytes) {
     }
 }
 
-static uint64_t member_greatest(team *self, uint64_t mine) {
+static uint64_t member_allreduce_max(team *self, uint64_t mine) {
     outbox *boxes = ((member *)self)->shared->boxes;
     boxes[self->rank].offered = mine;
     member_agree(self, true);
@@ -255,7 +255,7 @@ static uint64_t member_greatest(team *self, uint64_t mine) {
 }
 
 /* Nothing is copied: a borrower works on the lender's own memory. */
-static void member_exchange(team *self, loan *parts, bool is_return) {
+static void member_exchange(team *self, alltoall *parts, bool is_return) {
     member *me = (member *)self;
     if (is_return) {
         member_agree(self, true);
@@ -296,25 +296,25 @@ static team *member_duplicate(team *self, pool *memory) { return join(self, ((me
 
 static void member_release(team *copy) { pool_free(&((member *)copy)->memory); }
 
-static const team_link shared_memory_link = {.reserve = member_reserve,
-                                             .send = member_send,
-                                             .receive = member_receive,
-                                             .gather_start = member_gather_start,
-                                             .gather_finish = member_gather_finish,
-                                             .end_round = member_end_round,
-                                             .allocate = member_allocate,
-                                             .exchange = member_exchange,
-                                             .broadcast = member_broadcast,
-                                             .agree = member_agree,
-                                             .greatest = member_greatest,
-                                             .duplicate = member_duplicate,
-                                             .release = member_release,
-                                             .message_cost = 128};
+static const team_transport shared_memory_transport = {.reserve = member_reserve,
+                                                       .send = member_send,
+                                                       .receive = member_receive,
+                                                       .gather_start = member_gather_start,
+                                                       .gather_finish = member_gather_finish,
+                                                       .end_round = member_end_round,
+                                                       .allocate = member_allocate,
+                                                       .exchange = member_exchange,
+                                                       .broadcast = member_broadcast,
+                                                       .agree = member_agree,
+                                                       .allreduce_max = member_allreduce_max,
+                                                       .duplicate = member_duplicate,
+                                                       .release = member_release,
+                                                       .message_cost = 128};
 
 commons *commons_make(pool *memory, int members) { return pool_bytes(memory, commons_bytes(members)); }
 
 static team place_in_team(int rank, int size, int thread, unsigned means) {
-    return (team){rank, size, thread, size > 1 ? means : 0, &shared_memory_link, .hops = {1, 1}};
+    return (team){rank, size, thread, size > 1 ? means : 0, &shared_memory_transport, .hops = {1, 1}};
 }
 
 team *shared_memory_team(team *others, const region *within, pool *memory) {

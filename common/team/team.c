@@ -1,4 +1,4 @@
-/* What wraps every link: the team of one, the profile, delay and test jitter. */
+/* What wraps every transport: the team of one, the profile, delay and test jitter. */
 #include "team/team.h"
 
 #include <assert.h>
@@ -8,7 +8,7 @@
 #include "team/delay.h"
 #include "team/jitter.h"
 
-static activity enter_link(team *self) {
+static activity enter_transport(team *self) {
     if (self->jitter) jitter_pause(&self->jitter);
     return profile_switch(self->account, COMMUNICATING);
 }
@@ -24,7 +24,7 @@ static uint32_t other_end(const team *self, int way, int peer, int step) {
     return step < 0 && way != BY_COLLECTIVE ? 0 : EVERY_WORKER;
 }
 
-/* These two take the time of the last change of activity. A link that is made of teams calls them while it is
+/* These two take the time of the last change of activity. A transport that is made of teams calls them while it is
  * communicating already, and its messages have been counted. */
 static void note_send(const team *self, activity before, int way, int peer, size_t bytes) {
     profile *account = self->account;
@@ -43,16 +43,16 @@ static void note_receive(const team *self, activity before, int way, int peer, s
 
 static void send_words(team *self, channel way, int peer, const word *data, size_t length) {
     assert(self->size > 1 && length);
-    activity before = enter_link(self);
+    activity before = enter_transport(self);
     note_send(self, before, (int)way, peer, length * sizeof *data);
-    (self->delay ? delay_send : self->link->send)(self, way, peer, data, length);
+    (self->delay ? delay_send : self->transport->send)(self, way, peer, data, length);
     profile_switch(self->account, before);
 }
 
 static void receive_words(team *self, channel way, int peer, word *data, size_t length) {
     assert(self->size > 1 && length);
-    activity before = enter_link(self);
-    (self->delay ? delay_receive : self->link->receive)(self, way, peer, data, length);
+    activity before = enter_transport(self);
+    (self->delay ? delay_receive : self->transport->receive)(self, way, peer, data, length);
     profile_switch(self->account, before);
     note_receive(self, before, (int)way, peer, 1, length * sizeof *data);
 }
@@ -78,14 +78,14 @@ void team_recv_from(team *self, int worker, word *data, size_t length) {
 }
 
 void team_progress(team *self) {
-    if (self->size == 1 || !self->link->progress) return;
-    activity before = enter_link(self);
-    self->link->progress(self);
+    if (self->size == 1 || !self->transport->progress) return;
+    activity before = enter_transport(self);
+    self->transport->progress(self);
     profile_switch(self->account, before);
 }
 
 team *team_duplicate(team *self, pool *memory) {
-    team *copy = self->size == 1 ? pool_bytes(memory, sizeof *copy) : self->link->duplicate(self, memory);
+    team *copy = self->size == 1 ? pool_bytes(memory, sizeof *copy) : self->transport->duplicate(self, memory);
     if (!team_agree(self, copy != NULL) || !copy) return NULL;
     *copy = *self;
     copy->reserved = (traffic){0};
@@ -93,7 +93,7 @@ team *team_duplicate(team *self, pool *memory) {
 }
 
 void team_release(team *copy) {
-    if (copy && copy->size > 1) copy->link->release(copy);
+    if (copy && copy->size > 1) copy->transport->release(copy);
 }
 
 bool team_reserve(team *self, traffic most) {
@@ -108,7 +108,7 @@ bool team_reserve(team *self, traffic most) {
     team_barrier(self); /* nobody still reads the buffers that are about to go */
     self->reserved = (traffic){max_size(most.channel, had.channel), max_size(most.numbered, had.numbered),
                                max_size(most.gather, had.gather)};
-    bool has_room = self->link->reserve(self);
+    bool has_room = self->transport->reserve(self);
     if (team_agree(self, has_room && (!self->delay || delay_reserve(self)))) return true;
     self->reserved = (traffic){0};
     return false;
@@ -117,7 +117,7 @@ bool team_reserve(team *self, traffic most) {
 void team_barrier(team *self) {
     if (self->size == 1) return;
     team_agree(self, true);
-    self->link->end_round(self);
+    self->transport->end_round(self);
 }
 
 /* A block need not be whole words, nor aligned, so it goes through a buffer. */
@@ -145,8 +145,8 @@ bool team_alltoall(team *self, void *in, const void *out, size_t block_bytes) {
 }
 
 void *team_allocate(team *self, pool *memory, size_t bytes) {
-    return self->size > 1 && self->link->allocate ? self->link->allocate(self, memory, bytes)
-                                                  : pool_huge_bytes(memory, bytes);
+    return self->size > 1 && self->transport->allocate ? self->transport->allocate(self, memory, bytes)
+                                                       : pool_huge_bytes(memory, bytes);
 }
 
 void team_gather_start(team *self, word *all, const word *mine, size_t length) {
@@ -157,16 +157,17 @@ void team_gather_start(team *self, word *all, const word *mine, size_t length) {
     assert(length && length <= self->reserved.gather);
     self->gathering.all = all;
     self->gathering.length = length;
-    activity before = enter_link(self);
+    activity before = enter_transport(self);
     note_send(self, before, BY_COLLECTIVE, 0, length * sizeof *mine);
-    (self->delay ? delay_gather_start : self->link->gather_start)(self, all, mine, length);
+    (self->delay ? delay_gather_start : self->transport->gather_start)(self, all, mine, length);
     profile_switch(self->account, before);
 }
 
 void team_gather_finish(team *self) {
     if (self->size == 1) return;
-    activity before = enter_link(self);
-    (self->delay ? delay_gather_finish : self->link->gather_finish)(self, self->gathering.all, self->gathering.length);
+    activity before = enter_transport(self);
+    (self->delay ? delay_gather_finish : self->transport->gather_finish)(self, self->gathering.all,
+                                                                         self->gathering.length);
     profile_switch(self->account, before);
     size_t others = (size_t)self->size - 1;
     note_receive(self, before, BY_COLLECTIVE, 0, self->means == THROUGH_MESSAGES ? self->hops.collective : others,
@@ -178,11 +179,11 @@ void team_gather(team *self, word *all, const word *mine, size_t length) {
     team_gather_finish(self);
 }
 
-static void exchange(team *self, loan *parts, bool is_return) {
+static void exchange(team *self, alltoall *parts, bool is_return) {
     if (self->size == 1) return;
-    activity before = enter_link(self);
+    activity before = enter_transport(self);
     note_send(self, before, BY_COLLECTIVE, 0, 0);
-    self->link->exchange(self, parts, is_return);
+    self->transport->exchange(self, parts, is_return);
     if (self->delay) delay_exchange(self);
     profile_switch(self->account, before);
     if (!self->account) return;
@@ -196,18 +197,18 @@ static void exchange(team *self, loan *parts, bool is_return) {
     note_receive(self, before, BY_COLLECTIVE, 0, messages, bytes);
 }
 
-void team_borrow(team *self, loan *parts) {
+void team_alltoall_borrow(team *self, alltoall *parts) {
     parts->found[self->rank] = (char *)parts->lent.base + parts->lent.starts[self->rank];
     exchange(self, parts, false);
 }
 
-void team_return(team *self, loan *parts) { exchange(self, parts, true); }
+void team_alltoall_return(team *self, alltoall *parts) { exchange(self, parts, true); }
 
 void team_broadcast(team *self, void *data, size_t bytes) {
     if (self->size == 1 || !bytes) return;
-    activity before = enter_link(self);
+    activity before = enter_transport(self);
     if (team_leads(self)) note_send(self, before, BY_BROADCAST, 0, bytes);
-    self->link->broadcast(self, data, bytes);
+    self->transport->broadcast(self, data, bytes);
     if (self->delay && !team_leads(self)) delay_collective(self);
     profile_switch(self->account, before);
     if (!team_leads(self)) note_receive(self, before, BY_BROADCAST, 0, 1, bytes);
@@ -215,14 +216,16 @@ void team_broadcast(team *self, void *data, size_t bytes) {
 
 bool team_agree(team *self, bool vote) {
     if (self->size == 1) return vote;
-    activity before = enter_link(self);
-    vote = self->link->agree(self, vote);
+    activity before = enter_transport(self);
+    vote = self->transport->agree(self, vote);
     if (self->delay) delay_collective(self);
     profile_switch(self->account, before);
     return vote;
 }
 
-uint64_t team_greatest(team *self, uint64_t mine) { return self->size == 1 ? mine : self->link->greatest(self, mine); }
+uint64_t team_allreduce_max(team *self, uint64_t mine) {
+    return self->size == 1 ? mine : self->transport->allreduce_max(self, mine);
+}
 
 bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes) {
     size_t length = ceil_div(bytes, sizeof(word));

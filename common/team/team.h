@@ -1,5 +1,5 @@
-/* A team: p workers that run the same code and talk through a small link. Shared memory, messages and a mix of the two
- * each implement the link, so a scheme is written once and runs on all.
+/* A team: p workers that run the same code and talk through a small transport. Shared memory, messages and a mix of the
+ * two each implement the transport, so a scheme is written once and runs on all.
  *
  * A message goes along a channel of the ring, or to a worker by its number. Traffic comes in rounds, and team_gather or
  * team_barrier ends a round. Within a round:
@@ -28,12 +28,12 @@ typedef struct parted {
 
 /* One worker's side of an MPI_Alltoallv that copies only where it must. It lends a part of its array to each other
  * worker, and borrows one from each. Its own part stays where it is, and has the length 0. */
-typedef struct loan {
+typedef struct alltoall {
     parted lent;     /* its base is from team_allocate */
-    parted borrowed; /* room, for a link that must copy */
+    parted borrowed; /* room, for a transport that must copy */
     int *origins;    /* by lender: the start that it has for this worker */
-    void **found;    /* by lender: where team_borrow has put its part */
-} loan;
+    void **found;    /* by lender: where team_alltoall_borrow has put its part */
+} alltoall;
 
 /* The most words of one worker in a round. */
 typedef struct traffic {
@@ -51,7 +51,7 @@ typedef struct timed_run {
 } timed_run;
 
 /* What a runtime implements. Only called when p > 1. `peer` is the other worker, for BY_NUMBER alone. */
-typedef struct team_link {
+typedef struct team_transport {
     bool (*reserve)(team *self); /* for self->reserved */
     void (*send)(team *self, channel way, int peer, const word *data, size_t length);
     void (*receive)(team *self, channel way, int peer, word *data, size_t length);
@@ -60,15 +60,15 @@ typedef struct team_link {
     void (*gather_finish)(team *self, word *all, size_t length);
     void (*end_round)(team *self); /* once all workers are known to have received its messages. A gather does that */
     void *(*allocate)(team *self, pool *memory, size_t bytes); /* NULL if any memory can be lent */
-    void (*exchange)(team *self, loan *parts, bool is_return);
+    void (*exchange)(team *self, alltoall *parts, bool is_return);
     void (*broadcast)(team *self, void *data, size_t bytes);
     bool (*agree)(team *self, bool vote);
-    uint64_t (*greatest)(team *self, uint64_t mine);
+    uint64_t (*allreduce_max)(team *self, uint64_t mine);
     team *(*duplicate)(team *self, pool *memory); /* NULL, on any worker, if memory runs out */
     void (*release)(team *copy);
-    uint64_t (*simulate)(team *self, const timed_run *run); /* from a barrier. NULL unless the link is simulated */
+    uint64_t (*simulate)(team *self, const timed_run *run); /* from a barrier. NULL unless the transport is simulated */
     size_t message_cost; /* of one message to its sender, in word products: for choosing batch sizes */
-} team_link;
+} team_transport;
 
 /* What a worker talks to others through. */
 enum { THROUGH_MEMORY = 1, THROUGH_WINDOW = 2, THROUGH_MESSAGES = 4 };
@@ -77,7 +77,7 @@ struct team {
     int rank, size;
     int thread;     /* within its process */
     unsigned means; /* THROUGH_... */
-    const team_link *link;
+    const team_transport *transport;
     struct {
         unsigned from_leader, collective;
     } hops;                /* transfers in a row, until this worker has the leader's words or a collective's result */
@@ -136,10 +136,10 @@ void *team_allocate(team *self, pool *memory, size_t bytes);
 
 /* Fills parts->found. In shared memory a borrower works on the lender's own array. So until every worker has made its
  * next collective call, a lender must leave its parts alone. Needs no reservation. */
-void team_borrow(team *self, loan *parts);
+void team_alltoall_borrow(team *self, alltoall *parts);
 
 /* Each lender gets its parts back, as the borrowers have changed them. A loan that was only read needs no return. */
-void team_return(team *self, loan *parts);
+void team_alltoall_return(team *self, alltoall *parts);
 
 /* From worker 0. Needs no reservation. */
 void team_broadcast(team *self, void *data, size_t bytes);
@@ -148,7 +148,7 @@ void team_broadcast(team *self, void *data, size_t bytes);
 bool team_agree(team *self, bool vote);
 
 /* The greatest of every worker's value, outside timed code. */
-uint64_t team_greatest(team *self, uint64_t mine);
+uint64_t team_allreduce_max(team *self, uint64_t mine);
 
 /* team_gather for records of any size, outside timed code. False if memory runs out. */
 bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes);

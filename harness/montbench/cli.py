@@ -6,6 +6,7 @@ import math
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -117,10 +118,15 @@ def _inches(text: str) -> float:
     return inches
 
 
-def _add_figure_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("name", metavar="NAME", help="the figure's name in the report, such as headline")
-    command.add_argument("--out", type=Path, metavar="FILE", required=True, help="ending in .pdf, .svg, .eps or .png")
+def _add_paper_arguments(command: argparse.ArgumentParser, example: str, endings: str) -> None:
+    command.add_argument("name", metavar="NAME", help=f"its name in the report, such as {example}")
+    command.add_argument("--out", type=Path, metavar="FILE", required=True, help=f"ending in {endings}")
     command.add_argument("--width", type=_inches, default=3.3, metavar="W", help="in in, cm, mm or pt (default: 3.3in)")
+    command.add_argument("--engines", default="", metavar="A,B", help="show only these")
+    command.set_defaults(module="paper", panel=[], label=[], style=[])
+
+
+def _add_figure_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--panel",
         action="append",
@@ -169,7 +175,8 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         "status": "show a run's progress and the state of its job",
         "report": "redraw the summary, figures and report from the stored launches",
         "figure": "draw one figure of a run for a paper, and print its caption",
-        "compare": "set two or more runs side by side, each against the first",
+        "table": "write one table of a run for a paper, with its caption",
+        "compare": "set runs side by side: a few each against the first, or a whole class together",
         "predict": "model the time for any size and core count, from a run's machine parameters",
         "trace": "record a few products, and draw what each worker does when",
         "doctor": "check that this machine is fit to measure on",
@@ -185,12 +192,14 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     _add_sweep_arguments(commands["submit"], out_required=True)
     commands["submit"].add_argument("--wait", action="store_true", help="stay until the job ends")
     commands["submit"].add_argument("--dry-run", action="store_true", help="print the job script and submit nothing")
-    for name in ("status", "report", "predict", "figure"):
+    for name in ("status", "report", "predict", "figure", "table"):
         commands[name].add_argument("folder", type=Path, metavar="DIR")
     for name in ("run", "submit", "report"):
         commands[name].add_argument(
             "--full", action="store_true", help="also print every table, finding and figure's path"
         )
+    _add_paper_arguments(commands["table"], "answer", ".tex, .md or .csv")
+    _add_paper_arguments(commands["figure"], "headline", ".pdf, .svg, .eps or .png")
     _add_figure_arguments(commands["figure"])
     commands["predict"].add_argument("--bits", type=_whole(2, 1 << 24), metavar="B", required=True)
     commands["predict"].add_argument("--cores", type=_whole(1, 65_536), metavar="P", required=True)
@@ -244,12 +253,13 @@ def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a terminal's encoding may lack × and µ
             stream.reconfigure(errors="backslashreplace")
+    warnings.simplefilter("ignore")  # a library's notices are for developers
     _keep_libraries_to_one_thread()
     try:
         with signals_interrupt():
             arguments = _parse(list(sys.argv[1:] if words is None else words))
-            module = importlib.import_module(f"montbench.commands.{arguments.command.replace('-', '_')}")
-            return int(module.main(arguments))
+            module = getattr(arguments, "module", arguments.command.replace("-", "_"))
+            return int(importlib.import_module(f"montbench.commands.{module}").main(arguments))
     except MontbenchError as error:
         print(f"montbench: {error}", file=sys.stderr)
         return error.exit_code

@@ -8,11 +8,12 @@ import pandas as pd
 from montbench.base.quoting import file_name
 from montbench.base.wording import listed
 from montbench.vocabulary.conclusions import ComparisonPage
+from montbench_plots.figures.classroom import class_drawings
 from montbench_plots.figures.scaling import scaling_drawings
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.publish import save_all
 from montbench_plots.report.page import write_comparison_page
-from montbench_plots.run import Run
+from montbench_plots.run import Run, read_table
 
 
 def _merged(folder: Path, runs: dict[str, Run], names_in_a: dict[str, dict[str, str]]) -> Run:
@@ -51,5 +52,16 @@ def draw_comparison(
 ) -> None:
     run = _merged(folder, {letter: Run.read(path) for letter, path in analysed.items()}, names_in_a)
     drawings = list(_drawings(run))
+    save_all(drawings, folder / "figures")
+    write_comparison_page(run, drawings, page)
+
+
+def draw_class(folder: Path, first_analysed: Path, page: ComparisonPage) -> None:
+    """From the folder's comparison.csv, which has every run's summary."""
+    known = Run.read(first_analysed).conclusions
+    summary = read_table(folder / "comparison.csv", [*known.text_columns, "run", "machine", "cpu"])
+    gmp = known.gmp if summary.gmp_code[summary.gmp_code != ""].nunique() < 2 else "GMP, of several builds"
+    run = Run(folder, summary, known.model_copy(update={"machine": page.opening[0], "gmp": gmp}))
+    drawings = [drawing for experiment in summary.experiment.unique() for drawing in class_drawings(run, experiment)]
     save_all(drawings, folder / "figures")
     write_comparison_page(run, drawings, page)

@@ -1,12 +1,13 @@
 """Draws every figure of a run folder, and writes its report and LaTeX tables."""
 
-import contextlib
+import ctypes
 import dataclasses
 import itertools
 import multiprocessing
 import os
-import threading
+import signal
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from montbench.base.console import warn
@@ -18,51 +19,33 @@ from montbench_plots.figures.sheet import Drawing
 from montbench_plots.figures.spread import spread_drawings
 from montbench_plots.figures.swept import swept_drawings
 from montbench_plots.figures.timeline import timeline_drawings
-from montbench_plots.report.latex import write_latex
 from montbench_plots.report.page import write_page
+from montbench_plots.report.paper import write_latex
 from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Run
 
 StudyFigures = Callable[[Run], Iterable[Drawing]]
 _MOST_PROCESSES = 4  # this may be a login node
+_PR_SET_PDEATHSIG = 1
 
 
-def _save_as_helper(drawings: list[Drawing], folder: Path) -> None:
-    """In a forked process, which must not outlive its parent: it holds the run folder's lock too."""
+_drawings: list[Drawing] = []  # which a forked process inherits, since they cannot be pickled
 
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
 
-    try:
-        threading.Thread(target=end_with_parent, daemon=True).start()
-        for drawing in drawings:
-            drawing.save(folder)
-    except BaseException:
-        os._exit(1)
+def _save(number: int, folder: Path) -> None:
+    _drawings[number].save(folder)
+
+
+def _end_with_parent() -> None:
+    """A forked process holds the run folder's lock too."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def save_all(drawings: list[Drawing], folder: Path) -> None:
+    _drawings[:] = drawings
     count = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    own, *shares = (drawings[i::count] for i in range(count))
-    fork = multiprocessing.get_context("fork")  # so that nothing is pickled
-    helpers = [fork.Process(target=_save_as_helper, args=(share, folder), daemon=True) for share in shares]
-    try:
-        for helper in helpers:
-            with contextlib.suppress(OSError):  # a site may allow no more processes
-                helper.start()
-        for drawing in own:
-            drawing.save(folder)
-        for helper, share in zip(helpers, shares, strict=True):
-            if helper.pid:
-                helper.join()
-            for drawing in share if helper.exitcode != 0 else ():  # which finishes its work, or meets its error here
-                drawing.save(folder)
-    finally:
-        for helper in filter(fork.Process.is_alive, helpers):
-            helper.kill()
-            helper.join()
+    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _end_with_parent) as pool:
+        list(pool.map(_save, range(len(drawings)), itertools.repeat(folder)))
 
 
 def _named_apart(drawings: list[Drawing]) -> Iterator[Drawing]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from montbench.base.quoting import unguard_cell
 from montbench.vocabulary.conclusions import Conclusions
+from montbench.vocabulary.values import WORK
 
 
 def read_table(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
@@ -30,6 +31,8 @@ class Paper:
     panels: frozenset[str]
     """KEY=VALUE, all of which a panel must have."""
     labels: dict[str, str]
+    engines: Collection[str] = ()
+    """The only ones to show, if any are named."""
 
 
 @dataclass(frozen=True)
@@ -92,3 +95,16 @@ def good(rows: pd.DataFrame) -> pd.DataFrame:
 
 def parallel_rows(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.parallel == "True"
+
+
+def title_of(run: Run, planned: pd.DataFrame, heading: str) -> str:
+    """`heading` has {} for the work. The experiment is named only where an earlier one does the same work."""
+    first, lengths = planned.iloc[0], set(planned.exp_bits.dropna().astype(int))
+    details = ["weak scaling"] * bool(planned.one_core_bits.notna().all())
+    if lengths and (planned.exp_bits == planned.bits).all():
+        details.append("full-length exponent")
+    elif len(lengths) == 1:
+        details.append(f"{lengths.pop():,}-bit exponent")
+    if run.summary.experiment[run.summary.op == first.op].iloc[0] != first.experiment:
+        details.append(f"experiment {first.experiment}")
+    return heading.replace("{}", WORK[first.op], 1) + f" ({', '.join(details)})" * bool(details)

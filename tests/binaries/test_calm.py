@@ -49,7 +49,7 @@ def test_every_core_in_use_is_watched_and_waiting_ends(runtime, workers, flags, 
     calm = record["calm"]
     assert (len(record["samples_ns"]), calm["attempts"], len(calm["best_ns"])) == (3, 3, watched)
     assert [(len(seen["readings_ns"]), seen["stands"]) for seen in calm["samples"]] == [(watched, False)] * 3
-    assert 2 * calm["waited_ns"] >= calm["patience_ns"] == 300e6  # another worker's patience may end first
+    assert 2 * calm["waited_ns"] >= calm["patience_ns"] == 300e6  # another worker's wait_budget may end first
     assert record["ordinary_ns"] == record["samples_ns"][0]
     if "--op" in flags:
         assert record["result"] == build("64").record(runtime, workers, *flags)["result"]

@@ -65,8 +65,8 @@ static void test_rows(const kernel *rows) {
         word *t = guarded + 1;
         words_copy(t, c.words, length);
         t[length] = GUARD;
-        dword carry = products == 1 ? rows->row1(t, a.words, u.words[0], length)
-                                    : rows->row2(t, a.words, u.words[0], b.words, v.words[0], length);
+        dword carry = products == 1 ? rows->addmul_1(t, a.words, u.words[0], length)
+                                    : rows->addmul_2(t, a.words, u.words[0], b.words, v.words[0], length);
         CHECK(guarded[0] == GUARD && t[length] == GUARD);
         t[length] = (word)carry;
         t[length + 1] = high_word(carry);

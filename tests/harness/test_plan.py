@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
+from montbench.machine.binding import Binder
 from montbench.machine.description import Cpu
-from montbench.machine.seats import Seating
 from montbench.plan.expand import make_plan
 from montbench.spec.load import parse_spec
 from support.builds import build
@@ -65,11 +65,11 @@ def test_every_split_of_128_cores_is_planned_on_the_same_cores(tmp_path):
 
 
 def test_a_ranks_threads_stay_in_one_numa_domain_where_they_fit():
-    seating = Seating(machine(12, sockets=2, nodes=2))
-    assert seating.seats(8, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9))
-    assert seating.seats(12, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9, 4, 5, 10, 11))
-    assert seating.seats(16, "compact", 8) == (2, tuple(range(8)))
-    assert seating.seats(12, "spread", 2) == (2, (0, 1, 6, 7, 2, 3))
+    binder = Binder(machine(12, sockets=2, nodes=2))
+    assert binder.binding(8, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9))
+    assert binder.binding(12, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9, 4, 5, 10, 11))
+    assert binder.binding(16, "compact", 8) == (2, tuple(range(8)))
+    assert binder.binding(12, "spread", 2) == (2, (0, 1, 6, 7, 2, 3))
 
 
 def test_splits_that_cannot_run_are_skipped_with_the_reason():
@@ -98,18 +98,18 @@ def test_openmp_stays_on_one_node():
 
 
 def test_seats_across_nodes():
-    seating = Seating(machine(4, sockets=2, nodes=3))
-    assert seating.seats(6, "compact") == (2, (0, 1, 2))
-    assert seating.seats(8, "compact") == (2, (0, 1, 2, 3))
-    assert seating.seats(6, "spread") == (3, (0, 2))
-    assert seating.boundaries() == {2: "socket", 4: "node", 8: "node"}
+    binder = Binder(machine(4, sockets=2, nodes=3))
+    assert binder.binding(6, "compact") == (2, (0, 1, 2))
+    assert binder.binding(8, "compact") == (2, (0, 1, 2, 3))
+    assert binder.binding(6, "spread") == (3, (0, 2))
+    assert binder.boundaries() == {2: "socket", 4: "node", 8: "node"}
 
 
 def test_the_quota_the_mask_and_kinds_of_core():
     assert machine(8, cpu_quota=2.5).cores_per_node == 2
     cpus = [Cpu(number=i, core=i, kind=int(i >= 2), usable=i != 3) for i in range(5)]
     mixed = machine(cpus=cpus)
-    assert Seating(mixed).seats(4, "compact").cpus == (2, 4, 0, 1)
+    assert Binder(mixed).binding(4, "compact").cpus == (2, 4, 0, 1)
     assert "The 2 fastest come first" in mixed.caveats()[0]
     assert "cannot rank them" in machine(cpus=cpus, kinds_unranked=True).caveats()[0]
 
@@ -153,7 +153,7 @@ def test_kinds_of_core_as_hwloc_gives_them(tmp_path, ranking):
 @pytest.mark.parametrize(("fast", "differ"), [(3100, False), (4000, True)])
 def test_compact_stays_in_one_socket_whatever_the_clocks(tmp_path, fast, differ):
     where = machine(cpus=host_from_xml(tmp_path, [fast, 3000, 3000, fast])["cpus"])
-    assert Seating(where).seats(2, "compact").cpus == (0, 1)
+    assert Binder(where).binding(2, "compact").cpus == (0, 1)
     assert any("differ in kind" in caveat for caveat in where.caveats()) == differ
 
 
@@ -162,7 +162,7 @@ def test_part_of_a_node_does_not_pass_for_all(tmp_path):
     where = machine(cpus=host_from_xml(tmp_path, [3000] * 16, allowed=[4, 5, 6, 7])["cpus"])
     where.job_id = "7"
     assert where.label.endswith("4 of 16 cores") and "does not hold whole nodes" in where.caveats()[0]
-    assert Seating(where).seats(2, "compact").cpus == (4, 5)
+    assert Binder(where).binding(2, "compact").cpus == (4, 5)
 
 
 def test_cpus_past_the_limit_are_named(tmp_path):

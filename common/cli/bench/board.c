@@ -91,7 +91,7 @@ uint32_t board_latency_ns(board *self, team *workers) {
         if (serves && self->sees_next) ns = serve(place_of(self, workers, 0), first);
         if (!serves && self->sees_previous) give_back(place_of(self, workers, -1), first);
     }
-    return (uint32_t)team_greatest(workers, ns);
+    return (uint32_t)team_allreduce_max(workers, ns);
 }
 
 void board_pair_latencies(board *self, team *workers, uint32_t *ns) {

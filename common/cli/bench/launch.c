@@ -1,8 +1,9 @@
 /* The order of a launch's samples. Points that --with has joined form a group. A turn takes one sample of each point in
  * a group, in shuffled order, so that the terms of a ratio lie close in time. The groups take turns, also shuffled.
  *
- * A group keeps --samples turns. Its first does not wait for calm. While patience lasts, a turn that does not stand is
- * taken again, and the less disturbed is kept. Every process runs this, and all decide alike, by the leader's word. */
+ * A group keeps --samples turns. Its first does not wait for calm. While the wait budget lasts, a turn that does not
+ * stand is taken again, and the less disturbed is kept. Every process runs this, and all decide alike, by the leader's
+ * word. */
 #include "base/random.h"
 #include "cli/bench/point.h"
 
@@ -50,8 +51,9 @@ static void charge(point *timed, uint64_t before_kb) {
     if (before_kb) timed->memory_kb += left_of(system_peak_memory_kb(), before_kb);
 }
 
-static uint64_t patience_left(const schedule *self, const group *turn) {
-    return min_u64(left_of(self->base.patience_ns, self->base.waited_ns), left_of(turn->give_up_at_ns, turn->spent_ns));
+static uint64_t wait_left(const schedule *self, const group *turn) {
+    return min_u64(left_of(self->base.wait_budget_ns, self->base.waited_ns),
+                   left_of(turn->give_up_at_ns, turn->spent_ns));
 }
 
 static size_t worst_slot(const group *turn) {
@@ -62,7 +64,7 @@ static size_t worst_slot(const group *turn) {
 }
 
 static bool wants_turn(const schedule *self, const group *turn) {
-    return turn->filled < turn->slots || (turn->disturbances[worst_slot(turn)] && patience_left(self, turn));
+    return turn->filled < turn->slots || (turn->disturbances[worst_slot(turn)] && wait_left(self, turn));
 }
 
 static void spend(schedule *self, group *turn, uint64_t ns) {
@@ -104,7 +106,7 @@ static attempt sample_point(schedule *self, group *turn, point *timed, uint64_t 
 static bool take_turn(schedule *self, group *turn) {
     size_t order[MAX_POINTS] = {0};
     shuffle(order, turn->count, &self->random);
-    uint64_t limit_ns = turn->filled ? patience_left(self, turn) : 0;
+    uint64_t limit_ns = turn->filled ? wait_left(self, turn) : 0;
     uint64_t disturbance = 0;
     uint64_t took_ns = 0;
     for (size_t i = 0; i < turn->count; i++) {
@@ -115,7 +117,7 @@ static bool take_turn(schedule *self, group *turn) {
         spend(self, turn, made.waited_ns);
         took_ns += made.took_ns - made.waited_ns;
         disturbance += made.disturbance < DISTURBANCE_ALLOWED ? 0 : made.disturbance;
-        if (turn->filled) limit_ns = min_u64(patience_left(self, turn), BRIEF_WAIT_NS + made.took_ns - made.waited_ns);
+        if (turn->filled) limit_ns = min_u64(wait_left(self, turn), BRIEF_WAIT_NS + made.took_ns - made.waited_ns);
     }
     if (disturbance) spend(self, turn, took_ns);
     if (!disturbance) turn->give_up_at_ns = min_u64(turn->give_up_at_ns, turn->spent_ns + LAST_CALL_NS);
@@ -146,10 +148,10 @@ static void open_posts(team *workers, void *argument) {
     const options *chosen = &self->base.run->chosen;
     post *own = &self->base.posts[workers->thread];
     own->shared = board_join(self->shared, workers);
-    uint64_t patience_ns = watch_open(&own->guard, workers, chosen->watched, (uint64_t)(chosen->patience * 1e9));
-    uint64_t random = team_greatest(workers, clock_ns());
+    uint64_t wait_budget_ns = watch_open(&own->guard, workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
+    uint64_t random = team_allreduce_max(workers, clock_ns());
     if (workers->thread) return;
-    self->base.patience_ns = patience_ns;
+    self->base.wait_budget_ns = wait_budget_ns;
     self->random = random;
 }
 
@@ -191,7 +193,8 @@ static void report(team *workers, void *argument) {
     for (size_t turn = 0; turn < self->group_count && places; turn++) {
         const group *joined = &self->groups[turn];
         for (const point *timed = joined->first; timed < joined->first + joined->count; timed++) {
-            uint64_t peak_kb = team_greatest(workers, all->count > 1 ? self->memory_at_start_kb + timed->memory_kb : 0);
+            uint64_t peak_kb =
+                team_allreduce_max(workers, all->count > 1 ? self->memory_at_start_kb + timed->memory_kb : 0);
             for (int t = 0; t < workers->size && peak_kb; t++) places[t].peak_memory_kb = peak_kb;
             if (team_leads(workers) && !timed->is_wrong) has_printed &= print_record(all, timed, turn, places);
         }

@@ -23,7 +23,7 @@ static bool open_part(const session *run, const options *chosen, part *own, team
     own->solo = team_solo();
     own->iterations = 1;
     /* A simulated product is warm and needs no repeating, and a chain's messages would fill the memory. */
-    own->is_simulated = workers->link && workers->link->simulate && chosen->op == OP_MUL && !chosen->delay_ns;
+    own->is_simulated = workers->transport && workers->transport->simulate && chosen->op == OP_MUL && !chosen->delay_ns;
     own->is_calibrated = chosen->min_time == 0 || own->is_simulated;
     recipe how = session_recipe(run, chosen, workers, &own->solo);
     delay_start(&own->extra, workers, chosen->delay_ns);
@@ -113,8 +113,8 @@ uint64_t part_time(part *own, uint64_t iterations, size_t accounts) {
     timed_run run = {own, iterations, start_timed};
     own->accounts_in_use = accounts;
     team_barrier(own->workers);
-    uint64_t ns = own->is_simulated ? own->workers->link->simulate(own->workers, &run) : start_timed(&run);
-    uint64_t slowest = team_greatest(own->workers, ns);
+    uint64_t ns = own->is_simulated ? own->workers->transport->simulate(own->workers, &run) : start_timed(&run);
+    uint64_t slowest = team_allreduce_max(own->workers, ns);
     return slowest == UINT64_MAX ? 0 : slowest;
 }
 
@@ -146,7 +146,7 @@ static bool is_sample(part *own, const post *at, double wanted_ns, uint64_t cpu_
 /* The record has room for one result, so every worker's, in every sample, must equal it. */
 static bool is_consistent(part *own) {
     uint64_t result = workload_result(&own->job);
-    if (!own->has_result) own->result = team_greatest(own->workers, result);
+    if (!own->has_result) own->result = team_allreduce_max(own->workers, result);
     own->has_result = true;
     return team_agree(own->workers, result == own->result && !own->job.failed_its_check);
 }
@@ -181,7 +181,7 @@ static void wait_for_calm(effort *self) {
 /* Another point has had the caches, or the neighbour that was waited out. */
 static bool is_cold(const effort *self) {
     const launch *within = self->here->within;
-    bool has_waited = team_greatest(self->busy, self->made.waited_ns) > REWARM_NS;
+    bool has_waited = team_allreduce_max(self->busy, self->made.waited_ns) > REWARM_NS;
     return has_waited || (within->count > 1 && within->last_timed != self->here->timed);
 }
 
@@ -292,7 +292,7 @@ typedef struct {
     void (*step)(effort *);
 } look;
 
-/* The witness follows a forking engine onto its threads' cores. */
+/* The calibration loop follows a forking engine onto its threads' cores. */
 static void look_on_team(team *workers, void *argument) {
     const look *asked = argument;
     effort others = {.here = asked->here};

@@ -65,7 +65,7 @@ typedef struct launch {
     point *points;
     size_t count;
     const point *last_timed;
-    uint64_t patience_ns, waited_ns;
+    uint64_t wait_budget_ns, waited_ns;
     pool memory;
 } launch;
 

@@ -116,7 +116,7 @@ static void add_sightings(json *out, const sample *taken, size_t cores) {
 void record_calm(json *out, calm_record calm) {
     json_open(out, "calm", '{');
     json_count(out, "attempts", calm.attempts);
-    json_count(out, "patience_ns", calm.patience_ns);
+    json_count(out, "patience_ns", calm.wait_budget_ns);
     json_count(out, "waited_ns", calm.waited_ns);
     json_open(out, "best_ns", '[');
     for (size_t core = 0; core < calm.cores; core++) json_count(out, NULL, calm.best_ns[core]);
@@ -142,7 +142,7 @@ static void add_samples(json *out, const launch *within, const point *timed) {
     if (!within->run->chosen.watched) return;
     json_count(out, "ordinary_ns", timed->ordinary_ns);
     record_calm(out, (calm_record){timed->samples, (size_t)timed->chosen->samples, (size_t)timed->cores, timed->best_ns,
-                                   timed->attempts, within->patience_ns, within->waited_ns});
+                                   timed->attempts, within->wait_budget_ns, within->waited_ns});
 }
 
 static void add_parameters(json *out, const recipe *how) {

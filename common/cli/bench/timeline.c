@@ -39,7 +39,7 @@ static timeline trace_typical_chain(const point *timed, part *own) {
 static bool collect_logs(team *workers, trace *mine, trace **all, pool *memory) {
     uint64_t offset = team_clock_offset(workers);
     for (size_t i = 0; i < mine->count; i++) mine->events[i].ns -= offset;
-    size_t words = words_of_log((size_t)team_greatest(workers, mine->count));
+    size_t words = words_of_log((size_t)team_allreduce_max(workers, mine->count));
     for (int t = 1; t < workers->size && team_leads(workers); t++) all[t] = pool_bytes(memory, words * sizeof(word));
     if (!team_agree(workers, !memory->failed) || !team_reserve(workers, (traffic){.numbered = words})) return false;
     if (!team_leads(workers)) team_send_to(workers, 0, (const word *)mine, words);

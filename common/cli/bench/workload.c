@@ -119,7 +119,7 @@ uint64_t workload_result(workload *job) {
     if (!is_rsa_operation(job->chosen->op) || job->chosen->split != SPLIT_BLOCKS) return own;
     uint64_t sum = 0;
     for (int t = 0; t < job->workers->size; t++)
-        sum = (sum + team_greatest(job->workers, t == job->workers->rank ? own : 0)) % DIGEST_MODULUS;
+        sum = (sum + team_allreduce_max(job->workers, t == job->workers->rank ? own : 0)) % DIGEST_MODULUS;
     return sum;
 }
 

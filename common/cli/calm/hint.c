@@ -6,8 +6,8 @@
 hint hint_share(team *workers) {
     char *text = team_leads(workers) ? getenv("MONTBENCH_CALM_HINT") : NULL;
     const char *last = text ? strrchr(text, ' ') : NULL;
-    hint own = {.patience_ns = text ? strtoull(text, &text, 10) * 1000000 : UINT64_MAX, .best_ns = UINT32_MAX};
-    team_broadcast(workers, &own.patience_ns, sizeof own.patience_ns);
+    hint own = {.wait_budget_ns = text ? strtoull(text, &text, 10) * 1000000 : UINT64_MAX, .best_ns = UINT32_MAX};
+    team_broadcast(workers, &own.wait_budget_ns, sizeof own.wait_budget_ns);
     for (uint64_t first = 0; first < (uint64_t)workers->size;) {
         struct {
             uint32_t best_ns, workers;

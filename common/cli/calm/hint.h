@@ -7,9 +7,9 @@
 #include "team/team.h"
 
 typedef struct hint {
-    uint64_t patience_ns; /* UINT64_MAX if not given */
-    uint32_t best_ns;     /* for the calling worker. UINT32_MAX if not given */
-    uint32_t solo_ns;     /* the same, for the leader alone */
+    uint64_t wait_budget_ns; /* UINT64_MAX if not given */
+    uint32_t best_ns;        /* for the calling worker. UINT32_MAX if not given */
+    uint32_t solo_ns;        /* the same, for the leader alone */
 } hint;
 
 /* All workers call this together. The leader's environment counts, since a launcher need not pass it on. */

@@ -4,11 +4,11 @@
 
 #include "cli/calm/hint.h"
 
-/* The harness judges stored samples by the same limits, in store/calm.py. */
-static const float SLOWEST_READING = 0.10F; /* above the best known */
-static const float MOST_LOST = 0.03F;
-
 enum {
+    /* The harness reads these two here, and judges stored samples by them. */
+    SLOWEST_PERCENT = 10, /* above the best time known */
+    MOST_LOST_PERCENT = 3,
+
     WINDOW_READINGS = 8,    /* so many in a row must be calm */
     LEARNING_NS = 50000000, /* of readings, when nobody has told us the best */
     RECOVERY_NS = 2000000,  /* wide vector code lowers some CPUs' clocks for up to this long after it ends */
@@ -24,7 +24,7 @@ static float best_ns(const watch *self) {
 
 static uint64_t disturbance(const watch *self, sighting seen) {
     float slowness = (float)seen.reading_ns / best_ns(self) - 1;
-    return (uint64_t)(DISTURBANCE_ALLOWED * fmaxf(slowness / SLOWEST_READING, seen.lost / MOST_LOST));
+    return (uint64_t)(DISTURBANCE_ALLOWED * 100 * fmaxf(slowness / SLOWEST_PERCENT, seen.lost / MOST_LOST_PERCENT));
 }
 
 static bool is_quick(const watch *self, uint32_t reading_ns) {
@@ -35,7 +35,7 @@ static bool is_quick(const watch *self, uint32_t reading_ns) {
 static uint32_t read_window(watch *self) {
     uint32_t slowest = 0;
     for (int i = 0; i < WINDOW_READINGS && self->is_reading; i++) {
-        uint32_t ns = witness_reading(&self->loop);
+        uint32_t ns = calibration_ns(&self->loop);
         if (ns > slowest) slowest = ns;
         if (ns < watch_quickest(self)) self->quickest_ns[self->is_alone] = ns;
     }
@@ -46,16 +46,16 @@ static void read_for(watch *self, team *busy, uint64_t ns) {
     for (uint64_t began = clock_ns(); team_agree(busy, clock_ns() - began < ns);) read_window(self);
 }
 
-uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t patience_ns) {
+uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t wait_budget_ns) {
     *self = (watch){.is_on = is_on, .is_reading = is_on, .quickest_ns = {UINT32_MAX, UINT32_MAX}};
     if (!is_on) return 0;
     if (!workers->thread) absence_notice_stops();
-    witness_start(&self->loop);
+    calibration_start(&self->loop);
     hint given = hint_share(workers);
     self->hinted_ns[0] = given.best_ns;
     self->hinted_ns[1] = given.solo_ns;
     if (!team_agree(workers, given.best_ns != UINT32_MAX)) read_for(self, workers, LEARNING_NS);
-    return given.patience_ns < patience_ns ? given.patience_ns : patience_ns;
+    return given.wait_budget_ns < wait_budget_ns ? given.wait_budget_ns : wait_budget_ns;
 }
 
 uint64_t watch_wait(watch *self, team *busy, int cores, uint64_t limit_ns) {
@@ -68,9 +68,9 @@ uint64_t watch_wait(watch *self, team *busy, int cores, uint64_t limit_ns) {
     for (uint64_t worst = SLOW; worst == SLOW;) {
         waited = clock_ns() - began;
         self->seen = (sighting){.reading_ns = read_window(self)};
-        worst = team_greatest(busy, is_quick(self, self->seen.reading_ns) ? CALM
-                                    : waited < limit_ns                   ? SLOW
-                                                                          : TIME_IS_UP);
+        worst = team_allreduce_max(busy, is_quick(self, self->seen.reading_ns) ? CALM
+                                         : waited < limit_ns                   ? SLOW
+                                                                               : TIME_IS_UP);
     }
     return waited;
 }
@@ -93,5 +93,5 @@ uint64_t watch_judge(watch *self, team *busy) {
         after = read_window(self);
     }
     if (after > self->seen.reading_ns) self->seen.reading_ns = after;
-    return team_greatest(busy, disturbance(self, self->seen));
+    return team_allreduce_max(busy, disturbance(self, self->seen));
 }

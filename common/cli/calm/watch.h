@@ -1,21 +1,21 @@
-/* Calm timing. A witness on every core in use says when to take a sample, and whether it stands. The sample's own
- * time has no say. docs/method.md gives the rules.
+/* Calm timing. A calibration loop on every core in use says when to take a sample, and whether it stands. The sample's
+ * own time has no say. docs/method.md gives the rules.
  *
  * Each worker has a watch. All of `busy` call a function together: they are the whole team, or its leader alone. */
 #pragma once
 
 #include "cli/calm/absence.h"
-#include "cli/calm/witness.h"
+#include "cli/calm/calibration.h"
 #include "team/team.h"
 
-/* What one core's witness saw of one sample. */
+/* What one core's calibration loop saw of one sample. */
 typedef struct sighting {
     uint32_t reading_ns; /* the slowest, of those just before and just after */
     float lost;          /* the share of the time in which the worker was kept off its CPU */
 } sighting;
 
 typedef struct watch {
-    witness loop;
+    calibration_loop loop;
     absence during;
     bool is_on;      /* if not, nothing waits and every sample stands */
     bool is_reading; /* this core is one of the sample's */
@@ -29,7 +29,7 @@ typedef struct watch {
 enum { DISTURBANCE_ALLOWED = 1000 };
 
 /* Returns how long the launch may wait in all, which a hint may cut down. */
-uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t patience_ns);
+uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t wait_budget_ns);
 
 /* Before a sample on the first `cores` workers: waits until those are calm, for at most limit_ns. Returns how long. */
 uint64_t watch_wait(watch *self, team *busy, int cores, uint64_t limit_ns);

@@ -25,7 +25,7 @@ static double time_word_product(void) {
     word x[LENGTH] = {0};
     const kernel *rows = kernel_select(ISA_PORTABLE);
     uint64_t start = clock_ns();
-    for (word i = 0; i < ROWS; i++) rows->row2(t, x, i, x, i, LENGTH);
+    for (word i = 0; i < ROWS; i++) rows->addmul_2(t, x, i, x, i, LENGTH);
     return (double)(clock_ns() - start) / (2.0 * LENGTH * ROWS);
 }
 

@@ -31,7 +31,7 @@ static uint64_t trial_ns(const rig *on, exercise *run, size_t size, uint64_t cou
     team_barrier(on->workers);
     uint64_t start = clock_ns();
     for (uint64_t i = 0; i < count; i++) run(on, size);
-    return team_greatest(on->workers, clock_ns() - start);
+    return team_allreduce_max(on->workers, clock_ns() - start);
 }
 
 /* One pause can make a short trial look long enough, so it takes two in a row, and the quicker counts. */
@@ -44,9 +44,9 @@ static double ns_each(const rig *on, exercise *run, size_t size) {
 }
 
 static void two_products(const rig *on, size_t length) {
-    on->rows->row2(on->t, on->x, on->t[0] | 1, on->x + 1, WORD_MAX, length);
+    on->rows->addmul_2(on->t, on->x, on->t[0] | 1, on->x + 1, WORD_MAX, length);
 }
-static void one_product(const rig *on, size_t length) { on->rows->row1(on->t, on->x, on->t[0] | 1, length); }
+static void one_product(const rig *on, size_t length) { on->rows->addmul_1(on->t, on->x, on->t[0] | 1, length); }
 static void addition(const rig *on, size_t length) { words_add(on->t, on->t, on->x, length); }
 static void gather(const rig *on, size_t length) { team_gather(on->workers, on->gathered, on->t, length); }
 
@@ -103,7 +103,7 @@ static void measure(const rig *on, machine_parameters *found) {
     found->g_ns = at_least_zero(ns_each(on, superstep, LONG_MESSAGE) - found->l_ns) / (LONG_MESSAGE - 1);
 }
 
-/* For the witness, the whole probe is one sample. */
+/* For the calibration loop, the whole probe is one sample. */
 typedef struct {
     const session *run;
     watch *guards; /* by thread */
@@ -112,16 +112,16 @@ typedef struct {
     uint32_t *best_ns;
     struct board_memory *shared; /* for --pairs, like the next */
     uint32_t *pairs_ns;          /* a row for each worker */
-    uint64_t attempts, patience_ns, waited_ns, began_ns;
+    uint64_t attempts, wait_budget_ns, waited_ns, began_ns;
     bool has_failed;
 } probe;
 
 static void open_guards(team *workers, void *argument) {
     probe *self = argument;
     const options *chosen = &self->run->chosen;
-    uint64_t patience_ns =
-        watch_open(&self->guards[workers->thread], workers, chosen->watched, (uint64_t)(chosen->patience * 1e9));
-    if (!workers->thread) self->patience_ns = patience_ns;
+    uint64_t wait_budget_ns =
+        watch_open(&self->guards[workers->thread], workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
+    if (!workers->thread) self->wait_budget_ns = wait_budget_ns;
 }
 
 static void measure_on_team(team *workers, void *argument) {
@@ -133,7 +133,7 @@ static void measure_on_team(team *workers, void *argument) {
     machine_parameters found = {.kernel = isa_names[on.rows->set]};
     bool ready =
         team_agree(workers, !memory.failed) && team_reserve(workers, (traffic){.channel = LONG_MESSAGE, .gather = 1});
-    watch_wait(guard, workers, workers->size, self->attempts ? self->patience_ns - self->waited_ns : 0);
+    watch_wait(guard, workers, workers->size, self->attempts ? self->wait_budget_ns - self->waited_ns : 0);
     watch_begin(guard);
     if (ready) {
         memset(on.x, 0xa5, (LONG_ROW + 1) * sizeof(word));
@@ -151,7 +151,7 @@ static void judge(team *workers, void *argument) {
     watch_end(guard);
     uint64_t disturbance = watch_judge(guard, workers);
     bool is_kept = !self->attempts || disturbance < self->taken.disturbance;
-    uint64_t took_ns = team_greatest(workers, clock_ns() - self->began_ns);
+    uint64_t took_ns = team_allreduce_max(workers, clock_ns() - self->began_ns);
     uint32_t quickest = watch_quickest(guard);
     pool memory = {0};
     size_t size = (size_t)workers->size;
@@ -209,7 +209,7 @@ static bool print_parameters(const probe *self, const worker_place *places, int 
     if (self->shared) add_pairs(&out, self->pairs_ns, (size_t)workers);
     if (self->run->chosen.watched)
         record_calm(&out, (calm_record){&self->taken, 1, (size_t)workers, self->best_ns, self->attempts,
-                                        self->patience_ns, self->waited_ns});
+                                        self->wait_budget_ns, self->waited_ns});
     return json_finish(&out);
 }
 
@@ -227,7 +227,7 @@ static status probe_and_report(probe *self) {
     const session *run = self->run;
     bool works = session_enter(run, open_guards, self);
     while (works && (!self->attempts ||
-                     (self->taken.disturbance >= DISTURBANCE_ALLOWED && self->waited_ns < self->patience_ns))) {
+                     (self->taken.disturbance >= DISTURBANCE_ALLOWED && self->waited_ns < self->wait_budget_ns))) {
         self->began_ns = clock_ns();
         works = session_enter(run, measure_on_team, self);
         if (run->program->time_runtime)

@@ -5,9 +5,8 @@
 #include <stdarg.h>
 
 #include "cli/text/hex.h"
-#include "cli/text/nearest.h"
 
-enum { MAX_DIGITS = MAX_BITS / 4, NO_BREAK_SPACE = 0xa0, LONGEST_NAME = 24 };
+enum { MAX_DIGITS = MAX_BITS / 4, LONGEST_NAME = 24 };
 
 static const char *const names[ASK_NOTHING] = {"mul", "exp", "inv", "gcd", "isprime"};
 static const char *const operand_names[ASK_NOTHING] = {"ABN", "BEN", "AN", "AB", "N"};
@@ -26,9 +25,7 @@ __attribute__((format(printf, 2, 3))) static bool refuse(parser *self, const cha
 }
 
 static void advance(parser *self) { self->next = characters_next(&self->source); }
-static bool at_blank(const parser *self) {
-    return self->next == ' ' || self->next == '\t' || self->next == NO_BREAK_SPACE;
-}
+static bool at_blank(const parser *self) { return self->next == ' ' || self->next == '\t'; }
 static bool at_line_end(const parser *self) { return self->next == '\n' || self->next == EOF; }
 static bool at_word_end(const parser *self) { return at_blank(self) || at_line_end(self) || self->next == '#'; }
 static bool at_visible_ascii(const parser *self) { return self->next > ' ' && self->next < 0x7f; }
@@ -40,9 +37,7 @@ static void skip_blanks_and_comment(parser *self) {
 }
 
 static bool refuse_unprintable(parser *self) {
-    if (self->next == NOT_TEXT || !self->next)
-        return refuse(self, "this is not text in UTF-8, or UTF-16 with a byte-order mark");
-    return refuse(self, "unexpected character U+%04X", (unsigned)self->next);
+    return refuse(self, "a character here is not ASCII, or this is not text in UTF-8 or in UTF-16 with its mark");
 }
 
 static bool read_kind(parser *self, question_kind *kind) {
@@ -53,8 +48,7 @@ static bool read_kind(parser *self, question_kind *kind) {
     }
     for (*kind = 0; *kind < ASK_NOTHING; ++*kind)
         if (!strcmp(name, names[*kind])) return true;
-    return refuse(self, "unknown operation '%s'.%s A line starts with mul, exp, inv, gcd or isprime", name,
-                  near_miss(name, names, ASK_NOTHING).text);
+    return refuse(self, "unknown operation '%s'. A line starts with mul, exp, inv, gcd or isprime", name);
 }
 
 static bool read_number(parser *self, char name, word *r, size_t *length) {

@@ -56,7 +56,7 @@ static int fill_from_domain(const cpu_info *first, const cpu_info *end, const cp
 }
 
 /* The same for the whole host, one NUMA domain after another. Cores that would split a rank of `together` threads
- * between two domains come last. The harness does likewise, in machine/seats.py. */
+ * between two domains come last. The harness does likewise, in machine/binding.py. */
 static int one_cpu_a_core(const topology *here, const cpu_mask *mask, int together, int *cpus) {
     const cpu_info *last = here->cpus + here->count;
     int left_over[MAX_CPUS];
@@ -129,7 +129,7 @@ static int default_cpu(int me, const topology *here, const team *workers, const 
 static status bind_by_default(const program *self, topology *here, team *workers, const worker_place *places,
                               int together, pool *memory) {
     neighbourhood host = neighbours_of(workers->rank, workers, places, same_host);
-    size_t most = (size_t)team_greatest(workers, (uint64_t)host.count);
+    size_t most = (size_t)team_allreduce_max(workers, (uint64_t)host.count);
     int *own = pool_bytes(memory, most * sizeof *own);
     int *all = pool_bytes(memory, (size_t)workers->size * most * sizeof *all);
     if (!team_agree(workers, host.my_index || here->count || topology_load(here)))

@@ -138,7 +138,7 @@ static status work_on_batch(const files *at, const rsa_job *job, team *workers, 
     size_t mine = dealt ? (size_t)workers->rank : 0;
     rsa_outcome outcome =
         mine < count ? rsa_apply(job, uses_private_key(at->chosen), own, number_of(numbers + mine * s, s)) : RSA_DONE;
-    outcome = (rsa_outcome)team_greatest(workers, outcome);
+    outcome = (rsa_outcome)team_allreduce_max(workers, outcome);
     if (outcome && !team_leads(workers)) return STATUS_FAILED;
     if (outcome == RSA_NO_MEMORY) return complain(at->program, STATUS_FAILED, "out of memory, or of random bytes");
     if (outcome)

@@ -16,7 +16,7 @@ typedef struct {
 /* Ranks on different CPUs must cut their numbers alike. */
 static isa common_ceiling(const context *ctx) {
     isa own = fft_kernel_select(ctx->how.ceiling)->set;
-    return (isa)(ISA_COUNT - team_greatest(ctx->how.team, ISA_COUNT - own));
+    return (isa)(ISA_COUNT - team_allreduce_max(ctx->how.team, ISA_COUNT - own));
 }
 
 static bool deal_out(ntt *self) {

@@ -45,7 +45,7 @@ static constant_search try_kind(reduction *self, reduction_kind kind, size_t bit
         else if (!find_reciprocal(self, found, constant, passing))
             outcome = LACKS_MEMORY;
     }
-    outcome = (constant_search)team_greatest(workers, outcome);
+    outcome = (constant_search)team_allreduce_max(workers, outcome);
     if (outcome >= SHARES_A_FACTOR) return outcome;
     team_broadcast(workers, found, length * sizeof *found);
     constant->size = number_of(found, length);

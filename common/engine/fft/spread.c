@@ -39,7 +39,7 @@ static size_t slice_of(const spread *self, const spread_plan *plan, size_t worke
     return 2 * plan->length / self->period * self->run_of[worker].count;
 }
 
-static bool loan_open(loan *parts, size_t size, pool *memory) {
+static bool loan_open(alltoall *parts, size_t size, pool *memory) {
     int *numbers = pool_bytes(memory, 5 * size * sizeof *numbers);
     parts->found = pool_bytes(memory, size * sizeof *parts->found);
     if (memory->failed) return false;
@@ -52,7 +52,7 @@ static bool loan_open(loan *parts, size_t size, pool *memory) {
 static int bytes_of(size_t doubles) { return (int)(doubles * sizeof(double)); }
 
 /* Lays the borrowed parts side by side, and returns their doubles. A worker's own part never moves. */
-static size_t loan_settle(loan *parts, const spread *self) {
+static size_t loan_settle(alltoall *parts, const spread *self) {
     parts->lent.lengths[rank_of(self)] = parts->borrowed.lengths[rank_of(self)] = 0;
     int total = 0;
     for (size_t lender = 0; lender < size_of(self); total += parts->borrowed.lengths[lender++])
@@ -152,7 +152,7 @@ void spread_digits(const spread *self, unsigned bits, double *r, number x) {
 
 void spread_collect(spread *self, double *all, double *digits) {
     self->to_leader.lent.base = digits;
-    team_borrow(self->own.workers, &self->to_leader);
+    team_alltoall_borrow(self->own.workers, &self->to_leader);
     for (size_t worker = 0; !rank_of(self) && worker < self->used; worker++) {
         span run = self->run_of[worker];
         for (size_t i = 0; i < self->runs; i++)
@@ -163,18 +163,18 @@ void spread_collect(spread *self, double *all, double *digits) {
 
 /* ---- A convolution ---- */
 
-static void lend_columns(const spread *self, const convolution *job, loan *parts, double *columns, const double *digits,
-                         layout of_digits) {
+static void lend_columns(const spread *self, const convolution *job, alltoall *parts, double *columns,
+                         const double *digits, layout of_digits) {
     job->plan->kernel->forward_top(job, ((const spread_plan *)job->plan)->depth, columns, digits, of_digits,
                                    &self->own);
     parts->lent.base = columns;
-    team_borrow(self->own.workers, parts);
+    team_alltoall_borrow(self->own.workers, parts);
 }
 
 /* Some of the worker's own nodes, whole, and the loan in which it has borrowed their slices. */
 typedef struct {
     const spread_plan *plan;
-    const loan *parts;
+    const alltoall *parts;
     span nodes;
     double *whole;
 } handful;
@@ -234,7 +234,7 @@ static void pass_halos(spread *self, double *coefficients) {
         memcpy((double *)self->halos.lent.base + i * LEAST_HALO, end - LEAST_HALO, LEAST_HALO * sizeof *end);
         end = end == coefficients ? coefficients + self->own.count : end + pitch;
     }
-    team_borrow(self->own.workers, &self->halos);
+    team_alltoall_borrow(self->own.workers, &self->halos);
     if (rank >= self->used) return;
     const double *borrowed = self->halos.found[(rank + self->used - 1) % self->used];
     for (size_t i = 0; i < self->runs; i++)
@@ -277,7 +277,7 @@ void spread_convolve(const convolution *job, const fft_share *own) {
         for (size_t i = 0; i < 2 && job->addend[0]; i++) task.addend[i] = job->addend[i] + at;
         work_on(self, (handful){plan, &plan->x, nodes, self->x_nodes}, task);
     }
-    team_return(own->workers, &plan->x);
+    team_alltoall_return(own->workers, &plan->x);
 
     transforms->inverse_top(job, plan->depth, own);
     pass_halos(self, wraps(job->output) ? job->folded : job->upper);

@@ -18,7 +18,7 @@ typedef struct spread_plan {
     size_t depth;   /* of the top levels */
     size_t length;  /* of a node */
     size_t count;   /* of its own nodes */
-    loan x, y;
+    alltoall x, y;
 } spread_plan;
 
 typedef struct spread {
@@ -30,7 +30,7 @@ typedef struct spread {
     spread_plan first, half;
     size_t borrowed, in_hand;  /* the most doubles in a loan, and in x_nodes */
     double *x_nodes, *y_nodes; /* the few that are in hand */
-    loan halos, to_leader;
+    alltoall halos, to_leader;
 } spread;
 
 /* For n digits, and a reduction's two plans. False if memory runs out. */

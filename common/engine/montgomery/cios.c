@@ -19,10 +19,10 @@ static void cios_multiply(context *ctx, element *r, const element *a, const elem
     words_zero(t, s + 1);
     for (size_t i = 0; i < s; i++) {
         t[s + 1] = 0;
-        words_add_carry(t + s, 2, ctx->rows->row1(t, a, b[i], s));
+        words_add_carry(t + s, 2, ctx->rows->addmul_1(t, a, b[i], s));
         word m = t[0] * mod->n0;
         if (kernel_is_tuned(ctx->rows)) {
-            words_add_carry(t + s, 2, ctx->rows->row1(t, mod->n, m, s));
+            words_add_carry(t + s, 2, ctx->rows->addmul_1(t, mod->n, m, s));
             t++;
         } else {
             reduce_and_shift(t, mod->n, m, s);

@@ -32,17 +32,17 @@ static inline void columns_add_rows(columns block, const kernel *chosen, const w
     if (kernel_is_tuned(&rows)) {
         for (size_t length = i + 1 + s - k; i + 1 < last && length < q;
              i += 2, length += 2) /* these end in the block */
-            if (add_two_words(t + length, rows.row2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], length)))
+            if (add_two_words(t + length, rows.addmul_2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], length)))
                 words_add_carry(t + length + 2, q - length, 1);
         for (; i + 1 < last && i < k; i += 2) /* these cross it */
-            outgoing += rows.row2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], q);
+            outgoing += rows.addmul_2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], q);
         for (; i + 1 < last; i += 2) /* and these start in it */
-            outgoing += rows.row2(t + (i - k), x, y[i], x - 1, y[i + 1], k + q - i);
+            outgoing += rows.addmul_2(t + (i - k), x, y[i], x - 1, y[i + 1], k + q - i);
     }
     for (; i < last; i++) {
         size_t from = max_size(k, i);
         size_t to = min_size(k + q, i + s);
-        if (add_two_words(t + (to - k), rows.row1(t + (from - k), x + (from - i), y[i], to - from)))
+        if (add_two_words(t + (to - k), rows.addmul_1(t + (from - k), x + (from - i), y[i], to - from)))
             words_add_carry(t + (to - k) + 2, k + q - to, 1);
     }
     add_two_words(t + q, outgoing);

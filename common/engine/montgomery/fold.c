@@ -82,8 +82,8 @@ static void add_table_rows(const fold *self, const word *high) {
     const word *entry = self->table;
     dword carry = 0;
     for (size_t i = 0; i + 1 < s && q; i += 2, entry += 2 * q)
-        carry += rows.row2(block.sum, entry, high[i], entry + q, high[i + 1], q);
-    if (s % 2) carry += rows.row1(block.sum, entry, high[s - 1], q);
+        carry += rows.addmul_2(block.sum, entry, high[i], entry + q, high[i + 1], q);
+    if (s % 2) carry += rows.addmul_1(block.sum, entry, high[s - 1], q);
     add_two_words(block.sum + q, carry);
 }
 
@@ -91,7 +91,7 @@ static void add_table_rows(const fold *self, const word *high) {
 static void remove_excess(const modulus *mod, word *r, word *t) {
     size_t s = mod->s;
     modulus_clear_two_words(mod, t);
-    if (mod->r_words == 3) words_add_carry(t + s + 2, 2, mod->base.rows->row1(t + 2, mod->n, t[2] * mod->n0, s));
+    if (mod->r_words == 3) words_add_carry(t + s + 2, 2, mod->base.rows->addmul_1(t + 2, mod->n, t[2] * mod->n0, s));
     modulus_final_subtraction(mod, r, t + mod->r_words);
 }
 
@@ -152,7 +152,7 @@ static void fill_inverse(const fold *self) {
     team *workers = mod->base.how.team;
     mod->t[0] = 1;
     for (size_t i = 0; i < mod->s && team_leads(workers); i++)
-        mod->base.rows->row1(mod->t + i, mod->n, self->inverse[i] = mod->t[i] * mod->n0, mod->s - i);
+        mod->base.rows->addmul_1(mod->t + i, mod->n, self->inverse[i] = mod->t[i] * mod->n0, mod->s - i);
     team_broadcast(workers, self->inverse, mod->s * sizeof(word));
 }
 

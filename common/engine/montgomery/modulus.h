@@ -34,7 +34,7 @@ static inline void modulus_clear_two_words(const modulus *mod, word *t) {
     const word *n = mod->n;
     word m = t[0] * mod->n0;
     word next_m = modulus_m(mod, t[1] + high_word((dword)m * n[0] + t[0]), n[1], m);
-    dword carry = mod->base.rows->row2(t, n, m, n - 1, next_m, mod->s + 1) + t[mod->s + 1];
+    dword carry = mod->base.rows->addmul_2(t, n, m, n - 1, next_m, mod->s + 1) + t[mod->s + 1];
     t[mod->s + 1] = (word)carry;
     t[mod->s + 2] += high_word(carry);
 }
@@ -42,7 +42,7 @@ static inline void modulus_clear_two_words(const modulus *mod, word *t) {
 /* One FIOS row: t += a*b + n*m over `length` words. t[length] holds the small carry of the row before,
  * and t[length + 1] receives this row's. */
 static inline void fused_row(const kernel *rows, word *t, const word *a, word b, const word *n, word m, size_t length) {
-    dword carry = rows->row2(t, a, b, n, m, length) + t[length];
+    dword carry = rows->addmul_2(t, a, b, n, m, length) + t[length];
     t[length] = (word)carry;
     t[length + 1] = high_word(carry);
 }

@@ -18,7 +18,7 @@ typedef struct {
 static size_t tuned_batch(const team *workers) {
     if (workers->size == 1) return SIZE_MAX;
     size_t batch = 1;
-    while (2 * batch * batch < workers->link->message_cost) batch++;
+    while (2 * batch * batch < workers->transport->message_cost) batch++;
     return batch;
 }
 

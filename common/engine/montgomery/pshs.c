@@ -96,7 +96,8 @@ static void make_reduction_rows(const pshs *self, size_t k) {
             if (takes_two) m[j + 1] = modulus_m(mod, t[j + 1] + high_word((dword)low * n[0] + t[j]), n[1], low);
             if (self->reach && j + 1 + takes_two == last)
                 team_send(mod->base.how.team, TO_NEXT, m + first, last - first);
-            outgoing += takes_two ? rows.row2(t + j, n, low, n - 1, m[j + 1], q - j) : rows.row1(t + j, n, low, q - j);
+            outgoing +=
+                takes_two ? rows.addmul_2(t + j, n, low, n - 1, m[j + 1], q - j) : rows.addmul_1(t + j, n, low, q - j);
             j += 1 + takes_two;
         }
     }

@@ -8,7 +8,7 @@ static void sos_multiply(context *ctx, element *r, const element *a, const eleme
     number_multiply(ctx->rows, t, (number){a, s}, (number){b, s});
     t[2 * s] = 0;
     for (size_t i = 0; i < s; i++) {
-        word carry = ctx->rows->row1(t + i, mod->n, t[i] * mod->n0, s);
+        word carry = ctx->rows->addmul_1(t + i, mod->n, t[i] * mod->n0, s);
         words_add_carry(t + i + s, s + 1 - i, carry);
     }
     modulus_final_subtraction(mod, r, t + s);

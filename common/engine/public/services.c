@@ -54,8 +54,8 @@ static const kernel *rows_for(mb_context *ctx) {
     return ctx->base.rows;
 }
 
-mb_row *mb_row_kernel(mb_context *ctx) { return rows_for(ctx)->row1; }
-mb_row2 *mb_row2_kernel(mb_context *ctx) { return rows_for(ctx)->row2; }
+mb_row *mb_row_kernel(mb_context *ctx) { return rows_for(ctx)->addmul_1; }
+mb_row2 *mb_row2_kernel(mb_context *ctx) { return rows_for(ctx)->addmul_2; }
 int mb_worker(mb_context *ctx) { return ctx->base.how.team->rank; }
 int mb_workers(mb_context *ctx) { return ctx->base.how.team->size; }
 void mb_phase(mb_context *ctx, const char *name) { profile_phase(ctx->base.how.team->account, name); }

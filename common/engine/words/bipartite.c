@@ -95,8 +95,8 @@ static word *high_part(const pair *self, const word *a, const word *b) {
     const word *top = t + s + 1;
     dword carry = t[s];
     for (size_t i = 0; i + 2 < k; i += 2)
-        carry += rows.row2(t, self->table + i * s, top[i], self->table + (i + 1) * s, top[i + 1], s);
-    if (k % 2 == 0) carry += rows.row1(t, self->table + (k - 2) * s, top[k - 2], s);
+        carry += rows.addmul_2(t, self->table + i * s, top[i], self->table + (i + 1) * s, top[i + 1], s);
+    if (k % 2 == 0) carry += rows.addmul_1(t, self->table + (k - 2) * s, top[k - 2], s);
     t[s] = (word)carry;
     t[s + 1] = high_word(carry);
     return t;

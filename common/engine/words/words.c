@@ -28,7 +28,7 @@ static void product_in_blocks(const modulus *mod, const block_kernel *blocks, co
 
 static void square_by_rows(const kernel *rows, word *t, const word *a, size_t s) {
     words_zero(t, s);
-    for (size_t i = 0; i < s; i++) t[s + i] = rows->row1(t + 2 * i + 1, a + i + 1, a[i], s - i - 1);
+    for (size_t i = 0; i < s; i++) t[s + i] = rows->addmul_1(t + 2 * i + 1, a + i + 1, a[i], s - i - 1);
     words_add(t, t, t, 2 * s);
     word carry = 0;
     for (size_t i = 0; i < s; i++) {
@@ -47,7 +47,7 @@ static void product_by_rows(const modulus *mod, const word *a, const word *b) {
     else
         number_multiply(rows, t, (number){a, s}, (number){b, s});
     /* Each row's carry waits in the word that the row has zeroed. */
-    for (size_t i = 0; i < s; i++) t[i] = rows->row1(t + i, mod->n, t[i] * mod->n0, s);
+    for (size_t i = 0; i < s; i++) t[i] = rows->addmul_1(t + i, mod->n, t[i] * mod->n0, s);
     t[2 * s] = words_add(t + s, t + s, t, s);
 }
 

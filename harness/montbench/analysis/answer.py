@@ -75,7 +75,7 @@ class _Field:
 
     def contests(self, view: Results, engines: Sequence[str]) -> list[Contest]:
         """Threads cannot leave their node, so ranks that race them do not either."""
-        most = view.seating.per_node * (OMP in map(runtime_of, engines))
+        most = view.binder.per_node * (OMP in map(runtime_of, engines))
         peaks = {engine: self.peaks(view, engine, most) for engine in engines}
         fields = ((bits, {e: own[bits].best for e, own in peaks.items() if bits in own}) for bits in self.sizes)
         return list(filter(None, (ranked(view, field, bits, self.cores) for bits, field in fields)))

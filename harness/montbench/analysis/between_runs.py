@@ -7,7 +7,7 @@ from montbench.analysis.comparison import Comparison, as_comparison
 from montbench.analysis.distance import APART
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
-from montbench.analysis.stats import ratio_among
+from montbench.analysis.stats import Estimate, ratio_among
 from montbench.store.calm import FEWEST_LAUNCHES, worst_of
 from montbench.vocabulary.point import without_ignored
 
@@ -57,6 +57,9 @@ def comparable(results: Results) -> list[Result]:
 
 def _pair(a: Results, first: Result, b: Results, second: Result, comparisons: int) -> Pair:
     first, second = _at_same_distance(first, second)
+    if first.times == second.times:  # the same launches, so no noise lies between them
+        same = as_comparison(Estimate(1, 1, 1, 1, 1), [(second, 1), (first, -1)], "unwatched")
+        return Pair(first, second, same, same if a.speedups_by_launch(first) else None)
     terms, conditions = [(second, 1), (first, -1)], worst_of((a.conditions(first), b.conditions(second)))
     before, after = a.speedups_by_launch(first), b.speedups_by_launch(second)
     same_baseline = len({_work(found) for found in (a.baseline_of(first), b.baseline_of(second)) if found}) == 1

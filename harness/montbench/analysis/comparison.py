@@ -201,8 +201,8 @@ def series_of(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> l
 
 def _meet_the_same_noise(terms: Terms) -> bool:
     points = [result.point for result, _ in terms]
-    seats = {(p.cores, p.settings.placement, p.threads_per_rank, p.settings.neighbour) for p in points}
-    return len(seats) == 1 and points[0].cores > 1 and all(result.timings.observations for result, _ in terms)
+    binding = {(p.cores, p.settings.placement, p.threads_per_rank, p.settings.neighbour) for p in points}
+    return len(binding) == 1 and points[0].cores > 1 and all(result.timings.observations for result, _ in terms)
 
 
 def compare(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> Comparison | None:

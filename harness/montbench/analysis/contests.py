@@ -134,7 +134,6 @@ def crossover(results: Results, series: Sequence[Result]) -> tuple[int | None, i
 class CrossoverRow(RatioRow):
     left_out = ("bits", "conditions")
 
-    slower_up_to_bits: int | None
     no_gain_up_to_bits: int | None
     faster_from_bits: int | None
     disturbed_sizes: int
@@ -154,10 +153,8 @@ def crossover_rows(results: Results, experiment: Experiment) -> Iterator[Crossov
         seen.add(terms)
         calm = [result for result in series if results.conditions(result) != "disturbed"]
         no_gain, faster = crossover(results, calm)
-        losses = [r.point.bits for r in calm if (s := results.speedup(r)) and s.verdict == "slower"]
         yield CrossoverRow(
             **results.identity(series[-1]).but(source=" and ".join(dict.fromkeys(r.entry.source for r in series))),
-            slower_up_to_bits=max(losses, default=None),
             no_gain_up_to_bits=no_gain,
             faster_from_bits=faster,
             disturbed_sizes=len(series) - len(calm),

@@ -8,7 +8,7 @@ from montbench.analysis.comparison import TIE
 from montbench.analysis.provenance import builds_in_words, provenance_caveats
 from montbench.analysis.results import Results
 from montbench.analysis.stats import CONFIDENCE
-from montbench.analysis.transport import link_in_words
+from montbench.analysis.transport import transport_in_words
 from montbench.analysis.weak import weak_caveats
 from montbench.base.wording import counted, listed
 from montbench.plan.needs import idle_sweeps, too_few_nodes
@@ -126,7 +126,7 @@ def calm_in_words(results: Results) -> str:
     set_aside = sum(result.samples_set_aside for result in results)
     if not taken:
         return ""
-    said = f"The witness set aside {set_aside / taken:.0%} of the {counted(taken, 'sample')} that were taken."
+    said = f"The calibration loop set aside {set_aside / taken:.0%} of the {counted(taken, 'sample')} that were taken."
     changes = [
         ordinary.value / speedup.value
         for result in results
@@ -161,8 +161,9 @@ def methods(results: Results) -> str:
         "slowest worker held the result. Every launch's answer was checked against GMP. A point's time is the median "
         f"over its launches. Speedup is the time of {listed(sorted({e.baseline for e in spec.experiment}))} "
         f"divided by the point's, and efficiency is speedup per core. Intervals are {CONFIDENCE:.0%} intervals for "
-        "medians and their ratios, from order statistics on the log scale combined by variance estimates recovery, "
-        "and are not adjusted for the number of comparisons. A comparison is a tie if its interval lies within "
+        "medians and their ratios. They come from the launches' sorted times, whatever the shape of the noise. "
+        "For a ratio, the relative widths of its terms add in squares. Each interval holds by itself, and not together "
+        "with the others. A comparison is a tie if its interval lies within "
         f"{TIE - 1:.0%} of 1, and a win if the lead is larger than that and its interval keeps half of it, or "
         f"{TIE - 1:.0%}. It is inconclusive otherwise, or if it is disturbed or rests on fewer than "
         f"{FEWEST_LAUNCHES} launches. Only teams on the same cores can win when disturbed, from all their samples."
@@ -185,7 +186,7 @@ def methods(results: Results) -> str:
             f"launches count: those for which it ran within {SLOWEST_READING:.0%} of its best. A sample's own time had "
             "no part in that. Points with too few such launches are labelled disturbed."
         )
-    if links := list(dict.fromkeys(filter(None, (link_in_words(result.point) for result in good)))):
+    if links := list(dict.fromkeys(filter(None, (transport_in_words(result.point) for result in good)))):
         text += f" {' '.join(links)}"
     if results.run.goal.budget_of(spec):
         text += " Rounds were added at the sizes whose ratios were still wide, until a set width or time was reached."

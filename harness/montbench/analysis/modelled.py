@@ -101,6 +101,7 @@ class ParameterRow(Row):
     word: int
     opt: str
     toolchain: str | None
+    placement: str | None
     launches: int
     parameters: Parameters
     conditions: Conditions
@@ -120,6 +121,7 @@ def parameter_rows(measured: Measured) -> Iterator[ParameterRow]:
             word=point.settings.word,
             opt=point.settings.opt,
             toolchain=point.settings.toolchain,
+            placement=point.settings.placement,
             launches=measured.launches[point],
             parameters=known,
             conditions=measured.conditions[point],
@@ -161,7 +163,7 @@ def model_findings(predictor: Predictor, experiment: Experiment) -> Iterator[str
         yield accuracy
     results = predictor.results
     simulated = any(result.entry.source == "simulated" and result.times for result in results.of(experiment))
-    if simulated or (experiment.model and max(experiment.cores, default=0) > results.seating.total):
-        cores = counted(results.seating.total, "core")
+    if simulated or (experiment.model and max(experiment.cores, default=0) > results.binder.total):
+        cores = counted(results.binder.total, "core")
         unconfirmed = ["the model"] * experiment.model + ["the simulation"] * simulated
         yield f"Beyond this machine's {cores}, nothing measured confirms {' or '.join(unconfirmed)}."

@@ -13,13 +13,14 @@ from montbench.analysis.result import Result, extrapolated_result, measured_resu
 from montbench.analysis.rows import PointRow, RatioRow
 from montbench.analysis.samples import Samples
 from montbench.analysis.stats import Estimate, ratio
-from montbench.machine.seats import Seating
+from montbench.machine.binding import Binder
 from montbench.plan.entries import Source
 from montbench.plan.schedule import discredits
 from montbench.spec.schema import Experiment
 from montbench.store.calm import BestReadings, Conditions, worst_of
 from montbench.store.folder import StoredRun
-from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Titles, in_world_of, is_parallel, is_peer, is_simulated
+from montbench.store.migrate import point_as_planned
+from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Titles, in_world_of, is_parallel, is_simulated
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
 from montbench.vocabulary.settings import Settings, lacked_by
@@ -40,9 +41,9 @@ class Results:
 
     def __init__(self, run: StoredRun) -> None:
         self.run = run = _without_unasked(run)
-        self.seating = Seating(run.machine)
+        self.binder = Binder(run.machine)
         self.bests = BestReadings(run.machine, [*run.launches, *run.probes])
-        self.samples = Samples(run.launches, self.bests, self.seating)
+        self.samples = Samples(run.launches, self.bests, self.binder)
         self.launches_of: dict[Point, list[Launch]] = {}
         for launch in run.launches:
             self.launches_of.setdefault(launch.point, []).append(launch)
@@ -121,11 +122,7 @@ class Results:
         return result if result and result.status == "ok" and result.times else None
 
     def point(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Point:
-        point = experiment.point(engine, settings, bits, cores)
-        if not is_peer(engine) or point in self._planned:
-            return point
-        # The first release measured a peer again for each value of these.
-        return point.with_settings(exp=settings.exp, kernel=settings.kernel)
+        return point_as_planned(experiment.point(engine, settings, bits, cores), settings, self._planned)
 
     def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
         result = self.good(self.point(experiment, engine, settings, bits, cores))

@@ -31,14 +31,15 @@ def _columns(types: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
 class Row:
     """An Estimate gives NAME, NAME_lo and NAME_hi, and a pydantic model gives a column for each of its own fields."""
 
-    first_columns: ClassVar[Sequence[str]] = ()
-    """They may include an Estimate's NAME_min and NAME_max."""
+    ranged: ClassVar[Sequence[str]] = ()
+    """The Estimates that also give NAME_min and NAME_max."""
     left_out: ClassVar[Sequence[str]] = ()
 
     @classmethod
     def columns(cls) -> dict[str, bool]:
         """In order, each with whether it holds text."""
-        found = dict.fromkeys(cls.first_columns, False) | dict(_columns({f.name: f.type for f in fields(cls)}))
+        found = dict(_columns({f.name: f.type for f in fields(cls)}))
+        found |= {name + end: False for name in cls.ranged for end in _ENDS[3:]}
         return {name: is_text for name, is_text in found.items() if name not in cls.left_out}
 
     def cells(self) -> dict[str, object]:

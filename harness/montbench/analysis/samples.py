@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from montbench.analysis.distance import Distance, Distances, Reading
-from montbench.machine.seats import Seating, Seats
+from montbench.machine.binding import Binder, CpuBinding
 from montbench.store.calm import BestReadings, Conditions, calmest
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
@@ -69,9 +69,9 @@ def seconds_of(line: Launch, ns: float) -> float:
 class Samples:
     """Judges the samples of one run, by calm and by distance."""
 
-    def __init__(self, lines: Iterable[Launch], bests: BestReadings, seating: Seating) -> None:
-        self.bests, self._seating = bests, seating
-        readings: dict[Seats, tuple[list[Reading], list[Reading]]] = {}
+    def __init__(self, lines: Iterable[Launch], bests: BestReadings, binder: Binder) -> None:
+        self.bests, self._binder = bests, binder
+        readings: dict[CpuBinding, tuple[list[Reading], list[Reading]]] = {}
         for line in lines:
             if line.status == "ok" and line.record and line.record.distances_ns:
                 every, calm = readings.setdefault(self._cores_of(line), ([], []))
@@ -80,8 +80,8 @@ class Samples:
                     calm += itertools.compress(line.record.distances_ns, (x <= 1 for x in bests.disturbances(line)))
         self.distances = {cores: Distances(*found) for cores, found in readings.items()}
 
-    def _cores_of(self, line: Launch) -> Seats:
-        return self._seating.seats_of(line.point)
+    def _cores_of(self, line: Launch) -> CpuBinding:
+        return self._binder.binding_of(line.point)
 
     def _distances_of(self, line: Launch) -> Distances | None:
         return self.distances.get(self._cores_of(line)) if line.record and line.record.distances_ns else None

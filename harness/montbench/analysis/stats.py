@@ -65,11 +65,8 @@ def _bracket(count: int, confidence: float) -> tuple[int, float] | None:
     allowed = (1 - confidence) / 2
     if count == FEWEST_LAUNCHES and confidence == CONFIDENCE:  # the extremes of five fall just short, at 93.75%
         return 0, _quantile(allowed) / _quantile(2**-count)
-    ways, tail, passed = 1, 1, -1
-    while tail / 2**count <= allowed:
-        passed += 1
-        ways = ways * (count - passed) // (passed + 1)
-        tail += ways
+    tails = itertools.accumulate(math.comb(count, below) / 2**count for below in range(count))
+    passed = sum(1 for _ in itertools.takewhile(allowed.__ge__, tails)) - 1
     return (passed, 1) if passed >= 0 else None
 
 

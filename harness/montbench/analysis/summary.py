@@ -16,27 +16,20 @@ from montbench.vocabulary.records import Status
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import RSA_OPS
 
-_RELEASED_ORDER = (  # later columns follow these
-    "experiment,engine,variant,op,bits,cores,source,status,launches,seconds,seconds_lo,seconds_hi,"
-    "speedup,speedup_lo,speedup_hi,efficiency,efficiency_lo,efficiency_hi,verdict,baseline,"
-    "self_speedup,self_speedup_lo,self_speedup_hi,karp_flatt,karp_flatt_lo,karp_flatt_hi,"
-    "latency,latency_lo,latency_hi,throughput,throughput_lo,throughput_hi,instructions,"
-    "role,exp,exp_bits,split,crt,table,kernel,method,block,batch,delay_ns,word,opt,placement,platform,"
-    "nodes,workers_used,peak_memory_kb,model_error,reason,"
-    "conditions,tie,calm_launches,set_aside,ordinary_speedup,ordinary_speedup_lo,ordinary_speedup_hi,"
-    "seconds_min,seconds_max,speedup_min,speedup_max,neighbour,baseline_variant,parallel,lacks_cores,cut_down"
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryRow(PointRow):
     """docs/formats.md describes the columns."""
 
-    first_columns = _RELEASED_ORDER.split(",")
+    ranged = ("seconds", "speedup")
     left_out = ("env", "parameters")
 
     status: Status
     launches: int
+    seconds: Estimate | None = None
+    speedup: Estimate | None = None
+    efficiency: Estimate | None = None
+    verdict: str = ""
     baseline: str
     baseline_variant: str = ""
     role: Literal["result", "fit"] = "result"
@@ -53,12 +46,8 @@ class SummaryRow(PointRow):
     conditions: Conditions | None = None
     calm_launches: int | None = None
     set_aside: float | None = None
-    seconds: Estimate | None = None
     latency: Estimate | None = None
     throughput: Estimate | None = None
-    speedup: Estimate | None = None
-    efficiency: Estimate | None = None
-    verdict: str = ""
     tie: bool | None = None
     ordinary_speedup: Estimate | None = None
     self_speedup: Estimate | None = None
@@ -105,7 +94,7 @@ def _with_times(row: SummaryRow, results: Results, result: Result) -> SummaryRow
         **distance_columns(result.timings.distance),
         distance_share=result.timings.distance.share if result.timings.distance else None,
         set_aside=result.samples_set_aside / result.samples_taken if result.samples_taken else None,
-        nodes=results.seating.seats_of(point).nodes,
+        nodes=results.binder.binding_of(point).nodes,
         peak_memory_kb=max(x.record.peak_memory_kb or 0 for x in result.launches if x.record) or None,
     )
 
@@ -126,7 +115,7 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
         role="fit" if result.entry.only_feeds_fit else "result",
         settings=point.full_settings.but(**cut_down),
         parallel=is_parallel(point.engine),
-        lacks_cores=point.cores > results.seating.most_workers(point.settings.placement)
+        lacks_cores=point.cores > results.binder.most_workers(point.settings.placement)
         and not is_simulated(point.engine),
         cut_down=bool(cut_down),
         gmp_code=gmp_code(results, (point.engine, experiment.baseline)),

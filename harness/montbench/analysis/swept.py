@@ -60,13 +60,13 @@ def lineups(experiment: Experiment) -> Iterator[Lineup]:
 class SettingRow(RatioRow):
     """Its `variant` has only the other swept settings."""
 
+    ranged = ("time_ratio",)
+
     setting: str
     value: str
     against: str
     """The setting's first value that has a time."""
     time_ratio: Comparison
-    time_ratio_min: float | None
-    time_ratio_max: float | None
     verdict: str
     tie: bool
     cut_down: bool
@@ -85,8 +85,6 @@ def _rows(results: Results, lineup: Lineup, field: dict[str, Result]) -> Iterato
             value=value,
             against=against,
             time_ratio=change,
-            time_ratio_min=change.least,
-            time_ratio_max=change.most,
             verdict=speed.verdict,
             tie=speed.verdict == "tie",
             **change.setting,

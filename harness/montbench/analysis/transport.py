@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from montbench.analysis.comparison import Comparison
 from montbench.analysis.results import Results
-from montbench.vocabulary.engines import HYBRID, MPI, OMP, alg_of, on_runtime, runtime_of, uses_link
+from montbench.vocabulary.engines import HYBRID, MPI, OMP, alg_of, on_runtime, runtime_of, uses_transport
 from montbench.vocabulary.point import Point, without_ignored
 
 
-def link_in_words(point: Point) -> str:
+def transport_in_words(point: Point) -> str:
     """For the methods. Empty for a point on one core."""
     runtime = runtime_of(point.engine)
     if point.cores == 1 or runtime not in (OMP, MPI, HYBRID):
@@ -30,7 +30,7 @@ def _ranks_over_threads(results: Results, cores: int, has_window: bool) -> Itera
         if (runtime_of(point.engine), point.cores, point.has_window) != (MPI, cores, has_window) or not result.times:
             continue
         twin = without_ignored(point.model_copy(update={"engine": on_runtime(OMP, point.engine)}))
-        if uses_link(point.engine) and (speed := results.speed(result, results.good(twin, result.entry.source))):
+        if uses_transport(point.engine) and (speed := results.speed(result, results.good(twin, result.entry.source))):
             yield twin.model_copy(update={"experiment": ""}), speed
 
 

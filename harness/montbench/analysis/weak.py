@@ -9,11 +9,12 @@ from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.sentences import flagged
 from montbench.analysis.stats import Estimate
-from montbench.base.wording import counted, evenly
+from montbench.base.wording import evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer
 from montbench.vocabulary.engines import alg_of, is_own, is_parallel
 from montbench.vocabulary.settings import Settings
+from montbench.vocabulary.values import WORK
 
 _MOST_SIZES, _MOST_VARIANTS, _MOST_ROWS = 2, 4, 8
 
@@ -93,7 +94,7 @@ def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
     engines = list(filter(is_parallel, experiment.engines))
     return Answer(
         sentences=[results.titles(experiment.baseline).in_words(sentence) for sentence in sentences],
-        table_title=f"Weak efficiency of one product, from {bits:,} bits on {counted(1, 'core')}, with 95% intervals",
+        table_title=f"Weak efficiency of {WORK['mul']}, from {bits:,} bits on 1 core, with 95% intervals",
         table=[
             {"cores": f"{cores:,}", "bits": f"{experiment.size_on(cores, bits):,}"}
             | {results.titles().with_name(engine): cell(engine, cores) for engine in engines}

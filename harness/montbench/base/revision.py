@@ -1,13 +1,10 @@
 """The commit that some sources come from, and whether they have been changed since."""
 
-import base64
-import hashlib
-import importlib.metadata
 from typing import NamedTuple
 
 from montbench import __version__
 from montbench.base.process import ask
-from montbench.base.resources import INSTALLED, ROOT
+from montbench.base.resources import ROOT
 
 
 class Revision(NamedTuple):
@@ -36,18 +33,5 @@ class Revision(NamedTuple):
         return f"commit {self.commit[:12]}{state}" if self.commit else "an unknown commit"
 
 
-def _differs_from_record(file: importlib.metadata.PackagePath) -> bool:
-    if not file.hash or not file.parts[0].startswith("montbench") or file.parts[0].endswith(".dist-info"):
-        return False
-    try:
-        digest = hashlib.new(file.hash.mode, file.read_binary()).digest()
-    except OSError:
-        return True
-    return base64.urlsafe_b64encode(digest).decode().rstrip("=") != file.hash.value
-
-
 def own_revision() -> Revision:
-    found = Revision.parse(ask(["sh", "-c", 'cd "$0" && sh setup/revision.sh', str(ROOT)], 60))
-    packages = importlib.metadata.distributions(name="montbench", path=[str(ROOT.parents[1])]) if INSTALLED else ()
-    was_edited = any(_differs_from_record(file) for package in packages for file in package.files or ())
-    return found._replace(modified=True) if was_edited else found
+    return Revision.parse(ask(["sh", "-c", 'cd "$0" && sh setup/revision.sh', str(ROOT)], 60))

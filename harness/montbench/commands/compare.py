@@ -18,7 +18,8 @@ from montbench.analysis.stats import Estimate
 from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
-from montbench.base.wording import counted, readable_seconds
+from montbench.base.wording import counted, readable_seconds, verdict_in_words
+from montbench.commands.classroom import compare_class
 from montbench.commands.outputs import analysed_aside
 from montbench.commands.terminal import name_cells, naming_gmp, show_table
 from montbench.store.folder import RunFolder
@@ -26,7 +27,7 @@ from montbench.store.outputs import DATA, Outputs, check_output, write_output
 from montbench.vocabulary.conclusions import ComparisonPage
 from montbench.vocabulary.engines import Titles
 
-_MOST_RUNS = 8
+_MOST_IN_PAIRS = 8  # more runs are taken as a class
 _TIME_MARKS = {True: "slower", False: "faster", None: ""}
 _SPEEDUP_MARKS = {True: "gains more", False: "gains less", None: ""}
 _HOW_TO_READ = (
@@ -42,14 +43,16 @@ def _marks(pair: Pair, letter: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class _PairRow(PointRow):
+    ranged = ("time_ratio",)
+
     seconds_a: float
     seconds_b: float
     time_ratio: Estimate
     speedup_ratio: Estimate | None
     difference: str
     disturbed: bool
-    time_ratio_min: float | None
-    time_ratio_max: float | None
+    verdict: str
+    machine: str
     run: str
     """The letter of the later run, whose time is seconds_b."""
     distance_ns_a: float | None
@@ -57,7 +60,7 @@ class _PairRow(PointRow):
     distances_differ: bool
 
 
-def _row(results: Results, pair: Pair, letter: str) -> _PairRow:
+def _row(results: Results, pair: Pair, letter: str, machine: str) -> _PairRow:
     return _PairRow(
         **results.identity(pair.first).but(),
         seconds_a=statistics.median(pair.first.times),
@@ -66,8 +69,8 @@ def _row(results: Results, pair: Pair, letter: str) -> _PairRow:
         speedup_ratio=pair.speedup,
         difference=_marks(pair, letter),
         disturbed=pair.time.is_disturbed,
-        time_ratio_min=pair.time.least,
-        time_ratio_max=pair.time.most,
+        verdict=_TIME_MARKS[rises(pair.time)] or ("tie" if pair.time.verdict == "tie" else "inconclusive"),
+        machine=machine,
         run=letter,
         distance_ns_a=pair.first.timings.distance.ns if pair.first.timings.distance else None,
         distance_ns_b=pair.second.timings.distance.ns if pair.second.timings.distance else None,
@@ -84,7 +87,7 @@ def _cells(row: _PairRow) -> dict[str, str]:
         row.run: readable_seconds(row.seconds_b),
         f"time {row.run}/A": str(row.time_ratio),
         f"speedup {row.run}/A": str(row.speedup_ratio or ""),
-        "difference": row.difference,
+        "verdict": row.difference or verdict_in_words(row.verdict, None),
         "conditions": "disturbed" * row.disturbed,
         "distance": f"{row.distance_ns_a:,.0f} and {row.distance_ns_b:,.0f} ns" if row.distances_differ else "",
     }
@@ -104,8 +107,9 @@ def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
 
 
 def _notes(a: Results, b: Results, pairs: list[Pair], letter: str) -> Iterator[str]:
+    ties = sum(pair.time.verdict == "tie" and not _marks(pair, letter) for pair in pairs)
     marked = sum(bool(_marks(pair, letter)) for pair in pairs)
-    yield f"{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise."
+    yield f"{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise, and {ties:,} tie."
     if moved := sum(distances_differ(pair.first, pair.second) for pair in pairs):
         yield (
             f"At {counted(moved, 'point')}, the distance between the cores differs between the runs. That alone "
@@ -140,13 +144,14 @@ def _draw_together(
 
 
 def main(arguments: argparse.Namespace) -> int:
-    if len(arguments.others) >= _MOST_RUNS:
-        raise UsageError(f"the limit is {_MOST_RUNS} runs")
     if arguments.out and RunFolder(arguments.out).spec_path.exists():
         raise UsageError(f"--out: {arguments.out} is a run folder, whose report would be overwritten")
-    paths = dict(zip(string.ascii_uppercase, [arguments.first, *arguments.others], strict=False))
+    given = [arguments.first, *arguments.others]
     if arguments.csv:
-        check_output("--csv", arguments.csv, [path / name for path in paths.values() for name in DATA])
+        check_output("--csv", arguments.csv, [path / name for path in given for name in DATA])
+    if len(given) > _MOST_IN_PAIRS:
+        return compare_class(given, arguments.out, arguments.csv)
+    paths = dict(zip(string.ascii_uppercase, given, strict=False))
     runs = {letter: Results(RunFolder(path).read()) for letter, path in paths.items()}
     a, later = runs["A"], list(runs)[1:]
     pairs = {letter: pair_up(a, runs[letter], len(later)) for letter in later}
@@ -155,7 +160,9 @@ def main(arguments: argparse.Namespace) -> int:
             f"{paths['A']} and {paths[letter]} have no good point in common: "
             "engine, op, size, cores and settings must match, and for any op but mul the seed and the blinding too"
         )
-    rows = {letter: [_row(a, pair, letter) for pair in pairs[letter]] for letter in later}
+    rows = {
+        letter: [_row(a, pair, letter, runs[letter].run.machine.label) for pair in pairs[letter]] for letter in later
+    }
     page = ComparisonPage(
         opening=[f"{letter}: {paths[letter]} ({results.run.machine.label})" for letter, results in runs.items()]
         + [difference for letter in later for difference in _differences(a, runs[letter], letter)],

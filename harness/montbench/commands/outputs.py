@@ -133,7 +133,7 @@ def analyse(results: Results) -> Analysis:
         gmp=results.titles().gmp,
         own_engines=spec.own_engines,
         answer=_answer(results, studies, said),
-        boundaries=results.seating.boundaries(),
+        boundaries=results.binder.boundaries(),
         findings=said,
         caveats=[*caveats(results), *(caveat for study in studies for caveat in study.caveats(results))],
         ended_by=ended_by,

@@ -9,7 +9,7 @@ from montbench.analysis.results import Results
 from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.wording import duration
-from montbench.machine.seats import Seating
+from montbench.machine.binding import Binder
 from montbench.plan.sharing import roster_seconds, rosters_of
 from montbench.slurm.query import JobState, job_state
 from montbench.store.command import jobs_of, last_command
@@ -36,12 +36,12 @@ def extra_seconds(run: StoredRun, for_missing: float) -> float:
 def progress_of(folder: RunFolder) -> Progress:
     run = folder.read()
     missing = [] if run.is_out_of_time else rosters_of(run.spec, run.missing_turns())
-    seating = Seating(run.machine)
+    binder = Binder(run.machine)
     took = {(line.point, line.profiled): line.wall_seconds for line in run.launches}
     left = 0.0
     for roster in missing:
         shares = [took.get((turn.point, turn.profiled), 0) for turn in roster]
-        left += sum(shares) if all(shares) else roster_seconds(run.spec, run.machine, seating, roster)
+        left += sum(shares) if all(shares) else roster_seconds(run.spec, run.machine, binder, roster)
     left = min(left, run.seconds_left) if run.spec.strict_budget else left
     bad = sum(launch.status in BAD for launch in run.launches)
     return Progress(run.launch_count, len(missing), bad, left, extra_seconds(run, left), bool(run.spec_edits))

@@ -14,9 +14,9 @@ from montbench.base.wording import counted
 from montbench.commands.measure import queue_of
 from montbench.commands.run import gmp_finder, goal_of, launch_flags, run_so_far, taken_for
 from montbench.commands.status import extra_seconds, progress_of, show_status
+from montbench.machine.binding import Binder
 from montbench.machine.build import Binaries, build
 from montbench.machine.launcher import parse_launcher
-from montbench.machine.seats import Seating
 from montbench.machine.site import first_of_each_toolchain, imagined_nodes, named_launcher, survey
 from montbench.plan.estimate import waiting_allowance
 from montbench.plan.goal import Goal
@@ -64,17 +64,17 @@ def _book(
     run = run_so_far(folder, spec, machine, goal)
     rosters = queue_of(run, arguments.retry)
 
-    seating = Seating(machine)
-    spans = [seating.seats_of(roster[0].point).nodes for roster in rosters]
+    binder = Binder(machine)
+    spans = [binder.binding_of(roster[0].point).nodes for roster in rosters]
     if spans and max(spans) < nodes and not folder.has_started:
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
     wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and needs_launcher(e.point.engine))
-    if not asked and not folder.has_started and (most := max(wanted, default=0)) > seating.total:
-        enough = math.ceil(most / seating.per_node)
+    if not asked and not folder.has_started and (most := max(wanted, default=0)) > binder.total:
+        enough = math.ceil(most / binder.per_node)
         warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} cores, add --nodes {enough}")
-    seconds = sum(roster_seconds(spec, machine, seating, roster) for roster in rosters)
+    seconds = sum(roster_seconds(spec, machine, binder, roster) for roster in rosters)
     seconds = min(seconds, run.seconds_left) if spec.strict_budget else seconds
     extra = extra_seconds(run, seconds)
     if rosters and spec.calm and not spec.strict_budget:

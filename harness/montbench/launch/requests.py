@@ -8,13 +8,13 @@ from pathlib import Path
 from montbench.base.errors import MontbenchError
 from montbench.base.wording import counted
 from montbench.launch.oracle import rsa_primes
-from montbench.machine.seats import Seating, Seats
+from montbench.machine.binding import Binder, CpuBinding
 from montbench.machine.site import VALGRIND, Site
 from montbench.plan.estimate import (
-    PROBE_PATIENCE,
-    patience_for,
+    PROBE_WAIT_BUDGET,
     sampling,
     time_limit,
+    wait_budget_for,
 )
 from montbench.plan.schedule import Turn
 from montbench.plan.sharing import Member, Roster, baseline_of, groups_of, roster_seconds
@@ -46,14 +46,14 @@ class Request:
     point: Point
     """Any that is not a companion. They all have the same cores, build and variables."""
     seed: int
-    seats: Seats
+    binding: CpuBinding
     command: list[str]
     variables: Environment
     seconds: float
     limit: float
     folder: Path | None = None
     """Where to run it, if that matters."""
-    patience: float | None = None
+    wait_budget: float | None = None
     """The most seconds that it may wait for calm cores. None if it is not watched."""
 
     @property
@@ -75,12 +75,12 @@ class Request:
         return f"{count} points in {binary_of(self.point.engine)}, on {counted(self.point.cores, 'core')}"
 
 
-def _patience(spec: Spec, point: Point) -> float | None:
+def _wait_budget(spec: Spec, point: Point) -> float | None:
     counts = not point.is_probe and spec.by_name[point.experiment].count_instructions
     # A worker on the core's other hardware thread would look like a disturbance.
     if not spec.calm or counts or is_simulated(point.engine) or point.shares_cores:
         return None
-    return PROBE_PATIENCE if point.is_probe else patience_for(point)
+    return PROBE_WAIT_BUDGET if point.is_probe else wait_budget_for(point)
 
 
 def _engine_flags(point: Point, folder: RunFolder) -> list[str]:
@@ -114,16 +114,16 @@ def _point_flags(spec: Spec, folder: RunFolder, member: Member, whole_node: int)
     return work + _as_words(flags) + ["--profile"] * member.turn.profiled + ["--solo"] * member.is_companion
 
 
-def _launch_flags(point: Point, seats: Seats, patience: float | None) -> list[str]:
+def _launch_flags(point: Point, binding: CpuBinding, wait_budget: float | None) -> list[str]:
     flags: dict[str, object] = {"threads": point.cores} if binary_of(point.engine) == OMP.binary else {}
-    flags["cpus"] = ",".join(map(str, seats.cpus)) or "any"
-    if patience is not None:
-        flags["calm"] = patience
+    flags["cpus"] = ",".join(map(str, binding.cpus)) or "any"
+    if wait_budget is not None:
+        flags["calm"] = wait_budget
     # Polling would cost the simulator an event for every poll.
     return _as_words(flags) + ["--blocking"] * is_simulated(point.engine)
 
 
-def _command(spec: Spec, site: Site, point: Point, seats: Seats, arguments: list[str]) -> list[str]:
+def _command(spec: Spec, site: Site, point: Point, binding: CpuBinding, arguments: list[str]) -> list[str]:
     if is_simulated(point.engine):
         return [*smpirun_command(point), *arguments]
     command = [str(site.binaries.path(binary_of(point.engine), point.settings.build)), *arguments]
@@ -131,7 +131,7 @@ def _command(spec: Spec, site: Site, point: Point, seats: Seats, arguments: list
         return [*_CALLGRIND, *command]
     if not needs_launcher(point.engine):
         return command
-    found = site.launcher_for(seats.nodes, point.settings.build)
+    found = site.launcher_for(binding.nodes, point.settings.build)
     if not found.launcher:
         tried = "".join(f"\n  {failure}" for failure in found.failures)
         name = point.settings.build.toolchain
@@ -139,10 +139,13 @@ def _command(spec: Spec, site: Site, point: Point, seats: Seats, arguments: list
             f'in [toolchain.{name}], as launcher = "COMMAND {{ranks}}"' if name else "with --launcher 'COMMAND {ranks}'"
         )
         raise MontbenchError(f"found no way to start MPI ranks:{tried}\nName one {remedy}")
-    if point.settings.env and seats.nodes > 1:  # Open MPI passes no variable to other nodes unless it is named
+    if point.settings.env and binding.nodes > 1:  # Open MPI passes no variable to other nodes unless it is named
         command = ["sh", "-c", f'export {" ".join(point.settings.assignments)}; exec "$0" "$@"', *command]
     threads = point.threads_per_rank
-    return [*found.launcher.command(point.cores // threads, seats.nodes, len(seats.cpus) // threads, threads), *command]
+    return [
+        *found.launcher.command(point.cores // threads, binding.nodes, len(binding.cpus) // threads, threads),
+        *command,
+    ]
 
 
 class Requests:
@@ -151,38 +154,44 @@ class Requests:
     def __init__(self, spec: Spec, site: Site, folder: RunFolder, timeout: float | None = None) -> None:
         self._spec, self._site, self._folder = spec, site, folder
         self.timeout = timeout or spec.timeout
-        self.seating = Seating(site.machine)
+        self.binder = Binder(site.machine)
 
     def of(self, roster: Roster, unfit: Collection[Point] = ()) -> Request:
         """`unfit` baselines do not come along."""
         spec, site, point = self._spec, self._site, roster[0].point
-        groups, seats = groups_of(spec, roster, unfit), self.seating.seats_of(point)
+        groups, binding = groups_of(spec, roster, unfit), self.binder.binding_of(point)
         members = [member for group in groups for member in group]
-        patience = _patience(spec, point) and max(_patience(spec, member.turn.point) or 0 for member in members)
+        wait_budget = _wait_budget(spec, point) and max(
+            _wait_budget(spec, member.turn.point) or 0 for member in members
+        )
         work = [
             word
             for group in groups
             for member in group
             for word in (
                 "--then" if member is group[0] else "--with",
-                *_point_flags(spec, self._folder, member, self.seating.per_node),
+                *_point_flags(spec, self._folder, member, self.binder.per_node),
             )
         ]
-        arguments = ["parameters" if point.is_probe else "bench", *work[1:], *_launch_flags(point, seats, patience)]
-        seconds = roster_seconds(spec, site.machine, self.seating, roster)
+        arguments = [
+            "parameters" if point.is_probe else "bench",
+            *work[1:],
+            *_launch_flags(point, binding, wait_budget),
+        ]
+        seconds = roster_seconds(spec, site.machine, self.binder, roster)
         # A user's timeout is for one point.
         limit = self.timeout + 2 * seconds * (len(members) > 1) if self.timeout else 0
         return Request(
             members,
             point,
             spec.seed,
-            seats,
-            _command(spec, site, point, seats, arguments),
+            binding,
+            _command(spec, site, point, binding, arguments),
             (site.gmp.variables if site.gmp and point.engine == GMP else ()) + point.settings.env,
             seconds,
-            (limit or time_limit(point, seats.nodes, seconds)) + (patience or 0),
+            (limit or time_limit(point, binding.nodes, seconds)) + (wait_budget or 0),
             self._folder.platforms_path if is_simulated(point.engine) else None,
-            patience,
+            wait_budget,
         )
 
     def alone(self, turn: Turn) -> Request:

@@ -13,11 +13,11 @@ from montbench.base.console import warn
 from montbench.base.errors import MontbenchError
 from montbench.base.process import Outcome, Runner
 from montbench.launch.neighbour import neighbour_on
-from montbench.launch.patience import Patience
 from montbench.launch.progress import SweepProgress
 from montbench.launch.requests import Request, Requests
 from montbench.launch.trial import try_own_engines
 from montbench.launch.verify import Verdict, instructions_in, judge, records_by_place
+from montbench.launch.wait_budget import WaitBudget
 from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
 from montbench.plan.schedule import Turn, discredits, is_discredited
@@ -83,7 +83,7 @@ class Sweep:
         self._runner, self._site, self._folder, self._requests = runner, site, folder, requests
         self._spec = run.spec
         self._bests = BestReadings(run.machine, [*run.launches, *run.probes])
-        self._patience = Patience(self._bests)
+        self._wait_budget = WaitBudget(self._bests)
         self._progress = SweepProgress(run.launch_count)
         self._numbers = itertools.count(1 + max((line.launch for line in (*run.launches, *run.probes)), default=0))
         self._abandoned: set[object] = set()
@@ -121,7 +121,7 @@ class Sweep:
     def launch_all(self, rosters: Sequence[Roster], waiting: float, budget_left: float) -> list[Launch]:
         """They may spend `waiting` seconds in all on waiting for calm."""
         requests = [self._requests.of(roster) for roster in rosters]
-        self._patience.allow(waiting, requests)
+        self._wait_budget.allow(waiting, requests)
         self._progress.expect(requests, budget_left)
         stored = []
         for planned in itertools.takewhile(self._has_time, requests):
@@ -134,7 +134,7 @@ class Sweep:
             if turns:
                 self._progress.starting(planned)
                 lines = self._launch(self._requests.of(turns, self._unfit))
-            self._patience.learn(planned, lines)
+            self._wait_budget.learn(planned, lines)
             self._progress.finished(planned, sum(line.wall_seconds for line in lines) if lines else None)
             for line in lines:
                 self._warn_of(line)
@@ -227,7 +227,7 @@ class Sweep:
 
         def tried() -> tuple[Outcome, list[Verdict]]:
             outcome = self._run(request)
-            return outcome, judge(request, outcome, self._site.machine, self._requests.seating)
+            return outcome, judge(request, outcome, self._site.machine, self._requests.binder)
 
         for _ in range(_MOST_TRIES):
             outcome, verdicts = tried()
@@ -245,8 +245,8 @@ class Sweep:
                 prepare(request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self._bests))
             except MontbenchError as error:
                 return Outcome(problem=f"could not start: {error}")
-        environment = mpi_environment(request.variables) | self._patience.hint_for(request)
-        with neighbour_on(request.seats.cpus[-1]) if point.settings.neighbour else nullcontext():
+        environment = mpi_environment(request.variables) | self._wait_budget.hint_for(request)
+        with neighbour_on(request.binding.cpus[-1]) if point.settings.neighbour else nullcontext():
             outcome = run_insisting(self._runner, request.command, environment, request.limit, request.folder)
         if outcome.problem:
             # The signal that is stopping us may have reached the launch first. That is not its failure.

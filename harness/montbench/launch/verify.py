@@ -13,8 +13,8 @@ from montbench.base.process import Outcome
 from montbench.base.wording import counted
 from montbench.launch.oracle import expected_result
 from montbench.launch.requests import Request
+from montbench.machine.binding import Binder, CpuBinding
 from montbench.machine.description import Machine
-from montbench.machine.seats import Seating, Seats
 from montbench.plan.sharing import Member
 from montbench.vocabulary.engines import alg_of
 from montbench.vocabulary.records import BenchRecord, ProbeRecord, Status, Worker
@@ -40,14 +40,14 @@ def records_by_place(outcome: Outcome) -> dict[int, list[str]]:
     return places
 
 
-def judge(request: Request, outcome: Outcome, machine: Machine, seating: Seating) -> list[Verdict]:
+def judge(request: Request, outcome: Outcome, machine: Machine, binder: Binder) -> list[Verdict]:
     """For each member. A wrong answer is one whatever else went amiss, since a failure may be retried until it
     passes."""
     wrong, records = wrong_answers_in(outcome.errors + outcome.output), records_by_place(outcome)
     verdicts = []
     for place, member in enumerate(request.members):
-        seats = seating.seats_of(member.turn.point)
-        verdict = _judge_record(request, member, seats, records.get(place, []), machine)
+        binding = binder.binding_of(member.turn.point)
+        verdict = _judge_record(request, member, binding, records.get(place, []), machine)
         if verdict.status == "ok" and request.counts_instructions and not instructions_in(outcome):
             verdict = Verdict("failed", "callgrind counted no instructions")
         if place in wrong:
@@ -58,7 +58,9 @@ def judge(request: Request, outcome: Outcome, machine: Machine, seating: Seating
     return verdicts
 
 
-def _judge_record(request: Request, member: Member, seats: Seats, records: list[str], machine: Machine) -> Verdict:
+def _judge_record(
+    request: Request, member: Member, binding: CpuBinding, records: list[str], machine: Machine
+) -> Verdict:
     point = member.turn.point
     cores = point.cores
     if len(records) > 1:
@@ -82,7 +84,7 @@ def _judge_record(request: Request, member: Member, seats: Seats, records: list[
         return Verdict("failed", "the record is malformed: it has readings from more cores than it has workers")
     if isinstance(record, BenchRecord) and (verdict := _judge_answer(member, request.seed, record)):
         return verdict
-    return _judge_places(seats, record.workers, machine, point.shares_cores) if seats.cpus else Verdict("ok")
+    return _judge_places(binding, record.workers, machine, point.shares_cores) if binding.cpus else Verdict("ok")
 
 
 def _judge_answer(member: Member, seed: int, record: BenchRecord) -> Verdict | None:
@@ -118,7 +120,7 @@ def _other_work(member: Member, record: BenchRecord) -> str:
     return ""
 
 
-def _judge_places(seats: Seats, workers: list[Worker], machine: Machine, may_share: bool) -> Verdict:
+def _judge_places(binding: CpuBinding, workers: list[Worker], machine: Machine, may_share: bool) -> Verdict:
     core_of = {cpu.number: cpu.number if may_share else cpu.core for cpu in machine.hosts[0].cpus}
     claims = Counter(
         (worker.host, core) for worker in workers for core in {core_of.get(cpu, -1 - cpu) for cpu in worker.cpus}
@@ -129,12 +131,12 @@ def _judge_places(seats: Seats, workers: list[Worker], machine: Machine, may_sha
     on_host: dict[str, list[int]] = {}
     for worker in workers:
         on_host.setdefault(worker.host, []).extend(worker.cpus)
-    if len(on_host) != seats.nodes:
-        return Verdict("failed", f"the workers ran on {counted(len(on_host), 'node')}, not on {seats.nodes}")
+    if len(on_host) != binding.nodes:
+        return Verdict("failed", f"the workers ran on {counted(len(on_host), 'node')}, not on {binding.nodes}")
     for host, cpus in on_host.items():
-        if tuple(cpus) != seats.cpus[: sum(worker.host == host for worker in workers)]:
-            return Verdict("failed", f"the workers on {host} ran on CPUs {cpus}, not on {list(seats.cpus)}")
-    if len(list(itertools.groupby(worker.host for worker in workers))) > seats.nodes:
+        if tuple(cpus) != binding.cpus[: sum(worker.host == host for worker in workers)]:
+            return Verdict("failed", f"the workers on {host} ran on CPUs {cpus}, not on {list(binding.cpus)}")
+    if len(list(itertools.groupby(worker.host for worker in workers))) > binding.nodes:
         return Verdict("failed", "the launcher dealt the ranks round the nodes, and neighbours must share a node")
     if socket.gethostname() not in on_host:
         return Verdict("ok", warning="the ranks ran on another host than the baseline, so a ratio compares two hosts")

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from montbench.base.errors import MontbenchError
 from montbench.base.process import Runner
 from montbench.base.wording import counted
+from montbench.machine.binding import Binder
 from montbench.machine.build import build
 from montbench.machine.description import Machine
 from montbench.machine.launcher import PROBE_SECONDS, Launcher, launchers_beside, mpi_environment, search
-from montbench.machine.seats import Seating
 from montbench.machine.site import Site, named_launcher, survey
 from montbench.slurm.allocation import in_allocation, looks_like_login_node
 from montbench.spec.tables import Toolchain
@@ -70,8 +70,8 @@ def _mpi(runner: Runner, site: Site, variant: BuildVariant, given: Launcher | No
 
 
 def _binding(runner: Runner, site: Site, variant: BuildVariant) -> Iterator[Finding]:
-    seating = Seating(site.machine)
-    cpus = seating.seats(min(2, seating.per_node), "compact").cpus
+    binder = Binder(site.machine)
+    cpus = binder.binding(min(2, binder.per_node), "compact").cpus
     flags = ["bench", "--bits", "64", "--samples", "1", "--min-time", "0", "--cpus", ",".join(map(str, cpus))]
     commands = {"threads": [str(site.binaries.path("omp_pfios", variant)), *flags, "--threads", str(len(cpus))]}
     if launcher := site.launcher_for(1, variant).launcher:

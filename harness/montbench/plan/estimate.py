@@ -13,7 +13,7 @@ _PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
 _TUNED_KERNEL = 0.7  # of the portable kernel's time
 _UNOPTIMISED = 5.0
 _CALLGRIND_SLOWDOWN = 60
-PROBE_PATIENCE = 0.5
+PROBE_WAIT_BUDGET = 0.5
 _SIMULATED_MESSAGE_SECONDS = 50e-6
 _HOP_SECONDS = {False: 0.5e-6, True: 15e-6}  # within a node, and between nodes
 
@@ -82,13 +82,13 @@ def typical_seconds(point: Point) -> float:
     return one - none
 
 
-def patience_for(point: Point) -> float:
+def wait_budget_for(point: Point) -> float:
     """Long enough for a spell of calm to come, and for a few tries at a long operation."""
     return round(min(1.5 + 8 * typical_seconds(point), 60), 1)
 
 
 def waiting_allowance(work_seconds: float, budget_left: float | None) -> float:
-    """For all the least launches together. A budget is mostly kept for the extra rounds, which wait where it helps."""
+    """For the minimum launches together. Most of a budget is kept for the extra rounds."""
     return 20 + work_seconds if budget_left is None else budget_left / 8
 
 

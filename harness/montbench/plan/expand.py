@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from montbench.base.errors import UsageError
 from montbench.base.wording import counted
+from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
-from montbench.machine.seats import Seating
 from montbench.plan.entries import Entry, Plan
 from montbench.plan.needs import uses_runtime
 from montbench.spec.schema import Experiment, Spec
@@ -71,7 +71,7 @@ def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None =
 class _Planner:
     def __init__(self, spec: Spec, machine: Machine) -> None:
         self.spec = spec
-        self.seating = Seating(machine)
+        self.binder = Binder(machine)
         self.has_simgrid = "simgrid" in machine.libraries
         self.has_valgrind = "valgrind" in machine.libraries
         self.built = {name: set(machine.first_build(name).sha256) for name in ("", *spec.toolchain)}
@@ -79,14 +79,14 @@ class _Planner:
         self.counted_kernels = machine.counted_kernels or self.kernels
 
     def core_counts(self, experiment: Experiment) -> list[int]:
-        placements, threads = set(experiment.values_of("placement")), len(self.seating.hardware_threads)
+        placements, threads = set(experiment.values_of("placement")), len(self.binder.hardware_threads)
         counts = set(experiment.cores)
         if not counts and (placements != {SMT} or not threads):
-            counts = {*default_cores(self.seating.total), *self.seating.natural_counts}
+            counts = {*default_cores(self.binder.total), *self.binder.natural_counts}
         if not experiment.cores and SMT in placements and threads:
             counts |= {count for count in default_cores(threads) if not count % 2} | {threads}
-        if experiment.or_most_cores and max(counts) > self.seating.per_node:
-            counts.add(self.seating.per_node)
+        if experiment.or_most_cores and max(counts) > self.binder.per_node:
+            counts.add(self.binder.per_node)
         return sorted(counts | {1} if experiment.is_weak else counts)
 
     def skip_reason(self, point: Point) -> str:
@@ -113,31 +113,31 @@ class _Planner:
             return self.simulation_skip_reason(point)
         if point.shares_cores:
             return self.smt_skip_reason(point)
-        if point.cores > self.seating.total:
-            return f"needs {point.cores} cores, and only {self.seating.total} may be used here"
+        if point.cores > self.binder.total:
+            return f"needs {point.cores} cores, and only {self.binder.total} may be used here"
         if reason := self.split_skip_reason(point):
             return reason
-        nodes = self.seating.seats_of(point).nodes
+        nodes = self.binder.binding_of(point).nodes
         if nodes > 1 and not needs_launcher(point.engine):
-            if point.cores > self.seating.per_node:
-                return f"OpenMP cannot leave one node, where {counted(self.seating.per_node, 'core')} may be used"
+            if point.cores > self.binder.per_node:
+                return f"OpenMP cannot leave one node, where {counted(self.binder.per_node, 'core')} may be used"
             return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
         if runtime is OMP and point.cores > MAX_THREADS:
             return f"the limit is {MAX_THREADS} threads"
         return ""
 
     def smt_skip_reason(self, point: Point) -> str:
-        if not (threads := len(self.seating.hardware_threads)):
+        if not (threads := len(self.binder.hardware_threads)):
             return "no core here has a second hardware thread that may be used"
         if point.cores > min(threads, MAX_THREADS):
             return f"needs {point.cores} hardware threads, and only {min(threads, MAX_THREADS)} may be used on one node"
         return f"placement {SMT} needs ranks of one thread" * (point.threads_per_rank > 1)
 
     def split_skip_reason(self, point: Point) -> str:
-        threads, per_node = point.threads_per_rank, self.seating.per_node
+        threads, per_node = point.threads_per_rank, self.binder.per_node
         if point.cores % threads:
             return f"{point.cores} cores do not divide into ranks of {threads} threads"
-        if point.cores // threads > per_node // threads * self.seating.nodes:
+        if point.cores // threads > per_node // threads * self.binder.nodes:
             return (
                 f"a node's {counted(per_node, 'core')} hold {counted(per_node // threads, 'rank')} of {threads} threads"
             )
@@ -148,7 +148,7 @@ class _Planner:
             return "SimGrid is not installed. To install it: sudo apt-get install libsimgrid-dev"
         if point.cores > MAX_SIMULATED_RANKS:
             return f"the limit is {MAX_SIMULATED_RANKS} simulated ranks"
-        if point.settings.platform == "local" and (self.seating.per_node < 2 or MPI.binary not in self.built[""]):
+        if point.settings.platform == "local" and (self.binder.per_node < 2 or MPI.binary not in self.built[""]):
             return "the local platform is calibrated from two real MPI ranks, which cannot run here"
         return ""
 
@@ -162,13 +162,13 @@ class _Planner:
     def probes_for(self, point: Point) -> list[Point]:
         """Every run learns the pace of one core and of two threads, and of each team that it measures."""
         runtime = runtime_of(point.engine)
-        teams = [(OMP, 1), (OMP, min(2, self.seating.per_node))]
+        teams = [(OMP, 1), (OMP, min(2, self.binder.per_node))]
         if runtime is SMPI:
             teams += [(MPI, 2)] if point.settings.platform == "local" else []
         elif point.cores > 1:
-            teams.append((runtime, min(point.cores, self.seating.per_node) if point.has_window else point.cores))
+            teams.append((runtime, min(point.cores, self.binder.per_node) if point.has_window else point.cores))
         probes = (probe_point(runtime, cores, point.settings) for runtime, cores in teams)
-        return [probe for probe in probes if needs_launcher(probe.engine) or self.seating.seats_of(probe).nodes == 1]
+        return [probe for probe in probes if needs_launcher(probe.engine) or self.binder.binding_of(probe).nodes == 1]
 
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
         skip = self.skip_reason(point)
@@ -230,7 +230,7 @@ class _Planner:
 def make_plan(spec: Spec, machine: Machine, launches_each: int | None = None) -> Plan:
     """`launches_each` is only checked against the limit: a goal applies it."""
     planner = _Planner(spec, machine)
-    check_size(spec, planner.seating.total, launches_each)
+    check_size(spec, planner.binder.total, launches_each)
     entries: dict[tuple[Point, str], Entry] = {}
     for experiment in spec.experiment:
         for entry in planner.entries(experiment):

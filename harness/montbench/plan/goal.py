@@ -35,7 +35,7 @@ class Goal(BaseModel, populate_by_name=True, frozen=True):
         return self.budget or spec.budget or DEFAULT_BUDGET_SECONDS
 
     def applied_to(self, spec: Spec, plan: Plan) -> Plan:
-        """The plan of the least launches."""
+        """The plan of the minimum launches."""
         entries = [entry for entry in plan.entries if self.covers(entry.point.experiment)]
         if self.launches:
             repeated = {experiment.name for experiment in spec.experiment if not experiment.count_instructions}

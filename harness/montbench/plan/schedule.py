@@ -17,7 +17,7 @@ class Turn(NamedTuple):
 
 
 def schedule(plan: Plan) -> list[Turn]:
-    """Of the least rounds. plan/sharing.py puts them into launches, and shuffles those."""
+    """Of the minimum rounds. plan/sharing.py puts them into launches, and shuffles those."""
     return [
         Turn(entry.point, number, profiled)
         for entry in plan.entries

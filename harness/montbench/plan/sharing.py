@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
-from montbench.machine.seats import Seating
 from montbench.plan.estimate import estimate, launch_seconds, sampling, start_seconds, typical_seconds
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Spec
@@ -103,13 +103,13 @@ def _launch_key(spec: Spec, turn: Turn) -> object:
     point, settings = turn.point, turn.point.settings
     if _goes_alone(spec, point) or is_own(point.engine):
         return turn
-    seats = (
+    binding = (
         point.cores,
         (point.cores > 1 or point.shares_cores) and settings.placement,
         point.threads_per_rank,
         bool(settings.neighbour),
     )
-    return binary_of(point.engine), settings.build, settings.env, point.engine == GMP, seats
+    return binary_of(point.engine), settings.build, settings.env, point.engine == GMP, binding
 
 
 @functools.cache
@@ -164,9 +164,9 @@ def rosters_of(spec: Spec, turns: Iterable[Turn]) -> list[Roster]:
     return rosters
 
 
-def roster_seconds(spec: Spec, machine: Machine, seating: Seating, roster: Roster) -> float:
+def roster_seconds(spec: Spec, machine: Machine, binder: Binder, roster: Roster) -> float:
     """An estimate, with one start for all its points."""
-    nodes = seating.seats_of(roster[0].point).nodes
+    nodes = binder.binding_of(roster[0].point).nodes
     turns = [member.turn for group in groups_of(spec, roster) for member in group]
     work = sum(estimate(spec, machine, turn, nodes) - start_seconds(turn.point, nodes) for turn in turns)
     return start_seconds(roster[0].point, nodes) + work

@@ -1,5 +1,6 @@
 """Reads a spec as people save it, and explains a bad one by line and cause."""
 
+import itertools
 import json
 import re
 import sys
@@ -159,24 +160,11 @@ def _explain(problem: ErrorDetails) -> str:
 
 
 def _line_of(text: str, location: tuple[int | str, ...]) -> int | None:
-    """The line of the deepest part of a location that can be found. TOML parsers keep no positions."""
-    lines = text.lower().split("\n")
-    found = None
-    if len(location) > 1 and location[0] in _NAMED_TABLES:
-        location = (f"{location[0]}.{location[1]}", *location[2:])
-    for part, following in zip(location, [*location[1:], None], strict=False):
-        if isinstance(part, int):
-            continue
-        key = re.escape(part)
-        is_header = part in _TABLES
-        pattern = rf"\s*\[+\s*(\w+\.)?{key}\s*\]" if is_header else rf"\s*(\[+\s*(\w+\.)?)?[\"']?{key}[\"']?\s*[=.\]]"
-        matches = []
-        for i in range(0 if found is None else found + 1, len(lines)):
-            if found is not None and re.match(r"\s*\[+\s*experiment\s*\]", lines[i]):
-                break
-            if re.match(pattern, lines[i]):
-                matches.append(i)
-        index = following if is_header and isinstance(following, int) else 0
-        if index < len(matches):
-            found = matches[index]
-    return None if found is None else found + 1
+    """TOML parsers keep no positions. So this looks for each key of the location, after the one before."""
+    at = None
+    for key, following in itertools.pairwise([*location, None]):
+        start = re.compile(rf"^[ \t]*(\[+ *)?(\w+\.)?[\"']?{re.escape(str(key))}[\"']?\s*[=.\]]", re.I | re.M)
+        found = [match.start() for match in start.finditer(text, at or 0)]
+        index = following if isinstance(following, int) and following < len(found) and key in _TABLES else 0
+        at = found[index] if found else at
+    return None if at is None else text.count("\n", 0, at) + 1

@@ -4,19 +4,19 @@ A launch knows only the best so far. The sample's own time has no say.
 """
 
 import bisect
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from montbench.base.resources import ROOT
+from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
-from montbench.machine.seats import Seating
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
 
-# The binaries wait by the same two limits, in common/cli/calm/watch.c.
-SLOWEST_READING = 0.10  # above the best
-MOST_LOST = 0.03
-MOST_UNREST = 0.15  # of readings during a long sample, which some stored runs have
-_FREAK_SHARE = 0.05  # so many of the launches may read quicker than the best, as a cold laptop's first ones do
+_WAITED_BY = dict(re.findall(r"(\w+)_PERCENT = (\d+)", (ROOT / "common/cli/calm/watch.c").read_text(encoding="utf-8")))
+SLOWEST_READING, MOST_LOST = (int(_WAITED_BY[name]) / 100 for name in ("SLOWEST", "MOST_LOST"))
+_OUTLIER_SHARE = 0.05  # so many launches may be quicker than the best, as a cold laptop's first ones do
 FEWEST_LAUNCHES = 5  # for an interval, and so for a verdict
 
 Conditions = Literal["calm", "disturbed", "unwatched"]
@@ -40,7 +40,7 @@ def worst_of(conditions: Iterable[Conditions]) -> Conditions:
 
 
 class _Group(NamedTuple):
-    """Cores that run at one speed when all are calm. Each build has its own copy of the witness."""
+    """Cores that run at one speed when all are calm. Each build has its own copy of the calibration loop."""
 
     build: str
     node: int
@@ -55,7 +55,7 @@ class BestReadings:
     """A clock falls when more cores work, and that is a true cost of a team. So each set of busy cores has its own."""
 
     def __init__(self, machine: Machine, launches: Iterable[Launch] = ()) -> None:
-        self._seating = Seating(machine)
+        self._binder = Binder(machine)
         self._cpus = {cpu.number: cpu for cpu in machine.shared_cpus}
         self._seen: dict[_Group, dict[_BusyCores, list[int]]] = {}
         self._layouts: dict[tuple[Point, int], tuple[_BusyCores, list[_Group]]] = {}
@@ -67,7 +67,7 @@ class BestReadings:
     def _layout(self, point: Point, workers: int) -> tuple[_BusyCores, list[_Group]]:
         """The cores of a point's first workers, and the group of each."""
         if (point, workers) not in self._layouts:
-            cpus = self._seating.seats_of(point).cpus
+            cpus = self._binder.binding_of(point).cpus
             places = [(worker // len(cpus), self._cpus[cpus[worker % len(cpus)]]) for worker in range(workers)]
             self._layouts[point, workers] = (
                 frozenset((node, cpu.number) for node, cpu in places),
@@ -92,7 +92,7 @@ class BestReadings:
         neighbour has slowed from start to end."""
         if (group, busy) not in self._bests:
             known = (seen for cores, seen in self._seen.get(group, {}).items() if cores >= busy)
-            self._bests[group, busy] = min((seen[int(_FREAK_SHARE * len(seen))] for seen in known), default=None)
+            self._bests[group, busy] = min((seen[int(_OUTLIER_SHARE * len(seen))] for seen in known), default=None)
         return self._bests[group, busy]
 
     def of(self, point: Point, workers: int) -> list[int]:
@@ -102,13 +102,12 @@ class BestReadings:
         return bests if len(bests) == workers else []
 
     def disturbances(self, launch: Launch) -> list[float]:
-        """For each sample, the worst that the witness saw, as a multiple of what is allowed. Up to 1, it stands."""
+        """For each sample, the worst disturbance, as a multiple of what is allowed. Up to 1, the sample counts."""
         assert launch.calm
         bests = self.of(launch.point, len(launch.calm.best_ns))
         return [
             max(
                 (max(ns / best for ns, best in zip(seen.readings_ns, bests, strict=True)) - 1) / SLOWEST_READING,
-                seen.unrest / MOST_UNREST,
                 seen.lost / MOST_LOST,
             )
             for seen in launch.calm.samples

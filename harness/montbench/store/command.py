@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from montbench.slurm.job import SCRIPT_NAME, Job
 from montbench.store.folder import RunFolder
+from montbench.store.migrate import flags_of_job_script
 
 _NAME, _JOBS_NAME = "command.json", "jobs.json"
 
@@ -30,11 +31,8 @@ class LastCommand(BaseModel, populate_by_name=True):
 def last_command(folder: RunFolder) -> LastCommand:
     if (folder.path / _NAME).exists():
         return folder.read_model(_NAME, LastCommand)
-    script = folder.path / SCRIPT_NAME  # the first release kept only this
-    if not script.exists():
-        return LastCommand(verb="run")
-    lines = script.read_text(errors="replace").splitlines()
-    return LastCommand(verb="submit", flags=[line.split()[1] for line in lines if line.startswith("#SBATCH --nodes=")])
+    script = folder.path / SCRIPT_NAME
+    return LastCommand(verb="submit", flags=flags_of_job_script(script)) if script.exists() else LastCommand(verb="run")
 
 
 class Jobs(BaseModel, populate_by_name=True):

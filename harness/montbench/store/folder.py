@@ -70,7 +70,7 @@ class StoredRun:
         return self.goal.applied_to(self.spec, self.plan)
 
     def missing_turns(self, retry: bool = False) -> list[Turn]:
-        """The turns of the least rounds that it lacks. With `retry`, also those of extra rounds that failed."""
+        """The turns of the minimum rounds that it lacks. With `retry`, also those of extra rounds that failed."""
         failed = [Turn(x.point, x.round, x.profiled) for x in self.launches if retry and x.status == "failed"]
         turns = schedule(self.asked_plan) + [turn for turn in failed if self.goal.covers(turn.point.experiment)]
         return still_missing(list(dict.fromkeys(turns)), self.launches, retry)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from montbench.base.console import err
 from montbench.base.errors import UsageError
+from montbench.machine.binding import Binder
 from montbench.machine.description import Machine, of_toolchain
 from montbench.machine.launcher import MPI_DEFAULTS, SPIN_DEFAULTS, Launcher
-from montbench.machine.seats import Seating
 from montbench.machine.variables import conditions_in
 from montbench.spec.load import SpecFile, load_spec
 from montbench.store.edits import changes, shared_changes, spec_changes
@@ -83,14 +83,14 @@ def restore_variables(folder: RunFolder) -> None:
 
 def _launchers_with_times(run: StoredRun) -> dict[str, str]:
     """Another launcher may be tried where the first never worked."""
-    seating = Seating(run.machine)
+    binder = Binder(run.machine)
     used: dict[str, str] = {}
     for point in {
         x.point for x in (*run.launches, *run.probes) if x.status not in BAD and needs_launcher(x.point.engine)
     }:
         name, where = (
             point.settings.build.toolchain,
-            "several nodes" if seating.seats_of(point).nodes > 1 else "one node",
+            "several nodes" if binder.binding_of(point).nodes > 1 else "one node",
         )
         used |= of_toolchain(name, {f"the launcher for {where}": run.machine.toolchain(name).launchers.get(where, "")})
     return used

@@ -1,6 +1,5 @@
 """Every split of the cores into ranks of threads, and the best one for each size."""
 
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,8 +20,8 @@ from montbench.vocabulary.engines import Titles
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import SPEEDUP, draw_lines, drawable
-from montbench_plots.figures.scaling import relabelled, work_of
-from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.scaling import relabelled
+from montbench_plots.figures.sheet import Drawing, Sheet, by_size
 from montbench_plots.run import Run
 
 _SETTING = "threads_per_rank"
@@ -137,8 +136,7 @@ def _answer(results: Results) -> Answer | None:
 
 def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, cores: int, title: str) -> Sheet:
     rows = relabelled(run, rows, without=_SETTING, with_baselines=True)
-    sizes = sorted(set(rows.bits))
-    sheet = Sheet(run, [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sizes])
+    sheet = Sheet(run, by_size(rows))
     for axes, panel in sheet.panels:
         draw_lines(sheet, axes, panel.rows, _SETTING, SPEEDUP, sheet.shown_rows, x_label="ranks × threads")
         threads = [round(tick) for tick in axes.get_xticks()]
@@ -156,9 +154,8 @@ def _drawings(run: Run) -> Iterator[Drawing]:
         )
         if splits > 1:
             rows = rows[rows.cores == cores]
-            title = f"{experiment}: speedup of each split of {cores} cores ({work_of(planned)})"
-            draw = functools.partial(_draw, run, planned, rows, int(cores), title)
-            yield Drawing(f"{file_name(experiment)}-splits", title, rows, draw, experiment)
+            heading = f"Speedup of {{}} for each split of {cores} cores"
+            yield Drawing.of(run, planned, "splits", heading, rows, _draw, planned, rows, int(cores))
 
 
 STUDY = Study(answer=_answer, tables=lambda results: {"splits": split_rows(results)}, figures=_drawings)

@@ -1,9 +1,8 @@
 """Instructions counted by callgrind, beside the stages that Chuthamsatid and Patel published."""
 
 import csv
-import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,12 +10,10 @@ from matplotlib.axes import Axes
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
-from montbench.base.quoting import file_name
 from montbench.base.resources import PUBLISHED
 from montbench.base.wording import evenly, three_digits
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
-from montbench.vocabulary.values import WORK
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, look_of
 from montbench_plots.run import Run, good
@@ -111,12 +108,9 @@ def _drawings(run: Run) -> Iterator[Drawing]:
     for experiment in run.experiments:
         rows, stages = good(run.rows(experiment)), run.table("stages")
         if rows.instructions.notna().any():
-            title = f"{experiment}: instructions for {WORK[rows.op.iloc[0]]}"
             data = pd.concat([rows] if stages.empty else [rows, stages.assign(source="published")], ignore_index=True)
-            draw = functools.partial(_draw, run, rows, stages, title)
-            yield Drawing(
-                f"{file_name(experiment)}-instructions", title, data, draw, experiment, in_place_of=experiment
-            )
+            drawing = Drawing.of(run, rows, "instructions", "Instructions for {}", data, _draw, rows, stages)
+            yield replace(drawing, in_place_of=experiment)
 
 
 STUDY = Study(findings=instruction_findings, tables=_published_stages, figures=_drawings)

@@ -19,7 +19,7 @@ _MOST_SIZES = 8
 
 def _rows(results: Results, experiment: Experiment) -> tuple[int, list[dict[str, str]]]:
     """On the most cores of one node."""
-    cores = max((p for p in results.core_counts(experiment) if p <= results.seating.per_node), default=1)
+    cores = max((p for p in results.core_counts(experiment) if p <= results.binder.per_node), default=1)
     rows = []
     for bits in evenly(sorted(experiment.bits), _MOST_SIZES):
         row = {"bits": f"{bits:,}"}

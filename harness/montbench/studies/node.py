@@ -42,7 +42,7 @@ class LatencyRow(Row):
 
 def _latency_rows(results: Results) -> Iterator[LatencyRow]:
     readings = [list(itertools.chain(*x.parameters.pairs_ns)) for x in results.run.probes if x.parameters]
-    pairs = list(itertools.combinations(enumerate(results.seating.seats(results.seating.per_node, None).cpus), 2))
+    pairs = list(itertools.combinations(enumerate(results.binder.binding(results.binder.per_node, None).cpus), 2))
     by_pair = zip(*(each for each in readings if len(each) == len(pairs)), strict=True)
     for ((core, cpu), (other_core, other_cpu)), ns in zip(pairs, by_pair, strict=False):
         yield LatencyRow(core=core, other_core=other_core, cpu=cpu, other_cpu=other_cpu, ns=statistics.median(ns))
@@ -62,7 +62,7 @@ def _peak_at_largest(results: Results, experiment: Experiment, engine: str) -> P
 def _hardware_threads(results: Results) -> Iterator[str]:
     experiments = results.run.spec.experiment
     for experiment in (each for each in experiments if each.values_of("placement") == (SMT,)):
-        if not results.seating.hardware_threads:
+        if not results.binder.hardware_threads:
             yield "No core here has a second hardware thread that may be used."
         for engine in experiment.engines:
             shared, apart = (_peak_at_largest(results, each, engine) for each in (experiment, experiments[0]))

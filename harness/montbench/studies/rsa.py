@@ -1,6 +1,5 @@
 """What to do with p cores for RSA: the best use for latency and for throughput at each key size, and what CRT saves."""
 
-import functools
 import statistics
 from collections.abc import Iterator
 
@@ -9,12 +8,11 @@ import pandas as pd
 from montbench.analysis.comparison import Comparison, as_comparison
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
-from montbench.base.quoting import file_name
 from montbench.base.wording import TIE_IN_WORDS, counted
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.engines import is_parallel
-from montbench.vocabulary.values import RSA_OPS, WORK
+from montbench.vocabulary.values import RSA_OPS
 from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import LATENCY, THROUGHPUT, Metric, draw_lines, drawable
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
@@ -127,9 +125,8 @@ def _drawings_of(run: Run, experiment: str) -> Iterator[Drawing]:
     shown = planned[~parallel_rows(planned) | (planned.cores == cores)]
     for metric in (LATENCY, THROUGHPUT):
         rows = drawable(shown, "bits", metric)
-        title = f"{experiment}: {metric.column} on {counted(cores, 'core')} ({WORK[planned.op.iloc[0]]})"
-        draw = functools.partial(_draw, run, planned, rows, metric, title)
-        yield Drawing(f"{file_name(experiment)}-{metric.column}", title, rows, draw, experiment)
+        heading = f"{metric.column.title()} of {{}} on {counted(cores, 'core')}"
+        yield Drawing.of(run, planned, metric.column, heading, rows, _draw, planned, rows, metric)
 
 
 STUDY = Study(

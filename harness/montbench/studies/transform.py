@@ -36,10 +36,11 @@ _MOST_SIZES = 8
 CLAIMS = claims_table("Babayeva's claims")
 BSP = ShownTable(
     name="bsp",
-    title="BSP parameters, as published and as measured",
+    title="How fast her machine and this one compute and communicate",
     note="Her operation is one on floating-point numbers, and ours a product of two words. So compare the times",
-    headings={"source": "Source", "team": "Runtime", "cores": "Cores", "r": "r (millions a second)"}
-    | {"g": "g (operations)", "l": "l (operations)", "g_time": "g as a time", "l_time": "l as a time"},
+    headings={"source": "Source", "team": "Runtime", "cores": "Cores", "r": "Million operations a second (r)"}
+    | {"g": "A word sent, in operations (g)", "l": "A barrier, in operations (l)"}
+    | {"g_time": "A word sent", "l_time": "A barrier"},
     on_terminal=("source", "team", "cores", "r", "g", "l", "g_time", "l_time"),
 )
 
@@ -118,7 +119,7 @@ def _times_side_by_side(evidence: Evidence) -> tuple[str, list[dict[str, str]]]:
     if not (experiment := evidence.experiments.get("algorithms")):
         return "", []
     results = evidence.results
-    cores = max((p for p in results.core_counts(experiment) if p <= results.seating.per_node), default=1)
+    cores = max((p for p in results.core_counts(experiment) if p <= results.binder.per_node), default=1)
     headings = {results.titles().of(e) + ", 1 core" * (not is_parallel(e)): e for e in experiment.entrants}
     return f"The median time of one product on {counted(cores, 'core')}", [
         {"bits": f"{bits:,}"} | {h: _time(evidence.at("algorithms", e, cores, bits)) for h, e in headings.items()}

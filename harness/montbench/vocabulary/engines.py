@@ -248,14 +248,14 @@ def binary_of(engine: str) -> str:
     return (SEQ if is_own(engine) and is_peer(engine) else runtime_of(engine)).binary
 
 
-def uses_link(engine: str) -> bool:
-    """Whether its workers talk through the team's link, as pFIOS's and pSHS's do."""
+def uses_transport(engine: str) -> bool:
+    """Whether its workers talk through the team's transport, as pFIOS's and pSHS's do."""
     return alg_of(engine).style == "spmd" or (is_own(engine) and runtime_of(engine) in (OMP, MPI, SMPI))
 
 
 def is_parallel(engine: str) -> bool:
     """Whether it is measured on more than one core."""
-    return uses_link(engine) if is_simulated(engine) else runtime_of(engine) in (OMP, MPI, HYBRID)
+    return uses_transport(engine) if is_simulated(engine) else runtime_of(engine) in (OMP, MPI, HYBRID)
 
 
 def on_ranks(engine: str) -> bool:

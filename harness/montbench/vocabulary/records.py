@@ -50,11 +50,12 @@ class Profile(BaseModel):
 
 
 class Sighting(BaseModel):
-    """What the witness saw of one sample. docs/formats.md defines the keys."""
+    """What the calibration loop saw of one sample. docs/formats.md defines the keys."""
 
     readings_ns: list[PositiveInt]
     lost: float
     unrest: float = 0
+    """Only in old runs: see store/migrate.py."""
 
 
 class Watched(BaseModel):

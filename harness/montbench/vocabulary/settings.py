@@ -18,7 +18,7 @@ from montbench.vocabulary.engines import (
     is_peer,
     is_simulated,
     on_ranks,
-    uses_link,
+    uses_transport,
 )
 from montbench.vocabulary.values import (
     DEFAULT_TOOLCHAIN,
@@ -154,7 +154,12 @@ class Settings(BaseModel, frozen=True):
     delay_ns: Annotated[
         int | None,
         Setting(
-            Delay, flag="--delay-ns", applies_to=uses_link, recorded_as="delay_ns", unset=0, axis="extra latency (ns)"
+            Delay,
+            flag="--delay-ns",
+            applies_to=uses_transport,
+            recorded_as="delay_ns",
+            unset=0,
+            axis="extra latency (ns)",
         ),
     ] = None
     word: Annotated[int, Setting(WordSize, 64, recorded_as="word_bits")] = 64

@@ -21,8 +21,8 @@ MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold
 RSA_OPS = ("rsa-public", "rsa-private")
 OPS = ("mul", "exp", *RSA_OPS, "prime")
 WORK = {
-    "mul": "one product",
-    "exp": "one exponentiation",
+    "mul": "one Montgomery multiplication",
+    "exp": "one modular exponentiation",
     "rsa-public": "one public RSA block",
     "rsa-private": "one private RSA block",
     "prime": "one search for a prime",

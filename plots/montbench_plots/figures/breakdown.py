@@ -1,6 +1,5 @@
 """Why an engine is slow: each worker's time by activity, and the gap by algorithm and runtime."""
 
-import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,13 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
-from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import set_x
 from montbench_plots.figures.captions import footnote, machine_caveats
 from montbench_plots.figures.lines import X_LABELS, is_disturbed
-from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Panel, Sheet
+from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Panel, Sheet, panel_of
 from montbench_plots.figures.style import ACTIVITY_FILLS, background, colour_at, foreground
 from montbench_plots.run import Run, good
 
@@ -31,14 +28,7 @@ def _profile_panel(run: Run, workers: pd.DataFrame) -> Panel:
     overhead = f"{first.profiling_slowdown - 1:+.0%}"
     if pd.notna(first.profiling_slowdown_lo):
         overhead += f" [{first.profiling_slowdown_lo - 1:+.0%}, {first.profiling_slowdown_hi - 1:+.0%}]"
-    name = f"{run.title_of(first.engine)}, {first.bits:,} bits"
-    details = ", ".join(filter(None, [first.variant, "disturbed" * (first.conditions == "disturbed")]))
-    title = "\n".join(filter(None, [name, details, f"profiling overhead {overhead}"]))
-    return Panel(
-        title,
-        {f"engine={first.engine}", f"bits={first.bits}", *run.conclusions.variants[first.variant].values()},
-        workers,
-    )
+    return panel_of(run, workers, f"profiling overhead {overhead}" + ", disturbed" * (first.conditions == "disturbed"))
 
 
 def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
@@ -115,12 +105,11 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
 
 def breakdown_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned = run.rows(experiment)
-    work = WORK[planned.op.iloc[0]]
     if not (factors := run.table("factors", experiment)).empty:
-        title = f"{experiment}: is it the algorithm or the runtime? ({work})"
-        draw = functools.partial(_draw_factors, run, planned, factors, title)
-        yield Drawing(f"{file_name(experiment)}-factors", title, factors, draw, experiment)
+        yield Drawing.of(
+            run, planned, "factors", "Algorithm or runtime, in {}", factors, _draw_factors, planned, factors
+        )
     if not (profiles := run.table("profiles", experiment)).empty:
-        title = f"{experiment}: where each worker's time goes ({work})"
-        draw = functools.partial(_draw_profiles, run, planned, profiles, title)
-        yield Drawing(f"{file_name(experiment)}-profile", title, profiles, draw, experiment)
+        yield Drawing.of(
+            run, planned, "profile", "Each worker's time in {}", profiles, _draw_profiles, planned, profiles
+        )

@@ -15,10 +15,9 @@ from montbench.vocabulary.conclusions import Race
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import EFFICIENCY, SPEEDUP, draw_lines, drawable
-from montbench_plots.figures.scaling import work_of
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, foreground, look_of
-from montbench_plots.run import Run, parallel_rows
+from montbench_plots.run import Run, parallel_rows, title_of
 
 _LANE = 0.075  # of the panel's height, for each line of text above the data
 _MOST_SIZES = 3
@@ -26,7 +25,8 @@ _MOST_SIZES = 3
 
 def _lanes(run: Run, race: Race, sizes: list[int]) -> Iterator[tuple[str, str, list[tuple[int, int]]]]:
     """Each has its text, its colour and its stretches of sizes."""
-    for engine, (no_gain, faster) in race.starts_to_pay.items():
+    shown = (run.paper and run.paper.engines) or race.variants
+    for engine, (no_gain, faster) in (each for each in race.starts_to_pay.items() if each[0] in shown):
         text = f"{run.title_of(engine)} {'starts to pay' if no_gain else 'pays by'} here"
         yield text, look_of(engine, run.engines).colour, [(no_gain or faster, faster)]
     runs = (
@@ -34,7 +34,7 @@ def _lanes(run: Run, race: Race, sizes: list[int]) -> Iterator[tuple[str, str, l
         for is_tie, group in itertools.groupby(sizes, lambda bits: race.outcomes.get(bits) == "tie")
         if is_tie
     )
-    if ties := [(group[0], group[-1]) for group in runs]:
+    if (ties := [(group[0], group[-1]) for group in runs]) and set(shown) >= set(race.variants):
         yield TIE_IN_WORDS, GUIDE, ties
 
 
@@ -121,7 +121,7 @@ def headline_drawings(run: Run) -> Iterator[Drawing]:
         return
     race = max(races, key=lambda each: len(each.variants))
     if (rows := drawable(_entered(race, planned), "cores", SPEEDUP)).cores[rows.cores > 1].nunique() > 1:
-        title = f"Speedup and efficiency against cores ({work_of(planned)})"
+        title = title_of(run, planned, "Speedup and efficiency of {} against cores")
         yield Drawing(
             "headline", title, rows, functools.partial(_draw_by_cores, run, rows, _entered(race, planned), title)
         )
@@ -142,8 +142,7 @@ def _by_size(run: Run, races: list[Race], planned: pd.DataFrame) -> Drawing:
         rows = drawable(_rows_of(race, rows), "bits", SPEEDUP).drop_duplicates(["engine", "bits"])
         panels.append((race, Panel(f"Cores {race.where}" * is_split, keys, rows)))
     race = max(races, key=lambda each: len(each.variants))
-    who = " against ".join(map(run.title_of, race.variants)) if len(race.variants) <= 2 else "Speedup by size"
     apart = f", {race.where}" * (len(answer.races) == 1 and bool(race.where))
-    title = f"{who}, on {counted(race.cores, 'core')}{apart} ({work_of(planned)})"
+    title = title_of(run, planned, f"Speedup of {{}} on {counted(race.cores, 'core')}{apart}")
     rows = pd.concat([panel.rows for _, panel in panels], ignore_index=True)
     return Drawing("headline", title, rows, functools.partial(_draw, run, panels, _rows_of(race, planned), title))

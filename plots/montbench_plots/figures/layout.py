@@ -18,6 +18,8 @@ from montbench_plots.figures.lettering import inches, typeset, wrapped
 
 LEAST_POINTS = 7
 # In inches.
+PAGE_INCHES = 7.0  # which leaves room for a caption in LaTeX's article
+_LOWEST_PANEL = 0.9
 _PANEL = (3.0, 2.3)
 _GAP = (0.75, 0.55)
 _MARGIN = 0.2
@@ -99,8 +101,9 @@ class Layout:
             typeset(text, label)
         return float(legend.get_window_extent().height / self._figure.dpi)
 
-    def for_paper(self, width: float, legend: Mapping[str, Artist]) -> None:
-        """matplotlib places the panels, and the figure grows until they have their height."""
+    def for_paper(self, width: float, legend: Mapping[str, Artist]) -> bool:
+        """matplotlib places the panels, and the figure grows until they have their height. False if that is too tall
+        for a page, even with low panels."""
         figure, first = self._figure, next(iter(self._titles))
         scale = max(1, float(first.yaxis.label.get_fontsize()) / 9)
         wanted = min(2.7, max(1.5, 0.56 * width / self._columns)) * scale
@@ -114,9 +117,14 @@ class Layout:
             figure.draw_without_rendering()
             room = min(axes.bbox.width for axes in self._titles) / figure.dpi
             height += self._rows * (wanted - first.bbox.height / figure.dpi)
-        figure.set_size_inches(width, round(height, 2))
+        lowered = wanted - max(0, height - PAGE_INCHES) / self._rows
+        if lowered < _LOWEST_PANEL:
+            return False
+        self._wrap_labels(room, lowered)
+        figure.set_size_inches(width, round(min(height, PAGE_INCHES), 2))
         figure.draw_without_rendering()
         self._thin_ticks()
+        return True
 
     def _thin_ticks(self) -> None:
         """Leaves out each label on the x axis that would touch the next."""

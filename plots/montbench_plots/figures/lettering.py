@@ -12,7 +12,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from montbench_plots.report.latex import escape
+from montbench_plots.latex import escape
 
 _HINTING = 1.06  # small letters are drawn up to this much wider than their outlines
 

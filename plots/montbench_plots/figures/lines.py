@@ -65,8 +65,9 @@ SELF_SPEEDUP = Metric(
 )
 SERIAL_FRACTION = Metric(
     "karp_flatt",
-    "Karp–Flatt serial fraction",
-    "The Karp–Flatt fraction is the share of the work that seems not to split. Lower is better.",
+    "serial fraction (Karp–Flatt)",
+    "This is the share of the work that seems not to be shared, by Amdahl's law. At 0 the scaling is perfect, and at 1 "
+    "more cores gain nothing. Above 1 they lose, which that law cannot explain.",
     about_scaling=True,
 )
 TIME_RATIO = Metric(

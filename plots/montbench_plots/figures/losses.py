@@ -1,6 +1,5 @@
 """Where the cores' time goes as they grow in number, from the POP factors."""
 
-import functools
 import math
 from collections.abc import Iterator
 
@@ -10,12 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, listed
 from montbench_plots.figures.captions import machine_caveats
 from montbench_plots.figures.lines import CROSS, is_disturbed
-from montbench_plots.figures.scaling import work_of
-from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Panel, Sheet
+from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Sheet, panel_of
 from montbench_plots.figures.style import LOSS_FILLS, colour_at, foreground
 from montbench_plots.run import Run, good
 
@@ -55,18 +52,13 @@ def _stack(sheet: Sheet, axes: Axes, rows: pd.DataFrame, top: float) -> None:
     axes.grid(visible=False)
 
 
-def _panel(run: Run, rows: pd.DataFrame) -> Panel:
-    first = rows.iloc[0]
-    title = "\n".join(filter(None, [f"{run.title_of(first.engine)}, {first.bits:,} bits", first.variant]))
-    keys = {f"engine={first.engine}", f"bits={first.bits}", *run.conclusions.variants[first.variant].values()}
-    return Panel(title, keys, rows.sort_values("cores"))
-
-
 def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
     if not (run.paper and run.paper.panels):
         rows = rows[rows.variant == rows.groupby("engine").variant.transform("first")]
         rows = rows[rows.bits.isin(evenly(sorted(set(rows.bits)), max(2, MOST_SMALL_PANELS // rows.engine.nunique())))]
-    panels = [_panel(run, part) for _, part in rows.groupby(["bits", "variant", "engine"], sort=False)]
+    panels = [
+        panel_of(run, part.sort_values("cores")) for _, part in rows.groupby(["bits", "variant", "engine"], sort=False)
+    ]
     sheet = Sheet(run, panels, MOST_SMALL_PANELS, columns=4 if rows.engine.nunique() == 4 else None)
     shown = sheet.shown_rows
     top = 1.03 * max(pd.concat(_shares(shown), axis=1).sum(axis=1).max(), shown.unprofiled_efficiency.max())
@@ -85,6 +77,4 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
 def loss_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     if not (rows := run.table("efficiency", experiment)).empty:
         planned = run.rows(experiment)
-        title = f"Why the efficiency falls ({work_of(planned)})"
-        draw = functools.partial(_draw, run, planned, rows, title)
-        yield Drawing(f"{file_name(experiment)}-losses", title, rows, draw, experiment)
+        yield Drawing.of(run, planned, "losses", "Why the efficiency of {} falls", rows, _draw, planned, rows)

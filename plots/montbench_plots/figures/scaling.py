@@ -1,14 +1,11 @@
 """The figures of every experiment: time, speedup and efficiency, against cores and against size."""
 
-import functools
 from collections.abc import Iterator
 
 import pandas as pd
 
-from montbench.base.quoting import file_name
 from montbench.base.wording import counted
 from montbench.vocabulary.settings import axis_of, name_of
-from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import explanation, footnote, toolchain_note
 from montbench_plots.figures.lines import (
@@ -22,7 +19,7 @@ from montbench_plots.figures.lines import (
     draw_lines,
     drawable,
 )
-from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.sheet import Drawing, Panel, Sheet, by_size
 from montbench_plots.run import Run, parallel_rows
 
 
@@ -32,10 +29,6 @@ def by_variant(rows: pd.DataFrame) -> list[Panel]:
     within = {name: [other for other in names if names[other] <= names[name]] for name in names}
     contained = {other for name, others in within.items() for other in others if other != name}
     return [Panel(name, names[name], rows[rows.variant.isin(within[name])]) for name in names if name not in contained]
-
-
-def _by_size(rows: pd.DataFrame) -> list[Panel]:
-    return [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
 
 
 def _by_first_size(rows: pd.DataFrame) -> list[Panel]:
@@ -55,8 +48,8 @@ def _by_cores(rows: pd.DataFrame) -> list[Panel]:
 
 
 def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
-    by_size = _by_first_size if is_weak(rows) and x == "cores" else _by_size
-    splits = [by_variant, *([by_size] if x != "bits" else []), *([_by_cores] if x != "cores" else [])]
+    sizes = _by_first_size if is_weak(rows) and x == "cores" else by_size
+    splits = [by_variant, *([sizes] if x != "bits" else []), *([_by_cores] if x != "cores" else [])]
     panels = [Panel("", set(), rows)]
     for split in splits:
         panels = [
@@ -106,16 +99,6 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
     return sheet.finish(title, explanation(sheet, x, metric), note)
 
 
-def work_of(rows: pd.DataFrame) -> str:
-    work = WORK[rows.op.iloc[0]]
-    if is_weak(rows):
-        return f"{work}, weak scaling"
-    lengths = set(rows.exp_bits.dropna().astype(int))
-    if lengths and (rows.exp_bits == rows.bits).all():
-        return f"{work}, full-length exponent"
-    return f"{work}, {lengths.pop():,}-bit exponent" if len(lengths) == 1 else work
-
-
 def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Which figures exist depends on the plan alone, so a redraw never leaves a stale one behind."""
     planned = run.rows(experiment)
@@ -125,12 +108,12 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     first_axis = "cores" if len(counts) > 1 or not many_sizes else "bits"
     baseline = run.in_words(planned.baseline.iloc[0])
     headings = {
-        TIME: ("time", "time"),
-        SPEEDUP: ("speedup", f"speedup over {baseline}"),
-        EFFICIENCY: ("efficiency", f"efficiency against {baseline}"),
-        WEAK_EFFICIENCY: ("weak-efficiency", "weak efficiency"),
-        SELF_SPEEDUP: ("speedup-self", "speedup over each engine's own one-core time"),
-        SERIAL_FRACTION: ("serial-fraction", "serial fraction"),
+        TIME: ("time", "Time of {}"),
+        SPEEDUP: ("speedup", f"Speedup of {{}} over {baseline}"),
+        EFFICIENCY: ("efficiency", f"Efficiency of {{}} against {baseline}"),
+        WEAK_EFFICIENCY: ("weak-efficiency", "Weak efficiency of {}"),
+        SELF_SPEEDUP: ("speedup-self", "Speedup of {} over each engine's own time on one core"),
+        SERIAL_FRACTION: ("serial-fraction", "Serial fraction of {}"),
     }
     main = (SPEEDUP, EFFICIENCY, TIME)
     wanted = [(metric, first_axis, "") for metric in main]
@@ -144,9 +127,7 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
 
     for metric, x, suffix in wanted:
         stem, heading = headings[metric]
-        title = f"{experiment}: {heading} ({work_of(planned)})"
-        draw = functools.partial(_draw, run, planned, x, metric, title)
-        yield Drawing(f"{file_name(experiment)}-{stem}{suffix}", title, drawable(planned, x, metric), draw, experiment)
+        yield Drawing.of(run, planned, stem + suffix, heading, drawable(planned, x, metric), _draw, planned, x, metric)
 
     with_model = run.rows(experiment, with_model=True)
     with_model = with_model if grown.empty else with_model[with_model.one_core_bits.notna()]
@@ -154,6 +135,5 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         teams = with_model[parallel_rows(with_model)]
         swept = _swept_axes(run, planned) + [axis for axis in ("cores", "bits") if teams[axis].nunique() > 1]
         x = swept[0] if swept else "cores"
-        title = f"{experiment}: measured and modelled time ({work_of(planned)})"
-        draw = functools.partial(_draw, run, with_model, x, TIME, title)
-        yield Drawing(f"{file_name(experiment)}-model", title, drawable(with_model, x, TIME), draw, experiment)
+        heading, rows = "Measured and modelled time of {}", drawable(with_model, x, TIME)
+        yield Drawing.of(run, planned, "model", heading, rows, _draw, with_model, x, TIME)

@@ -20,12 +20,12 @@ from matplotlib.text import Text
 
 from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
-from montbench.base.quoting import guard_cell
-from montbench.base.wording import evenly
+from montbench.base.quoting import file_name, guard_cell
+from montbench.base.wording import counted, evenly
 from montbench_plots.figures.axes import set_y
 from montbench_plots.figures.layout import Layout
 from montbench_plots.figures.style import GUIDE, RC
-from montbench_plots.run import Paper, Run
+from montbench_plots.run import Paper, Run, title_of
 
 MOST_PANELS = 6
 MOST_SMALL_PANELS = 12  # of bars
@@ -51,16 +51,36 @@ class _Range(NamedTuple):
     quantity: str
 
 
+def panel_of(run: Run, rows: pd.DataFrame, *lines: str) -> Panel:
+    """For rows that have one engine, size and variant."""
+    first = rows.iloc[0]
+    title = "\n".join(filter(None, [f"{run.title_of(first.engine)}, {first.bits:,} bits", first.variant, *lines]))
+    keys = {f"engine={first.engine}", f"bits={first.bits}", *run.conclusions.variants[first.variant].values()}
+    return Panel(title, keys, rows)
+
+
+def by_size(rows: pd.DataFrame) -> list[Panel]:
+    return [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
+
+
+def _keys_of(panels: Sequence[Panel]) -> str:
+    keys = {key for panel in panels for key in panel.keys}
+    return ", ".join(sorted(keys, key=lambda key: (key.split("=")[0], len(key), key))) or "none"
+
+
 def _chosen(offered: Sequence[Panel], paper: Paper | None) -> Sequence[Panel]:
     wanted = {re.sub(r"(?<=\d),(?=\d)", "", key) for key in paper.panels} if paper else set()
+    if paper and paper.engines:
+        cut = (
+            panel._replace(rows=panel.rows[panel.rows.engine.isin(paper.engines)])
+            for panel in offered
+            if "engine" in panel.rows
+        )
+        if not (offered := [panel for panel in cut if not panel.rows.empty]):
+            raise UsageError(f"--engines: this figure has no line for {' or '.join(paper.engines)}")
     if found := [panel for panel in offered if wanted <= panel.keys]:
         return found
-    choices = sorted(
-        {key for panel in offered for key in panel.keys}, key=lambda key: (key.split("=")[0], len(key), key)
-    )
-    raise UsageError(
-        f"--panel: no panel has {' and '.join(sorted(wanted))}. The choices are {', '.join(choices) or 'none'}"
-    )
+    raise UsageError(f"--panel: no panel has {' and '.join(sorted(wanted))}. The choices are {_keys_of(offered)}")
 
 
 class Sheet:
@@ -157,10 +177,13 @@ class Sheet:
         layout = Layout(self.figure, {axes: "" if alone else panel.title for axes, panel in self.panels}, self.columns)
         is_due = True
         while is_due:
-            if self.run.paper:
-                layout.for_paper(self.run.paper.width, self.legend)
-            else:
+            if not self.run.paper:
                 layout.for_report(*self._room, self.legend, title, note)
+            elif not layout.for_paper(self.run.paper.width, self.legend):
+                raise UsageError(
+                    f"this figure does not fit on a page, with {counted(len(self.panels), 'panel')}. Raise --width, or "
+                    f"choose with --panel among {_keys_of(self._chosen)}"
+                )
             is_due = self._move_cramped_labels()
         return self
 
@@ -176,6 +199,20 @@ class Drawing:
     experiment: str = ""
     in_place_of: str = ""
     """An experiment whose usual figures of time and speedup are then left out."""
+
+    @staticmethod
+    def of(
+        run: Run,
+        planned: pd.DataFrame,
+        ending: str,
+        heading: str,
+        data: pd.DataFrame,
+        draw: Callable[..., Sheet],
+        *more: Any,
+    ) -> "Drawing":
+        """One of an experiment's. `heading` is as for title_of, and `draw` gets the run, `more` and the title."""
+        experiment, title = planned.experiment.iloc[0], title_of(run, planned, heading)
+        return Drawing(f"{file_name(experiment)}-{ending}", title, data, lambda: draw(run, *more, title), experiment)
 
     def images(self, kinds: Sequence[str]) -> dict[str, bytes]:
         """By their files' endings, with the caption as txt."""

@@ -1,15 +1,13 @@
 """How far the launches of a point lie from its median."""
 
-import functools
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from montbench.base.quoting import file_name
 from montbench.base.wording import counted
-from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench_plots.figures.sheet import Drawing, Sheet, by_size
 from montbench_plots.figures.style import GUIDE, background, foreground, look_of
 from montbench_plots.run import Run
 
@@ -21,8 +19,7 @@ _READING = (
 
 
 def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
-    panels = [Panel(f"{bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits]) for bits in sorted(set(rows.bits))]
-    sheet = Sheet(run, panels)
+    sheet = Sheet(run, by_size(rows))
     shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
     for axes, panel in sheet.panels:
         for place, engine in enumerate(engines):
@@ -72,7 +69,4 @@ def spread_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
     rows = rows[rows.variant == rows.groupby(["engine", "bits"]).variant.transform("last")]
     rows = rows.assign(over_median=rows.seconds / rows["median"])
-    title = f"{experiment}: the spread of the launches"
-    yield Drawing(
-        f"{file_name(experiment)}-spread", title, rows, functools.partial(_draw, run, rows, title), experiment
-    )
+    yield Drawing.of(run, run.rows(experiment), "spread", "How well the time of {} repeats", rows, _draw, rows)

@@ -1,6 +1,5 @@
 """The values of a swept setting against its first, as ratios of times."""
 
-import functools
 import math
 import string
 from collections.abc import Iterator
@@ -10,13 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from montbench.base.quoting import file_name
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench.vocabulary.settings import name_of
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import CROSS, TIME_RATIO, draw_lines, is_disturbed
-from montbench_plots.figures.scaling import by_variant, work_of
+from montbench_plots.figures.scaling import by_variant
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, background, foreground, look_of
 from montbench_plots.run import Run, good
@@ -125,14 +123,6 @@ def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
             starkest = rows.loc[_contrast(rows).groupby(rows.engine).idxmax()].set_index("engine").cores
             rows = rows[rows.cores == rows.engine.map(starkest)]
         first = rows.against.iloc[0] if rows.against.nunique() == 1 else "the first that ran"
-        title = (
-            f"{experiment}: time by {name_of(str(setting))}, as a multiple of that with {first} ({work_of(planned)})"
-        )
-        name = f"{file_name(experiment)}-ratio-{name_of(str(setting)).removesuffix('_ns')}"
-        yield Drawing(
-            name,
-            title,
-            rows,
-            functools.partial(_draw_by_cores if by_cores else _draw, run, planned, rows, title),
-            experiment,
-        )
+        name, draw = name_of(str(setting)), _draw_by_cores if by_cores else _draw
+        heading = f"Time of {{}} by {name}, as a multiple of that with {first}"
+        yield Drawing.of(run, planned, f"ratio-{name.removesuffix('_ns')}", heading, rows, draw, planned, rows)

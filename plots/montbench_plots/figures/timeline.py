@@ -1,6 +1,5 @@
 """What each worker does when, with an arrow for each message."""
 
-import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,9 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from montbench.base.quoting import file_name
-from montbench.base.wording import counted, time_unit, tracing_cost
-from montbench_plots.figures.sheet import Drawing, Panel, Sheet
+from montbench.base.wording import time_unit, tracing_cost
+from montbench_plots.figures.sheet import Drawing, Sheet, panel_of
 from montbench_plots.figures.style import ACTIVITY_FILLS, GUIDE, foreground
 from montbench_plots.run import Run
 
@@ -75,15 +73,8 @@ def _draw_panel(sheet: Sheet, axes: Axes, rows: pd.DataFrame, phases: list[str])
     axes.grid(visible=False)
 
 
-def _panel(run: Run, rows: pd.DataFrame) -> Panel:
-    first = rows.iloc[0]
-    name = f"{run.title_of(first.engine)}, {first.bits:,} bits, {counted(first.cores, 'worker')}"
-    keys = {f"engine={first.engine}", f"cores={first.cores}", *run.conclusions.variants[first.variant].values()}
-    return Panel(", ".join(filter(None, [name, first.variant])), keys, rows)
-
-
 def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
-    panels = [_panel(run, part) for _, part in rows.groupby(["variant", "engine"], sort=False)]
+    panels = [panel_of(run, part) for _, part in rows.groupby(["variant", "engine"], sort=False)]
     sheet = Sheet(run, panels, columns=1 if len(panels) < 3 else 2, least_width=9 if len(panels) < 3 else 11)
     shown = sheet.shown_rows
     for axes, panel in sheet.panels:
@@ -98,6 +89,5 @@ def timeline_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Each engine is on the most cores that it was traced on."""
     if not (rows := run.table("timeline", experiment)).empty:
         rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
-        title = "What each worker does when" + " (simulated)" * bool((rows.source == "simulated").all())
-        draw = functools.partial(_draw, run, rows, title)
-        yield Drawing(f"{file_name(experiment)}-timeline", title, rows, draw, experiment)
+        heading = "What each worker does when, in {}" + ", simulated" * bool((rows.source == "simulated").all())
+        yield Drawing.of(run, run.rows(experiment), "timeline", heading, rows, _draw, rows)

@@ -1,6 +1,7 @@
 """report.html: one page that needs no other file, no script and no network."""
 
 import base64
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -75,12 +76,14 @@ def _figures(run: Run, drawings: Sequence[Drawing]) -> dict[str, _Figure]:
     def read(drawing: Drawing, kind: str) -> bytes:
         return (run.folder / "figures" / f"{drawing.name}.{kind}").read_bytes()
 
-    return {
-        d.name: _Figure(
-            d.name, d.title, d.experiment, base64.b64encode(read(d, "svg")).decode(), read(d, "txt").decode()
-        )
-        for d in drawings
-    }
+    figures, said = {}, set[str]()
+    for each in drawings:  # on one page, a sentence need only be said once
+        sentences = re.split(r"(?<=\.) (?=[A-Z])", read(each, "txt").decode().strip().removeprefix(f"{each.title}. "))
+        caption = " ".join([f"{each.title}.", *(sentence for sentence in sentences if sentence not in said)])
+        said.update(sentences)
+        svg = base64.b64encode(read(each, "svg")).decode()
+        figures[each.name] = _Figure(each.name, each.title, each.experiment, svg, caption)
+    return figures
 
 
 def _render(run: Run, template: str, **values: object) -> None:
@@ -103,7 +106,6 @@ def write_page(run: Run, drawings: Sequence[Drawing], tables: dict[str, Table]) 
         date=run.conclusions.provenance["date"][:10],
         figures=figures,
         lead=figures.get(answer.figure or "headline") or next(own, None),
-        answer_table=table_of_cells(answer.table_title, answer.table),
         tables={name: table for name, table in tables.items() if table.rows},
         study_tables=[table.name for table in run.conclusions.study_tables],
         engines={engine: run.title_of(engine) for engine in run.summary.engine},

@@ -9,7 +9,7 @@ import pandas as pd
 from montbench.base.quoting import file_name
 from montbench.base.wording import factor_with_interval, readable_seconds, three_digits, time_unit, verdict_in_words
 from montbench.vocabulary.engines import ENGINE_NAME, is_engine
-from montbench_plots.run import Run, good
+from montbench_plots.run import Run, good, title_of
 
 Row = Any  # a named tuple from DataFrame.itertuples
 Columns = dict[str, Callable[[Row], str]]
@@ -63,9 +63,9 @@ def _table(run: Run, name: str, caption: str, data: pd.DataFrame, columns: Colum
     return Table(name, caption, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
 
 
-def table_of_cells(caption: str, rows: list[dict[str, str]]) -> Table:
+def table_of_cells(caption: str, rows: list[dict[str, str]], name: str = "") -> Table:
     headings = [heading for heading in (rows[0] if rows else ()) if any(row[heading] for row in rows)]
-    return Table("", caption, headings, [[row[heading] for heading in headings] for row in rows])
+    return Table(name, caption, headings, [[row[heading] for heading in headings] for row in rows])
 
 
 def _text(column: str) -> Callable[[Row], str]:
@@ -80,16 +80,19 @@ def _factor(column: str) -> Callable[[Row], str]:
     return lambda row: factor_with_interval(*(getattr(row, column + end, None) for end in _ENDS))
 
 
-def _fraction(column: str) -> Callable[[Row], str]:
-    def cell(row: Row) -> str:
-        value, lo, hi = (getattr(row, column + end) for end in ("", "_lo", "_hi"))
-        return "" if pd.isna(value) else f"{value:.2f}" + ("" if pd.isna(lo) else f" [{lo:.2f}, {hi:.2f}]")
+def _serial_fraction(row: Row) -> str:
+    """Outside 0 to 1 it is no share of anything."""
+    return (
+        ""
+        if pd.isna(row.karp_flatt)
+        else "slower than 1 core"
+        if row.karp_flatt > 1
+        else f"{max(0, row.karp_flatt):.0%}"
+    )
 
-    return cell
 
-
-def _real(column: str, scale: float = 1) -> Callable[[Row], str]:
-    return lambda row: three_digits(value * scale) if (value := getattr(row, column)) > 0 else ""
+def _real(column: str) -> Callable[[Row], str]:
+    return lambda row: three_digits(value) if (value := getattr(row, column)) > 0 else ""
 
 
 def _share(column: str) -> Callable[[Row], str]:
@@ -140,12 +143,13 @@ _RESULT: Columns = {
     "Kernel": lambda row: "" if pd.isna(row.instructions) else row.kernel,
     "Speedup": lambda row: "" if row.verdict == "baseline" else _factor("speedup")(row),
     "Over the baseline with": lambda row: "" if pd.isna(row.speedup) else row.baseline_variant,
+    "Efficiency": lambda row: "" if row.cores == 1 else _percent("efficiency")(row),
     **_VERDICT,
+    **_DISTURBED,
     "Without waiting for calm": lambda row: "" if row.verdict == "baseline" else _factor("ordinary_speedup")(row),
     "Samples set aside": lambda row: "" if pd.isna(row.set_aside) else f"{row.set_aside:.0%}",
-    "Efficiency": lambda row: "" if row.cores == 1 else _fraction("efficiency")(row),
-    "Weak efficiency": lambda row: "" if row.cores == 1 else _fraction("weak_efficiency")(row),
-    "Karp–Flatt": _fraction("karp_flatt"),
+    "Weak efficiency": lambda row: "" if row.cores == 1 else _percent("weak_efficiency")(row),
+    "Serial fraction": _serial_fraction,
     "Model's error": lambda row: "" if pd.isna(row.model_error) else f"{row.model_error:+.0%}",
     "Note": _text("reason"),
 }
@@ -215,16 +219,12 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
         | {name.title(): _factor(name) for name in ("gap", "algorithm", "runtime", "interaction")},
     ),
     "parameters": (
-        "Machine parameters, in ns. BSP's r is in million word products per second, and its g and l in word products",
+        "What the machine's basic steps take, in ns",
         {"Runtime": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
-        | {"Toolchain": _text("toolchain"), **_DISTURBED}
-        | {"Level": _text("opt"), "CTU": _real("ctu_ns"), "TTU": _real("ttu_ns"), "Barrier": _real("barrier_ns")}
-        | {
-            "OpenMP barrier": _real("runtime_barrier_ns"),
-            "r": _real("bsp_r", 1e-6),
-            "g": _real("bsp_g"),
-            "l": _real("bsp_l"),
-        },
+        | {"Toolchain": _text("toolchain"), "Placement": _text("placement"), **_DISTURBED}
+        | {"Level": _text("opt"), "Multiply-add": _real("ctu_ns"), "Message": _real("ttu_ns")}
+        | {"Each further word": _real("g_ns"), "Barrier": _real("barrier_ns")}
+        | {"OpenMP's barrier": _real("runtime_barrier_ns")},
     ),
     "simulation": (
         "Simulated times over the measured and the modelled. Nothing measured confirms a row without the first",
@@ -247,6 +247,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
 
 
 def _tables(run: Run) -> Iterator[Table]:
+    yield table_of_cells(run.conclusions.answer.table_title, run.conclusions.answer.table, "answer")
     for shown in run.conclusions.study_tables:
         columns = {heading: _text(column) for column, heading in shown.headings.items()}
         yield _table(
@@ -257,7 +258,7 @@ def _tables(run: Run) -> Iterator[Table]:
     for experiment in run.experiments:
         rows = run.summary[run.summary.experiment == experiment]
         baseline = rows.baseline.iloc[0]
-        caption = f"{experiment}: time of one operation, and speedup over {run.in_words(baseline)} ({baseline})"
+        caption = title_of(run, rows, f"Time of {{}}, and speedup over {run.in_words(baseline)} ({baseline})")
         yield _table(run, f"{file_name(experiment)}-results", caption, good(rows), _RESULT)
     left_out = run.summary[run.summary.status != "ok"]
     columns = {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Status": _text("status"), "Reason": _text("reason")}

@@ -12,7 +12,7 @@ from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import SMT
 
 
-class Seats(NamedTuple):
+class CpuBinding(NamedTuple):
     nodes: int
     cpus: tuple[int, ...]
     """Worker i of each node is bound to the i-th. The last node may not fill them."""
@@ -46,7 +46,7 @@ def _in_order(compact: Sequence[Cpu], together: int, spread: bool) -> tuple[int,
     return tuple(dict.fromkeys(cpu.number for cpu in itertools.chain(*ranks, compact)))
 
 
-class Seating:
+class Binder:
     def __init__(self, machine: Machine) -> None:
         self.nodes = len(machine.hosts)
         self.per_node = machine.cores_per_node
@@ -65,19 +65,19 @@ class Seating:
     def most_workers(self, placement: str | None) -> int:
         return len(self.hardware_threads) if placement == SMT else self.total
 
-    def seats(self, cores: int, placement: str | None, threads_per_rank: int = 1) -> Seats:
+    def binding(self, cores: int, placement: str | None, threads_per_rank: int = 1) -> CpuBinding:
         if placement == SMT:
-            return Seats(1, (self.hardware_threads or self._order(1, False))[:cores])
+            return CpuBinding(1, (self.hardware_threads or self._order(1, False))[:cores])
         spread, ranks = placement == "spread", cores // threads_per_rank
         # Nodes are always filled evenly, since srun deals ranks so whatever it is asked.
         per_node = -(-ranks // (self.nodes if spread else -(-ranks // (self.per_node // threads_per_rank))))
-        return Seats(-(-ranks // per_node), self._order(threads_per_rank, spread)[: per_node * threads_per_rank])
+        return CpuBinding(-(-ranks // per_node), self._order(threads_per_rank, spread)[: per_node * threads_per_rank])
 
-    def seats_of(self, point: Point) -> Seats:
+    def binding_of(self, point: Point) -> CpuBinding:
         """Simulated ranks all live in one unbound process."""
         if is_simulated(point.engine):
-            return Seats(1, ())
-        return self.seats(point.cores, point.settings.placement, point.threads_per_rank)
+            return CpuBinding(1, ())
+        return self.binding(point.cores, point.settings.placement, point.threads_per_rank)
 
     def boundaries(self) -> dict[int, str]:
         """The counts of compactly placed workers that exactly fill a part of the first node, or a node."""

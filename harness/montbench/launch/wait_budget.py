@@ -11,10 +11,10 @@ from montbench.vocabulary.records import Launch
 HINT_VARIABLE = "MONTBENCH_CALM_HINT"  # common/cli/calm/hint.h gives its form
 _OVERBOOKING = 3  # most launches wait for much less than they may
 _LEAST_SECONDS = 0.02
-_ON_ONE_CORE = 0.25  # of the full patience. The time is better spent on teams, whose calm is rarer
+_ON_ONE_CORE = 0.25  # of the full wait budget. The time is better spent on teams, whose calm is rarer
 
 
-class Patience:
+class WaitBudget:
     """Shares out an allowance of time, so that a machine which is never calm still finishes."""
 
     def __init__(self, bests: BestReadings) -> None:
@@ -30,10 +30,10 @@ class Patience:
         self._claimed = sum(map(self._claim, requests))
 
     def _claim(self, request: Request) -> float:
-        return (request.patience or 0) * (_ON_ONE_CORE if self._has_teams and request.point.cores == 1 else 1)
+        return (request.wait_budget or 0) * (_ON_ONE_CORE if self._has_teams and request.point.cores == 1 else 1)
 
     def hint_for(self, request: Request) -> dict[str, str]:
-        if request.patience is None:
+        if request.wait_budget is None:
             return {}
         claim = self._claim(request)
         share = _OVERBOOKING * self._allowance * claim / max(self._claimed, claim)

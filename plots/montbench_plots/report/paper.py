@@ -1,0 +1,156 @@
+"""A table that fits a paper: as a LaTeX float of a given width, or whole as Markdown or CSV."""
+
+import contextlib
+import csv
+import functools
+import io
+import math
+import re
+from collections.abc import Collection, Iterator
+
+import pandas as pd
+from matplotlib.font_manager import FontProperties
+
+from montbench.base.errors import UsageError
+from montbench.base.files import write_whole
+from montbench.base.quoting import guard_cell
+from montbench.vocabulary.engines import ENGINE_NAME
+from montbench_plots.figures.lettering import inches
+from montbench_plots.latex import escape
+from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
+from montbench_plots.run import Run
+
+# A table that is too wide loses the first of these, then gets the second as headings of its rows, then loses the third.
+_MINOR = (
+    "Launches",
+    "Without waiting for calm",
+    "Samples set aside",
+    "Serial fraction",
+    "Model's error",
+    "Figure",
+    "Leaning",
+    "Direction alone",
+    "Rule",
+    "Share of the time",
+    "Bytes",
+)
+_GROUPING = ("Experiment", "Engine", "Variant", "Source", "Distance", "Conditions", "Platform", "Runtime", "Kernel")
+_SECONDARY = ("Note", "Messages", "Efficiency without profiling")
+_FONT = FontProperties(family="cmr10", size=8.5)  # LaTeX's own 8 pt is as wide
+_GAP = 6 / 72  # between columns, in inches
+_WIDEST_COLUMN = 5  # a wider table spans both of a page's
+_MOST_LINES = 44
+
+
+@functools.cache
+def _width(text: str) -> float:
+    return inches(re.sub(r"[^A-Za-z0-9 .,()\[\]%:/-]", "M", text.replace("\N{NO-BREAK SPACE}", ".")), _FONT) + 0.02
+
+
+def _widths(cells: pd.DataFrame, room: float) -> tuple[list[float], bool]:
+    """Of each column, and whether no cell has to wrap. The widest give way first. Empty if even words do not fit."""
+    room -= _GAP * (cells.shape[1] - 1)
+    least = [max(map(_width, " ".join([name, *set(cells[name])]).split(" "))) for name in cells.columns]
+    whole = [max(low, *map(_width, set(cells[name]))) for name, low in zip(cells, least, strict=True)]
+    for cap in (max(whole) * step / 100 for step in range(100, -1, -1)):
+        if sum(widths := [max(low, min(high, cap)) for low, high in zip(least, whole, strict=True)]) <= room:
+            return widths, sum(whole) <= room
+    return [], False
+
+
+def _fitted(cells: pd.DataFrame, width: float) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    """The columns that stay, and each row's heading."""
+    headings = pd.Series("", index=cells.index)
+    for names in (_MINOR, _GROUPING, _SECONDARY):
+        gone = [name for name in cells.columns if name.capitalize() in names or name in names][: cells.shape[1] - 1]
+        if gone and not _widths(cells, width)[1]:
+            if names is _GROUPING:
+                headings = cells[gone].apply(lambda row: ", ".join(filter(None, row)), axis=1)
+            cells = cells.drop(columns=gone)
+    return cells, headings
+
+
+def _lines(cells: pd.DataFrame, headings: "pd.Series[str]", widths: list[float]) -> Iterator[tuple[str, int]]:
+    """Each with roughly the lines of text that it takes."""
+    for heading, rows in cells.groupby(headings, sort=False):
+        if heading:
+            span = f"{{{len(widths)}}}{{@{{}}p{{{sum(widths) + _GAP * (len(widths) - 1):.3f}in}}@{{}}}}"
+            yield (
+                rf"\addlinespace[2pt]\multicolumn{span}{{\raggedright\itshape {escape(str(heading))}}}\tabularnewline",
+                2,
+            )
+        for row in rows.itertuples(index=False):
+            yield (
+                _row(cells, row),
+                max(math.ceil(_width(x) / room * 0.999) for x, room in zip(row, widths, strict=True)),
+            )
+
+
+def _row(cells: pd.DataFrame, texts: Collection[str]) -> str:
+    sides = ("left" if name in NUMERIC_HEADINGS else "right" for name in cells)
+    parts = (rf"\ragged{side} {escape(text)}" for side, text in zip(sides, texts, strict=True))
+    return " & ".join(parts) + r"\tabularnewline"
+
+
+def as_latex(table: Table, caption: str, width: float) -> str:
+    """What is the same in all rows goes into the caption. A table that is too long for a page goes on in another."""
+    cells = pd.DataFrame(table.rows, columns=table.headings)
+    cells = cells.map(lambda text: re.sub(rf" \({ENGINE_NAME.pattern}\)", "", text))
+    cells = cells.map(lambda text: re.sub(r"(?<=\d,) (?=\S+\])|(?<=\d) (?=[µmn]?s\b)", "\N{NO-BREAK SPACE}", text))
+    alike = [name for name in cells.columns if name.title() in (*_GROUPING, "Cores") and cells[name].nunique() == 1]
+    caption += "".join(f" {name.capitalize()}: {cells[name].iloc[0]}." for name in alike[: cells.shape[1] - 1])
+    cells, headings = _fitted(cells.drop(columns=alike[: cells.shape[1] - 1]), width)
+    if not (widths := _widths(cells, width)[0]):
+        raise UsageError(f"the table {table.name} does not fit in a width of {width:.3g} in. Raise --width")
+    pages: list[list[str]] = []
+    used = _MOST_LINES
+    for line, height in _lines(cells, headings, widths):
+        if (used := used + height) > _MOST_LINES - 2 * line.startswith(r"\add"):
+            above = [each for page in pages[-1:] for each in page if each.startswith(r"\add")][-1:]
+            pages.append([] if line.startswith(r"\add") else above)
+            used = height
+        pages[-1].append(line)
+    kind, columns = "table" + "*" * (width > _WIDEST_COLUMN), "".join(f"p{{{each:.3f}in}}" for each in widths)
+    lines = [r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs}"]
+    for number, page in enumerate(pages):
+        label = rf"\label{{tab:{re.sub('[^A-Za-z0-9]', '-', table.name)}}}" * (not number)
+        lines += [r"\clearpage"] * (number % 8 == 7)  # LaTeX can hold only so many floats
+        lines += [rf"\begin{{{kind}}}[tp]", rf"\caption{{{'Continued' if number else escape(caption)}}}{label}"]
+        lines += [r"\centering\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{3pt}"]
+        lines += [
+            rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}\toprule",
+            _row(cells, list(cells.columns)),
+            r"\midrule",
+            *page,
+        ]
+        lines += [rf"\bottomrule\end{{tabular}}\end{{{kind}}}"]
+    return "\n".join(lines) + "\n"
+
+
+def as_markdown(table: Table, caption: str) -> str:
+    def text(words: str) -> str:
+        return re.sub(r"[\\`*_|<>&$~]|\](?=\()", r"\\\g<0>", words)
+
+    rule = ["---:" if heading in NUMERIC_HEADINGS else "---" for heading in table.headings]
+    lines = (f"| {' | '.join(map(text, row))} |\n" for row in (table.headings, rule, *table.rows))
+    return f"{text(caption)}\n\n{''.join(lines)}"
+
+
+def as_csv(table: Table) -> str:
+    csv.writer(text := io.StringIO()).writerows(map(guard_cell, row) for row in (table.headings, *table.rows))
+    return text.getvalue()
+
+
+def caption_of(run: Run, table: Table) -> str:
+    has_intervals = "95%" not in table.caption and any("[" in cell for row in table.rows for cell in row)
+    return f"{table.caption}. {run.machine}." + " Brackets hold 95% intervals." * has_intervals
+
+
+def write_latex(run: Run, tables: dict[str, Table]) -> None:
+    """Each for one column of two if it can be, and otherwise wider."""
+    for table in (table for table in tables.values() if table.rows):
+        for width in (3.1, 4.7, 6.5, 100):
+            with contextlib.suppress(UsageError):
+                text = as_latex(table, caption_of(run, table), width)
+                write_whole(run.folder / "tables" / f"{table.name}.tex", text.encode())
+                break
