@@ -15,7 +15,7 @@ typedef struct rank_team {
     bool takes_turns; /* in MPI, with the other threads of its process */
     struct {
         int first, count;
-    } beside; /* the workers that it has loans with by other means. At least itself */
+    } beside; /* the workers that it trades with by other means. At least itself */
 
     word *outgoing; /* copies of this round's messages, which MPI owns until their sends complete */
     MPI_Request *sends;

@@ -1,4 +1,5 @@
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -15,12 +16,19 @@ from support.needs import need, need_program, need_two_cores
 pytest.register_assert_rewrite("support.cases")
 SLOW_FOLDERS = {"cluster", "packaging", "fuzz", "stress"}
 SLOW_BUILDS = {"sanitized-32", "race"}  # `make test` makes do with one checked build
+CASES_OF_A_BROAD_TEST = 3
 
 
 def pytest_collection_modifyitems(items):
+    cases = {}
     for item in items:
         build_name = item.callspec.params.get("name") if hasattr(item, "callspec") else None
         if item.path.parent.name in SLOW_FOLDERS or build_name in SLOW_BUILDS:
+            item.add_marker(pytest.mark.slow)
+        if item.get_closest_marker("broad") and not item.get_closest_marker("slow"):
+            cases.setdefault((item.path, item.originalname), []).append(item)
+    for (_, name), found in cases.items():
+        for item in random.Random(name).sample(found, max(0, len(found) - CASES_OF_A_BROAD_TEST)):
             item.add_marker(pytest.mark.slow)
 
 

@@ -1,4 +1,4 @@
-/* Where the auto engine changes its method or takes another thread. docs/auto.md says how each was set. */
+/* Where the auto engine changes its method or takes another thread. docs/algorithms.md says how each was set. */
 #pragma once
 
 #include "base/word.h"

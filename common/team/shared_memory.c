@@ -16,7 +16,7 @@ typedef struct {
 /* What others read of a worker. Places are offsets in the region. */
 typedef struct {
     counter sent[CHANNEL_COUNT]; /* words, over all rounds. By number: the round, above the words in it */
-    counter lent[2];             /* these alternate, since a worker can be one loan ahead of its readers */
+    counter lent[2];             /* these alternate, since a worker can be one all-to-all ahead of its readers */
     _Alignas(CACHE_SPAN) uint64_t stream[CHANNEL_COUNT];
     uint64_t contribution[2]; /* and so do these */
     uint64_t offered;         /* to team_allreduce_max */
@@ -48,7 +48,7 @@ typedef struct {
     int first;   /* its leader's number there */
     cursor writing[CHANNEL_COUNT], reading[BY_NUMBER];
     uint64_t *scanned; /* by sender: how far it has read that one's messages by number, in the form of its counter */
-    uint64_t gathers, votes, loans;
+    uint64_t gathers, votes, alltoalls;
     uint32_t round;
     pool memory;
 } member;
@@ -262,7 +262,7 @@ static void member_exchange(team *self, alltoall *parts, bool is_return) {
         return;
     }
     outbox *boxes = me->shared->boxes;
-    size_t turn = ++me->loans % 2;
+    size_t turn = ++me->alltoalls % 2;
     _Atomic uint64_t *own = &boxes[self->rank].lent[turn].value;
     uint64_t offset = region_offset(me->within, parts->lent.base);
     if (*own != offset) *own = offset; /* a needless write would cost its readers a miss */

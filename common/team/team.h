@@ -138,7 +138,7 @@ void *team_allocate(team *self, pool *memory, size_t bytes);
  * next collective call, a lender must leave its parts alone. Needs no reservation. */
 void team_alltoall_borrow(team *self, alltoall *parts);
 
-/* Each lender gets its parts back, as the borrowers have changed them. A loan that was only read needs no return. */
+/* Each lender gets its parts back, as the borrowers have changed them. Parts that were only read need no return. */
 void team_alltoall_return(team *self, alltoall *parts);
 
 /* From worker 0. Needs no reservation. */

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -72,44 +72,6 @@ _seconds = _real(sys.float_info.min, sys.float_info.max, "seconds above 0")
 _share = _real(0.001, 0.5, "a share from 0.001 to 0.5, such as 0.03 for 3%")
 
 
-def _add_sweep_arguments(command: argparse.ArgumentParser, out_required: bool) -> None:
-    bundled = ", ".join(bundled_names())
-    command.add_argument("spec", metavar="SPEC", help=f"a TOML file, or a bundled spec: {bundled}")
-    command.add_argument(
-        "--out", type=Path, metavar="DIR", required=out_required, help="the run folder; naming one again resumes it"
-    )
-    command.add_argument(
-        "--launcher",
-        metavar="COMMAND",
-        help="what starts MPI ranks, with {ranks}, {nodes} and {ranks_per_node} filled in (default: one that works)",
-    )
-    command.add_argument(
-        "--cores", type=_wholes(1, 65_536), metavar="LIST", help="core counts for every experiment, such as 1,2,4"
-    )
-    command.add_argument(
-        "--bits", type=_wholes(2, 1 << 24), metavar="LIST", help="sizes for every experiment, such as 2048,4096"
-    )
-    command.add_argument("--nodes", type=_whole(1, 65_536), metavar="N", help="how many nodes to use")
-    command.add_argument("--timeout", type=_seconds, metavar="S", help="end a launch after this many seconds")
-    command.add_argument(
-        "--gmp-source",
-        type=lambda text: Path(text).absolute(),
-        metavar="FILE",
-        help="build GMP for this CPU from this tarball, and race that",
-    )
-    totals = command.add_argument_group("totals for the run folder, in place of the spec's; raise one to add to a run")
-    totals.add_argument("--launches", type=_whole(1, 10_000), metavar="N", help="launch each point at least N times")
-    totals.add_argument(
-        "--precision", type=_share, metavar="X", help="add rounds until every interval is this narrow: 0.03 means 3%%"
-    )
-    totals.add_argument(
-        "--budget", type=_seconds, metavar="SECONDS", help="stop adding rounds after this many seconds of measuring"
-    )
-    command.add_argument("--only", action="append", default=[], metavar="NAME", help="measure this experiment alone")
-    command.add_argument("--no-report", action="store_true", help="write summary.csv, and draw nothing")
-    command.add_argument("--retry", action="store_true", help="when resuming, also launch the points that failed")
-
-
 def _inches(text: str) -> float:
     units = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # in an inch; the last is TeX's point
     found = re.fullmatch(r"\s*(\d*\.?\d+)\s*(in|cm|mm|pt)?\s*", text.lower())
@@ -118,50 +80,76 @@ def _inches(text: str) -> float:
     return inches
 
 
-def _add_paper_arguments(command: argparse.ArgumentParser, example: str, endings: str) -> None:
-    command.add_argument("name", metavar="NAME", help=f"its name in the report, such as {example}")
-    command.add_argument("--out", type=Path, metavar="FILE", required=True, help=f"ending in {endings}")
-    command.add_argument("--width", type=_inches, default=3.3, metavar="W", help="in in, cm, mm or pt (default: 3.3in)")
-    command.add_argument("--engines", default="", metavar="A,B", help="show only these")
-    command.set_defaults(module="paper", panel=[], label=[], style=[])
+_COMMANDS = {
+    "run": "measure a sweep here, check every answer, and draw the figures",
+    "submit": "run a sweep as a Slurm job; options after -- go to sbatch",
+    "status": "show a run's progress and the state of its job",
+    "report": "redraw the summary, figures and report from the stored launches",
+    "figure": "draw one figure of a run for a paper, and print its caption",
+    "table": "write one table of a run for a paper, with its caption",
+    "compare": "set runs side by side: a few each against the first, or a whole class together",
+    "predict": "model the time for any size and core count, from a run's machine parameters",
+    "trace": "record a few multiplications, and draw what each worker does when",
+    "doctor": "check that this machine is fit to measure on",
+    "build": "build the binaries that a spec needs, and print where they are",
+    "new-engine": "write a working engine NAME.c and its spec NAME.toml, to start your own from",
+}
+_SWEEP, _PAPER, _BITS, _CORES = "run submit", "figure table", (2, 1 << 24), (1, 65_536)
+_MANY: dict[str, Any] = {"action": "append", "default": []}
+_FILE = {"type": Path, "required": True}
+# The commands that take it, its name with its value's, its help, and more for argparse. A switch has no value.
+_ARGUMENTS: list[tuple[str, str, str, dict[str, Any]]] = [
+    (_SWEEP, "spec SPEC", f"a TOML file, or a bundled spec: {', '.join(bundled_names())}", {}),
+    ("doctor", "spec SPEC", "also check this spec's toolchains", {"nargs": "?"}),
+    ("build", "spec SPEC", "", {"nargs": "?", "default": "default"}),
+    (f"status report predict {_PAPER}", "folder DIR", "a run folder", {"type": Path}),
+    (_PAPER, "name NAME", "as in the report, such as the figure headline or the table answer", {}),
+    ("new-engine", "name NAME", "", {}),
+    ("trace", "engine ENGINE", "such as omp:pshs, or smpi:pshs for cores that you lack", {}),
+    ("compare", "first A", "", {"type": Path}),
+    ("compare", "others B", "", {"type": Path, "nargs": "+"}),
+    ("run", "--out DIR", "the run folder; naming one again resumes it", {"type": Path}),
+    ("submit", "--out DIR", "the run folder; naming one again resumes it", _FILE),
+    ("compare", "--out DIR", "also draw the runs together, in this folder", {"type": Path}),
+    ("figure", "--out FILE", "ending in .pdf, .svg, .eps or .png", _FILE),
+    ("table", "--out FILE", "ending in .tex, .md or .csv", _FILE),
+    ("trace", "--out FILE", "a .png, .svg or .pdf picture, or .json for Perfetto", _FILE),
+    (f"{_SWEEP} trace doctor", "--launcher COMMAND", "starts MPI ranks. Takes {ranks}, {nodes}, {ranks_per_node}", {}),
+    (_SWEEP, "--cores LIST", "core counts for every experiment, such as 1,2,4", {"type": _wholes(*_CORES)}),
+    (_SWEEP, "--bits LIST", "sizes for every experiment, such as 2048,4096", {"type": _wholes(*_BITS)}),
+    (_SWEEP, "--nodes N", "how many nodes to use", {"type": _whole(*_CORES)}),
+    (_SWEEP, "--timeout S", "end a launch after this many seconds", {"type": _seconds}),
+    (_SWEEP, "--gmp-source FILE", "build GMP for this CPU from this tarball", {"type": lambda x: Path(x).absolute()}),
+    (_SWEEP, "--launches N", "at least so many for each point. Raise it to add to a run", {"type": _whole(1, 10_000)}),
+    (_SWEEP, "--precision X", "add rounds until every interval is this narrow: 0.03 means 3%%", {"type": _share}),
+    (_SWEEP, "--budget SECONDS", "add no rounds once the folder has had so much measuring", {"type": _seconds}),
+    (_SWEEP, "--only NAME", "measure this experiment alone", _MANY),
+    (_SWEEP, "--no-report", "write summary.csv, and draw nothing", {}),
+    (_SWEEP, "--retry", "when resuming, also launch the points that failed", {}),
+    (_SWEEP, "--dry-run", "print the commands or the job script, with the estimated time, and start nothing", {}),
+    (f"{_SWEEP} report", "--full", "also print every table, finding and figure's path", {}),
+    ("run", "--prebuilt DIR", "use the binaries in DIR/bin as they are", {"type": Path}),
+    ("submit", "--wait", "stay until the job ends", {}),
+    (_PAPER, "--width W", "in in, cm, mm or pt (default: 3.3in)", {"type": _inches, "default": 3.3}),
+    (_PAPER, "--engines A,B", "show only these", {"default": ""}),
+    ("figure", "--panel KEY=VALUE", "draw only the panels with this, such as bits=26880", _MANY),
+    ("figure", "--label ENGINE=TEXT", "call an engine this in the legend", _MANY),
+    ("figure", "--style FILE", "a matplotlib style sheet or its name; later ones win", _MANY),
+    ("predict trace", "--bits B", "", {"type": _whole(*_BITS), "required": True}),
+    ("predict trace", "--cores P", "", {"type": _whole(*_CORES), "required": True}),
+    ("predict", "--op OP", "mul (default) or exp", {"choices": ("mul", "exp"), "default": "mul"}),
+    ("predict", "--exp-bits E", "implies --op exp", {"type": _whole(1, _BITS[1])}),
+    ("predict", "--delay-ns D", "extra latency", {"type": _whole(0, 10**9)}),
+    ("trace", "--products K", "how many multiplications (default: 2)", {"type": _whole(1, 100), "default": 2}),
+    ("trace", "--set KEY=VALUE", "a setting of a spec, such as transport=window", _MANY),
+    ("trace", "--spec FILE", "the spec that names your own engine (default: NAME.toml)", {}),
+    ("compare", "--csv FILE", "also write the table here", {"type": Path}),
+    ("new-engine", "--example NAME", "%(choices)s", {"choices": ("sequential", "parallel", "bipartite")}),
+    ("new-engine", "--parallel", "the same as --example parallel", {}),
+]
 
 
-def _add_figure_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--panel",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="draw only the panels with this, such as bits=26880",
-    )
-    command.add_argument(
-        "--label", action="append", default=[], metavar="ENGINE=TEXT", help="call an engine this in the legend"
-    )
-    command.add_argument(
-        "--style",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a matplotlib style sheet or its name; later ones win",
-    )
-
-
-def _add_trace_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("engine", metavar="ENGINE", help="such as omp:pshs, or smpi:pshs for cores that you lack")
-    command.add_argument("--bits", type=_whole(2, 1 << 24), metavar="B", required=True)
-    command.add_argument("--cores", type=_whole(1, 65_536), metavar="P", required=True)
-    command.add_argument(
-        "--out", type=Path, metavar="FILE", required=True, help="a .png, .svg or .pdf picture, or .json for Perfetto"
-    )
-    command.add_argument("--products", type=_whole(1, 100), metavar="K", default=2, help="how many (default: 2)")
-    command.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of a spec, such as transport=window"
-    )
-    command.add_argument("--spec", metavar="FILE", help="the spec that names your own engine (default: NAME.toml)")
-    command.add_argument("--launcher", metavar="COMMAND", help="what starts MPI ranks")
-
-
-def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def _make_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
     parser = _Parser(
         prog="montbench",
         description="Does splitting a Montgomery multiplication over cores pay, and with OpenMP or MPI?",
@@ -169,60 +157,14 @@ def _make_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and the commit")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    summaries = {
-        "run": "measure a sweep here, check every answer, and draw the figures",
-        "submit": "run a sweep as a Slurm job; options after -- go to sbatch",
-        "status": "show a run's progress and the state of its job",
-        "report": "redraw the summary, figures and report from the stored launches",
-        "figure": "draw one figure of a run for a paper, and print its caption",
-        "table": "write one table of a run for a paper, with its caption",
-        "compare": "set runs side by side: a few each against the first, or a whole class together",
-        "predict": "model the time for any size and core count, from a run's machine parameters",
-        "trace": "record a few products, and draw what each worker does when",
-        "doctor": "check that this machine is fit to measure on",
-        "build": "build the binaries that a spec needs, and print where they are",
-        "new-engine": "write a working engine NAME.c and its spec NAME.toml, to start your own from",
-    }
-    commands: dict[str, argparse.ArgumentParser] = {
-        name: subparsers.add_parser(name, help=text, description=text) for name, text in summaries.items()
-    }
-    _add_sweep_arguments(commands["run"], out_required=False)
-    commands["run"].add_argument("--dry-run", action="store_true", help="print the commands and the estimated time")
-    commands["run"].add_argument("--prebuilt", type=Path, metavar="DIR", help="use the binaries in DIR/bin as they are")
-    _add_sweep_arguments(commands["submit"], out_required=True)
-    commands["submit"].add_argument("--wait", action="store_true", help="stay until the job ends")
-    commands["submit"].add_argument("--dry-run", action="store_true", help="print the job script and submit nothing")
-    for name in ("status", "report", "predict", "figure", "table"):
-        commands[name].add_argument("folder", type=Path, metavar="DIR")
-    for name in ("run", "submit", "report"):
-        commands[name].add_argument(
-            "--full", action="store_true", help="also print every table, finding and figure's path"
-        )
-    _add_paper_arguments(commands["table"], "answer", ".tex, .md or .csv")
-    _add_paper_arguments(commands["figure"], "headline", ".pdf, .svg, .eps or .png")
-    _add_figure_arguments(commands["figure"])
-    commands["predict"].add_argument("--bits", type=_whole(2, 1 << 24), metavar="B", required=True)
-    commands["predict"].add_argument("--cores", type=_whole(1, 65_536), metavar="P", required=True)
-    commands["predict"].add_argument("--op", choices=("mul", "exp"), default="mul")
-    commands["predict"].add_argument("--exp-bits", type=_whole(1, 1 << 24), metavar="E", help="implies --op exp")
-    commands["predict"].add_argument("--delay-ns", type=_whole(0, 10**9), metavar="D", help="extra latency")
-    _add_trace_arguments(commands["trace"])
-    commands["compare"].add_argument("first", type=Path, metavar="A")
-    commands["compare"].add_argument("others", type=Path, metavar="B", nargs="+")
-    commands["compare"].add_argument(
-        "--out", type=Path, metavar="DIR", help="also draw the runs together, in this folder"
-    )
-    commands["compare"].add_argument("--csv", type=Path, metavar="FILE", help="also write the table here")
-    commands["doctor"].add_argument("--launcher", metavar="COMMAND", help="check this launcher")
-    commands["doctor"].add_argument("spec", metavar="SPEC", nargs="?", help="also check this spec's toolchains")
-    commands["new-engine"].add_argument("name", metavar="NAME")
-    commands["new-engine"].add_argument(
-        "--example", choices=("sequential", "parallel", "bipartite"), default="sequential", help="the one to start from"
-    )
-    commands["new-engine"].add_argument(
-        "--parallel", dest="example", action="store_const", const="parallel", help="the same as --example parallel"
-    )
-    commands["build"].add_argument("spec", metavar="SPEC", nargs="?", default="default")
+    commands = {name: subparsers.add_parser(name, help=text, description=text) for name, text in _COMMANDS.items()}
+    for takers, usage, text, options in _ARGUMENTS:
+        name, _, value = usage.partition(" ")
+        kind: dict[str, Any] = {"metavar": value} if value else {"action": "store_true"}
+        for command in takers.split():
+            commands[command].add_argument(name, help=text, **kind, **options)
+    for command in _PAPER.split():
+        commands[command].set_defaults(module="paper", panel=[], label=[], style=[])
     return parser, commands
 
 

@@ -78,12 +78,9 @@ def test_a_report_never_contradicts_itself(tmp_path, seed):
             said.append((frozenset(("omp:pfios", other)), row.bits, outcome_of(ratio.verdict, "omp:pfios", other)))
     for row in (row for row in analysis.summary if row.cores == 2):
         said.append((frozenset((row.engine, BASELINE)), row.bits, outcome_of(row.verdict, row.engine, BASELINE)))
-        cells = answer.table[SIZES.index(row.bits)]
-        assert next(cell for heading, cell in cells.items() if NAMES.get(heading) == row.engine).startswith(
-            str(row.speedup)
-        )
+        (cells,) = (x for x in answer.table if x["bits"] == f"{row.bits:,}" and f"({row.engine})" in x["engine"])
+        assert cells["speedup"].startswith(str(row.speedup))
     for row in analysis.tables["crossovers"]:
         assert answer.races[0].starts_to_pay.get(row.engine, (None, None))[1] in (row.faster_from_bits, None)
-        ends = ((row.faster_from_bits, row.engine), (row.slower_up_to_bits, BASELINE))
-        said += [(frozenset((row.engine, BASELINE)), bits, winner) for bits, winner in ends if bits]
+        said += [(frozenset((row.engine, BASELINE)), bits, row.engine) for bits in [row.faster_from_bits] if bits]
     assert len(set(said)) == len({(entrants, bits) for entrants, bits, _ in said})

@@ -119,9 +119,9 @@ def test_disturbed_sizes_stay_out_of_the_crossover(tmp_path):
         results_of(tmp_path, spec(2, bits=(1000, 2000, 3000, 4000)), machine(), perfect, witness=witness)
     )
     (row,) = analysis.tables["crossovers"]
-    assert (row.slower_up_to_bits, row.faster_from_bits, row.disturbed_sizes) == (None, 1000, 1)
+    assert (row.no_gain_up_to_bits, row.faster_from_bits, row.disturbed_sizes) == (None, 1000, 1)
     assert any(
-        "at 3,000 bits: inconclusive. But the cores were disturbed" in said
+        "That leaves out 3,000 bits, where the cores were disturbed" in said
         for said in analysis.conclusions.findings["x"]
     )
 
@@ -133,7 +133,7 @@ def test_a_machine_that_is_never_calm_gets_figures_and_a_labelled_answer(tmp_pat
     make_run(tmp_path, spec(2), machine(), perfect, witness=witness)
     done = montbench("report", tmp_path, cwd=tmp_path)
     assert {row["conditions"] for row in read_csv(tmp_path / "summary.csv")} == {"disturbed"}
-    assert "at 2,048 bits: inconclusive. But the cores were disturbed" in done.stdout
+    assert "at 2,048 bits, which is inconclusive (on disturbed cores)" in done.stdout
     assert "set aside 100%" in (tmp_path / "report.html").read_text()
     assert "disturbed cores" in words_in(tmp_path / "figures" / "x-speedup.svg")
     assert len(read_csv(tmp_path / "figures" / "x-speedup.csv")) == 2

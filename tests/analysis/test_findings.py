@@ -42,12 +42,9 @@ def test_winners_and_crossovers(tmp_path):
     sentence = analysis.conclusions.findings["x"][0]
     assert re.search(r"omp:pfios wins by \S+ \[.*\] at 1,024 bits and \S+ \[.*\] at 2,048 bits", sentence)
     assert "a tie, within 5%, at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
-    crossovers = {row.engine: (row.slower_up_to_bits, row.faster_from_bits) for row in analysis.tables["crossovers"]}
+    crossovers = {row.engine: (row.no_gain_up_to_bits, row.faster_from_bits) for row in analysis.tables["crossovers"]}
     assert crossovers == {"omp:pfios": (1024, 2048), "mpi:pshs": (2048, 4096)}
-    assert (
-        "mpi:pshs on 2 cores starts to beat seq:fios-mod between 2,048 and 4,096 bits"
-        in analysis.conclusions.findings["x"][2]
-    )
+    assert "On 2 cores, mpi:pshs starts to pay between 2,048 and 4,096 bits" in analysis.conclusions.findings["x"][2]
 
 
 def test_a_tie_is_called_one(tmp_path):
@@ -55,7 +52,7 @@ def test_a_tie_is_called_one(tmp_path):
     ties = {(row.engine, row.tie) for row in analysis.summary if row.verdict != "baseline"}
     assert ties == {("omp:pfios", True), ("mpi:pshs", False)}
     assert {row.verdict for row in analysis.summary} <= {"baseline", "faster", "slower", "tie"}
-    assert analysis.conclusions.findings["x"][1].endswith("at 8,192 bits: tie, within 5%.")
+    assert analysis.conclusions.findings["x"][1].endswith("at 8,192 bits, which is a tie, within 5%.")
 
 
 @pytest.mark.slow
@@ -184,4 +181,4 @@ def test_the_fifth_engine_can_win(tmp_path):
         results_of(tmp_path, spec, machine(), lambda p: 1 - (p.engine == "omp:auto") / 2)
     ).conclusions.answer
     assert "Of all 5, auto on OpenMP wins at 1,024 to 8,192 bits." in answer.sentences
-    assert len(answer.table[0]) == 6
+    assert len({row["engine"] for row in answer.table}) == 5

@@ -54,9 +54,9 @@ def test_files_as_people_save_them(binaries, saved):
         ("mul 1 2g 3", "B holds 'g'"),
         ("exp 2 -1 3", "E is negative"),
         ("mul 0x 1 3", "no digits"),
-        ("mult 1 2 3", "Did you mean 'mul'"),
+        ("mult 1 2 3", "A line starts with mul"),
         ("mul 1\0 2 3", "not text"),
-        ("mul 1 \N{MINUS SIGN}2 3", "U+2212"),
+        ("mul 1 \N{MINUS SIGN}2 3", "not ASCII"),
     ],
 )
 def test_a_bad_line_ends_every_worker(binaries, runtime, workers, line, cause):
@@ -100,9 +100,9 @@ def test_a_full_disk_is_a_failure(binaries):
     ("arguments", "cause"),
     [
         ("", "a command must come first"),
-        ("evl", "Did you mean 'eval'"),
-        ("bench --bitz 5", "Did you mean '--bits'"),
-        ("bench --alg fios_mod", "Did you mean 'fios-mod'"),
+        ("evl", "The choices are list, eval"),
+        ("bench --bitz 5", "'--bitz'. --help lists them"),
+        ("bench --alg fios_mod", "fios-mod"),
         ("bench --alg pfios-naive", "unknown --alg"),
         ("bench --bits", "needs a value"),
         ("bench --bits 1", "from 2 to 16777216"),

@@ -39,7 +39,7 @@ def test_long_operands_use_every_worker(runtime, workers, bits, tmp_path):
 def test_idle_workers_are_counted_out(runtime):
     record = build("64").record(runtime, 5, *ONE_PRODUCT, "--bits", 128, "--profile")
     assert (len(record["workers"]), record["workers_used"]) == (5, 2)
-    assert [min(each["computing"], each["communicating"]) > 0 for each in record["profile"]["workers_ns"]] == [True] * 2
+    assert [each["computing"] > 0 for each in record["profile"]["workers_ns"]] == [True] * 5
 
 
 @pytest.mark.parametrize("ranks", [2, 8])

@@ -238,7 +238,7 @@ def test_errors_leave_nothing_behind(tmp_path, runtime):
         ("verify --key key --in message --signature secret", 1, "not valid"),
         ("keygen --bits 512 --out out", 2, "never replaces"),
         ("keygen --bits 511 --out new", 2, "512 to 32768"),
-        ("keygne", 2, "Did you mean 'keygen'"),
+        ("keygne", 2, "The choices are keygen"),
     ]:
         assert rsa(words, runtime, expect=code).count(cause) == 1, words
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before

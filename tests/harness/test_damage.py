@@ -36,29 +36,59 @@ def places_in(value):
         yield from places_in(value[key])
 
 
-def damaged(text, rng):
+def edited(text, edit):
     lines = text.splitlines() if text.count('{"schema"') > 1 else [text]
     records = [json.loads(line) for line in lines]
+    edit(records)
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def damage_anywhere(records, rng):
     holder, key = rng.choice(list(places_in(rng.choice(records))))
     holder[key] = rng.choice([None, 0, -1, 10**6, "", "x", [], {}])
     if rng.random() < 0.3:
         del holder[key]
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
-@pytest.mark.parametrize(
-    "name", ["machine.json", "plan.json", "goal.json", "command.json", "launches.jsonl", "parameters.jsonl"]
-)
-@pytest.mark.slow
-def test_any_part_lost_or_changed(finished, name):
-    rng, whole = random.Random(name), (finished / name).read_text()
-    for text in ["", "[]", whole[: len(whole) // 2], *(damaged(whole, rng) for _ in range(40))]:
+def complaints_about(folder):
+    try:
+        show_status(RunFolder(folder))
+        return " ".join(write_analysis(RunFolder(folder)).conclusions.caveats)
+    except UsageError as error:
+        assert str(folder) in str(error)
+        return str(error)
+
+
+FILES = ["machine.json", "plan.json", "goal.json", "command.json", "launches.jsonl", "parameters.jsonl"]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_damage_is_never_accepted_in_silence(finished, name):
+    whole = (finished / name).read_text()
+    assert name not in complaints_about(finished)
+    wrong_schema = edited(whole, lambda records: records[0].update(schema="x"))
+    for text in ["[]\n", whole[:40] + "\n", "\0" * 9 + whole[9:], wrong_schema]:
         (finished / name).write_text(text)
-        try:
-            write_analysis(RunFolder(finished))
-            show_status(RunFolder(finished))
-        except UsageError as error:
-            assert str(finished) in str(error)
+        assert name in complaints_about(finished), text[:80]
+
+
+@pytest.mark.parametrize("value", [None, 0, -1, "x", []])
+@pytest.mark.parametrize("key", ["samples_ns", "iterations"])
+def test_a_time_that_cannot_be_one_is_left_out_and_reported(finished, key, value):
+    path = finished / "launches.jsonl"
+    path.write_text(edited(path.read_text(), lambda records: records[1]["record"].update({key: value})))
+    assert "launches.jsonl has 1 damaged line, left out: 2." in complaints_about(finished)
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.slow
+def test_no_change_of_one_value_ends_in_a_traceback(finished, name):
+    """Many such changes leave a valid file, which nothing can tell from a true one."""
+    rng, whole, noticed = random.Random(name), (finished / name).read_text(), 0
+    for _ in range(40):
+        (finished / name).write_text(edited(whole, lambda records: damage_anywhere(records, rng)))
+        noticed += name in complaints_about(finished)
+    assert noticed >= 5
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "figures/x-time.pdf", "report.html"])

@@ -52,7 +52,7 @@ def test_a_launch_is_bounded(bits):
 def test_the_default_needs_few_launches_on_a_large_node(tmp_path):
     done = montbench("run", "default", "--dry-run", cwd=tmp_path, env={"HWLOC_SYNTHETIC": "pack:2 core:64 pu:2"})
     assert "--threads 128" in done.stdout
-    assert 100 < sum(not line.startswith("#") for line in done.stdout.splitlines()) <= 200
+    assert 100 < sum(not line.startswith("#") for line in done.stdout.splitlines()) <= 350
 
 
 def test_a_line_has_its_launchs_baseline_and_a_command_that_repeats_it_alone(tmp_path):

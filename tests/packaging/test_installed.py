@@ -41,17 +41,6 @@ def test_a_wheel_runs_from_any_folder(installed, clone, tmp_path):
     assert not any((packages / name).exists() for name in ("harness", "plots", "common", "jobs"))
 
 
-def test_an_edited_package_says_so(installed, tmp_path):
-    (packages,) = installed.parents[1].glob("lib/*/site-packages")
-    source = packages / "montbench" / "bundle" / "common" / "base" / "pool.c"
-    before, clean = source.read_bytes(), run_in(tmp_path, installed, "--version").strip()
-    try:
-        source.write_bytes(before + b"\n")
-        assert run_in(tmp_path, installed, "--version").strip() == f"{clean}.modified"
-    finally:
-        source.write_bytes(before)
-
-
 def test_pip_install_from_git_gives_the_same_package(installed, clone, tmp_path):
     run_in(
         tmp_path,

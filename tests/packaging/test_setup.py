@@ -76,13 +76,14 @@ def test_conda_provides_an_mpi_where_the_systems_ranks_never_meet(bare, tmp_path
 
 
 def test_pip_settings_for_other_work_are_ignored(tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / ".venv"], check=True)
     (tmp_path / "pip").mkdir()
     (tmp_path / "pip/pip.conf").write_text(f"[install]\ntarget = {tmp_path}/elsewhere\nrequire-hashes = true\n")
     (tmp_path / "pip.py").write_text("raise SystemExit(3)")
     variables = {"PIP_USER": "1", "PIP_CONSTRAINT": "gone.txt", "PIP_DRY_RUN": "1", "PYTHONPATH": str(tmp_path)}
     variables |= {"XDG_CONFIG_HOME": str(tmp_path)}
-    command = [sys.executable, "-I", ROOT / "setup/pip_install.py", "--prefix=venv", "--ignore-installed", "tomli"]
+    rule = ["make", "-s", "--eval", "shown: ; @echo $(PIP_INSTALL)", "shown"]
+    command = [*subprocess.check_output(rule, cwd=ROOT, text=True).split(), "--ignore-installed", "tomli"]
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    subprocess.run([tmp_path / "venv/bin/python", "-I", "-c", "import tomli"], check=True)
+    subprocess.run([tmp_path / ".venv/bin/python", "-I", "-c", "import tomli"], check=True)

@@ -4,9 +4,10 @@ import itertools
 
 import pytest
 
+from montbench.analysis.modelled import Predictor
 from montbench.analysis.results import Results
 from montbench.commands.outputs import analyse
-from montbench.prediction.cost_model import Link, Rows, block_and_batch, pfios_time, pshs_time
+from montbench.prediction.cost_model import Rows, Transport, block_and_batch, pfios_time, pshs_time
 from montbench.spec.load import find_spec
 from montbench.studies.dissertation.claims import claim_rows
 from montbench.studies.latency import chen_schaumont_cycles, chen_schaumont_rows
@@ -38,17 +39,17 @@ def test_their_512_bit_knee():
 
 @pytest.mark.parametrize(("p", "q"), [(1, 120), (2, 60), (3, 40), (8, 15), (4, 10)])
 def test_with_a_free_link_pshs_divides_its_products_evenly(p, q):
-    assert pshs_time(120, p, q, 1, Rows(ctu=1), Link(0)) == pytest.approx(2 * 120**2 / p, rel=0.02)
+    assert pshs_time(120, p, q, 1, Rows(ctu=1), Transport(0)) == pytest.approx(2 * 120**2 / p, rel=0.02)
 
 
 def test_pfios_by_hand():
     # Two phases of 50 rows of 100. In each, the second worker trails by 9 rows and a transfer, and the first
     # then waits for one more transfer.
-    assert pfios_time(100, 2, 10, Rows(ctu=1), Link(7)) == 2 * (5000 + 900 + 7 + 7)
+    assert pfios_time(100, 2, 10, Rows(ctu=1), Transport(7)) == 2 * (5000 + 900 + 7 + 7)
 
 
 def test_pshs_hides_some_latency_and_then_stops():
-    times = [pshs_time(400, 2, 200, 1, Rows(ctu=1), Link(d, gather=d)) for d in (0, 1000, 200_000, 201_000)]
+    times = [pshs_time(400, 2, 200, 1, Rows(ctu=1), Transport(d, gather=d)) for d in (0, 1000, 200_000, 201_000)]
     slopes = [round((b - a) / 1000) for a, b in itertools.pairwise(times)]
     assert (slopes[0], slopes[2]) == (2, 4)
 
@@ -78,10 +79,21 @@ def test_modelled_rows_stay_apart_and_carry_their_error(tmp_path):
 def test_predict(tmp_path):
     make_run(tmp_path, SPEC, machine(), perfect)
     done = montbench("predict", tmp_path, "--bits", 65536, "--cores", 16, cwd=tmp_path)
-    assert (done.returncode, done.stdout.count(" modelled "), "median error is" in done.stdout) == (0, 4, True)
+    assert (done.returncode, done.stdout.count(" modelled "), "median error is" in done.stdout) == (0, 6, True)
+    assert done.stdout.count("(range ") == 12
     (tmp_path / "parameters.jsonl").unlink()
     done = montbench("predict", tmp_path, "--bits", 65536, "--cores", 16, cwd=tmp_path)
     assert (done.returncode, "no machine parameters" in done.stderr) == (2, True)
+
+
+def test_a_range_widens_with_the_distance_and_the_models_limit_is_no_best_count(tmp_path):
+    predictor = Predictor(results_of(tmp_path, SPEC, machine(), perfect))
+    point = next(result.point for result in predictor.results if result.point.cores == 2)
+    times = [predictor.estimate(point.model_copy(update={"cores": cores})) for cores in (2, 16, 256)]
+    widths = [time.most / time.value for time in times]
+    assert widths == pytest.approx([widths[0], widths[0] * 1.15**3, widths[0] * 1.15**7])
+    said = montbench("predict", tmp_path, "--bits", 1 << 24, "--cores", 4, cwd=tmp_path).stdout
+    assert "still gaining at the model's limit" in said and "1024 (" not in said
 
 
 @pytest.mark.parametrize("cores", [2, 8])

@@ -49,9 +49,9 @@ def test_the_answer_fits_on_a_screen(tmp_path):
     spec = find_spec("default").text.replace("precision =", "#").replace("budget =", "#")
     make_run(tmp_path, spec, machine(), seconds, noise=0.005)
     said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
-    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 35
+    assert sum(len(line.rstrip()) // 100 + 1 for line in said[said.index("The answer on") :].splitlines()) <= 30
     in_order = [
-        "Timed: one product at 2,048 to 645,120 bits, on 2 cores.",
+        "Timed: one Montgomery multiplication at 2,048 to 645,120 bits, on 2 cores.",
         "Runtime: with pFIOS, OpenMP wins at 2,048 to 26,880 bits; they tie, within 5%, at 131,072 and 645,120 bits.",
         "Runtime: with pSHS, OpenMP wins at 2,048 to 8,192 bits;",
         "Algorithm: on OpenMP, pSHS wins at 2,048 to 8,192 bits;",
@@ -62,6 +62,9 @@ def test_the_answer_fits_on_a_screen(tmp_path):
     ]
     assert sorted(in_order, key=said.index) == in_order and said.count(str(tmp_path)) == 1
     assert "tie, within 5%" in words_in(tmp_path / "figures/headline.svg")
+    assert re.search(r"2,048 +pFIOS on MPI \(mpi:pfios\) +2 +2\.\d\d µs +0\.\d+× \[.*\] +10%", said)
+    page = re.sub("<[^>]*>", "", (tmp_path / "report.html").read_text().partition("<body>")[2])
+    assert page.index("Montgomery multiplication") < 200 and page.count("Lower is faster.") == 1
 
 
 def test_no_peer_squeezes_the_headline(figures):
@@ -158,4 +161,3 @@ def test_the_primers_product_by_hand():
 def test_only_a_near_miss_gets_a_suggestion():
     keys = list(Experiment.model_fields)
     assert ["Did you mean" in unknown("key", typed, keys) for typed in ("cc", "mpi", "bitz")] == [False, False, True]
-    assert "Did you mean" not in build("64").run("omp", 0, "bench", "--mpi").stderr

@@ -37,7 +37,7 @@ def test_64_cores_stay_readable(tmp_path):
         tmp_path, find_spec("omp-vs-mpi").text.rpartition("[[experiment]]")[0], machine(32, sockets=2, nodes=2), amdahl
     )
     texts = {name: readable_texts(drawing) for name, drawing in figures.items()}
-    assert len(texts) == 12
+    assert len(texts) == 13
     assert all("Synthetic 1, 2 nodes of 32 cores" in text for text in texts.values())
     assert all(words in texts["omp-vs-mpi-speedup"] for words in ("ideal", "socket ends", "node ends"))
     assert "12 skipped" in texts["omp-vs-mpi-speedup"]

@@ -43,8 +43,8 @@ def test_the_benchmark_sets_each_pure_split_against_its_runtime_on_the_same_core
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ('engines = "hybrid:sos"', "only pfios, pshs and ntt"),
-        ('engines = "mpi:pshs"\nthreads_per_rank = 2', "needs the engine"),
+        ('engines = "hybrid:sos"', "only montbench's parallel schemes"),
+        ('engines = "mpi:pshs"\nthreads_per_rank = 2', "needs an engine such as hybrid"),
     ],
 )
 def test_a_spec_that_cannot_have_ranks_of_threads_says_why(keys, cause):

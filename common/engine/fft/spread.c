@@ -39,7 +39,7 @@ static size_t slice_of(const spread *self, const spread_plan *plan, size_t worke
     return 2 * plan->length / self->period * self->run_of[worker].count;
 }
 
-static bool loan_open(alltoall *parts, size_t size, pool *memory) {
+static bool alltoall_open(alltoall *parts, size_t size, pool *memory) {
     int *numbers = pool_bytes(memory, 5 * size * sizeof *numbers);
     parts->found = pool_bytes(memory, size * sizeof *parts->found);
     if (memory->failed) return false;
@@ -52,7 +52,7 @@ static bool loan_open(alltoall *parts, size_t size, pool *memory) {
 static int bytes_of(size_t doubles) { return (int)(doubles * sizeof(double)); }
 
 /* Lays the borrowed parts side by side, and returns their doubles. A worker's own part never moves. */
-static size_t loan_settle(alltoall *parts, const spread *self) {
+static size_t alltoall_settle(alltoall *parts, const spread *self) {
     parts->lent.lengths[rank_of(self)] = parts->borrowed.lengths[rank_of(self)] = 0;
     int total = 0;
     for (size_t lender = 0; lender < size_of(self); total += parts->borrowed.lengths[lender++])
@@ -67,7 +67,7 @@ static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transfo
     span own_nodes = nodes_of(self, plan, rank_of(self));
     plan->count = own_nodes.count;
     if (!fft_plan_part(&plan->nodes, transforms, n, c, plan->depth, own_nodes, memory) ||
-        !loan_open(&plan->x, size_of(self), memory))
+        !alltoall_open(&plan->x, size_of(self), memory))
         return false;
     plan->top = plan->nodes;
     if (size_of(self) == 1) return true;
@@ -88,7 +88,7 @@ static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transfo
 
 static bool measure_room(spread *self, pool *memory) {
     size_t lanes = self->first.nodes.kernel->lanes;
-    self->borrowed = max_size(loan_settle(&self->first.x, self), loan_settle(&self->half.x, self));
+    self->borrowed = max_size(alltoall_settle(&self->first.x, self), alltoall_settle(&self->half.x, self));
     self->in_hand = 2 * max_size(whole_leaves(self->first.length, lanes), whole_leaves(self->half.length, lanes));
     self->first.y = self->first.x;
     self->first.y.found = pool_bytes(memory, size_of(self) * sizeof *self->first.y.found);
@@ -98,17 +98,17 @@ static bool measure_room(spread *self, pool *memory) {
 static bool make_small_loans(spread *self, pool *memory) {
     size_t rank = rank_of(self);
     size_t used = self->used;
-    if (!loan_open(&self->halos, size_of(self), memory) || !loan_open(&self->to_leader, size_of(self), memory))
+    if (!alltoall_open(&self->halos, size_of(self), memory) || !alltoall_open(&self->to_leader, size_of(self), memory))
         return false;
     if (rank < used)
         self->halos.lent.lengths[(rank + 1) % used] = self->halos.borrowed.lengths[(rank + used - 1) % used] =
             bytes_of(self->runs * LEAST_HALO);
-    self->halos.borrowed.base = fft_doubles(memory, loan_settle(&self->halos, self));
+    self->halos.borrowed.base = fft_doubles(memory, alltoall_settle(&self->halos, self));
 
     self->to_leader.lent.lengths[0] = bytes_of(2 * self->half.top.n);
     for (size_t worker = 0; !rank && worker < used; worker++)
         self->to_leader.borrowed.lengths[worker] = bytes_of(self->runs * self->run_of[worker].count);
-    self->to_leader.borrowed.base = fft_doubles(memory, loan_settle(&self->to_leader, self));
+    self->to_leader.borrowed.base = fft_doubles(memory, alltoall_settle(&self->to_leader, self));
     return !memory->failed;
 }
 
@@ -171,7 +171,7 @@ static void lend_columns(const spread *self, const convolution *job, alltoall *p
     team_alltoall_borrow(self->own.workers, parts);
 }
 
-/* Some of the worker's own nodes, whole, and the loan in which it has borrowed their slices. */
+/* Some of the worker's own nodes, whole, and the all-to-all in which it has borrowed their slices. */
 typedef struct {
     const spread_plan *plan;
     const alltoall *parts;

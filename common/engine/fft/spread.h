@@ -28,7 +28,7 @@ typedef struct spread {
     bool moves_in_pass;  /* a node's first level reads and writes the borrowed slices, which saves copying them */
     span *run_of;        /* by worker */
     spread_plan first, half;
-    size_t borrowed, in_hand;  /* the most doubles in a loan, and in x_nodes */
+    size_t borrowed, in_hand;  /* the most doubles in an all-to-all, and in x_nodes */
     double *x_nodes, *y_nodes; /* the few that are in hand */
     alltoall halos, to_leader;
 } spread;

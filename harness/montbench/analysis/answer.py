@@ -13,9 +13,9 @@ from montbench.analysis.factors import SQUARE
 from montbench.analysis.peaks import Curve, Peak, curves, peak_of, surest_gain, team_sizes
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
-from montbench.analysis.sentences import flagged, peaks_in_words, span_of
+from montbench.analysis.sentences import against_baseline, calm_ones, flagged, peaks_in_words, span_of
 from montbench.analysis.transport import gap_with_a_window
-from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, readable_seconds, verdict_in_words
+from montbench.base.wording import TIE_IN_WORDS, evenly, listed, readable_seconds
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer, Race
 from montbench.vocabulary.engines import MPI, OMP, alg_of, in_world_of, is_own, is_parallel, is_peer, runtime_of
@@ -81,10 +81,6 @@ class _Field:
         return list(filter(None, (ranked(view, field, bits, self.cores) for bits, field in fields)))
 
 
-def _calm(view: Results, series: Sequence[Result]) -> list[Result]:
-    return [result for result in series if view.conditions(result) != "disturbed"]
-
-
 def _where(distance: Distance | None) -> str:
     if not distance:
         return ""
@@ -107,23 +103,6 @@ def _what_was_timed(field: _Field) -> str:
         )
     distance = field.distance(field.views[0])
     return f"{said}. A cache line passes between them in {distance}." if distance else f"{said}."
-
-
-def _against_baseline(view: Results, experiment: Experiment, series: Sequence[Result]) -> str:
-    calm = _calm(view, series)
-    last = (calm or series)[-1]
-    speedup = view.speedup(last)
-    assert speedup
-    said = f"runs at {speedup} the speed of {experiment.baseline} at {last.point.bits:,} bits"
-    no_gain, faster = crossover(view, calm)
-    if faster and len(calm) > 1 and last.point.cores > 1:
-        start = f"between {no_gain:,} and {faster:,} bits" if no_gain else f"at {faster:,} bits or below"
-        said = f"starts to pay {start}, and {said}"
-    elif speedup.verdict in ("tie", "inconclusive"):
-        said += f", which is {'a ' * (speedup.verdict == 'tie')}{verdict_in_words(speedup.verdict, None)}"
-    opening = f"On {counted(last.point.cores, 'core')}"
-    opening += f" that are {view.distance_name}" * (len(last.by_distance) > 1)
-    return flagged(f"{opening}, {last.point.engine} {said}", [last.entry.source], not calm)
 
 
 def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callable[[str], str] = str) -> Iterator[str]:
@@ -189,7 +168,7 @@ def _gains(field: _Field) -> Iterator[str]:
             engines = [max(engines, key=leaders.count)]
         for by_size in filter(None, (field.curves(view, engine) for engine in engines)):
             if max(map(len, by_size)) == 1:
-                yield _against_baseline(view, field.experiment, [curve[0][0] for curve in by_size])
+                yield against_baseline(view, field.experiment, [curve[0][0] for curve in by_size])
                 continue
             opening = f"With the cores {view.distance_name}: " * (len(field.views) > 1)
             yield from (opening + sentence for sentence in peaks_in_words(view, by_size))
@@ -220,7 +199,7 @@ def _table(field: _Field) -> Iterator[dict[str, str]]:
 
 def _race(field: _Field, view: Results) -> Race:
     shown = {engine: series for engine in field.engines if (series := field.series(view, engine))}
-    calm = (series for each in shown.values() if len(series := _calm(view, each)) > 1 and field.cores > 1)
+    calm = (series for each in shown.values() if len(series := calm_ones(view, each)) > 1 and field.cores > 1)
     crossings = {series[0].point.engine: crossover(view, series) for series in calm}
     distance = field.distance(view)
     return Race(
@@ -258,7 +237,7 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     ]
     for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*engines, baseline)):
         if series := series_by_size(results, experiment, peer, settings, 1):
-            sentences.append(f"For scale: {_against_baseline(results, experiment, series).replace('On', 'on', 1)}")
+            sentences.append(f"For scale: {against_baseline(results, experiment, series).replace('On', 'on', 1)}")
     if set(engines) == set(SQUARE):
         sentences.append(
             "Two newer schemes, bipartite and fold, exchange less. 'montbench run schemes' races all four."

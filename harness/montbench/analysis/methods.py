@@ -114,9 +114,8 @@ def caveats(results: Results) -> list[str]:
         notes.append(f"Profile launches that did not succeed, and are not drawn: {failed:,}.")
     if failed := sum(probe.status != "ok" for probe in run.probes):
         notes.append(f"Probes of the machine's parameters that did not succeed, and are not used: {failed:,}.")
-    if run.damaged_lines:
-        lines = ", ".join(map(str, run.damaged_lines[:10]))
-        notes.append(f"launches.jsonl has {counted(len(run.damaged_lines), 'damaged line')}, left out: {lines}.")
+    for name, lines in (pair for pair in run.damaged_lines.items() if pair[1]):
+        notes.append(f"{name} has {counted(len(lines), 'damaged line')}, left out: {', '.join(map(str, lines[:10]))}.")
     return notes
 
 

@@ -114,42 +114,37 @@ def _race(experiment: Experiment, held: Sequence[Contest], counts: Sequence[int]
         yield _winners(opening, by_cores, lambda run: f"on {span_of([c.cores for c in run], 'core', counts)}")
 
 
-def _speed_at(results: Results, result: Result, baseline: str) -> str:
-    speedup = results.speedup(result)
-    assert speedup
-    verdict = verdict_in_words(speedup.verdict, None)
-    return f"runs at {speedup} the speed of {baseline} at {result.point.bits:,} bits: {verdict}"
+def calm_ones(results: Results, series: Iterable[Result]) -> list[Result]:
+    return [result for result in series if results.conditions(result) != "disturbed"]
 
 
-def _where_it_pays(results: Results, experiment: Experiment, calm: Sequence[Result]) -> str:
-    last, baseline = calm[-1], experiment.baseline
+def _starts_to_pay(results: Results, calm: Sequence[Result]) -> str:
+    """Empty if it never surely does."""
     no_gain, faster = crossover(results, calm)
-    if not faster or len(calm) == 1:
-        return _speed_at(results, last, baseline)
-    lead = f"{results.speedup(last)} at {last.point.bits:,} bits"
-    if no_gain:
-        return f"starts to beat {baseline} between {no_gain:,} and {faster:,} bits, and leads by {lead}"
-    wins = [result for result in calm if (speedup := results.speedup(result)) and speedup.verdict == "faster"]
-    if len(wins) == len(experiment.bits):
-        return f"beats {baseline} at every size, by {lead}"
-    return f"starts to beat {baseline} at {faster:,} bits or below, and leads by {lead}"
+    if not faster or len(calm) < 2:
+        return ""
+    return "starts to pay " + (
+        f"between {no_gain:,} and {faster:,} bits" if no_gain else f"at {faster:,} bits or below"
+    )
 
 
-def _against_baseline(results: Results, experiment: Experiment, series: Sequence[Result]) -> Iterator[str]:
-    """Disturbed sizes stay out of the crossover, and get a sentence of their own."""
-    who = f"{series[-1].point.engine} on {counted(series[-1].point.cores, 'core')}"
-    calm = [result for result in series if results.conditions(result) != "disturbed"]
-    disturbed = [result for result in series if results.conditions(result) == "disturbed"]
-    if calm:
-        yield flagged(f"{who} {_where_it_pays(results, experiment, calm)}", (result.entry.source for result in calm))
-    if disturbed:
-        sizes = listed([f"{result.point.bits:,}" for result in disturbed[:-1]])
-        others = f", as they also were at {sizes} bits" if sizes else ""
-        yield flagged(
-            f"{who} {_speed_at(results, disturbed[-1], experiment.baseline)}. But the cores were disturbed{others}, "
-            "which tends to understate a speedup",
-            (result.entry.source for result in disturbed),
-        )
+def against_baseline(results: Results, experiment: Experiment, series: Sequence[Result]) -> str:
+    """For one core count. Disturbed sizes are left out, unless there are no others."""
+    calm = calm_ones(results, series)
+    last = (calm or series)[-1]
+    speedup = results.speedup(last)
+    assert speedup
+    said = f"runs at {speedup} the speed of {experiment.baseline} at {last.point.bits:,} bits"
+    if (start := _starts_to_pay(results, calm)) and last.point.cores > 1:
+        said = f"{start}, and {said}"
+    elif speedup.verdict in ("tie", "inconclusive"):
+        said += f", which is {'a ' * (speedup.verdict == 'tie')}{verdict_in_words(speedup.verdict, None)}"
+    if calm and len(calm) < len(series):
+        sizes = listed([f"{result.point.bits:,}" for result in series if result not in calm])
+        said += f". That leaves out {sizes} bits, where the cores were disturbed"
+    opening = f"On {counted(last.point.cores, 'core')}"
+    opening += f" that are {results.distance_name}" * (len(last.by_distance) > 1)
+    return flagged(f"{opening}, {last.point.engine} {said}", (x.entry.source for x in calm or series), not calm)
 
 
 def _peak_in_words(peak: Peak) -> str:
@@ -163,11 +158,8 @@ def _peak_in_words(peak: Peak) -> str:
 def peaks_in_words(results: Results, by_size: Sequence[Curve]) -> Iterator[str]:
     """For an engine that has run on several core counts."""
     engine, sources = by_size[0][0][0].point.engine, [curve[0][0].entry.source for curve in by_size]
-    calm = [result for result in map(surest_gain, by_size) if results.conditions(result) != "disturbed"]
-    no_gain, faster = crossover(results, calm)
-    if faster and len(calm) > 1:
-        start = f"between {no_gain:,} and {faster:,} bits" if no_gain else f"at {faster:,} bits or below"
-        yield flagged(f"On its best number of cores, {engine} starts to pay {start}", sources)
+    if start := _starts_to_pay(results, calm_ones(results, map(surest_gain, by_size))):
+        yield flagged(f"On its best number of cores, {engine} {start}", sources)
     peaks = [peak_of(results, curve) for curve in by_size]
     shown = evenly([peak for peak in peaks if peak.speedup.value > 1] or peaks[-1:], _MOST_PEAKS)
     yield flagged(f"How many cores for {engine}: {'; '.join(map(_peak_in_words, shown))}", sources)
@@ -222,7 +214,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
             if max(map(len, by_size)) > 1:
                 own += peaks_in_words(results, by_size)
             else:
-                own += _against_baseline(results, experiment, [curve[0][0] for curve in by_size])
+                own.append(against_baseline(results, experiment, [curve[0][0] for curve in by_size]))
         gaps = (list(_gap_in_words(results, experiment, settings, cores)) for cores in reversed(counts))
         own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)

@@ -135,12 +135,12 @@ def _in_words(experiment: Experiment, lineup: Lineup, results: Results) -> list[
 
 
 def setting_findings(results: Results, experiment: Experiment) -> list[list[str]]:
-    """For each lineup that has any. Those in which the setting matters most come first."""
+    """For each lineup that has any. Each setting comes once before any comes twice, and first where it matters
+    most to a parallel engine."""
 
-    def starkness(lineup: Lineup) -> float:
-        return max(
-            (sure_lead(each) for view in results.views for each in _contests(view, experiment, lineup)), default=0
-        )
+    def starkness(lineup: Lineup) -> tuple[bool, float]:
+        held = (each for view in results.views for each in _contests(view, experiment, lineup))
+        return is_parallel(lineup.engine), max(map(sure_lead, held), default=0)
 
     found: list[tuple[int, list[str]]] = []
     seen: Counter[tuple[str, str]] = Counter()
@@ -149,6 +149,6 @@ def setting_findings(results: Results, experiment: Experiment) -> list[list[str]
         if seen[whose] < _MOST_SAID and (
             said := at_each_distance(results, functools.partial(_in_words, experiment, lineup))
         ):
-            found.append((seen[whose], said))
+            found.append((sum(count for key, count in seen.items() if key[0] == lineup.setting), said))
             seen[whose] += 1
     return [said for _, said in sorted(found, key=lambda pair: pair[0])]

@@ -1,9 +1,13 @@
 """Writing a file so that it is whole or absent, and so that an error names it."""
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
 
 
 @contextlib.contextmanager
@@ -30,3 +34,14 @@ def write_whole(path: Path, data: bytes) -> None:
         finally:
             with contextlib.suppress(OSError):
                 draft.unlink()
+
+
+def sha256_of(path: Path) -> str:
+    """Empty if there is no such file."""
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+class Stored(BaseModel, populate_by_name=True):
+    """A JSON file of a run folder."""
+
+    schema_number: Literal[1] = Field(default=1, alias="schema")

@@ -1,5 +1,6 @@
 """Where the C sources, the bundled specs, the studies and the published tables are."""
 
+import csv
 import pkgutil
 from pathlib import Path
 
@@ -22,3 +23,7 @@ def bundled_names() -> list[str]:
 def study_names() -> list[str]:
     """Every module in studies/ is one. None is imported for this."""
     return [module.name.replace("_", "-") for module in pkgutil.iter_modules([str(_PACKAGE / "studies")])]
+
+
+def published_rows(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader((PUBLISHED / f"{name}.csv").read_text(encoding="utf-8").splitlines()))

@@ -17,7 +17,7 @@ def main(arguments: argparse.Namespace) -> int:
         name = own_engine_name(stem.lower())
     except ValueError as error:
         raise UsageError(str(error)) from None
-    example = arguments.example
+    example = arguments.example or ("parallel" if arguments.parallel else "sequential")
     source, spec = Path(f"{stem}.c"), Path(f"{stem}.toml")
     for path in (path for path in (source, spec) if path.exists() or path.is_symlink()):
         raise UsageError(f"{path} is there already, and would be overwritten. Choose another name")

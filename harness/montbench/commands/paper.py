@@ -29,10 +29,8 @@ def _paper(arguments: argparse.Namespace, spec: Spec) -> Paper:
     measured = list(dict.fromkeys(str(engine) for experiment in spec.experiment for engine in experiment.entrants))
     for pair in (pair for pair in arguments.label if "=" not in pair):
         raise UsageError(f"--label takes ENGINE=TEXT, such as omp:pfios=OpenMP, not {pair!r}")
-    labels, engines = (
-        dict(pair.split("=", 1) for pair in arguments.label),
-        arguments.engines.lower().replace(",", " ").split(),
-    )
+    labels = dict(pair.split("=", 1) for pair in arguments.label)
+    engines = arguments.engines.lower().replace(",", " ").split()
     for engine in (engine for engine in (*labels, *engines) if engine not in (*ENGINES, *measured)):
         raise UsageError(unknown("engine", engine, measured))
     return Paper(arguments.width, frozenset(arguments.panel), labels, engines)

@@ -14,6 +14,7 @@ from montbench.store.folder import RunFolder
 from montbench.vocabulary.engines import runtime_of
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import Settings
+from montbench.vocabulary.values import WORK
 
 _BASELINE = "seq:fios-mod"
 _ENGINES = [f"{runtime}:{alg}" for runtime in ("omp", "mpi") for alg in ("pfios", "pshs", "bipartite", "fold")]
@@ -52,7 +53,7 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
     points = [base.model_copy(update={"engine": engine, "cores": arguments.cores}) for engine in _ENGINES]
     points = [point for point in points if point.has_workers_it_takes]
     rows = [_cells(predictor, point, baseline) for point in points]
-    work = "one product" if op == "mul" else f"one exponentiation with a {base.exponent_length:,}-bit exponent"
+    work = WORK[op] + f" with a {base.exponent_length:,}-bit exponent" * (op == "exp")
     how = build.describe(["toolchain", "word", "opt", "kernel", "placement"])
     show_table(
         f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",

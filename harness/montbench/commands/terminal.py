@@ -120,11 +120,11 @@ def show_analysis(analysis: Analysis, in_full: bool) -> None:
     _show_problems([row for row in analysis.summary if in_full or row.status != "skipped"])
     if targets := [row for row in analysis.tables["targets"] if isinstance(row, TargetRow)]:
         show_table("Targets", naming_gmp(conclusions.titles, map(_target_cells, targets)))
+    if answer.table:
+        show_table(answer.table_title, answer.table)
     out.print(f"\nThe answer on {conclusions.machine}", style="bold")
     for sentence in answer.sentences:
         _say(sentence)
-    if answer.table:
-        show_table(answer.table_title, answer.table)
     out.print()
     for sentence in (
         conclusions.measuring if in_full else conclusions.measuring[: conclusions.ended_by != "interrupted"]

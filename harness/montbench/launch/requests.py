@@ -161,23 +161,15 @@ class Requests:
         spec, site, point = self._spec, self._site, roster[0].point
         groups, binding = groups_of(spec, roster, unfit), self.binder.binding_of(point)
         members = [member for group in groups for member in group]
-        wait_budget = _wait_budget(spec, point) and max(
-            _wait_budget(spec, member.turn.point) or 0 for member in members
-        )
-        work = [
-            word
-            for group in groups
-            for member in group
-            for word in (
-                "--then" if member is group[0] else "--with",
-                *_point_flags(spec, self._folder, member, self.binder.per_node),
-            )
-        ]
-        arguments = [
-            "parameters" if point.is_probe else "bench",
-            *work[1:],
-            *_launch_flags(point, binding, wait_budget),
-        ]
+        longest = max(_wait_budget(spec, member.turn.point) or 0 for member in members)
+        wait_budget = _wait_budget(spec, point) and longest
+        work = []
+        for group in groups:
+            for member in group:
+                work += ["--then" if member is group[0] else "--with"]
+                work += _point_flags(spec, self._folder, member, self.binder.per_node)
+        command = "parameters" if point.is_probe else "bench"
+        arguments = [command, *work[1:], *_launch_flags(point, binding, wait_budget)]
         seconds = roster_seconds(spec, site.machine, self.binder, roster)
         # A user's timeout is for one point.
         limit = self.timeout + 2 * seconds * (len(members) > 1) if self.timeout else 0

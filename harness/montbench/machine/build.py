@@ -12,7 +12,7 @@ from pathlib import Path
 from montbench import __version__
 from montbench.base.console import err
 from montbench.base.errors import MontbenchError, UsageError
-from montbench.base.files import write_whole
+from montbench.base.files import sha256_of, write_whole
 from montbench.base.process import Runner
 from montbench.base.resources import INSTALLED, ROOT
 from montbench.base.revision import Revision
@@ -52,7 +52,7 @@ class Binaries:
 
     def hashes(self, variant: BuildVariant) -> dict[str, str]:
         paths = [self.path(name, variant) for name in BINARY_NAMES]
-        return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.exists()}
+        return {path.name: sha256_of(path) for path in paths if path.exists()}
 
     def copy_to(self, folder: Path, variants: Iterable[BuildVariant]) -> None:
         names = [*(f"bin/{name}" for name in BINARY_NAMES), *_NOTES]

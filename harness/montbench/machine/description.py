@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, Field, model_validator
 
+from montbench.base.files import Stored
 from montbench.base.revision import Revision
 from montbench.base.wording import counted
 from montbench.machine.variables import FAR_SHARE
@@ -125,18 +126,13 @@ class OwnEngineRecord(BaseModel):
     declared: Declared | None = None
 
 
-class Machine(_FromSources, populate_by_name=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
+class Machine(ToolchainRecord, _FromSources, Stored):
     montbench: str = ""
     date: str = ""
     hosts: Annotated[list[Host], Field(min_length=1)]
     builds: Annotated[dict[str, BuildRecord], Field(min_length=1)]
-    libraries: dict[str, str] = {}
-    library_files: dict[str, str] = {}
-    library_hashes: dict[str, str] = {}
-    launchers: dict[str, str] = {}
     toolchains: dict[str, ToolchainRecord] = {}
-    """The same four, for each toolchain but the default."""
+    """All but the default one, whose record is the machine's own."""
     own_engines: dict[str, OwnEngineRecord] = {}
     environment: dict[str, str] = {}
     job_id: str | None = None
@@ -150,8 +146,7 @@ class Machine(_FromSources, populate_by_name=True):
         return self
 
     def toolchain(self, name: str) -> ToolchainRecord:
-        default = ToolchainRecord(**{key: getattr(self, key) for key in ToolchainRecord.model_fields})
-        return self.toolchains.get(name, ToolchainRecord()) if name else default
+        return self.toolchains.get(name, ToolchainRecord()) if name else self
 
     def first_build(self, toolchain: str) -> BuildRecord:
         return next((build for build in self.builds.values() if build.toolchain == toolchain), BuildRecord())

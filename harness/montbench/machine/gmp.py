@@ -1,6 +1,5 @@
 """GMP at its best: built for this CPU, once, into the cache. setup/gmp.sh fetches and builds it."""
 
-import hashlib
 import os
 import re
 import tarfile
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from montbench.base.console import err, warn
 from montbench.base.errors import UsageError
+from montbench.base.files import sha256_of
 from montbench.base.output import cause_in
 from montbench.base.process import Runner
 from montbench.base.resources import ROOT
@@ -74,7 +74,7 @@ def tuned_gmp(runner: Runner, host: Host, source: Path | None, may_build: bool =
         err.print("Fetching GMP's sources")
         problem = _script(runner, "fetch", tarball)
     if not problem and tarball.exists():
-        folder = builds / hashlib.sha256(tarball.read_bytes()).hexdigest()[:12]
+        folder = builds / sha256_of(tarball)[:12]
         if may_build and not folder.exists():
             err.print("Building GMP for this CPU. That takes a few minutes, and is done once")
             problem = _script(runner, "build", tarball, folder, _cpu_for(host))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from montbench.base.console import err
-from montbench.base.errors import MontbenchError, UsageError
+from montbench.base.errors import UsageError
 from montbench.base.process import Outcome, Runner
 from montbench.base.resources import OWN_ENGINES, ROOT
 from montbench.machine.description import Description
@@ -75,8 +75,6 @@ def _compile(runner: Runner, source: Source, compiler: str, words: list[str]) ->
 
 def compile_engine(runner: Runner, source: Source, compiler: str, out: Path) -> str:
     """Returns the command, for the record."""
-    if not compiler:
-        raise MontbenchError("these binaries are too old to load an engine. Run 'montbench build SPEC' first")
     flags = source.flags + ([f"-L{ROOT / '.deps/lib'}"] if (ROOT / ".deps").is_dir() and source.flags else [])
     if (found := _WHOLE_PROGRAM_SANITIZER.search(" ".join(flags))) and not _WHOLE_PROGRAM_SANITIZER.search(compiler):
         raise UsageError(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
+from montbench.base.files import Stored
 from montbench.vocabulary.point import Point
 
 Source = Literal["measured", "extrapolated", "simulated"]
@@ -26,10 +27,9 @@ class Entry(BaseModel, frozen=True):
         return self.point.experiment, 0 if self.is_weak else self.point.bits
 
 
-class Plan(BaseModel, populate_by_name=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
+class Plan(Stored):
     entries: Annotated[list[Entry], Field(min_length=1)]
-    probes: list[Point] = []
+    probes: list[Point] = Field(default=[])
     probe_launches: int = 0
     spec: str = ""
     """The text that it was made from, whatever becomes of spec.toml. The first release did not keep it."""

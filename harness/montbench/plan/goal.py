@@ -1,9 +1,8 @@
 """goal.json: how much a folder is to be measured, where flags have overridden its spec. All are totals."""
 
-from typing import Literal
+from pydantic import PositiveFloat
 
-from pydantic import BaseModel, Field, PositiveFloat
-
+from montbench.base.files import Stored
 from montbench.plan.entries import Plan
 from montbench.spec.schema import Experiment, Spec
 from montbench.vocabulary.values import Precision, Repeats
@@ -11,8 +10,7 @@ from montbench.vocabulary.values import Precision, Repeats
 DEFAULT_BUDGET_SECONDS = 600
 
 
-class Goal(BaseModel, populate_by_name=True, frozen=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
+class Goal(Stored):
     launches: Repeats | None = None
     precision: Precision | None = None
     budget: PositiveFloat | None = None

@@ -23,7 +23,7 @@ Times = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Link:
+class Transport:
     latency: float
     """From the start of a send until the receiver has the message."""
     per_word: float = 0
@@ -67,7 +67,7 @@ def _rows_cost(edges: Times, k: int, q: int, s: int, rows: Rows) -> Times:
     return cost
 
 
-def pshs_time(length: int, p: int, q: int, batch: int, rows: Rows, link: Link) -> float:
+def pshs_time(length: int, p: int, q: int, batch: int, rows: Rows, link: Transport) -> float:
     lower = math.ceil(length / q)
     s, reach = lower * q, min(p - 1, lower)
     offsets = np.arange(0, q, batch, dtype=np.float64)
@@ -108,7 +108,7 @@ def pshs_time(length: int, p: int, q: int, batch: int, rows: Rows, link: Link) -
     return max(free) + link.gather + s * (link.per_word * (p - 1) / p + 3 * rows.add)
 
 
-def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Link) -> float:
+def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Transport) -> float:
     c = math.ceil(length / p)
     row = rows.overhead + 2 * c * rows.ctu
     if p == 1:
@@ -128,7 +128,7 @@ def pfios_time(length: int, p: int, batch: int, rows: Rows, link: Link) -> float
     return float(max(start[0], start[1:].max() + link.gather)) + c * ((p - 1) * link.per_word + 2 * p * rows.add)
 
 
-def bipartite_time(s: int, p: int, cut: int, entries: int, rows: Rows, link: Link) -> float:
+def bipartite_time(s: int, p: int, cut: int, entries: int, rows: Rows, link: Transport) -> float:
     row = rows.overhead + 2 * s * rows.ctu
     low = (s * cut + 50) // 100
     high = (s - low + max(0, s - low - 1) * entries / (entries - 1)) / 2
@@ -138,7 +138,7 @@ def bipartite_time(s: int, p: int, cut: int, entries: int, rows: Rows, link: Lin
     return max(low, high) * row + link.gather + (s + 2) * link.per_word + joining
 
 
-def fold_time(s: int, p: int, has_table: bool, rows: Rows, link: Link) -> float:
+def fold_time(s: int, p: int, has_table: bool, rows: Rows, link: Transport) -> float:
     c = math.ceil(s / p)
     share = c + 2 if has_table else c + 6
     gather = (link.gather + (p - 1) * share * link.per_word) * (p > 1)
@@ -182,7 +182,7 @@ def product_time(point: Point, known: Parameters) -> float:
     relays = on_ranks(point.engine)
     delay = settings.delay_ns or 0
     gather = known.gather_ns + delay * (hops(p) if relays else 1)
-    link = Link(known.ttu_ns + delay, known.g_ns, known.message_ns / 2, gather, relays)
+    link = Transport(known.ttu_ns + delay, known.g_ns, known.message_ns / 2, gather, relays)
     q, batch = block_and_batch(point)
     if alg == "pshs":
         in_pairs = known.kernel != "portable"

@@ -3,8 +3,9 @@
 import shlex
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from montbench.base.files import Stored
 from montbench.slurm.job import SCRIPT_NAME, Job
 from montbench.store.folder import RunFolder
 from montbench.store.migrate import flags_of_job_script
@@ -12,11 +13,10 @@ from montbench.store.migrate import flags_of_job_script
 _NAME, _JOBS_NAME = "command.json", "jobs.json"
 
 
-class LastCommand(BaseModel, populate_by_name=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
+class LastCommand(Stored):
     verb: Literal["run", "submit"]
-    flags: list[str] = []
-    sbatch_options: list[str] = []
+    flags: list[str] = Field(default=[])
+    sbatch_options: list[str] = Field(default=[])
 
     def line(self, folder: RunFolder) -> str:
         options = ["--", *self.sbatch_options] if self.sbatch_options else []
@@ -35,11 +35,10 @@ def last_command(folder: RunFolder) -> LastCommand:
     return LastCommand(verb="submit", flags=flags_of_job_script(script)) if script.exists() else LastCommand(verb="run")
 
 
-class Jobs(BaseModel, populate_by_name=True):
+class Jobs(Stored):
     """jobs.json: the jobs submitted for a folder, oldest first."""
 
-    schema_number: Literal[1] = Field(default=1, alias="schema")
-    jobs: list[Job] = []
+    jobs: list[Job] = Field(default=[])
 
 
 def jobs_of(folder: RunFolder) -> Jobs:

@@ -10,13 +10,12 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from montbench.base.console import warn
 from montbench.base.errors import UsageError
-from montbench.base.files import write_whole
+from montbench.base.files import Stored, sha256_of, write_whole
 from montbench.base.process import Runner
 from montbench.machine.build import Binaries
 from montbench.machine.description import OwnEngineRecord
@@ -47,17 +46,12 @@ class KeptEngine(BaseModel):
         return folder.joinpath("engines", name, "source", *["below"] * depth)
 
 
-class KeptEngines(BaseModel, populate_by_name=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
-    engines: dict[str, KeptEngine] = {}
+class KeptEngines(Stored):
+    engines: dict[str, KeptEngine] = Field(default={})
 
 
 def compiled_path(folder: Path, name: str, variant: BuildVariant) -> Path:
     return folder / "engines" / name / f"{variant.real.name}.so"
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
 
 
 def _kept_in(folder: RunFolder) -> dict[str, KeptEngine]:
@@ -87,7 +81,7 @@ def sources_of(given: SpecFile) -> list[Source]:
 
 
 def _changed(kept: KeptEngine, home: Path) -> list[Path]:
-    return [home / path for path, digest in kept.sources.items() if _digest(home / path) != digest]
+    return [home / path for path, digest in kept.sources.items() if sha256_of(home / path) != digest]
 
 
 def engine_changes(folder: RunFolder, given: SpecFile) -> Iterator[str]:
@@ -99,7 +93,7 @@ def engine_changes(folder: RunFolder, given: SpecFile) -> Iterator[str]:
         changed = _changed(kept, source.home) or _changed(kept, kept.home_in(folder.path, name))
         for variant in builds_of_engine(given.spec, name):
             path = compiled_path(folder.path, name, variant)
-            changed += [path] * (_digest(path) != kept.compiled.get(variant.name))
+            changed += [path] * (sha256_of(path) != kept.compiled.get(variant.name))
         yield from (f"engine {name}: {path} {'has changed' if path.exists() else 'is gone'}" for path in changed)
         if not changed and (edited := [path for path in _changed(kept, Path(kept.home)) if path.exists()]):
             warn(f"{edited[0]} has changed since. This run goes on with the copy in its folder")
@@ -113,7 +107,7 @@ def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binari
         compiler = describe(runner, binaries, SEQ.binary, variant).engine_compiler
         (path := compiled_path(draft, name, variant)).parent.mkdir(parents=True, exist_ok=True)
         commands[variant.name] = compile_engine(runner, source, compiler, path)
-        compiled[variant.name] = _digest(path)
+        compiled[variant.name] = sha256_of(path)
         for file in files_of(runner, source, compiler, path.parent):
             files.setdefault(file, (source.home / file).read_bytes())
         if (found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)) and found.engine:
@@ -162,7 +156,7 @@ def engine_records(
             if found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path):
                 usual = describe(runner, binaries, SEQ.binary, variant).library_files
                 brought |= set(found.library_files) - {str(path.resolve()), *usual}
-        libraries = {path: _digest(Path(path)) for path in sorted(brought)}
+        libraries = {path: sha256_of(Path(path)) for path in sorted(brought)}
         records[name] = OwnEngineRecord(
             sources=kept.sources, commands=kept.commands, library_files=libraries, declared=kept.declared
         )

@@ -42,7 +42,8 @@ class StoredRun:
     goal: Goal = field(default_factory=Goal)
     launches: list[Launch] = field(default_factory=list)
     probes: list[Launch] = field(default_factory=list)
-    damaged_lines: list[int] = field(default_factory=list)
+    damaged_lines: dict[str, list[int]] = field(default_factory=dict)
+    """By the name of their file."""
     retried: int = 0
     spec_edits: list[str] = field(default_factory=list)
     """How spec.toml now differs from what was run."""
@@ -218,4 +219,6 @@ class RunFolder:
         if not set(goal.only) <= spec.by_name.keys():
             raise UsageError(f"{self.path / 'goal.json'} is damaged: `only` names no experiment of this run")
         plan, launches = migrated(plan, log.launches)
-        return StoredRun(spec, machine, plan, goal, launches, self.read_probes(), log.damaged_lines, log.retried, edits)
+        probes = read_log(self.probes_path)
+        damaged = {self.launches_path.name: log.damaged_lines, self.probes_path.name: probes.damaged_lines}
+        return StoredRun(spec, machine, plan, goal, launches, probes.launches, damaged, log.retried, edits)

@@ -9,13 +9,12 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from montbench.base.console import warn
 from montbench.base.errors import UsageError
-from montbench.base.files import naming, write_whole
+from montbench.base.files import Stored, naming, write_whole
 from montbench.store.migrate import outputs_of_earlier_release
 
 LIST_NAME = "outputs.json"
@@ -27,8 +26,7 @@ DATA = (
 _KEY_HEADING = re.compile(rb"-----BEGIN [A-Z ]*KEY")
 
 
-class _Written(BaseModel, populate_by_name=True):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
+class _Written(Stored):
     files: dict[str, list[str]]
     """The SHA-256 of each, or both while it is being replaced."""
 

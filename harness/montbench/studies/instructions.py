@@ -1,6 +1,5 @@
 """Instructions counted by callgrind, beside the stages that Chuthamsatid and Patel published."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from matplotlib.axes import Axes
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
-from montbench.base.resources import PUBLISHED
+from montbench.base.resources import published_rows
 from montbench.base.wording import evenly, three_digits
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
@@ -31,8 +30,8 @@ class StageRow(Row):
 
 def _published_stages(results: Results) -> dict[str, list[StageRow]]:
     """Only for a spec that names this study. Another may count quite different work."""
-    with (PUBLISHED / "chuthamsatid-patel-2024.csv").open(encoding="utf-8") as file:
-        rows = [StageRow(stage=row["stage"], instructions=int(row["instructions"])) for row in csv.DictReader(file)]
+    table = published_rows("chuthamsatid-patel-2024")
+    rows = [StageRow(stage=row["stage"], instructions=int(row["instructions"])) for row in table]
     return {"stages": rows} if results.run.spec.study == "instructions" else {}
 
 

@@ -1,6 +1,5 @@
 """Chen and Schaumont's latency table, with the cost model beside it, under the same study on this machine."""
 
-import csv
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from montbench.analysis.rows import Row
-from montbench.base.resources import PUBLISHED
+from montbench.base.resources import published_rows
 from montbench.base.wording import counted, evenly
 from montbench.prediction import cost_model
 from montbench.studies import Study
@@ -28,7 +27,7 @@ _BY_CORES = {2: ("#332288", "o"), 4: ("#44AA99", "^"), 8: ("#882255", "v")}
 def chen_schaumont_cycles(bits: int, cores: int, latency: float, sequential_cycles: float) -> float:
     """The model on their machine: 32-bit words, and a multiply-add that takes what their sequential time implies."""
     s = bits // 32
-    link = cost_model.Link(latency, as_published=True)
+    link = cost_model.Transport(latency, as_published=True)
     return cost_model.pshs_time(s, cores, s // cores, 1, cost_model.Rows(sequential_cycles / (2 * s * s)), link)
 
 
@@ -43,8 +42,7 @@ class PublishedRow(Row):
 
 def chen_schaumont_rows() -> Iterator[PublishedRow]:
     """Their table, with the model beside its 2-core rows: the printed latency fits their own model only there."""
-    with (PUBLISHED / "chen-schaumont.csv").open(encoding="utf-8") as file:
-        table = list(csv.DictReader(file))
+    table = published_rows("chen-schaumont")
     sequential = {row["bits"]: int(row["cycles"]) for row in table if row["alg"] == "sos"}
     for row in (row for row in table if row["alg"] == "pshs"):
         bits, cores, latency = int(row["bits"]), int(row["cores"]), int(row["printed_ttu_cycles"])
@@ -95,7 +93,7 @@ def _draw(run: Run, planned: pd.DataFrame, published: pd.DataFrame, title: str) 
 def latency_drawings(run: Run) -> Iterator[Drawing]:
     if "latency" in run.experiments:
         planned, published = run.rows("latency"), run.table("chen-schaumont")
-        title = "Time of one product against transfer latency, here and as published"
+        title = "Time of one Montgomery multiplication against transfer latency, here and as published"
         data = pd.concat([drawable(planned, "delay_ns", TIME), published.assign(source="published")], ignore_index=True)
         yield Drawing("chen-schaumont", title, data, functools.partial(_draw, run, planned, published, title))
 

@@ -48,7 +48,7 @@ def _choices(view: Results, experiment: Experiment, cores: int) -> Iterator[_Cho
             yield _Choice(bits, tuple(map(_title, (held.leader_name, *rivals))), speedup)
 
 
-def _link(experiment: Experiment) -> str:
+def _transport(experiment: Experiment) -> str:
     if not on_ranks(experiment.engines[0]):
         return "threads"
     return "MPI, window" if "window" in experiment.values_of("transport") else "MPI, messages"
@@ -59,7 +59,7 @@ def _advice(experiment: Experiment, cores: int, where: str, choices: list[_Choic
         f"at {span_of([each.bits for each in alike], 'bit', sorted(experiment.bits))}, {advice}"
         for advice, alike in itertools.groupby(choices, lambda each: each.advice)
     ]
-    opening = f"On {counted(cores, 'core')}{f' that are {where}' * bool(where)} ({_link(experiment)})"
+    opening = f"On {counted(cores, 'core')}{f' that are {where}' * bool(where)} ({_transport(experiment)})"
     sources = (term.entry.source for each in choices for term, _ in each.speedup.terms)
     return flagged(f"{opening}: {'; '.join(clauses)}", sources)
 
@@ -89,7 +89,7 @@ def _answer(results: Results) -> Answer | None:
                 if any(each.speedup.is_sound for each in choices) and cores in evenly(counts, _MOST_COUNTS_IN_WORDS):
                     sentences.append(_advice(experiment, cores, where, choices))
                 cells = {each.bits: str(each) for each in choices}
-                row = {"workers": _link(experiment), "cores": str(cores), "distance": str(distance or "")}
+                row = {"workers": _transport(experiment), "cores": str(cores), "distance": str(distance or "")}
                 table += [row | {f"{bits:,} bits": cells.get(bits, "") for bits in sizes}] * bool(choices)
     sentences = sentences or ["No point on several cores has enough calm launches to choose a scheme by."]
     answer.sentences = [answer.sentences[0], *sentences, *_on_one_worker(results, first)]

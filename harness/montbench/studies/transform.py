@@ -1,7 +1,6 @@
 """Babayeva's 2011 report, on RSA with every number spread over MPI ranks: her claims, judged by this run, and her
 machine's BSP parameters beside this one's. The experiments are those of jobs/transform.toml, found by name."""
 
-import csv
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from montbench.analysis.modelled import parameter_rows
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
-from montbench.base.resources import PUBLISHED
+from montbench.base.resources import published_rows
 from montbench.base.wording import counted, evenly, readable_seconds, three_digits
 from montbench.prediction.parameters import Measured
 from montbench.studies import Study
@@ -102,9 +101,8 @@ def _bsp_row(source: str, team: str, cores: int, rate: float, per_word: float, p
 
 
 def bsp_rows(results: Results) -> Iterator[BspRow]:
-    with (PUBLISHED / "babayeva-2011.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            yield _bsp_row("published", "mpi", int(row["cores"]), 1e6 * int(row["r"]), int(row["g"]), int(row["l"]))
+    for row in published_rows("babayeva-2011"):
+        yield _bsp_row("published", "mpi", int(row["cores"]), 1e6 * int(row["r"]), int(row["g"]), int(row["l"]))
     for here in parameter_rows(Measured(results.run.probes, results.bests)):
         source = "measured" + ", disturbed" * (here.conditions == "disturbed")
         yield _bsp_row(source, here.team, here.cores, here.bsp_r, here.bsp_g, here.bsp_l)
@@ -121,7 +119,7 @@ def _times_side_by_side(evidence: Evidence) -> tuple[str, list[dict[str, str]]]:
     results = evidence.results
     cores = max((p for p in results.core_counts(experiment) if p <= results.binder.per_node), default=1)
     headings = {results.titles().of(e) + ", 1 core" * (not is_parallel(e)): e for e in experiment.entrants}
-    return f"The median time of one product on {counted(cores, 'core')}", [
+    return f"The median time of one multiplication on {counted(cores, 'core')}", [
         {"bits": f"{bits:,}"} | {h: _time(evidence.at("algorithms", e, cores, bits)) for h, e in headings.items()}
         for bits in evenly(evidence.sizes("algorithms"), _MOST_SIZES)
     ]

@@ -1,9 +1,10 @@
 """findings.json: what the analysis says in words, and what the figures need beside the tables."""
 
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from montbench.base.files import Stored
 from montbench.vocabulary.engines import Titles
 
 
@@ -47,8 +48,7 @@ class Answer(BaseModel):
     """The one that shows it, if that is not the experiment's first."""
 
 
-class Conclusions(BaseModel):
-    schema_number: Literal[1] = Field(default=1, alias="schema")
+class Conclusions(Stored):
     study: str | None
     machine: str
     machine_caveats: dict[str, str]

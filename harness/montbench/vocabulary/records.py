@@ -105,10 +105,8 @@ class Timing(_WhatRan):
             raise ValueError("a watched launch has an ordinary sample, and readings for each of the others")
         if len(self.distances_ns) not in (0, len(self.samples_ns)):
             raise ValueError("every sample has its distances")
-        if self.profile and not {len(self.profile.samples_ns), len(self.profile.useful_ns)} <= {
-            0,
-            len(self.samples_ns),
-        }:
+        counts = {len(self.profile.samples_ns), len(self.profile.useful_ns)} if self.profile else {0}
+        if counts - {0, len(self.samples_ns)}:
             raise ValueError("every sample has its profile")
         return self
 
@@ -126,7 +124,7 @@ class BenchRecord(Timing):
 
 
 class Parameters(BaseModel):
-    """docs/prediction.md defines them."""
+    """docs/formats.md defines them."""
 
     kernel: str
     ctu_ns: PositiveFloat

@@ -15,7 +15,6 @@ MAX_BITS = 1 << 24
 MAX_CORES = 65_536
 MAX_REPEATS = 10_000
 MAX_TRACED_PRODUCTS = 100
-LEAST_PRECISION, MOST_PRECISION = 0.001, 0.5
 MAX_SECONDS = 10**7
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one
 RSA_OPS = ("rsa-public", "rsa-private")
@@ -81,11 +80,9 @@ def whole(least: int, most: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def precision(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not LEAST_PRECISION <= value <= MOST_PRECISION:
-        raise ValueError(
-            f"expected a share from {LEAST_PRECISION} to {MOST_PRECISION}, such as 0.03 for 3%, not {value!r:.60}"
-        )
+def _precision(value: object) -> float:
+    if not isinstance(value, float) or not 0.001 <= value <= 0.5:
+        raise ValueError(f"expected a share from 0.001 to 0.5, such as 0.03 for 3%, not {value!r:.60}")
     return value
 
 
@@ -145,7 +142,7 @@ Bits = Annotated[int, whole(2, MAX_BITS)]
 Threads = Annotated[int, whole(1, MAX_THREADS)]
 Cores = Annotated[int, whole(1, MAX_CORES)]
 Repeats = Annotated[int, whole(1, MAX_REPEATS)]
-Precision = Annotated[float, BeforeValidator(precision)]
+Precision = Annotated[float, BeforeValidator(_precision)]
 Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]
 SampleSeconds = Annotated[float, Field(ge=0, le=3600, strict=True)]
 Switch = Annotated[bool, Field(strict=True)]

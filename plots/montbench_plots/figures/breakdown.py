@@ -106,10 +106,8 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
 def breakdown_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned = run.rows(experiment)
     if not (factors := run.table("factors", experiment)).empty:
-        yield Drawing.of(
-            run, planned, "factors", "Algorithm or runtime, in {}", factors, _draw_factors, planned, factors
-        )
+        heading = "Algorithm or runtime, in {}"
+        yield Drawing.of(run, planned, "factors", heading, factors, _draw_factors, planned, factors)
     if not (profiles := run.table("profiles", experiment)).empty:
-        yield Drawing.of(
-            run, planned, "profile", "Each worker's time in {}", profiles, _draw_profiles, planned, profiles
-        )
+        heading = "Each worker's time in {}"
+        yield Drawing.of(run, planned, "profile", heading, profiles, _draw_profiles, planned, profiles)

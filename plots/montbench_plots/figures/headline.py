@@ -44,14 +44,7 @@ def _draw_lane(
     across = axes.get_xaxis_transform()
     for ends in stretches:
         (bar,) = axes.plot(
-            ends,
-            [height] * 2,
-            color=colour,
-            linewidth=2.5,
-            marker="|",
-            markersize=7,
-            transform=across,
-            solid_capstyle="butt",
+            ends, [height] * 2, "|-", color=colour, lw=2.5, ms=7, transform=across, solid_capstyle="butt"
         )
     first, last = stretches[0][0], stretches[-1][1]
     left, right = ((across - axes.transAxes).transform((bits, 0))[0] for bits in (first, last))

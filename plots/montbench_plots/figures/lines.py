@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from montbench.base.wording import time_unit
@@ -13,7 +12,7 @@ from montbench.vocabulary.engines import is_peer, is_simulated
 from montbench.vocabulary.settings import SMT, axis_of
 from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.sheet import Sheet
-from montbench_plots.figures.style import GUIDE, background, foreground, look_of
+from montbench_plots.figures.style import GUIDE, background, foreground, legend_mark, look_of
 from montbench_plots.run import parallel_rows
 
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"}
@@ -154,7 +153,7 @@ def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: 
         faint: dict[str, Any] = {"alpha": 0.45, "linestyle": ""}
         axes.plot(disturbed[x], disturbed.y, **(style | faint))
         axes.plot(disturbed[x], disturbed.y, color=colour, **CROSS)
-    sheet.legend.setdefault(label, Line2D([], [], **style))
+    sheet.legend.setdefault(label, legend_mark(**style))
 
 
 def draw_lines(
@@ -198,24 +197,17 @@ def draw_lines(
             sheet, axes, series, x, ", ".join([sheet.run.label_of(engine), *extras]), ":" if modelled else dashes
         )
     for source in sorted(set(rows.source) - {"measured", "published", "modelled"}):
-        hollow = Line2D([], [], color=GUIDE, marker="o", markerfacecolor=background(), linestyle="")
-        sheet.legend[f"hollow: {source}"] = hollow
+        sheet.legend[f"hollow: {source}"] = legend_mark(is_hollow=True)
     if _is_far(rows).any():
-        sheet.legend["half filled: cores far apart"] = Line2D(
-            [], [], color=GUIDE, marker="o", linestyle="", **_HALF_FILLED
-        )
+        sheet.legend["half filled: cores far apart"] = legend_mark(**_HALF_FILLED)
     if is_disturbed(rows).any():
-        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **CROSS)
+        sheet.legend["disturbed cores"] = legend_mark(**CROSS)
 
     # An interval may run off the panel: a very wide one must not flatten every line.
     values = scale_like[column] / scale
     slack = 0.5 * values.abs().max()
-    least = min(
-        values.min(),
-        max(
-            (scale_like[f"{column}_lo"] / scale).min(), values.min() / 1.5 if values.min() > 0 else values.min() - slack
-        ),
-    )
+    floor = values.min() / 1.5 if values.min() > 0 else values.min() - slack
+    least = min(values.min(), max((scale_like[f"{column}_lo"] / scale).min(), floor))
     most = max(values.max(), min((scale_like[f"{column}_hi"] / scale).max(), values.max() + slack))
     if (ideal := _ideal(rows, x, metric)) is not None:
         ideal = ideal.sort_index()
@@ -226,9 +218,8 @@ def draw_lines(
             most, ideal.max(), scale_like.cores.max() if x == "cores" and metric in (SPEEDUP, SELF_SPEEDUP) else 0
         )
     if metric in (SPEEDUP, TIME_RATIO):
-        sheet.legend["no gain" if metric is SPEEDUP else "the same time"] = axes.axhline(
-            1, color=foreground(), linewidth=0.7
-        )
+        level = axes.axhline(1, color=foreground(), linewidth=0.7)
+        sheet.legend["no gain" if metric is SPEEDUP else "the same time"] = level
         least, most = min(least, 1), max(most, 1)
 
     xs = scale_like[x].dropna()

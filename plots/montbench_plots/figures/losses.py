@@ -6,14 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from montbench.base.wording import counted, evenly, listed
 from montbench_plots.figures.captions import machine_caveats
 from montbench_plots.figures.lines import CROSS, is_disturbed
 from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Sheet, panel_of
-from montbench_plots.figures.style import LOSS_FILLS, colour_at, foreground
+from montbench_plots.figures.style import LOSS_FILLS, colour_at, foreground, legend_mark
 from montbench_plots.run import Run, good
 
 _MOST_TICKS = 8
@@ -44,7 +43,7 @@ def _stack(sheet: Sheet, axes: Axes, rows: pd.DataFrame, top: float) -> None:
     )
     if (disturbed := is_disturbed(rows).to_numpy()).any():
         axes.plot(places[disturbed], rows.efficiency[disturbed] / 2, color=foreground(), **CROSS)
-        sheet.legend["disturbed cores"] = Line2D([], [], color=foreground(), **CROSS)
+        sheet.legend["disturbed cores"] = legend_mark(color=foreground(), **CROSS)
     ticks = places[:: -math.ceil(len(places) / _MOST_TICKS)]
     axes.set_xticks(ticks, [f"{cores:,}" for cores in rows.cores.iloc[ticks]])
     axes.set(xlabel="cores", ylabel="share of the cores' time", ylim=(0, top))

@@ -14,7 +14,6 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.markers import CARETDOWN, CARETUP, MarkerStyle
 from matplotlib.text import Text
 
@@ -24,16 +23,14 @@ from montbench.base.quoting import file_name, guard_cell
 from montbench.base.wording import counted, evenly
 from montbench_plots.figures.axes import set_y
 from montbench_plots.figures.layout import Layout
-from montbench_plots.figures.style import GUIDE, RC
+from montbench_plots.figures.style import RC, legend_mark
 from montbench_plots.run import Paper, Run, title_of
 
 MOST_PANELS = 6
 MOST_SMALL_PANELS = 12  # of bars
 _LEAST_PAPER_PANEL = 2.9
-UNDATED: dict[str, Any] = {
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
-}  # so that a redraw gives the same bytes
+# So that a redraw gives the same bytes.
+UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 class Panel(NamedTuple):
@@ -71,11 +68,8 @@ def _keys_of(panels: Sequence[Panel]) -> str:
 def _chosen(offered: Sequence[Panel], paper: Paper | None) -> Sequence[Panel]:
     wanted = {re.sub(r"(?<=\d),(?=\d)", "", key) for key in paper.panels} if paper else set()
     if paper and paper.engines:
-        cut = (
-            panel._replace(rows=panel.rows[panel.rows.engine.isin(paper.engines)])
-            for panel in offered
-            if "engine" in panel.rows
-        )
+        having = (panel for panel in offered if "engine" in panel.rows)
+        cut = (panel._replace(rows=panel.rows[panel.rows.engine.isin(paper.engines)]) for panel in having)
         if not (offered := [panel for panel in cut if not panel.rows.empty]):
             raise UsageError(f"--engines: this figure has no line for {' or '.join(paper.engines)}")
     if found := [panel for panel in offered if wanted <= panel.keys]:
@@ -154,18 +148,9 @@ class Sheet:
             bottom, top = axes.get_ylim()
             for beyond, edge, arrow in ((ends.hi > top, top, CARETUP), (ends.lo < bottom, bottom, CARETDOWN)):
                 if beyond.any():
-                    axes.plot(
-                        ends.x[beyond],
-                        [edge] * beyond.sum(),
-                        linestyle="",
-                        marker=arrow,
-                        markersize=6,
-                        color=colour,
-                        clip_on=False,
-                    )
-                    self.legend["the interval goes on"] = Line2D(
-                        [], [], color=GUIDE, marker=MarkerStyle(CARETUP), linestyle=""
-                    )
+                    xs = ends.x[beyond]
+                    axes.plot(xs, [edge] * len(xs), ls="", marker=arrow, markersize=6, color=colour, clip_on=False)
+                    self.legend["the interval goes on"] = legend_mark(marker=MarkerStyle(CARETUP))
 
     def finish(self, title: str, explanation: str, note: str) -> "Sheet":
         """The explanation says how to read the figure and what it shows. It is for the caption alone."""

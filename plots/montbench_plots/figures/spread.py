@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.lines import Line2D
 
 from montbench.base.wording import counted
 from montbench_plots.figures.sheet import Drawing, Sheet, by_size
-from montbench_plots.figures.style import GUIDE, background, foreground, look_of
+from montbench_plots.figures.style import background, foreground, legend_mark, look_of
 from montbench_plots.run import Run
 
 _POINT = ["engine", "variant", "bits", "cores"]
@@ -27,31 +26,16 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
             xs = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
             for is_counted, face in (("False", background()), ("True", colour)):
                 some = (own.counted == is_counted).to_numpy()
-                axes.plot(
-                    xs[some],
-                    own.over_median[some],
-                    marker=marker,
-                    linestyle="",
-                    color=colour,
-                    markerfacecolor=face,
-                    markersize=3,
-                    markeredgewidth=0.6,
-                )
+                axes.plot(xs[some], own.over_median[some], marker=marker, ls="", color=colour, mfc=face, ms=3, mew=0.6)
             cores = counted(rows.cores[rows.engine == engine].iloc[0], "core")
-            sheet.legend[f"{run.label_of(engine)}, {cores}"] = Line2D([], [], color=colour, marker=marker, linestyle="")
+            sheet.legend[f"{run.label_of(engine)}, {cores}"] = legend_mark(color=colour, marker=marker)
         axes.axhline(1, color=foreground(), linewidth=0.7)
-        axes.set(
-            xticks=[],
-            xlim=(-0.6, len(engines) - 0.4),
-            xlabel="each engine's launches, in order",
-            ylabel="time ÷ median",
-        )
+        axes.set(xlabel="each engine's launches, in order", ylabel="time ÷ median")
+        axes.set(xticks=[], xlim=(-0.6, len(engines) - 0.4))
         sheet.scale_y(axes, shown.over_median.min(), shown.over_median.max(), wants_log=True)
     kept = shown[shown.counted == "True"]
     if len(kept) < len(shown):
-        sheet.legend["hollow: set aside"] = Line2D(
-            [], [], color=GUIDE, marker="o", markerfacecolor=background(), linestyle=""
-        )
+        sheet.legend["hollow: set aside"] = legend_mark(is_hollow=True)
     lo, hi = kept.over_median.quantile([0.05, 0.95])
     showing = f"Here nine in ten of the launches that count lie between {lo:.2f} and {hi:.2f}."
     simulated = " Simulated engines' times are simulated." * bool((shown.source == "simulated").any())

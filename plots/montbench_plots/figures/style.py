@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import matplotlib
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
 from montbench.vocabulary.engines import alg_of, is_own, is_parallel, is_simulated, real_twin, runtime_of
@@ -117,3 +118,10 @@ def _usual_look(engine: str, run_engines: Sequence[str]) -> Look:
     runtime, alg = runtime_of(engine).name, alg_of(engine).name
     spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
     return _BY_ENGINE.get(engine, spare)
+
+
+def legend_mark(is_hollow: bool = False, **style: Any) -> Line2D:
+    """By default a grey dot, which explains a kind of point and stands for no engine."""
+    face = background() if is_hollow else None
+    usual: dict[str, Any] = {"color": GUIDE, "marker": "o", "linestyle": "", "markerfacecolor": face}
+    return Line2D([], [], **usual | style)

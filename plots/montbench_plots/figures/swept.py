@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench.vocabulary.settings import name_of
@@ -16,7 +15,7 @@ from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import CROSS, TIME_RATIO, draw_lines, is_disturbed
 from montbench_plots.figures.scaling import by_variant
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import GUIDE, background, foreground, look_of
+from montbench_plots.figures.style import background, foreground, legend_mark, look_of
 from montbench_plots.run import Run, good
 
 _TICK_CHARACTERS = 36  # that fit under a panel
@@ -40,7 +39,7 @@ def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str
     if (max(map(len, short)) + 1) * len(short) <= _TICK_CHARACTERS:
         return short
     for letter, label in zip(string.ascii_uppercase, labels, strict=False):
-        sheet.legend[f"{letter}: {label}"] = Line2D([], [], linestyle="")
+        sheet.legend[f"{letter}: {label}"] = legend_mark(marker="")
     return list(string.ascii_uppercase[: len(labels)])
 
 
@@ -49,17 +48,15 @@ def _draw_engine(sheet: Sheet, axes: Axes, own: pd.DataFrame, xs: "pd.Series[flo
     colour, marker = look_of(first.engine, sheet.run.engines)
     style: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": ""}
     label = f"{sheet.run.label_of(first.engine)}, {counted(first.cores, 'core')}"
-    sheet.legend.setdefault(label, Line2D([], [], **style))
+    sheet.legend.setdefault(label, legend_mark(**style))
     for source, some in own.groupby("source"):
         face = colour if source == "measured" else background()
         axes.plot(xs[some.index], some.time_ratio, markerfacecolor=face, zorder=3, **style)
         if source != "measured":
-            sheet.legend[f"hollow: {source}"] = Line2D(
-                [], [], color=GUIDE, marker="o", markerfacecolor=face, linestyle=""
-            )
+            sheet.legend[f"hollow: {source}"] = legend_mark(is_hollow=True)
     if (disturbed := is_disturbed(own)).any():
         axes.plot(xs[disturbed], own.time_ratio[disturbed], color=colour, **CROSS)
-        sheet.legend["disturbed cores"] = Line2D([], [], color=GUIDE, **CROSS)
+        sheet.legend["disturbed cores"] = legend_mark(**CROSS)
     sheet.draw_intervals(axes, xs, own.time_ratio_lo, own.time_ratio_hi, colour)
     if (few := own.time_ratio_lo.isna()).any():
         sheet.draw_intervals(axes, xs[few], own.time_ratio_min[few], own.time_ratio_max[few], colour, ":")

@@ -12,7 +12,7 @@ from montbench.base.revision import Revision
 from montbench.vocabulary.conclusions import ComparisonPage
 from montbench_plots.figures.sheet import Drawing
 from montbench_plots.report.glossary import Glossary
-from montbench_plots.report.tables import NUMERIC_HEADINGS, SHADED_HEADINGS, Table, table_of_cells
+from montbench_plots.report.tables import SHADED_HEADINGS, Table, table_of_cells
 from montbench_plots.run import Run
 
 _TOPOLOGY = {"sockets": "socket", "NUMA domains": "numa", "cores": "core", "hardware threads": "number"}
@@ -91,9 +91,7 @@ def _render(run: Run, template: str, **values: object) -> None:
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     glossary = Glossary(run.conclusions.titles)
     templates.filters["linked"] = glossary.linked
-    templates.globals.update(
-        glossary=glossary, numeric=NUMERIC_HEADINGS, shaded=SHADED_HEADINGS, conclusions=run.conclusions, **values
-    )
+    templates.globals.update(glossary=glossary, shaded=SHADED_HEADINGS, conclusions=run.conclusions, **values)
     write_whole(run.folder / "report.html", templates.get_template(template).render().encode())
 
 

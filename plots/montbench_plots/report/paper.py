@@ -14,31 +14,24 @@ from matplotlib.font_manager import FontProperties
 from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
 from montbench.base.quoting import guard_cell
+from montbench.base.wording import TIE_IN_WORDS
 from montbench.vocabulary.engines import ENGINE_NAME
 from montbench_plots.figures.lettering import inches
 from montbench_plots.latex import escape
-from montbench_plots.report.tables import NUMERIC_HEADINGS, Table
+from montbench_plots.report.tables import Table
 from montbench_plots.run import Run
 
-# A table that is too wide loses the first of these, then gets the second as headings of its rows, then loses the third.
-_MINOR = (
-    "Launches",
-    "Without waiting for calm",
-    "Samples set aside",
-    "Serial fraction",
-    "Model's error",
-    "Figure",
-    "Leaning",
-    "Direction alone",
-    "Rule",
-    "Share of the time",
-    "Bytes",
-)
-_GROUPING = ("Experiment", "Engine", "Variant", "Source", "Distance", "Conditions", "Platform", "Runtime", "Kernel")
-_SECONDARY = ("Note", "Messages", "Efficiency without profiling")
+# While a table is too wide, it loses the first of these columns, then gets the second as headings over its rows, and
+# so on with the third and the fourth.
+_MINOR = {"Launches", "Without waiting for calm", "Samples set aside", "Serial fraction", "Model's error", "Figure"}
+_MINOR |= {"Leaning", "Direction alone", "Rule", "Share of the time", "Bytes"}
+_NAMES = {"Experiment", "Engine", "Variant", "Source", "Distance", "Conditions", "Platform", "Kernel", "Cores"}
+_SECONDARY = {"Note", "Messages", "Efficiency without profiling", "Efficiency", "Slowdown by profiling"}
+_LAST_NAMES = {"Bits", "Against", "Level", "Team", "Toolchain", "Placement"}
+_SHORTER = {"Communication": "Comm.", "Computation": "Comp.", "Communicating": "Comm.", "Imbalance": "Imbal."}
 _FONT = FontProperties(family="cmr10", size=8.5)  # LaTeX's own 8 pt is as wide
 _GAP = 6 / 72  # between columns, in inches
-_WIDEST_COLUMN = 5  # a wider table spans both of a page's
+_WIDEST_COLUMN = 3.6  # a wider table spans both of a page's
 _MOST_LINES = 44
 
 
@@ -60,51 +53,61 @@ def _widths(cells: pd.DataFrame, room: float) -> tuple[list[float], bool]:
 
 def _fitted(cells: pd.DataFrame, width: float) -> tuple[pd.DataFrame, "pd.Series[str]"]:
     """The columns that stay, and each row's heading."""
-    headings = pd.Series("", index=cells.index)
-    for names in (_MINOR, _GROUPING, _SECONDARY):
-        gone = [name for name in cells.columns if name.capitalize() in names or name in names][: cells.shape[1] - 1]
-        if gone and not _widths(cells, width)[1]:
-            if names is _GROUPING:
-                headings = cells[gone].apply(lambda row: ", ".join(filter(None, row)), axis=1)
+    labels = cells[[]]
+    for names in (_MINOR, _NAMES, _SECONDARY, _LAST_NAMES):
+        gone = [name for name in cells.columns if {name, name.capitalize()} & names][: cells.shape[1] - 1]
+        widths, is_whole = _widths(cells, width)
+        if not (is_whole if names in (_MINOR, _NAMES) else widths):
+            labels = labels.join(cells[gone]) if names in (_NAMES, _LAST_NAMES) else labels
             cells = cells.drop(columns=gone)
-    return cells, headings
+    rows = ([_label(*pair) for pair in row.items() if pair[1]] for _, row in labels.iterrows())
+    return cells, pd.Series(list(map(", ".join, rows)), index=cells.index)
 
 
-def _lines(cells: pd.DataFrame, headings: "pd.Series[str]", widths: list[float]) -> Iterator[tuple[str, int]]:
+def _label(name: object, text: str) -> str:
+    unit = str(name).lower()
+    return f"{text} {unit.removesuffix('s' * (text == '1'))}" if unit in ("bits", "cores") else text
+
+
+def _lines(
+    table: Table, cells: pd.DataFrame, headings: "pd.Series[str]", widths: list[float]
+) -> Iterator[tuple[str, int]]:
     """Each with roughly the lines of text that it takes."""
     for heading, rows in cells.groupby(headings, sort=False):
         if heading:
             span = f"{{{len(widths)}}}{{@{{}}p{{{sum(widths) + _GAP * (len(widths) - 1):.3f}in}}@{{}}}}"
-            yield (
-                rf"\addlinespace[2pt]\multicolumn{span}{{\raggedright\itshape {escape(str(heading))}}}\tabularnewline",
-                2,
-            )
+            text = rf"{{\raggedright\itshape {escape(str(heading))}}}"
+            yield rf"\addlinespace[2pt]\multicolumn{span}{text}\tabularnewline", 2
         for row in rows.itertuples(index=False):
-            yield (
-                _row(cells, row),
-                max(math.ceil(_width(x) / room * 0.999) for x, room in zip(row, widths, strict=True)),
-            )
+            heights = (math.ceil(_width(x) / room * 0.999) for x, room in zip(row, widths, strict=True))
+            yield _row(table, cells, row), max(heights)
 
 
-def _row(cells: pd.DataFrame, texts: Collection[str]) -> str:
-    sides = ("left" if name in NUMERIC_HEADINGS else "right" for name in cells)
+def _row(table: Table, cells: pd.DataFrame, texts: Collection[str]) -> str:
+    sides = ("left" if name in table.numeric else "right" for name in cells)
     parts = (rf"\ragged{side} {escape(text)}" for side, text in zip(sides, texts, strict=True))
     return " & ".join(parts) + r"\tabularnewline"
 
 
 def as_latex(table: Table, caption: str, width: float) -> str:
     """What is the same in all rows goes into the caption. A table that is too long for a page goes on in another."""
-    cells = pd.DataFrame(table.rows, columns=table.headings)
+    cells = pd.DataFrame(
+        table.rows, columns=[re.sub(r"\w+", lambda x: _SHORTER.get(x[0], x[0]), h) for h in table.headings]
+    )
     cells = cells.map(lambda text: re.sub(rf" \({ENGINE_NAME.pattern}\)", "", text))
     cells = cells.map(lambda text: re.sub(r"(?<=\d,) (?=\S+\])|(?<=\d) (?=[µmn]?s\b)", "\N{NO-BREAK SPACE}", text))
-    alike = [name for name in cells.columns if name.title() in (*_GROUPING, "Cores") and cells[name].nunique() == 1]
+    caption += " A tie is within 5%." * bool((cells == TIE_IN_WORDS).any(axis=None))
+    cells = cells.replace(TIE_IN_WORDS, "tie")
+    alike = [name for name in cells.columns if name.title() in _NAMES and cells[name].nunique() == 1]
     caption += "".join(f" {name.capitalize()}: {cells[name].iloc[0]}." for name in alike[: cells.shape[1] - 1])
     cells, headings = _fitted(cells.drop(columns=alike[: cells.shape[1] - 1]), width)
     if not (widths := _widths(cells, width)[0]):
         raise UsageError(f"the table {table.name} does not fit in a width of {width:.3g} in. Raise --width")
+    if headings.any():  # they need the whole width
+        widths = [each * (width - _GAP * (len(widths) - 1)) / sum(widths) for each in widths]
     pages: list[list[str]] = []
     used = _MOST_LINES
-    for line, height in _lines(cells, headings, widths):
+    for line, height in _lines(table, cells, headings, widths):
         if (used := used + height) > _MOST_LINES - 2 * line.startswith(r"\add"):
             above = [each for page in pages[-1:] for each in page if each.startswith(r"\add")][-1:]
             pages.append([] if line.startswith(r"\add") else above)
@@ -115,15 +118,11 @@ def as_latex(table: Table, caption: str, width: float) -> str:
     for number, page in enumerate(pages):
         label = rf"\label{{tab:{re.sub('[^A-Za-z0-9]', '-', table.name)}}}" * (not number)
         lines += [r"\clearpage"] * (number % 8 == 7)  # LaTeX can hold only so many floats
-        lines += [rf"\begin{{{kind}}}[tp]", rf"\caption{{{'Continued' if number else escape(caption)}}}{label}"]
+        lines += [rf"\begin{{{kind}}}[tp]" + r"\addtocounter{table}{-1}" * bool(number)]
+        lines += [rf"\caption{{{'Continued' if number else escape(caption)}}}{label}\smallskip"]
         lines += [r"\centering\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{3pt}"]
-        lines += [
-            rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}\toprule",
-            _row(cells, list(cells.columns)),
-            r"\midrule",
-            *page,
-        ]
-        lines += [rf"\bottomrule\end{{tabular}}\end{{{kind}}}"]
+        lines += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}\toprule", _row(table, cells, list(cells.columns))]
+        lines += [r"\midrule", *page, rf"\bottomrule\end{{tabular}}\end{{{kind}}}"]
     return "\n".join(lines) + "\n"
 
 
@@ -131,7 +130,7 @@ def as_markdown(table: Table, caption: str) -> str:
     def text(words: str) -> str:
         return re.sub(r"[\\`*_|<>&$~]|\](?=\()", r"\\\g<0>", words)
 
-    rule = ["---:" if heading in NUMERIC_HEADINGS else "---" for heading in table.headings]
+    rule = ["---:" if heading in table.numeric else "---" for heading in table.headings]
     lines = (f"| {' | '.join(map(text, row))} |\n" for row in (table.headings, rule, *table.rows))
     return f"{text(caption)}\n\n{''.join(lines)}"
 

@@ -1,5 +1,7 @@
 """The report's tables, as text that the page and LaTeX both show."""
 
+import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -14,21 +16,6 @@ from montbench_plots.run import Run, good, title_of
 Row = Any  # a named tuple from DataFrame.itertuples
 Columns = dict[str, Callable[[Row], str]]
 _ENDS = ("", "_lo", "_hi", "_min", "_max")
-NUMERIC_HEADINGS = frozenset(
-    (
-        "bits",
-        "cores",
-        "Bits",
-        "Cores",
-        "Launches",
-        "Worker",
-        "Enough cores",
-        "Messages",
-        "Bytes",
-        "Faster from (bits)",
-        "No gain up to (bits)",
-    )
-)
 # POP's factors, which the page colours.
 SHADED_HEADINGS = {
     "Profiled efficiency": "efficiency",
@@ -44,6 +31,12 @@ class Table:
     caption: str
     headings: list[str]
     rows: list[list[str]]
+
+    @functools.cached_property
+    def numeric(self) -> set[str]:
+        """The headings of the columns that hold only counts."""
+        columns = zip(self.headings, zip(*self.rows, strict=True), strict=False)
+        return {heading for heading, cells in columns if re.fullmatch(r"[\d,–]*", "".join(cells))}
 
 
 _NAME_ENGINES = ("Engine", "Next", "Against")
@@ -82,13 +75,8 @@ def _factor(column: str) -> Callable[[Row], str]:
 
 def _serial_fraction(row: Row) -> str:
     """Outside 0 to 1 it is no share of anything."""
-    return (
-        ""
-        if pd.isna(row.karp_flatt)
-        else "slower than 1 core"
-        if row.karp_flatt > 1
-        else f"{max(0, row.karp_flatt):.0%}"
-    )
+    share = row.karp_flatt
+    return "" if pd.isna(share) else "slower than 1 core" if share > 1 else f"{max(0, share):.0%}"
 
 
 def _real(column: str) -> Callable[[Row], str]:
@@ -129,6 +117,7 @@ _EXPERIMENT: Columns = {"Experiment": _text("experiment")}
 _WHO: Columns = {"Engine": _text("engine"), "Variant": _text("variant")}
 _WHERE: Columns = {"Bits": _count("bits"), "Cores": _count("cores")}
 _SOURCE: Columns = {"Source": _text("source")}
+_POINT = _EXPERIMENT | _WHO | _WHERE | _SOURCE
 _DISTANCE: Columns = {"Distance": lambda row: row.distance and f"{row.distance} ({row.distance_ns:,.0f} ns)"}
 _VERDICT: Columns = {"Verdict": _verdict, **_DISTANCE}
 _DISTURBED: Columns = {"Conditions": lambda row: "disturbed" * (row.conditions == "disturbed")}
@@ -156,45 +145,30 @@ _RESULT: Columns = {
 _DERIVED: dict[str, tuple[str, Columns]] = {
     "targets": (
         "Targets",
-        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Against": _text("against")}
+        {**_POINT, "Against": _text("against")}
         | {"Target": lambda row: f"{row.at_least:g}×", "Speed": _factor("speed"), **_VERDICT},
     ),
     "best-cores": (
         "The best number of cores for each engine and size, and the fewest that come within 5% of its speedup",
-        {
-            **_EXPERIMENT,
-            **_WHO,
-            **_WHERE,
-            **_SOURCE,
-            "Speedup": _factor("speedup"),
-            "Efficiency": _percent("efficiency"),
-        }
+        {**_POINT, "Speedup": _factor("speedup"), "Efficiency": _percent("efficiency")}
         | {"Enough cores": _count("enough_cores"), **_DISTURBED, **_DISTANCE}
         | {"Note": lambda row: "still gaining" * (row.still_gaining == "True")},
     ),
     "efficiency": (
         "Why the efficiency falls. In profiled launches, it is computation scaling × load balance × communication "
         "efficiency. Messages and bytes are those of all workers, in one operation",
-        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, **_DISTURBED, **_DISTANCE}
+        {**_POINT, **_DISTURBED, **_DISTANCE}
         | {heading: _percent(column) for heading, column in SHADED_HEADINGS.items()}
         | {"Efficiency without profiling": _percent("unprofiled_efficiency")}
         | {"Messages": _count("messages"), "Bytes": _count("bytes")},
     ),
     "contests": (
         "The fastest engine at each point, and its lead over the next",
-        {
-            **_EXPERIMENT,
-            **_WHERE,
-            **_WHO,
-            **_SOURCE,
-            "Next": _text("runner_up"),
-            "Lead": _factor("margin"),
-            **_VERDICT,
-        },
+        {**_POINT, "Next": _text("runner_up"), "Lead": _factor("margin"), **_VERDICT},
     ),
     "distances": (
         "The points whose cores were near at some times and far at others, at each distance",
-        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, **_DISTANCE, "Share of the time": _share("distance_share")}
+        {**_POINT, **_DISTANCE, "Share of the time": _share("distance_share")}
         | {"Launches": _launches, "Time": _time, "Speedup": _factor("speedup"), **_VERDICT},
     ),
     "crossovers": (
@@ -209,7 +183,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "settings": (
         "The time with each value of a swept setting, over that with its first",
-        {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Value": _text("value"), "Against": _text("against")}
+        {**_POINT, "Value": _text("value"), "Against": _text("against")}
         | {"Time ratio": _factor("time_ratio"), **_VERDICT}
         | {"Note": lambda row: "a short operand cut a value down" * (row.cut_down == "True")},
     ),
@@ -220,7 +194,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "parameters": (
         "What the machine's basic steps take, in ns",
-        {"Runtime": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
+        {"Team": _text("team"), "Cores": _count("cores"), "Kernel": _text("kernel"), "Word": _count("word")}
         | {"Toolchain": _text("toolchain"), "Placement": _text("placement"), **_DISTURBED}
         | {"Level": _text("opt"), "Multiply-add": _real("ctu_ns"), "Message": _real("ttu_ns")}
         | {"Each further word": _real("g_ns"), "Barrier": _real("barrier_ns")}
@@ -228,13 +202,7 @@ _DERIVED: dict[str, tuple[str, Columns]] = {
     ),
     "simulation": (
         "Simulated times over the measured and the modelled. Nothing measured confirms a row without the first",
-        {
-            **_EXPERIMENT,
-            **_WHO,
-            **_WHERE,
-            "Platform": _text("platform"),
-            "Time": lambda row: readable_seconds(row.seconds),
-        }
+        {**_POINT, "Platform": _text("platform"), "Time": lambda row: readable_seconds(row.seconds)}
         | {"Over measured": _factor("over_measured"), "Over modelled": _real("over_modelled")},
     ),
     "profiles": (
@@ -261,7 +229,7 @@ def _tables(run: Run) -> Iterator[Table]:
         caption = title_of(run, rows, f"Time of {{}}, and speedup over {run.in_words(baseline)} ({baseline})")
         yield _table(run, f"{file_name(experiment)}-results", caption, good(rows), _RESULT)
     left_out = run.summary[run.summary.status != "ok"]
-    columns = {**_EXPERIMENT, **_WHO, **_WHERE, **_SOURCE, "Status": _text("status"), "Reason": _text("reason")}
+    columns = {**_POINT, "Status": _text("status"), "Reason": _text("reason")}
     yield _table(run, "left-out", "Points left out of the figures", left_out, columns)
 
 

@@ -4,7 +4,6 @@ The experiments are those of jobs/dissertation.toml, found by name. A claim abou
 fewer, and is then also put at the most cores that were measured, against the 2011 figure for that count.
 """
 
-import csv
 from collections.abc import Iterator
 
 from montbench.analysis.claims import (
@@ -25,7 +24,7 @@ from montbench.analysis.profiles import profiles_of, shares
 from montbench.analysis.result import Result, worst_conditions
 from montbench.analysis.results import Results
 from montbench.analysis.stats import median
-from montbench.base.resources import PUBLISHED
+from montbench.base.resources import published_rows
 from montbench.base.wording import counted
 from montbench.vocabulary.conclusions import Answer
 
@@ -42,8 +41,7 @@ CLAIMS = claims_table("The dissertation's claims")
 class _Judge(Evidence):
     def __init__(self, results: Results) -> None:
         super().__init__(results, PUBLISHED_CORES)
-        with (PUBLISHED / "khalifa-2011.csv").open(encoding="utf-8") as file:
-            self.published = list(csv.DictReader(file))
+        self.published = published_rows("khalifa-2011")
 
     def then(self, table: int, alg: str, cores: int) -> float:
         key = (str(table), alg, str(cores))
