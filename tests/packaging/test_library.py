@@ -32,7 +32,7 @@ def shell(command, prefix, **variables):
 
 
 def test_the_manuals_example(prefix):
-    manual = (ROOT / "docs/library.md").read_text()
+    manual = (ROOT / "docs/rsa.md").read_text()
     (prefix / "example.c").write_text(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
     command = re.search(r"^cc example.c.*", manual, re.MULTILINE)[0]
     expected = f"{pow(3, 65537, (1 << 127) - 1):032x}\n"

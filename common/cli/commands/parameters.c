@@ -1,5 +1,5 @@
 /* The parameters command: what the cost model needs to know of a machine. Every worker measures at once,
- * and the slowest counts, as it does in a product. docs/prediction.md defines each. */
+ * and the slowest counts, as it does in a product. docs/formats.md defines each. */
 #include "cli/bench/record.h"
 
 enum {
