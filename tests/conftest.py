@@ -16,7 +16,6 @@ from support.needs import need, need_program, need_two_cores
 pytest.register_assert_rewrite("support.cases")
 SLOW_FOLDERS = {"cluster", "packaging", "fuzz", "stress"}
 SLOW_BUILDS = {"sanitized-32", "race"}  # `make test` makes do with one checked build
-CASES_OF_A_BROAD_TEST = 3
 
 
 def pytest_collection_modifyitems(items):
@@ -25,10 +24,10 @@ def pytest_collection_modifyitems(items):
         build_name = item.callspec.params.get("name") if hasattr(item, "callspec") else None
         if item.path.parent.name in SLOW_FOLDERS or build_name in SLOW_BUILDS:
             item.add_marker(pytest.mark.slow)
-        if item.get_closest_marker("broad") and not item.get_closest_marker("slow"):
-            cases.setdefault((item.path, item.originalname), []).append(item)
-    for (_, name), found in cases.items():
-        for item in random.Random(name).sample(found, max(0, len(found) - CASES_OF_A_BROAD_TEST)):
+        if (broad := item.get_closest_marker("broad")) and not item.get_closest_marker("slow"):
+            cases.setdefault((item.path, item.originalname, *broad.args), []).append(item)
+    for (_, name, kept), found in cases.items():
+        for item in random.Random(name).sample(found, max(0, len(found) - kept)):
             item.add_marker(pytest.mark.slow)
 
 

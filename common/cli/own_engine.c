@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "engine/public/public.h"
 
@@ -50,6 +52,11 @@ static void offer_services(void) {
     if (dladdr(&montbench_engine, &own)) dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
+static void end_launch(const char *name, const char *problem) {
+    fprintf(stderr, "engine %s: %s\n", name, problem);
+    _exit(1);
+}
+
 status own_engine_load(engine *loaded, const program *self, const char *path) {
     char file[PATH_MAX]; /* dlopen would look for a bare name among the system's libraries */
     snprintf(file, sizeof file, "%s%s", strchr(path, '/') ? "" : "./", path);
@@ -60,5 +67,6 @@ status own_engine_load(engine *loaded, const program *self, const char *path) {
     const char *flaw = flaw_in(theirs, dlsym(library, "montbench_engine_layout"));
     if (flaw) return complain(self, STATUS_BAD_INPUT, "cannot use the engine: %s", flaw);
     *loaded = public_engine(dlsym(library, "montbench_engine_name"), theirs);
+    loaded->end_launch = end_launch;
     return STATUS_OK;
 }

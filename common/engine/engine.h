@@ -28,7 +28,7 @@ typedef struct engine {
     engine_style style;
     size_t context_bytes;      /* of the engine's own struct, whose first member is the context */
     const mb_engine *declared; /* its worker counts, growth and parameters, in the public form. May be NULL */
-    bool is_loaded;            /* from a user's file */
+    void (*end_launch)(const char *name, const char *problem); /* only if it is from a user's file */
 
     /* An element is x * R mod N in ordinary words. So a plain number times an element gives their plain product. */
     bool takes_plain_factor;

@@ -50,6 +50,7 @@ def outcome_of(verdict, first, second):
     return {"faster": first, "slower": second}.get(verdict, verdict)
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize("seed", range(25))
 def test_a_report_never_contradicts_itself(tmp_path, seed):
     rng = random.Random(seed)

@@ -126,6 +126,7 @@ def test_disturbed_sizes_stay_out_of_the_crossover(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_machine_that_is_never_calm_gets_figures_and_a_labelled_answer(tmp_path):
     def witness(turn):
         return slowed([FULL_SPEED] * turn.point.cores, [1] * turn.point.cores, lost=0.4)

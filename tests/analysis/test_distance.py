@@ -89,6 +89,7 @@ def test_a_state_that_is_never_calm_is_no_distance(tmp_path):
     assert {result.timings.distance.name for result in results if result.point.cores == 2} == {""}
 
 
+@pytest.mark.slow
 def test_the_answer_and_the_headline_show_both(tmp_path):
     make_run(tmp_path, SPEC, machine(), seconds, latency=lambda turn: 30 if turn.round % 3 == 0 else 155)
     said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout

@@ -66,6 +66,7 @@ def test_chance_wins_among_many_sizes_are_seldom_findings(tmp_path):
     assert len(crossovers) == 120 and sum(map(bool, crossovers)) <= 3
 
 
+@pytest.mark.slow
 def test_dropped_rounds_of_an_extrapolation_reach_the_report(tmp_path):
     spec = '[[experiment]]\nname = "x"\nop = "exp"\nbits = 512\nengines = "seq:sos"\nexp = "bin"\nlaunches = 9\n'
     make_run(
@@ -118,6 +119,7 @@ def test_compare_marks_only_what_exceeds_the_noise(tmp_path):
     assert marked == {("mpi:pshs", "2", "B slower, B gains less")}
 
 
+@pytest.mark.slow
 def test_equal_runs_seldom_differ_anywhere(tmp_path):
     runs = [results_of(tmp_path / str(seed), SQUARE, machine(), planted, noise=0.1, seed=seed) for seed in range(40)]
     alarms = [
@@ -127,6 +129,7 @@ def test_equal_runs_seldom_differ_anywhere(tmp_path):
     assert sum(alarms) <= 2
 
 
+@pytest.mark.slow
 def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
     def check(folder, bias):
         def seconds(point):

@@ -56,6 +56,7 @@ def errors(results):
             yield (first.point.engine, second.point.engine), results.speed(second, first).times(1 / truth)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 def test_stopping_on_width_keeps_the_coverage_under_drift(noise):
     rng = random.Random(1)

@@ -25,6 +25,7 @@ def covers(estimate, truth):
     return estimate.lo <= truth <= estimate.hi
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 @pytest.mark.parametrize("launches", [5, 6, 9, 25])
 def test_intervals_cover_the_truth(noise, launches):
@@ -36,6 +37,7 @@ def test_intervals_cover_the_truth(noise, launches):
     assert statistics.mean(covers(ratio(a, b), 1) for a, b in itertools.pairwise(draws)) >= 0.93
 
 
+@pytest.mark.broad(6)
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 @pytest.mark.parametrize(("points", "launches"), [(20, 3), (4, 5), (20, 7), (100, 9), (10, 60)])
 def test_equal_runs_seldom_get_a_mark(noise, points, launches):

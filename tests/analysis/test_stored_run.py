@@ -27,6 +27,7 @@ def stored_and_redone(folder, tmp_path):
     return pairs
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("folder", ["results/reference", "tests/stored/release-8f1bf54"])
 def test_a_run_gives_its_intervals_again(tmp_path, folder):
     for old, new in stored_and_redone(ROOT / folder, tmp_path):

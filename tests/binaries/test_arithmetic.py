@@ -21,6 +21,7 @@ def row_kernels(binaries):
     return [kernel for kernel in ("portable", "adx") if kernel in binaries.kernels]
 
 
+@pytest.mark.broad(8)
 @WORD_SIZES
 @pytest.mark.parametrize("exp", ["window", "bin", "sdr"])
 @pytest.mark.parametrize("alg", SEQUENTIAL)
@@ -31,6 +32,7 @@ def test_sequential_engines(name, alg, exp, tmp_path):
         check(binaries, "omp", 1, cases, tmp_path, "--alg", alg, "--exp", exp, "--kernel", kernel)
 
 
+@pytest.mark.broad(10)
 @TEAMS
 @pytest.mark.parametrize(("runtime", "alg"), PARALLEL)
 @pytest.mark.crowded
@@ -47,6 +49,7 @@ def test_parallel_engines(name, runtime, alg, workers, tmp_path):
         check(binaries, runtime, workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", exp)
 
 
+@pytest.mark.broad(4)
 @TEAMS
 @pytest.mark.parametrize("alg", ["pfios-naive", "pfios-2011"])
 @pytest.mark.crowded
@@ -61,6 +64,7 @@ def test_the_dissertations_own_engines(name, alg, workers, tmp_path):
         check(binaries, "omp", workers, some, tmp_path, "--alg", alg, "--kernel", kernel, "--exp", "sdr")
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 @pytest.mark.parametrize("workers", [1, 2, 5])
 @pytest.mark.crowded
@@ -73,6 +77,7 @@ def test_block_and_batch(runtime, workers, tmp_path):
         check(build("64"), runtime, workers, cases, tmp_path, "--alg", "pfios", "--batch", batch)
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize(("runtime", "alg"), PARALLEL)
 @pytest.mark.crowded
 def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
@@ -81,6 +86,7 @@ def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
     check(build("64"), runtime, 2, cases[:1], tmp_path, "--alg", alg, "--batch", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alg", ["pfios", "pshs", "fold"])
 @pytest.mark.crowded
 def test_128_threads(alg, tmp_path):
@@ -108,6 +114,7 @@ def test_peers(name, alg, tmp_path):
     check(build(name), "peer", 1, boundary_cases(32, 1, seed=4), tmp_path, "--alg", alg)
 
 
+@pytest.mark.broad(5)
 @TEAMS
 @pytest.mark.crowded
 def test_fold_without_its_table(name, workers, tmp_path):

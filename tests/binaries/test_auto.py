@@ -41,6 +41,7 @@ def long_exponents(rng):
     return [rng.getrandbits(160), (1 << 96) - 1, (1 << 49) - 1 << 70, every_third, (1 << 48) - 1, (1 << 47) - 1]
 
 
+@pytest.mark.broad(10)
 @pytest.mark.parametrize("name", ["64", "32"])
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("method", ["best", "words", "digits52", "fft"])
@@ -65,6 +66,7 @@ def test_each_threshold_and_a_word_either_side(name, kernel, tmp_path):
     check(build_with(name, kernel), "omp", 2, cases, tmp_path, "--alg", "auto", "--kernel", kernel)
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize("kernel", ["portable", "avx2", "ifma"])
 @pytest.mark.parametrize("workers", range(1, 9))
 @pytest.mark.parametrize("reduction", ["barrett", "mclaughlin"])
@@ -81,6 +83,7 @@ def test_the_largest_coefficients_of_every_length(kernel, workers, reduction, tm
     check(build_with("64", kernel), "omp", workers, cases + edge_cases()[::7], tmp_path, *flags, *BY[reduction])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [12, 128])
 @pytest.mark.crowded
 def test_many_threads(workers, tmp_path):
@@ -99,6 +102,7 @@ def test_a_second_thread_takes_the_multiplications(method, tmp_path):
     check(build("64"), "omp", 2, cases, tmp_path, "--alg", "auto", "--method", method)
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize("reduction", BY)
 @pytest.mark.parametrize(("runtime", "workers", "alg"), [("omp", 1, "auto"), ("mpi", 2, "ntt")])
 def test_moduli_that_share_a_factor_with_those_of_the_transform(reduction, runtime, workers, alg, tmp_path):

@@ -43,6 +43,7 @@ def test_by_hand_nothing_waits_unless_asked():
     assert not {"calm", "ordinary_ns"} & build("64").record("omp", 1, env=NEVER_CALM).keys()
 
 
+@pytest.mark.broad(5)
 @pytest.mark.parametrize(("runtime", "workers", "flags", "watched"), TEAMS)
 def test_every_core_in_use_is_watched_and_waiting_ends(runtime, workers, flags, watched):
     record = build("64").record(runtime, workers, *flags, "--samples", 3, "--calm", 500, env=NEVER_CALM, timeout=60)
@@ -78,6 +79,7 @@ def test_another_process_on_the_second_core_is_seen(runtime, alg):
     assert [(seen["stands"], seen["lost"] > 0.1) for seen in samples] == [(False, True)] * 2
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(("alg", "policy"), [("pfios", "active"), ("pfios-2011", "passive")])
 def test_a_worker_that_sleeps_does_not_hide_its_neighbour(alg, policy):
     need_two_cores()
@@ -132,6 +134,7 @@ def paused_often(*flags):
         return json.load(process.stdout)
 
 
+@pytest.mark.slow
 def test_a_pause_during_calibration_does_not_leave_one_iteration():
     """The product takes a millisecond or so, so a pause falls into the first trial."""
     record = paused_often("--bits", 65536, "--samples", 30, "--min-time", 0.04)

@@ -175,6 +175,7 @@ def test_the_operands_of_stored_runs_never_change():
     assert operands("exp", 70, 20, 1) == (0x17CEC2619AB6A26E62, 0x8CFE5, 0x3A29E64003738E4BE5)
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize("op", ["mul", "exp"])
 @pytest.mark.parametrize(
     ("runtime", "workers", "alg", "used"),

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.crowded
 BRIEF = ["bench", "--bits", 2000, "--samples", 1, "--min-time", 0]
 
 
+@pytest.mark.broad(4)
 @pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (2, 2), (2, 3), (3, 2), (2, 4)])
 @pytest.mark.parametrize("alg", ["pfios", "pshs", "ntt"])
 def test_every_split_against_the_oracle(alg, ranks, threads, tmp_path):
@@ -35,7 +36,7 @@ def test_every_thread_reports_and_the_result_is_that_of_threads_alone(work):
     record = build("64").record("mpi", 2, *BRIEF[1:], *work, "--threads-per-rank", 2, "--profile")
     assert (len(record["workers"]), record["threads_per_rank"]) == (4, 2)
     assert record["result"] == build("64").record("omp", 1, *BRIEF[1:], *work)["result"]
-    assert len(record["profile"]["workers_ns"]) == 4
+    assert len(record["profile"]["workers_ns"]) == (1 if "cios" in work else 4)
 
 
 def test_only_threads_ask_mpi_for_support_and_they_take_turns_in_it(spied, tmp_path):

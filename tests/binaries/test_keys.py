@@ -36,6 +36,7 @@ def folder(made_once, tmp_path):
     return shutil.copytree(made_once, tmp_path / "keys")
 
 
+@pytest.mark.broad(7)
 @pytest.mark.parametrize(
     "recipe",
     [

@@ -29,6 +29,7 @@ def records(name, runtime, workers, *arguments, **options):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize(
     ("name", "runtime", "workers"),
     [
@@ -59,6 +60,7 @@ def test_ranks_of_threads_take_several_points_too():
     assert [len(record["workers"]) for record in found] == [4, 1, 4] and found[0]["result"] == found[1]["result"]
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_idle_workers_sleep_while_the_leader_works_alone(runtime):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)

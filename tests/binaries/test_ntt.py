@@ -16,6 +16,7 @@ def formats(name, kernel, least, most):
     return [form for form in transform_formats(name, kernel) if least <= form.most_bits <= most]
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize("workers", range(1, 9))
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_every_length_of_transform(runtime, workers, tmp_path):
@@ -29,6 +30,7 @@ def test_every_length_of_transform(runtime, workers, tmp_path):
     check(binaries, runtime, workers, cases, tmp_path, "--alg", "ntt", "--kernel", kernel)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("runtime", "workers", "bits"), [("mpi", 8, 645_120), ("omp", 64, 1 << 21)])
 def test_long_operands_use_every_worker(runtime, workers, bits, tmp_path):
     check(build("64"), runtime, workers, cases_of_size(random.Random(1), bits)[3:4], tmp_path, "--alg", "ntt")
@@ -42,6 +44,7 @@ def test_idle_workers_are_counted_out(runtime):
     assert [each["computing"] > 0 for each in record["profile"]["workers_ns"]] == [True] * 5
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("ranks", [2, 8])
 def test_the_exchanges_and_words_of_a_product_are_as_the_manual_says(spied, ranks):
     form = formats("64", build("64").kernels[-1], 645_120, 1 << 24)[0]

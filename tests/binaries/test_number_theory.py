@@ -53,6 +53,7 @@ def test_inverse_and_divisor(name, runtime, tmp_path):
     ]
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("name", "runtime", "workers", "alg"),
     [
@@ -70,6 +71,7 @@ def test_isprime(name, runtime, workers, alg, tmp_path):
     assert said == [str(int(gmpy2.is_prime(n))) for n in numbers]
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("name", ["64", "sanitized-32"])
 @pytest.mark.parametrize(("runtime", "workers"), [("omp", 1), ("omp", 5), ("mpi", 3)])
 def test_the_search_finds_the_very_next_prime(name, runtime, workers):

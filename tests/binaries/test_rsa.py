@@ -62,6 +62,7 @@ def test_openssl_accepts_what_we_make(tmp_path, name, runtime, workers, bits, fl
     assert (tmp_path / "signature").read_bytes() == openssl("dgst -sha256 -sign key message")
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("made_with", ["", "-primes 3", "-3"])
 def test_we_accept_what_openssl_makes(tmp_path, made_with):
     openssl(f"genrsa -out pkcs8 {made_with} 1100")
@@ -84,6 +85,7 @@ def test_we_accept_what_openssl_makes(tmp_path, made_with):
         rsa(f"verify --key {key} --in message --signature signature")
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize(("runtime", "workers"), [("omp", 1), ("omp", 3), ("mpi", 3)])
 @pytest.mark.parametrize("how", ["--split product", "--split halves", "--split blocks", "--no-crt --alg classic"])
 def test_round_trips(tmp_path, runtime, workers, how):
@@ -118,6 +120,7 @@ def test_openssl_reads_each_block_by_the_manuals_labels(tmp_path, length):
     assert recovered == message
 
 
+@pytest.mark.slow
 def test_every_changed_file_is_refused_with_one_message(tmp_path):
     openssl("genrsa -out key 1024")
     (a, b, c), (_, other, _) = (blocks_of(tmp_path, b"x" * 150) for _ in range(2))
@@ -144,6 +147,7 @@ int main(void) {
 """
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("level", ["-O0", "-O3"])
 def test_no_branch_depends_on_a_decrypted_block(tmp_path, level):
     """valgrind reports any branch or address that depends on bytes which it takes for undefined."""
@@ -185,6 +189,7 @@ def test_a_file_that_the_shell_has_opened_is_added_to(tmp_path):
     assert (tmp_path / "log").read_text() == "earlier later"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_errors_leave_nothing_behind(tmp_path, runtime):
     for command in ("genrsa -out key 1024", "genrsa -out other 1024", "rsa -in key -pubout -out pub"):
@@ -257,6 +262,7 @@ def test_a_long_file_streams(tmp_path):
     assert (tmp_path / "s").read_bytes() == openssl("dgst -sha256 -sign key long")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("op", ["rsa-private", "rsa-public"])
 def test_as_a_workload(tmp_path, op):
     need_two_cores()

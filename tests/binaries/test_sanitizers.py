@@ -1,4 +1,4 @@
-"""Checked builds: assertions on, random pauses in the link, and MPI sends that never buffer."""
+"""Checked builds: assertions on, random pauses in the transport, and MPI sends that never buffer."""
 
 import random
 
@@ -17,15 +17,15 @@ def mixed_cases(seed):
     return edge_cases()[::5] + [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=8)]
 
 
-def engines_of(binaries):
-    return [line.split()[0] for line in binaries.run("omp", 0, "list").stdout.splitlines()]
+def engines_for(workers):
+    return [alg for alg in ALGORITHMS if alg.style != "peer" and workers in (alg.workers or [workers])]
 
 
 @pytest.mark.parametrize("name", ["sanitized-64", "sanitized-32"])
 @pytest.mark.parametrize("workers", [1, 2, 5])
 def test_memory_and_undefined_behaviour(name, workers, tmp_path):
     binaries = build(name)
-    for i, alg in enumerate(engines_of(binaries)):
+    for i, alg in enumerate(alg.name for alg in engines_for(workers)):
         exp = ["window", "bin", "sdr"][(i + workers) % 3]
         for kernel in ("portable", binaries.kernels[-1]):
             cases = mixed_cases(alg)[:: 7 if alg == "pfios-naive" and workers > 2 else 1]
@@ -66,7 +66,7 @@ def test_peers_under_sanitizers(alg, tmp_path):
 @pytest.mark.parametrize("workers", [2, 3, 8])
 def test_data_races(workers, tmp_path):
     binaries = build("race")
-    for alg in (alg for alg in ALGORITHMS if alg.style in ("spmd", "forking")):
+    for alg in (alg for alg in engines_for(workers) if alg.style in ("spmd", "forking")):
         flags = ["--alg", alg.name, "--kernel", "portable", "--batch", 2]  # the race checker cannot see into assembly
         check(binaries, "omp", workers, mixed_cases(workers)[::3], tmp_path, *flags)
         binaries.record("omp", workers, *flags, "--bits", 1500, "--profile")

@@ -30,11 +30,13 @@ def cases_for(ranks):
     return cases + cases_of_size(random.Random(ranks), 200_003)[3:4] + cases[:2]  # the window grows, and is used again
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize(("alg", "ranks"), [(alg, ranks) for alg, counts in COUNTS.items() for ranks in counts])
 def test_one_node_against_the_oracle(alg, ranks, tmp_path):
     check(build("64"), "mpi", ranks, cases_for(ranks), tmp_path, "--alg", alg, *WINDOW)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("two_nodes")
 @pytest.mark.parametrize("ranks", [2, 5])
 @pytest.mark.parametrize("alg", ["pfios", "pshs", "ntt"])
@@ -133,6 +135,7 @@ def talk(name, runtime, workers, flags, folder):
     check(build(name), runtime, workers, cases_of_size(random.Random(workers), 500, exp_bits=6)[-3:], folder, *flags)
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize(
     ("name", "runtime", "workers", "flags"),
     [

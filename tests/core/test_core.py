@@ -10,6 +10,7 @@ from support.builds import build, core_test, transform_formats
 pytestmark = pytest.mark.crowded
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize("name", ["64", "sanitized-64", "sanitized-32"])
 @pytest.mark.parametrize("group", ["rows", "divide", "invert", "aliasing"])
 def test_against_gmp(name, group):

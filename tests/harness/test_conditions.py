@@ -21,6 +21,7 @@ def mpiexec():
     return launchers_beside(build("64").folder)[0]
 
 
+@pytest.mark.slow
 def test_a_resumed_run_restores_a_variable_or_refuses_and_names_it(tmp_path):
     need_two_cores()
     prebuilt = tampered(tmp_path, 'echo "$OMP_WAIT_POLICY $GOMP_SPINCOUNT" >>seen; exec $real "$@"')
@@ -33,6 +34,7 @@ def test_a_resumed_run_restores_a_variable_or_refuses_and_names_it(tmp_path):
     assert (tmp_path / "seen").read_text() == "passive \n" * 2
 
 
+@pytest.mark.slow
 def test_a_library_that_the_spec_chooses_must_not_change(tmp_path):
     spec = write_spec(tmp_path, engines=["seq:cios"])
     spec.write_text(f'{spec.read_text()}env = {{ LD_PRELOAD = "{tmp_path}/libmine.so" }}')
@@ -42,6 +44,7 @@ def test_a_library_that_the_spec_chooses_must_not_change(tmp_path):
         assert (done.returncode, "SHA-256 of libmine.so" in done.stderr) == (code, bool(code))
 
 
+@pytest.mark.slow
 def test_another_launcher_is_taken_only_where_the_first_gave_no_time(tmp_path):
     need_two_cores()
     command = ["run", write_spec(tmp_path, engines=["mpi:pshs"]), "--out", "o", "--retry", "--launcher"]
@@ -97,11 +100,13 @@ def in_a_job(tmp_path, srun):
     return done.returncode, [summary_of(tmp_path / "o")[engine, 1]["status"] for engine in ("mpi:pshs", "omp:pfios")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", ['echo "Abort(1): Fatal error in PMPI_Init" >&2; exit 143', "exit 143"])
 def test_an_mpi_error_fails_its_own_point(tmp_path, failure):
     assert in_a_job(tmp_path, failure) == (1, ["failed", "ok"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "hiccup", ['echo "srun: error: Unable to confirm allocation for job 7" >&2; exit 1', "sleep 60"]
 )
@@ -127,6 +132,7 @@ int pthread_create(void *id, void *how, void *body, void *argument) {
 """
 
 
+@pytest.mark.slow
 def test_drawing_starts_no_blas_threads(tmp_path):
     make_run(tmp_path / "o", '[[experiment]]\nname = "x"\nbits = 512\nengines = "seq:cios"', machine(), lambda point: 1)
     variables = {"LD_PRELOAD": shared_object(tmp_path / "limit.so", NO_BLAS_THREADS), "OPENBLAS_NUM_THREADS": "64"}

@@ -18,6 +18,7 @@ def run_engine(folder, top="", first="", libs="", env=None, **keys):
     return montbench("run", spec, "--out", folder / "o", cwd=folder.parent, env=env)
 
 
+@pytest.mark.slow
 def test_one_wrong_answer_in_a_timed_launch_takes_all_its_times(tmp_path):
     """The trial's chains are too short to meet the fault."""
     fault = "static int calls; if (self->s * MB_WORD_BITS == 1024 && ++calls % 300 == 0) { r[0] ^= 1; return; }"
@@ -39,6 +40,7 @@ __attribute__((constructor)) static void start(void) {
 """
 
 
+@pytest.mark.slow
 def test_its_threads_and_children_stay_on_its_core_and_end_with_it(tmp_path):
     need_two_cores()
     done = run_engine(tmp_path, top=POOL, env={"MARK": str(tmp_path)})
@@ -51,6 +53,7 @@ def test_its_threads_and_children_stay_on_its_core_and_end_with_it(tmp_path):
     assert done.returncode == 1 and "has left the CPUs" in done.stderr
 
 
+@pytest.mark.slow
 def test_what_it_prints_and_its_locale_spoil_no_record(tmp_path):
     made = subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], capture_output=True)
     need(made.returncode == 0, "the sources of locales are not installed")
@@ -63,12 +66,14 @@ def test_what_it_prints_and_its_locale_spoil_no_record(tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_no_signal_cuts_its_waiting_short(tmp_path):
     wait = "if (self->s == 23 && nanosleep(&(struct timespec){0, 12000000}, NULL)) abort();"
     done = run_engine(tmp_path, first=wait, bits=[23 * 64], calm=True)
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("linking", [[], ["-Wl,-soname,libhelp.so"]])
 def test_a_library_that_is_named_by_its_file_keeps_its_own_functions(tmp_path, linking):
     """libcrypto, which the binaries load, has a BN_num_bits too."""
@@ -79,6 +84,7 @@ def test_a_library_that_is_named_by_its_file_keeps_its_own_functions(tmp_path, l
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_a_sanitizers_finding_is_shown_or_its_flag_is_refused(tmp_path):
     overflow = "volatile int most = 2147483647; most += (int)self->s;"
     done = run_engine(tmp_path, first=overflow, libs="-fsanitize=address")

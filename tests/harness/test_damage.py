@@ -91,6 +91,7 @@ def test_no_change_of_one_value_ends_in_a_traceback(finished, name):
     assert noticed >= 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["summary.csv", "figures/x-time.pdf", "report.html"])
 def test_a_write_error_names_the_users_path(finished, name):
     (finished / name).unlink(missing_ok=True)

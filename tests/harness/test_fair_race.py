@@ -41,6 +41,7 @@ def with_gmp(**facts):
     return where
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("facts", "title", "verdict"),
     [
@@ -92,6 +93,7 @@ def copying_tarball(path):
     return path
 
 
+@pytest.mark.slow
 def test_it_is_built_once_and_then_raced(tmp_path):
     need_program("m4")
     spec = write_spec(tmp_path, top="tuned_gmp = true", engines=["peer:gmp"])

@@ -45,6 +45,7 @@ def seconds_spent(folder):
     return sum(json.loads(line)["wall_seconds"] for line in lines)
 
 
+@pytest.mark.slow
 def test_extra_rounds_go_to_every_term_of_the_wide_ratios_until_the_budget_is_spent(tmp_path, run):
     out = tmp_path / "o"
     write_spec(
@@ -77,6 +78,7 @@ def test_narrow_ratios_end_the_run_whatever_their_verdict(tmp_path, run):
     )
 
 
+@pytest.mark.slow
 def test_launches_are_a_total_for_the_folder(tmp_path, run):
     write_spec(tmp_path, launches=3, bits=[512])
     totals = []
@@ -86,6 +88,7 @@ def test_launches_are_a_total_for_the_folder(tmp_path, run):
     assert totals == [2, 2, 4, 4, 4]
 
 
+@pytest.mark.slow
 def test_one_experiment_now_and_the_rest_later(tmp_path, run):
     write_spec(tmp_path, top='[[experiment]]\nname = "other"\nbits = 128\nengines = "seq:sos"')
     assert "partial" not in run("--only", "x")
@@ -98,6 +101,7 @@ def test_one_experiment_now_and_the_rest_later(tmp_path, run):
     }
 
 
+@pytest.mark.slow
 def test_the_best_reading_survives_a_resume(tmp_path):
     need_two_cores()
     spec = write_spec(tmp_path, calm=True, neighbour=True)
@@ -120,6 +124,7 @@ def test_a_job_has_time_for_its_budget(tmp_path):
     assert "#SBATCH --time=02:0" in script and "--budget=7200.0 --only=x" in script
 
 
+@pytest.mark.broad(3)
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

@@ -30,6 +30,7 @@ def words_of(folder, key):
     return json.dumps(json.loads((folder / "findings.json").read_text())[key], ensure_ascii=False)
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("name", ["CC", "CFLAGS", "MPICC", "OMPI_CC", "OPT"])
 def test_a_variable_that_only_a_build_reads(tmp_path, name):
     spec = write_spec(tmp_path)
@@ -43,6 +44,7 @@ def test_a_variable_that_only_a_build_reads(tmp_path, name):
     assert "timed the same binaries" in words_of(stored.path, "caveats")
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -70,6 +72,7 @@ def test_an_edit_is_noticed_in_a_folder_of_the_first_release(tmp_path):
     assert "spec.toml was edited" in words_of(folder, "caveats")
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("keys", "flags", "reason"),
     [
@@ -91,6 +94,7 @@ def test_every_setting_is_checked_against_the_record(tmp_path, keys, flags, reas
     assert reason in row["reason"]
 
 
+@pytest.mark.slow
 def test_a_block_too_long_for_its_operand_is_drawn_where_it_ran(tmp_path):
     spec = write_spec(tmp_path, bits=[1024], engines=["omp:pshs"], block=[2, 1000])
     assert montbench("run", spec, "--out", "o", cwd=tmp_path, draws=True).returncode == 0
@@ -125,6 +129,7 @@ def test_rsa_advice_compares_a_winner_with_its_own_baseline(tmp_path):
     assert "(omp:pfios, word=64), at 2.00×" in said and "8.00×" not in said
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("script", "status"),
     [

@@ -24,6 +24,7 @@ def two_cores():
     need_two_cores()
 
 
+@pytest.mark.slow
 @pytest.mark.crowded
 @pytest.mark.parametrize("runtime", ["omp", pytest.param("mpi", marks=pytest.mark.slow)])
 def test_each_planted_loss_moves_its_own_factor(tmp_path, runtime):
@@ -43,6 +44,7 @@ def test_each_planted_loss_moves_its_own_factor(tmp_path, runtime):
         assert done.stdout.count(f"loses most to {cause}") == 1
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("engine", ["omp:pshs", "mpi:pfios", pytest.param("smpi:pshs", marks=pytest.mark.slow)])
 def test_a_trace_has_every_worker_and_no_message_arrives_before_it_left(tmp_path, engine):
     cores = 5 if engine == "smpi:pshs" and need_program("smpirun") else 2
@@ -63,6 +65,7 @@ def test_a_trace_has_every_worker_and_no_message_arrives_before_it_left(tmp_path
     assert sum(starts[i]["ts"] < ends[i]["ts"] for i in starts) > 0.9 * len(starts)
 
 
+@pytest.mark.slow
 def test_an_own_engine_names_its_phases(tmp_path):
     (tmp_path / "planted.toml").write_text(ENGINE + '[[experiment]]\nname = "x"\nbits = 64\nengines = "omp:planted"')
     done = montbench("trace", "omp:planted", "--bits", 512, "--cores", 2, "--out", "t.svg", cwd=tmp_path)
@@ -70,6 +73,7 @@ def test_an_own_engine_names_its_phases(tmp_path):
     assert "computing: spinning" in words_in(tmp_path / "t.svg")
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

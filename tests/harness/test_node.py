@@ -42,6 +42,7 @@ def test_a_node_of_256_cores_starts_coarse_and_stays_in_its_budget(tmp_path):
     assert int(re.findall(r"(\d+) min", done.stdout)[-1]) <= 15
 
 
+@pytest.mark.slow
 def test_a_strict_budget_ends_the_minimum_launches_and_can_be_raised(tmp_path):
     need_two_cores()
     spec = write_spec(tmp_path, launches=400, top="strict_budget = true\nbudget = 2")

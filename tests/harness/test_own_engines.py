@@ -22,6 +22,7 @@ def statuses(folder):
     return {(row["engine"], int(row["bits"])): row["status"] for row in read_csv(folder / "o" / "summary.csv")}
 
 
+@pytest.mark.slow
 @pytest.mark.crowded
 def test_one_source_runs_on_threads_and_on_ranks(tmp_path):
     need_two_cores()
@@ -102,6 +103,7 @@ def test_an_answer_that_is_wrong_only_on_three_workers_is_found(tmp_path, engine
     assert row["status"] == "wrong" and "on 3 workers" in row["reason"]
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("fault", "said"), [("raise(SIGSEGV)", "signal 11"), ("pause()", "timed out"), ("_exit(0)", "no answer")]
 )
@@ -161,6 +163,7 @@ def test_the_ring_carries_what_was_reserved_and_no_more(tmp_path, room, reason):
         assert row["status"] == ("failed" if reason else "ok") and reason in row["reason"]
 
 
+@pytest.mark.broad(2)
 @pytest.mark.parametrize(
     ("change", "engine", "said"),
     [
@@ -179,6 +182,7 @@ def test_a_mistake_is_named_and_leaves_nothing_behind(tmp_path, change, engine, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.c", "spec.toml"]
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("latin-1", "\n")])
 def test_a_source_as_people_save_it_under_an_awkward_name(tmp_path, encoding, newline):
     name = "-Zoë's $x `y` #1.c"
@@ -190,6 +194,7 @@ def test_a_source_as_people_save_it_under_an_awkward_name(tmp_path, encoding, ne
     assert [(path.name, path.read_bytes()) for path in kept] == [(name, (tmp_path / name).read_bytes())]
 
 
+@pytest.mark.slow
 def test_the_folder_keeps_the_sources_and_resuming_notices_a_change(tmp_path):
     (work := tmp_path / "work").mkdir()
     (header := tmp_path / "my constants.h").write_text("#define STEPS 5\n")
@@ -215,6 +220,7 @@ def test_the_folder_keeps_the_sources_and_resuming_notices_a_change(tmp_path):
     assert [len(launches_of(tmp_path / name)) for name in ("o", "again")] == [6, 2]
 
 
+@pytest.mark.slow
 def test_reading_a_folder_builds_and_runs_nothing(tmp_path):
     trap = f'__attribute__((constructor)) static void trap(void) {{ fclose(fopen("{tmp_path}/ran", "w")); }}'
     table = write_engine(tmp_path, trap=("const mb_engine mont", f"{trap}\nconst mb_engine mont"))
@@ -231,6 +237,7 @@ def test_reading_a_folder_builds_and_runs_nothing(tmp_path):
     assert "for Ours" in done.stdout and "Engine mine" in (tmp_path / "o" / "report.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.crowded
 def test_the_bipartite_example_takes_the_built_in_ones_place_and_sweeps_its_parameter(tmp_path):
     need_two_cores()
@@ -259,6 +266,7 @@ def test_the_bipartite_example_takes_the_built_in_ones_place_and_sweeps_its_para
     assert montbench("status", "o", cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.slow
 def test_weak_scaling_follows_the_declared_growth(tmp_path):
     need_two_cores()
     table = write_engine(tmp_path, example="parallel", law=(".growth = 2,", ".growth = 1,"))

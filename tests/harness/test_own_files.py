@@ -51,6 +51,7 @@ def test_only_what_was_written_is_replaced_or_deleted(tmp_path):
     assert files_in(folder) == expected
 
 
+@pytest.mark.slow
 def test_no_figure_outlives_its_data(tmp_path):
     command = ["run", write_spec(tmp_path, engines=["seq:cios"]), "--out", "o"]
     assert montbench(*command, cwd=tmp_path, draws=True).returncode == 0
@@ -90,6 +91,7 @@ def test_a_named_output_is_never_an_input_a_key_or_part_of_a_run(tmp_path):
         check_output("--csv", tmp_path / name, [tmp_path / "style"])
 
 
+@pytest.mark.slow
 def test_compare_loses_nothing(tmp_path):
     for name in "ab":
         make_run(tmp_path / name, SPEC, machine(), lambda point: 1e-3)

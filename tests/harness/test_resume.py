@@ -36,6 +36,7 @@ def start(spec, *flags):
     return subprocess.Popen(command, cwd=spec.parent, env=environment, stderr=subprocess.PIPE, start_new_session=True)
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_stop_and_resume(tmp_path, number):
     spec = write_spec(tmp_path, launches=6, engines=["omp:pfios", "mpi:pshs"], min_time=0.02)
@@ -57,6 +58,7 @@ def test_stop_and_resume(tmp_path, number):
     assert len(turns_of(run)) == len(set(turns_of(run))) == 18
 
 
+@pytest.mark.slow
 def test_no_rank_outlives_a_killed_harness(tmp_path):
     spec = write_spec(tmp_path, engines=["mpi:pshs"], baseline="mpi:pshs", min_time=500)
     stubborn = f"""sh -c 'trap "" TERM; "$@"; true' sh '{launchers_beside(build("64").folder)[0]}' -n {{ranks}}"""
@@ -69,6 +71,7 @@ def test_no_rank_outlives_a_killed_harness(tmp_path):
     assert f"another run is writing {tmp_path / 'o'}: process {process.pid}" in second.stderr
 
 
+@pytest.mark.slow
 def test_a_full_disk(tmp_path):
     spec = write_spec(tmp_path, launches=60)
     limit = 30_000 + 200 * os.cpu_count()
@@ -93,6 +96,7 @@ def finished(finished_once, tmp_path):
     return shutil.copytree(finished_once, tmp_path / "o")
 
 
+@pytest.mark.slow
 def test_resume_refuses_what_would_blend_two_runs(finished, tmp_path):
     before = launches_of(finished)
 
@@ -111,6 +115,7 @@ def test_resume_refuses_what_would_blend_two_runs(finished, tmp_path):
     assert "the CPU was Xeon E5506" in refusal(spec)
 
 
+@pytest.mark.slow
 def test_a_damaged_line_is_reported_and_measured_again(finished, tmp_path):
     lines = (finished / "launches.jsonl").read_text().splitlines()
     (finished / "launches.jsonl").write_text("\n".join(["\0\0\0", *lines[1:]]))
@@ -120,6 +125,7 @@ def test_a_damaged_line_is_reported_and_measured_again(finished, tmp_path):
     assert {row["launches"] for row in summary_of(finished).values()} == {"2"}
 
 
+@pytest.mark.slow
 def test_a_failure_can_be_retried_and_a_wrong_answer_cannot(tmp_path):
     spec = write_spec(tmp_path, launches=3, bits=[256, 512])
     script = 'test -e mended && exec $real "$@"; case "$*" in *"--bits 256"*) exit 1 ;; esac; $real "$@" --seed 9'

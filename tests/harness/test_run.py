@@ -112,6 +112,7 @@ def test_a_locale_with_decimal_commas_and_no_unicode(tmp_path):
     assert (run / "summary.csv").read_bytes() == written
 
 
+@pytest.mark.slow
 def test_settings_reach_the_binary(tmp_path):
     keys = {"op": "exp", "exp": "sdr", "exp_bits": 40, "kernel": "portable", "word": [32, 64], "block": 1, "batch": 1}
     done = montbench("run", write_spec(tmp_path, engines=["omp:pshs"], **keys), "--out", "o", cwd=tmp_path, builds=True)
@@ -137,6 +138,7 @@ BAD_LAUNCHES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path):
     """Each size goes wrong in its own way."""
     by_bits = dict(enumerate(BAD_LAUNCHES, start=256))
@@ -155,6 +157,7 @@ def test_a_bad_launch_marks_its_point_and_the_sweep_goes_on(tmp_path):
     assert not processes_with(f"MARK={tmp_path}")
 
 
+@pytest.mark.slow
 def test_a_launcher_that_starts_separate_jobs(tmp_path):
     launcher = """sh -c 'for i in $(seq {ranks}); do "$@"; done' sh"""
     done = montbench(
@@ -197,6 +200,7 @@ def test_nodes_that_are_not_there_start_no_flood_of_ranks(tmp_path):
     assert set((tmp_path / "asked").read_text().split()) == {"2"}
 
 
+@pytest.mark.slow
 def test_workers_that_share_a_core_are_not_scaling(tmp_path):
     prebuilt = tampered(tmp_path, '$real "$@" --cpus any')
     assert (
@@ -210,6 +214,7 @@ def test_workers_that_share_a_core_are_not_scaling(tmp_path):
     assert "omp:pfios" not in words_in(tmp_path / "o" / "figures" / "x-time.svg")
 
 
+@pytest.mark.slow
 def test_a_launch_that_hangs_after_its_record_keeps_it(tmp_path):
     prebuilt = tampered(tmp_path, 'echo "Welcome to the cluster"; $real "$@"; sleep 1000')
     done = montbench("run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path)
@@ -217,6 +222,7 @@ def test_a_launch_that_hangs_after_its_record_keeps_it(tmp_path):
     assert summary_of(tmp_path / "o")["omp:pfios", 2]["status"] == "ok"
 
 
+@pytest.mark.broad(7)
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -238,6 +244,7 @@ def test_bad_usage_exits_before_any_work(tmp_path, arguments, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["spec.toml"]
 
 
+@pytest.mark.slow
 def test_doctor_on_a_healthy_machine(tmp_path):
     done = montbench("doctor", cwd=tmp_path)
     assert done.returncode == 0, done.stdout

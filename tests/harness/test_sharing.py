@@ -76,6 +76,7 @@ def test_a_line_has_its_launchs_baseline_and_a_command_that_repeats_it_alone(tmp
 SPOIL = """sed '{}s/"result": "[0-9a-f]*"/"result": "1"/'"""
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("script", "statuses"),
     [

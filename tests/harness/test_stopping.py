@@ -59,6 +59,7 @@ def test_while_drawing(tmp_path, number):
     assert montbench(*command, "--no-report", cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("arguments", "waits_for", "number"),
     [
@@ -84,6 +85,7 @@ def test_while_waiting_for_another_program(tmp_path, arguments, waits_for, numbe
     assert process.returncode == (-9 if number == signal.SIGKILL else 130)
 
 
+@pytest.mark.broad(1)
 @pytest.mark.parametrize("library", ["pydantic_core", "numpy"])
 def test_while_importing(tmp_path, library):
     spec = write_spec(tmp_path)

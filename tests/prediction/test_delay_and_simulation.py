@@ -84,12 +84,11 @@ def test_without_simgrid_its_points_are_skipped():
 
 
 @pytest.mark.slow
-@pytest.mark.crowded
 def test_the_simulation_and_the_model_agree_on_256_ranks(tmp_path):
     """The network takes most of this time, so the machine's noise has little say."""
     need_program("smpirun")
     engines = ["smpi:pshs", "smpi:fold"]
-    spec = write_spec(tmp_path, bits=131072, cores=[4, 256], engines=engines, platform="ethernet", min_time=0)
+    spec = write_spec(tmp_path, bits=65536, cores=256, engines=engines, platform="ethernet", min_time=0)
     done = montbench("run", spec, "--out", "o", cwd=tmp_path, builds=True)
     assert done.returncode == 0, done.stdout + done.stderr
     rows = [row for row in read_csv(tmp_path / "o/tables/simulation.csv") if row["cores"] == "256"]

@@ -86,6 +86,7 @@ def test_predict(tmp_path):
     assert (done.returncode, "no machine parameters" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_range_widens_with_the_distance_and_the_models_limit_is_no_best_count(tmp_path):
     predictor = Predictor(results_of(tmp_path, SPEC, machine(), perfect))
     point = next(result.point for result in predictor.results if result.point.cores == 2)
@@ -96,6 +97,7 @@ def test_a_range_widens_with_the_distance_and_the_models_limit_is_no_best_count(
     assert "still gaining at the model's limit" in said and "1024 (" not in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cores", [2, 8])
 def test_the_dissertations_missing_cores_get_figures_and_no_verdict(tmp_path, cores):
     folder = make_run(tmp_path, find_spec("dissertation").text, machine(cores), seconds_in_2011)

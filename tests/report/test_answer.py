@@ -45,6 +45,7 @@ def figures(run):
     return drawings_in(run)
 
 
+@pytest.mark.slow
 def test_the_answer_fits_on_a_screen(tmp_path):
     spec = find_spec("default").text.replace("precision =", "#").replace("budget =", "#")
     make_run(tmp_path, spec, machine(), seconds, noise=0.005)
@@ -74,6 +75,7 @@ def test_no_peer_squeezes_the_headline(figures):
     assert re.search(r"1\.(89|90|91)× \[.*\] for pFIOS on OpenMP \(2 cores\)", sheet.caption)
 
 
+@pytest.mark.slow
 def test_panels_agree_on_their_scale_and_say_when_it_is_logarithmic(tmp_path):
     figures = drawings_in(make_run(tmp_path, find_spec("dissertation").text, machine(), seconds_in_2011))
     for name in ("fig07", "fig17", "fig23", "fig19-predicted"):
@@ -93,6 +95,7 @@ def test_a_wide_interval_ends_in_an_arrow_and_containers_are_named(tmp_path):
     assert "containers on one machine" in sheet.caption
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("figures")
 @pytest.mark.parametrize("width", [2.5, 7])
 def test_a_papers_figures_keep_their_words_on_the_page(run, width):
@@ -106,6 +109,7 @@ def test_a_papers_figures_keep_their_words_on_the_page(run, width):
                 assert not any("Synthetic" in text.get_text() for text in figure.findobj(Text))
 
 
+@pytest.mark.slow
 def test_the_figure_command(run, tmp_path):
     (tmp_path / "style").write_text(
         "font.size: 5\nfont.family: serif\nsavefig.bbox: tight\npdf.fonttype: 3\npdf.compression: 0"
@@ -123,6 +127,7 @@ def test_the_figure_command(run, tmp_path):
     assert (done.returncode, "The choices are bits=2048, bits=4096" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_three_runs_are_drawn_together(tmp_path):
     spec = 'launches = 9\n[[experiment]]\nname = "{}"\nbits = 512\nengines = "omp:pfios"'
     for name, pace in {"a": 1, "b": 1, "<c>": 2}.items():

@@ -43,6 +43,7 @@ def test_64_cores_stay_readable(tmp_path):
     assert "12 skipped" in texts["omp-vs-mpi-speedup"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cores", [2, *(pytest.param(cores, marks=pytest.mark.slow) for cores in (1, 64))])
 def test_the_dissertations_figures(tmp_path, cores):
     figures = drawings(tmp_path, find_spec("dissertation").text, machine(cores), seconds_in_2011)
@@ -67,6 +68,7 @@ def test_a_swept_block_size_gets_an_axis(tmp_path):
     assert "block=64" in readable_texts(figures["q-speedup"])
 
 
+@pytest.mark.slow
 def test_the_latency_study_sets_this_run_above_the_published_table(tmp_path):
     def seconds(point):
         return amdahl(point) + 4e-9 * (point.settings.delay_ns or 0)

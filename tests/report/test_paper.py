@@ -50,6 +50,7 @@ def test_every_table_fits_one_column_of_two(run, tmp_path, start):
     assert (done.returncode, re.findall(r"Overfull.*|Float too large.*", done.stdout)) == (0, []), done.stdout[-2000:]
 
 
+@pytest.mark.slow
 def test_the_table_command(run, tmp_path):
     done = montbench("table", run, "race-results", "--out", "t.tex", "--engines", "mpi:pshs,omp:pshs", cwd=tmp_path)
     text = (tmp_path / "t.tex").read_text()
@@ -89,6 +90,7 @@ def test_a_run_ties_with_its_copy_at_every_point(tmp_path):
     assert {row["verdict"] for row in read_csv(tmp_path / "c.csv")} == {"tie"}
 
 
+@pytest.mark.slow
 def test_a_class_is_grouped_by_cpu_and_one_bad_folder_stops_nothing(tmp_path):
     for i in range(30):
         where, gain = machine(2 + 2 * (i % 2), cpu_model=f"Kind {i % 3}"), 1.2 + 0.3 * (i % 3)

@@ -1,3 +1,5 @@
+import pytest
+
 from montbench.spec.load import find_spec
 from montbench.studies.dissertation.claims import claim_rows
 from support.synthetic import machine, results_of, slowed
@@ -32,12 +34,14 @@ def test_a_world_where_every_scheme_is_perfect_refutes_them(tmp_path):
     assert set(judged.values()) == {"does not hold"}
 
 
+@pytest.mark.slow
 def test_two_cores_cannot_test_claims_about_eight(tmp_path):
     judged = verdicts(tmp_path, 2, seconds_in_2011, lost=lost_in_2011)
     assert all((verdict == "not testable here") == ("8 cores" in claim) for claim, verdict in judged.items())
     assert judged["On 2 cores, pFIOS beats pSHS by about 2.0×"] == "holds"
 
 
+@pytest.mark.slow
 def test_heavy_noise_settles_almost_nothing(tmp_path):
     judged = list(verdicts(tmp_path, 8, seconds_in_2011, lost=lost_in_2011, noise=0.6).values())
     assert judged.count("inconclusive") >= 11
@@ -54,6 +58,7 @@ def test_direction_is_judged_apart_from_size(tmp_path):
     assert said["In exponentiation, pSHS reaches about 0.86× on 2 cores"] == ("does not hold", "does not hold")
 
 
+@pytest.mark.slow
 def test_agreement_that_is_too_wide_is_told_from_no_information(tmp_path):
     claim = "On 2 cores, pFIOS beats pSHS by about 2.0×"
     leanings = [
@@ -62,6 +67,7 @@ def test_agreement_that_is_too_wide_is_told_from_no_information(tmp_path):
     assert leanings == ["", "agrees, but too wide to confirm", "no information"]
 
 
+@pytest.mark.slow
 def test_disturbed_times_decide_no_claim(tmp_path):
     def never_calm(turn):
         return slowed([5000] * turn.point.cores, [1] * turn.point.cores, lost=0.1)

@@ -10,6 +10,7 @@ from support.needs import need_two_cores
 from support.synthetic import drawings_in, machine, make_run
 
 
+@pytest.mark.slow
 def test_the_best_split_is_named_for_each_size(tmp_path):
     def seconds(point):
         best = 8 if point.bits < 10_000 else 2
@@ -52,6 +53,7 @@ def test_a_spec_that_cannot_have_ranks_of_threads_says_why(keys, cause):
         parse_spec(f'[[experiment]]\nname = "x"\nbits = 512\n{keys}')
 
 
+@pytest.mark.slow
 def test_a_real_run_checks_every_threads_place_and_says_that_no_mixed_split_was_timed(tmp_path):
     need_two_cores()
     spec = write_spec(tmp_path, cores=[1, 2], engines=["hybrid:pshs"], threads_per_rank=[1, 2])

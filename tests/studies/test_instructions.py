@@ -1,7 +1,10 @@
+import pytest
+
 from support.harness import montbench, read_csv, words_in, write_spec
 from support.needs import need_program
 
 
+@pytest.mark.slow
 def test_counting_instructions(tmp_path):
     need_program("valgrind")
     spec = write_spec(

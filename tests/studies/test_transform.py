@@ -22,11 +22,13 @@ def analysis_of(path, cores, seconds):
     return analyse(results_of(path, find_spec("transform").text, machine(cores), seconds))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("world", "verdict"), [(as_she_hoped, "holds"), (the_opposite, "does not hold")])
 def test_32_cores_decide_every_claim(world, verdict, tmp_path):
     assert [row.verdict for row in analysis_of(tmp_path, 32, world).tables["claims"]] == [verdict] * 4
 
 
+@pytest.mark.slow
 def test_two_cores_judge_their_own_count_and_give_times_and_both_machines_parameters(tmp_path):
     analysis = analysis_of(tmp_path, 2, as_she_hoped)
     assert all(

@@ -1,15 +1,13 @@
-#include <stdio.h>
-#include <unistd.h>
-
 #include "engine/public/public.h"
 
 void public_fail(const mb_context *ctx, const char *problem) {
-    fprintf(stderr, "engine %s: %s\n", ctx->base.how.engine->name, problem);
-    _exit(1);
+    const engine *failing = ctx->base.how.engine;
+    if (failing->end_launch) failing->end_launch(failing->name, problem);
+    __builtin_trap(); /* a fault in one of our own */
 }
 
 void public_agree_on_memory(mb_context *ctx, bool has_memory) {
-    if (ctx->base.how.engine->is_loaded) {
+    if (ctx->base.how.engine->end_launch) {
         if (!has_memory) public_fail(ctx, "out of memory");
     } else if (!team_agree(ctx->base.how.team, has_memory)) {
         longjmp(ctx->lacks_memory, 1); /* libmont must not exit */
@@ -85,7 +83,6 @@ static void release(context *ctx) {
 engine public_engine(const char *name, const mb_engine *theirs) {
     return (engine){ADAPTED(name, theirs),
                     .style = theirs->uses_team ? SPMD : SEQUENTIAL,
-                    .is_loaded = true,
                     .import = theirs->to_element ? import : plain_import,
                     .export = theirs->to_residue ? export : plain_export,
                     .square = theirs->square ? square : NULL,

@@ -27,8 +27,14 @@ _MINOR = {"Launches", "Without waiting for calm", "Samples set aside", "Serial f
 _MINOR |= {"Leaning", "Direction alone", "Rule", "Share of the time", "Bytes"}
 _NAMES = {"Experiment", "Engine", "Variant", "Source", "Distance", "Conditions", "Platform", "Kernel", "Cores"}
 _SECONDARY = {"Note", "Messages", "Efficiency without profiling", "Efficiency", "Slowdown by profiling"}
-_LAST_NAMES = {"Bits", "Against", "Level", "Team", "Toolchain", "Placement"}
-_SHORTER = {"Communication": "Comm.", "Computation": "Comp.", "Communicating": "Comm.", "Imbalance": "Imbal."}
+_LAST_NAMES = {"Bits", "Against", "Level", "Word", "Team", "Toolchain", "Placement"}
+_SHORTER = {
+    "Communication": "Comm.",
+    "Computation": "Comp.",
+    "Communicating": "Comm.",
+    "Imbalance": "Imbal.",
+    "Multiply": "Mul.",
+}
 _FONT = FontProperties(family="cmr10", size=8.5)  # LaTeX's own 8 pt is as wide
 _GAP = 6 / 72  # between columns, in inches
 _WIDEST_COLUMN = 3.6  # a wider table spans both of a page's
@@ -66,6 +72,7 @@ def _fitted(cells: pd.DataFrame, width: float) -> tuple[pd.DataFrame, "pd.Series
 
 def _label(name: object, text: str) -> str:
     unit = str(name).lower()
+    text += "-bit words" * (unit == "word")
     return f"{text} {unit.removesuffix('s' * (text == '1'))}" if unit in ("bits", "cores") else text
 
 
@@ -98,7 +105,7 @@ def as_latex(table: Table, caption: str, width: float) -> str:
     cells = cells.map(lambda text: re.sub(r"(?<=\d,) (?=\S+\])|(?<=\d) (?=[µmn]?s\b)", "\N{NO-BREAK SPACE}", text))
     caption += " A tie is within 5%." * bool((cells == TIE_IN_WORDS).any(axis=None))
     cells = cells.replace(TIE_IN_WORDS, "tie")
-    alike = [name for name in cells.columns if name.title() in _NAMES and cells[name].nunique() == 1]
+    alike = [name for name in cells.columns if name.title() in _NAMES | _LAST_NAMES and cells[name].nunique() == 1]
     caption += "".join(f" {name.capitalize()}: {cells[name].iloc[0]}." for name in alike[: cells.shape[1] - 1])
     cells, headings = _fitted(cells.drop(columns=alike[: cells.shape[1] - 1]), width)
     if not (widths := _widths(cells, width)[0]):
