@@ -62,7 +62,8 @@ static delegate auto_choose(const recipe *how, number n) {
     if (is_fft) chosen.threads = how->method ? most : threads_that_pay(most, bits, from);
     if (!how->method && how->exp == EXP_WINDOW && n.length <= 2) chosen.in_registers = power_in_registers;
 
-    bool may_pair = !how->method && most > 1 && chosen.threads == 1 && how->products >= LEAST_SHARED_PRODUCTS;
+    uint64_t fewest = bits >= from->near_bits ? LEAST_SHARED_LONG_PRODUCTS : LEAST_SHARED_PRODUCTS;
+    bool may_pair = !how->method && most > 1 && chosen.threads == 1 && how->products >= fewest;
     bool suits_pair = may_pair && bits >= from->pair_bits && bits < from->pair_end_bits;
     if (bipartite_method_takes(how->ceiling, n) &&
         (how->method == METHOD_BIPARTITE ||

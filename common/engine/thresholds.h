@@ -15,7 +15,7 @@ enum { LEAST_MCLAUGHLIN_PRODUCTS = 100 };
 #define GCD_NS_A_SQUARE_BIT 0.0017
 
 /* A job with fewer products would not repay waking a second thread, and measuring how near it is. */
-enum { LEAST_SHARED_PRODUCTS = 200 };
+enum { LEAST_SHARED_PRODUCTS = 200, LEAST_SHARED_LONG_PRODUCTS = 8 };
 
 /* From here, the transform is likely to take McLaughlin's product. */
 enum { MANY_PRODUCTS = 1000 };

@@ -182,7 +182,7 @@ def _cells(view: Results, peak: Peak) -> dict[str, str]:
         "cores": f"{point.cores:,}",
         "time": readable_seconds(statistics.median(peak.best.times)),
         "speedup": f"{peak.speedup}{', disturbed' * peak.speedup.is_disturbed}",
-        "efficiency": f"{peak.efficiency.value:.0%}",
+        "efficiency": f"{peak.efficiency.value:.0%}" * (point.cores > 1),
         "enough cores": f"{peak.enough.point.cores:,}" * (peak.enough is not peak.best),
     }
 

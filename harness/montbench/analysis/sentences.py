@@ -37,7 +37,8 @@ def at_each_distance(results: Results, say: Callable[[Results], Iterable[str]]) 
     said = [list(say(view)) for view in results.views]
     sentences = [sentence for sentence in said[0] if all(sentence in each for each in said)]
     for view, own in zip(results.views, said, strict=True):
-        sentences += [f"With the cores {view.distance_name}: {each}" for each in own if each not in sentences]
+        name, new = view.distance_name, [each for each in own if each not in sentences]
+        sentences += [each if f" that are {name}," in each else f"With the cores {name}: {each}" for each in new]
     return sentences
 
 

@@ -29,6 +29,8 @@ class _Choice(NamedTuple):
     def advice(self) -> str:
         if self.speedup.verdict == "faster":
             return f"use {' or '.join(sorted(self.schemes, key=str.lower))}"
+        if not self.speedup.is_sound:
+            return "too few launches were calm to tell"
         return "no scheme surely pays" if self.speedup.verdict == "inconclusive" else "stay on one core"
 
     def __str__(self) -> str:

@@ -33,6 +33,7 @@ _SHORTER = {
     "Computation": "Comp.",
     "Communicating": "Comm.",
     "Imbalance": "Imbal.",
+    "Computing": "Comp.",
     "Multiply": "Mul.",
 }
 _FONT = FontProperties(family="cmr10", size=8.5)  # LaTeX's own 8 pt is as wide
