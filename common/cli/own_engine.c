@@ -33,7 +33,7 @@ static const char *flaw_in(const mb_engine *theirs, const size_t *layout) {
     if (!theirs->prepare || !theirs->multiply) return "montbench_engine needs .prepare and .multiply";
     if (!theirs->to_element != !theirs->to_residue)
         return "montbench_engine needs both .to_element and .to_residue, or neither";
-    if (theirs->growth && !(theirs->growth >= 1 && theirs->growth <= 3)) return ".growth must be from 1 to 3";
+    if (theirs->growth != 0 && !(theirs->growth >= 1 && theirs->growth <= 3)) return ".growth must be from 1 to 3";
     return flaw_in_parameters(theirs->parameters);
 }
 

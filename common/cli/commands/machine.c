@@ -98,7 +98,7 @@ static void add_engine(json *out, const engine *chosen) {
     json_text(out, "name", chosen->name);
     json_flag(out, "uses_team", chosen->style == SPMD);
     json_flag(out, "has_power", chosen->power != NULL);
-    if (declared && declared->growth) json_real(out, "growth", declared->growth);
+    if (declared && declared->growth != 0) json_real(out, "growth", declared->growth);
     if (declared && declared->takes_workers) {
         json_open(out, "workers", '[');
         for (int workers = 1; workers <= MAX_WORKERS; workers++)
