@@ -15,7 +15,7 @@ from support.needs import need, need_program, need_two_cores
 
 pytest.register_assert_rewrite("support.cases")
 SLOW_FOLDERS = {"cluster", "packaging", "fuzz", "stress"}
-SLOW_BUILDS = {"sanitized-32", "race"}  # `make test` makes do with one checked build
+SLOW_BUILDS = {"sanitized-32", "race", "checked"}  # `make test` makes do with one checked build
 
 
 def pytest_collection_modifyitems(items):

@@ -151,3 +151,13 @@ def test_teams_that_are_never_calm_can_win_against_each_other_but_not_tie(tmp_pa
     )
     assert {(row.verdict, row.conditions) for row in analysis.tables["contests"]} == {(verdict, "disturbed")}
     assert analysis.conclusions.answer.sentences[1].endswith("1,024 and 2,048 bits (on disturbed cores).")
+
+
+def test_a_clear_lead_on_disturbed_cores_gets_no_verdict(tmp_path):
+    def witness(turn):
+        return slowed([FULL_SPEED] * turn.point.cores, [1] * turn.point.cores, lost=0.1)
+
+    (row,) = (
+        x for x in analyse(results_of(tmp_path, spec(2), machine(), perfect, witness=witness)).summary if x.cores > 1
+    )
+    assert (row.speedup.lo > 1.5, row.verdict) == (True, "inconclusive")

@@ -60,3 +60,14 @@ def test_each_migration_is_needed(tmp_path):
     rows = [row for row in write_analysis(folder).summary if row.engine == "peer:openssl"]
     assert [(row.status, row.blinded) for row in rows] == [("ok", True), ("skipped", None)]
     assert len({row["launch"] for row in read_csv(tmp_path / "launches.csv")}) == len(lines) - 1
+
+
+def test_a_profile_that_kept_only_its_sums_gives_the_same_factors(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nbits = 512\ncores = 2\nengines = "omp:pshs"\nprofile = true'
+    folder = make_run(tmp_path, spec, machine(), lambda point: 1e-3 / point.cores, lost=lambda point: 0.3)
+    lines = launches_of(tmp_path)
+    for profile in (line["record"]["profile"] for line in lines if line["profiled"]):
+        profile["workers_ns"] = [{"computing": ns} for ns in profile.pop("useful_ns")[0]]
+    (tmp_path / "launches.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (row,) = write_analysis(folder).tables["efficiency"]
+    assert row.communication_efficiency.value == pytest.approx(0.7, abs=0.01)

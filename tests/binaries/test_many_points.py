@@ -83,6 +83,7 @@ def test_a_bad_point_stops_the_launch_before_any_work(runtime, arguments, cause)
     assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["omp", "mpi"])
 def test_a_planted_delay_is_in_every_reading(runtime):
     need_two_cores()

@@ -153,6 +153,7 @@ def test_messages_by_number_a_barrier_and_an_alltoall(talker, name, runtime, wor
     talk(name, runtime, workers, [*talker, *flags], tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("two_nodes")
 def test_the_same_across_nodes(talker, tmp_path):
     talk("checked", "mpi", 5, [*talker, *WINDOW], tmp_path)
