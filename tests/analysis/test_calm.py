@@ -157,7 +157,5 @@ def test_a_clear_lead_on_disturbed_cores_gets_no_verdict(tmp_path):
     def witness(turn):
         return slowed([FULL_SPEED] * turn.point.cores, [1] * turn.point.cores, lost=0.1)
 
-    (row,) = (
-        x for x in analyse(results_of(tmp_path, spec(2), machine(), perfect, witness=witness)).summary if x.cores > 1
-    )
-    assert (row.speedup.lo > 1.5, row.verdict) == (True, "inconclusive")
+    rows = analyse(results_of(tmp_path, spec(2), machine(), perfect, witness=witness)).summary
+    assert {(row.speedup.lo > 1.5, row.verdict) for row in rows if row.cores > 1} == {(True, "inconclusive")}
