@@ -59,6 +59,11 @@ def test_the_table_command(run, tmp_path):
     assert text.count("645,120") == 4
     assert montbench("table", run, "answer", "--out", "t.csv", "--engines", "mpi:pshs", cwd=tmp_path).returncode == 0
     assert {row["engine"] for row in read_csv(tmp_path / "t.csv")} == {"pSHS on MPI (mpi:pshs)"}
+    assert montbench("table", run, "answer", "--out", "t.md", "--engines", "mpi:pshs", cwd=tmp_path).returncode == 0
+    caption, _, header, _, *lines = (tmp_path / "t.md").read_text().splitlines()
+    cells = [[cell.strip() for cell in line.strip("|").split("|")] for line in [header, *lines]]
+    assert caption.startswith("Speedup of one Montgomery multiplication")
+    assert [dict(zip(cells[0], row, strict=True)) for row in cells[1:]] == read_csv(tmp_path / "t.csv")
     done = montbench("table", run, "anser", "--out", "u.tex", cwd=tmp_path)
     assert (done.returncode, "Did you mean 'answer'" in done.stderr) == (2, True)
 
