@@ -10,6 +10,7 @@ import pandas as pd
 
 from montbench.base.quoting import unguard_cell
 from montbench.vocabulary.conclusions import Conclusions
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.values import WORK
 
 
@@ -56,8 +57,8 @@ class Run:
         return list(self.conclusions.findings)
 
     @functools.cached_property
-    def engines(self) -> list[str]:
-        return list(dict.fromkeys(self.summary.engine))
+    def engines(self) -> list[Engine]:
+        return [Engine(name, dict.fromkeys(self.conclusions.own_engines)) for name in self.summary.engine.unique()]
 
     def title_of(self, engine: str) -> str:
         own = self.paper.labels.get(engine) if self.paper else None

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from montbench.vocabulary.engines import ALGORITHMS, Declared, alg_of
+from montbench.vocabulary.engines import ALGORITHMS, Declared, Engine
 from support.builds import build
 from support.cases import boundary_cases, cases_of_size, check, edge_cases
 
@@ -38,7 +38,7 @@ def test_sequential_engines(name, alg, exp, tmp_path):
 @pytest.mark.crowded
 def test_parallel_engines(name, runtime, alg, workers, tmp_path):
     binaries = build(name)
-    if workers not in (alg_of(f"omp:{alg}").workers or [workers]):
+    if workers not in (Engine(f"omp:{alg}").alg.workers or [workers]):
         done = binaries.run(runtime, workers, "eval", "--alg", alg, "--input", "/dev/null")
         assert done.returncode == 2 and f"takes 1 or 2 workers, not {workers}" in done.stderr
         return
@@ -82,7 +82,7 @@ def test_block_and_batch(runtime, workers, tmp_path):
 @pytest.mark.crowded
 def test_operands_past_the_eager_limit_of_mpi(runtime, alg, tmp_path):
     cases = cases_of_size(random.Random(1), 200_003, exp_bits=3)
-    check(build("64"), runtime, max(alg_of(f"omp:{alg}").workers or [3]), cases, tmp_path, "--alg", alg)
+    check(build("64"), runtime, max(Engine(f"omp:{alg}").alg.workers or [3]), cases, tmp_path, "--alg", alg)
     check(build("64"), runtime, 2, cases[:1], tmp_path, "--alg", alg, "--batch", 1)
 
 

@@ -18,7 +18,7 @@ from montbench.analysis.transport import gap_with_a_window
 from montbench.base.wording import TIE_IN_WORDS, evenly, listed, readable_seconds
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer, Race
-from montbench.vocabulary.engines import MPI, OMP, alg_of, in_world_of, is_own, is_parallel, is_peer, runtime_of
+from montbench.vocabulary.engines import MPI, OMP, Engine
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
 
@@ -34,7 +34,7 @@ class _Field:
     views: Sequence[Results]
     experiment: Experiment
     settings: Settings
-    engines: Sequence[str]
+    engines: Sequence[Engine]
     counts: Sequence[int]
 
     @property
@@ -62,20 +62,20 @@ class _Field:
     def share(self, view: Results) -> float:
         return distance.share if (distance := self.distance(view)) else 1
 
-    def curves(self, view: Results, engine: str, most: int = 0) -> list[Curve]:
+    def curves(self, view: Results, engine: Engine, most: int = 0) -> list[Curve]:
         counts = [cores for cores in self.counts if cores <= most] or self.counts
         return list(curves(view, self.experiment, engine, self.settings, counts))
 
-    def series(self, view: Results, engine: str) -> list[Result]:
+    def series(self, view: Results, engine: Engine) -> list[Result]:
         return list(map(surest_gain, self.curves(view, engine)))
 
-    def peaks(self, view: Results, engine: str, most: int = 0) -> dict[int, Peak]:
+    def peaks(self, view: Results, engine: Engine, most: int = 0) -> dict[int, Peak]:
         """By size, on up to `most` cores."""
         return {curve[0][0].point.bits: peak_of(view, curve) for curve in self.curves(view, engine, most)}
 
-    def contests(self, view: Results, engines: Sequence[str]) -> list[Contest]:
+    def contests(self, view: Results, engines: Sequence[Engine]) -> list[Contest]:
         """Threads cannot leave their node, so ranks that race them do not either."""
-        most = view.binder.per_node * (OMP in map(runtime_of, engines))
+        most = view.binder.per_node * any(engine.runtime is OMP for engine in engines)
         peaks = {engine: self.peaks(view, engine, most) for engine in engines}
         fields = ((bits, {e: own[bits].best for e, own in peaks.items() if bits in own}) for bits in self.sizes)
         return list(filter(None, (ranked(view, field, bits, self.cores) for bits, field in fields)))
@@ -105,7 +105,9 @@ def _what_was_timed(field: _Field) -> str:
     return f"{said}. A cache line passes between them in {distance}." if distance else f"{said}."
 
 
-def _who_wins(field: _Field, opening: str, engines: Sequence[str], name: Callable[[str], str] = str) -> Iterator[str]:
+def _who_wins(
+    field: _Field, opening: str, engines: Sequence[Engine], name: Callable[[str], str] = str
+) -> Iterator[str]:
     """An outcome is said with its distance, unless it is the same at all."""
     views = field.judged
     held = [(view.distance_name, each) for view in views for each in field.contests(view, engines)]
@@ -142,18 +144,18 @@ def _causes(field: _Field) -> Iterator[str]:
     engines = field.engines
     if set(SQUARE) <= set(engines):
         for pair in (SQUARE[::2], SQUARE[1::2]):
-            opening = f"Runtime: with {alg_of(pair[0]).title}"
-            yield from _who_wins(field, opening, pair, lambda engine: _RUNTIME_NAMES[runtime_of(engine)])
+            opening = f"Runtime: with {pair[0].alg.title}"
+            yield from _who_wins(field, opening, pair, lambda name: _RUNTIME_NAMES[Engine(name).runtime])
         for pair in (SQUARE[:2], SQUARE[2:]):
-            opening = f"Algorithm: on {_RUNTIME_NAMES[runtime_of(pair[0])]}"
-            yield from _who_wins(field, opening, pair, lambda engine: alg_of(engine).title)
+            opening = f"Algorithm: on {_RUNTIME_NAMES[pair[0].runtime]}"
+            yield from _who_wins(field, opening, pair, lambda name: Engine(name).alg.title)
         yield from _who_wins(field, "In the 2011 pair, which changes both", SQUARE[::3])
         yield from _who_wins(field, f"Of all {len(engines)}", engines)
         return
     yield from _who_wins(field, "Head to head", engines)
     if any(
-        {runtime_of(a), runtime_of(b)} == {OMP, MPI} and alg_of(a) != alg_of(b)
-        for a, b in itertools.combinations(itertools.filterfalse(is_own, engines), 2)
+        {a.runtime, b.runtime} == {OMP, MPI} and a.alg != b.alg
+        for a, b in itertools.combinations((engine for engine in engines if not engine.is_own), 2)
     ):
         yield (
             "They differ in algorithm as well as in runtime, so a gap need not be due to OpenMP or MPI. "
@@ -215,10 +217,10 @@ def _race(field: _Field, view: Results) -> Race:
 def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
     """For its first variant. None if nothing has a speedup."""
     settings, baseline = next(experiment.variants()), experiment.baseline
-    entered = [engine for engine in contenders(experiment) if engine != in_world_of(baseline, engine)]
-    entered = [engine for engine in entered if is_parallel(engine)] or entered
+    entered = [engine for engine in contenders(experiment) if engine != baseline.in_world_of(engine)]
+    entered = [engine for engine in entered if engine.is_parallel] or entered
 
-    def timed_on(cores: int) -> list[str]:
+    def timed_on(cores: int) -> list[Engine]:
         return [engine for engine in entered if series_by_size(results, experiment, engine, settings, cores)]
 
     counts = [cores for cores in team_sizes(results, experiment) if timed_on(cores)] or [1]
@@ -235,7 +237,7 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
         *dict.fromkeys(_gains(field)),
         *main_loss([row for row in efficiency_rows(results, experiment) if row.engine in engines]),
     ]
-    for peer in (engine for engine in experiment.engines if is_peer(engine) and engine not in (*engines, baseline)):
+    for peer in (engine for engine in experiment.engines if engine.is_peer and engine not in (*engines, baseline)):
         if series := series_by_size(results, experiment, peer, settings, 1):
             sentences.append(f"For scale: {against_baseline(results, experiment, series).replace('On', 'on', 1)}")
     if set(engines) == set(SQUARE):

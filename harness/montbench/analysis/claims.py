@@ -11,6 +11,7 @@ from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
 from montbench.base.wording import TIE_IN_WORDS
 from montbench.vocabulary.conclusions import ShownTable
+from montbench.vocabulary.engines import Engine
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = "holds", "does not hold", "inconclusive", "not testable here"
 AGREES, DISAGREES, UNINFORMED = "agrees, but too wide to confirm", "disagrees, but too wide to refute", "no information"
@@ -137,8 +138,9 @@ class Evidence:
     def at(self, name: str, engine: str, cores: int = 1, bits: int = 0, **wanted: object) -> Result | None:
         if not (experiment := self.experiments.get(name)):
             return None
+        bits = bits or max(experiment.bits)
         settings = next((each for each in experiment.variants() if each == each.but(**wanted)), None)
-        return self.results.at(experiment, engine, settings, bits or max(experiment.bits), cores) if settings else None
+        return self.results.at(experiment, Engine(engine), settings, bits, cores) if settings else None
 
     def faster(self, name: str, engine: str, cores: int, than: str, its_cores: int = 1, bits: int = 0) -> Terms:
         return [(self.at(name, than, its_cores, bits), 1), (self.at(name, engine, cores, bits), -1)]

@@ -11,7 +11,7 @@ from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import RatioRow
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import in_world_of, is_parallel, is_simulated
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import Settings
 
 _CANDIDATES = 4
@@ -55,16 +55,16 @@ class Contest:
         return any(each.is_disturbed for each in (self.margins if self.verdict == "wins" else [self.margin]))
 
 
-def contenders(experiment: Experiment) -> list[str]:
+def contenders(experiment: Experiment) -> list[Engine]:
     """Parallel engines race each other. With fewer than two, all engines and the baseline do. Simulated ones race
     only where none is real."""
-    engines = [engine for engine in experiment.engines if not is_simulated(engine)] or list(experiment.engines)
-    parallel = [engine for engine in engines if is_parallel(engine)]
-    baseline = in_world_of(experiment.baseline, engines[0])
+    engines = [engine for engine in experiment.engines if not engine.is_simulated] or list(experiment.engines)
+    parallel = [engine for engine in engines if engine.is_parallel]
+    baseline = experiment.baseline.in_world_of(engines[0])
     return parallel if len(parallel) > 1 else list(dict.fromkeys([*engines, baseline]))
 
 
-def ranked(results: Results, field: Mapping[str, Result], bits: int, cores: int) -> Contest | None:
+def ranked(results: Results, field: Mapping[Any, Result], bits: int, cores: int) -> Contest | None:
     """The leader is the one whose smallest lead is greatest, among the few with the shortest times."""
 
     def led_by(name: str) -> Contest:
@@ -77,7 +77,7 @@ def ranked(results: Results, field: Mapping[str, Result], bits: int, cores: int)
 
 
 def contest(
-    results: Results, experiment: Experiment, engines: Sequence[str], settings: Settings, bits: int, cores: int
+    results: Results, experiment: Experiment, engines: Sequence[Engine], settings: Settings, bits: int, cores: int
 ) -> Contest | None:
     found = {engine: results.at(experiment, engine, settings, bits, cores) for engine in engines}
     return ranked(results, {engine: result for engine, result in found.items() if result}, bits, cores)
@@ -106,7 +106,7 @@ def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRo
 
 
 def series_by_size(
-    results: Results, experiment: Experiment, engine: str, settings: Settings, cores: int
+    results: Results, experiment: Experiment, engine: Engine, settings: Settings, cores: int
 ) -> list[Result]:
     found = (results.at(experiment, engine, settings, bits, cores) for bits in experiment.sizes_on(cores))
     return [result for result in found if result and results.speedup(result)]

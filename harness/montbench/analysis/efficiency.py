@@ -23,7 +23,6 @@ from montbench.analysis.stats import Estimate, median
 from montbench.base.wording import counted
 from montbench.spec.schema import Experiment
 from montbench.store.calm import worst_of
-from montbench.vocabulary.engines import uses_transport
 from montbench.vocabulary.records import Launch
 
 _CAUSES = {
@@ -73,7 +72,7 @@ def _row(results: Results, result: Result, baseline: Result, lines: dict[int, La
     overall = median(list(map(math.prod, launches)))
     record = lines[kept[0].round].record
     assert record and record.profile
-    traffic = (record.profile.messages, record.profile.bytes) if uses_transport(result.point.engine) else (None, None)
+    traffic = (record.profile.messages, record.profile.bytes) if result.point.engine.uses_transport else (None, None)
     messages, sent = (count and count / record.iterations for count in traffic)
     there = [place for place, each in enumerate(result.by_distance) if each.distance == timings.distance]
     speedup = results.speedup(result.at_distance(there[0]) if there else result)

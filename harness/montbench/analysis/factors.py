@@ -14,9 +14,10 @@ from montbench.analysis.results import Results
 from montbench.analysis.rows import RatioRow
 from montbench.spec.schema import Experiment
 from montbench.store.calm import worst_of
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import Settings
 
-SQUARE = ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")
+SQUARE = tuple(map(Engine, ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")))
 _POWERS = {"gap": (-1, 0, 0, 1), "algorithm": (-1, 1, 0, 0), "runtime": (-1, 0, 1, 0), "interaction": (1, -1, -1, 1)}
 
 

@@ -15,7 +15,7 @@ from montbench.plan.needs import idle_sweeps, too_few_nodes
 from montbench.plan.sharing import rosters_of
 from montbench.spec.variables import variable_caveats
 from montbench.store.calm import FEWEST_LAUNCHES, SLOWEST_READING
-from montbench.vocabulary.engines import BUILT_IN, alg_of, is_own, is_peer
+from montbench.vocabulary.engines import BUILT_IN
 from montbench.vocabulary.settings import SMT
 
 _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
@@ -34,7 +34,7 @@ def _misleading_labels(results: Results) -> Iterator[str]:
             f"At {counted(cut, 'point')}, the operand was too short for the block or the batch that the variant names. "
             "The tables give the value that ran, and figures against block or batch use it."
         )
-    spread = (r for r in results if r.status == "ok" and alg_of(r.point.engine).may_leave_idle)
+    spread = (r for r in results if r.status == "ok" and r.point.engine.alg.may_leave_idle)
     if short := sum(r.record.workers_used < r.point.cores for r in spread if r.record):
         yield (
             f"At {counted(short, 'point')}, the transform was too short to give every worker a part. They are shown at "
@@ -46,9 +46,7 @@ def _misleading_labels(results: Results) -> Iterator[str]:
             "points do not wait for calm."
         )
     idle: set[str] = set()
-    for point in (
-        result.point for result in results if is_peer(result.point.engine) and not is_own(result.point.engine)
-    ):
+    for point in (result.point for result in results if result.point.engine.is_peer and not result.point.engine.is_own):
         swept = results.run.spec.by_name[point.experiment].swept_keys
         idle |= {key for key in ("exp", "kernel", "word", "opt") if key in swept and getattr(point.settings, key)}
     if idle:

@@ -17,7 +17,6 @@ from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import as_simulated
 from montbench.spec.schema import Experiment
 from montbench.store.calm import Conditions
-from montbench.vocabulary.engines import alg_of, is_hybrid, is_own, is_parallel, is_simulated, runtime_of
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Parameters
 
@@ -35,11 +34,11 @@ class Predictor:
     def seconds(self, point: Point) -> float | None:
         """None for what the model does not cover."""
         if point not in self._known:
-            known = as_simulated(point, self.measured) if is_simulated(point.engine) else self.measured.of(point)
+            known = as_simulated(point, self.measured) if point.engine.is_simulated else self.measured.of(point)
             covered = (
                 point.op in ("mul", "exp")
-                and alg_of(point.engine).name in cost_model.MODELLED
-                and not (is_hybrid(point.engine) or is_own(point.engine))
+                and point.engine.alg.name in cost_model.MODELLED
+                and not (point.engine.is_hybrid or point.engine.is_own)
                 and point.has_workers_it_takes
                 and point.cores <= cost_model.MAX_MODELLED_CORES
             )
@@ -116,7 +115,7 @@ class ParameterRow(Row):
 def parameter_rows(measured: Measured) -> Iterator[ParameterRow]:
     for point, known in sorted(measured.medians.items(), key=lambda item: (item[0].engine, item[0].cores)):
         yield ParameterRow(
-            team=runtime_of(point.engine).name,
+            team=point.engine.runtime.name,
             cores=point.cores,
             word=point.settings.word,
             opt=point.settings.opt,
@@ -148,7 +147,7 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Summ
             launches=0,
             baseline=experiment.baseline,
             settings=point.full_settings.but(**{key: used for key, used in fitting if getattr(point.settings, key)}),
-            parallel=is_parallel(point.engine),
+            parallel=point.engine.is_parallel,
             seconds=predictor.estimate(point),
             speedup=Estimate(baseline / seconds) if baseline else None,
             efficiency=Estimate(baseline / seconds / point.cores) if baseline else None,

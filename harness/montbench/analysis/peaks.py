@@ -11,7 +11,7 @@ from montbench.analysis.results import Results
 from montbench.analysis.rows import RatioRow
 from montbench.analysis.stats import Estimate, median
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import is_parallel
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import Settings
 
 Curve = list[tuple[Result, Comparison]]
@@ -39,11 +39,11 @@ def team_sizes(results: Results, experiment: Experiment) -> list[int]:
 
 
 def curves(
-    results: Results, experiment: Experiment, engine: str, settings: Settings, counts: Sequence[int]
+    results: Results, experiment: Experiment, engine: Engine, settings: Settings, counts: Sequence[int]
 ) -> Iterator[Curve]:
     """One for each size that has a speedup."""
     for bits in experiment.sizes_on(counts[-1]):
-        found = (results.at(experiment, engine, settings, bits, p) for p in (counts if is_parallel(engine) else [1]))
+        found = (results.at(experiment, engine, settings, bits, p) for p in (counts if engine.is_parallel else [1]))
         if curve := [(result, speedup) for result in found if result and (speedup := results.speedup(result))]:
             yield curve
 
@@ -84,7 +84,7 @@ class PeakRow(RatioRow):
 
 
 def peak_rows(results: Results, experiment: Experiment) -> Iterator[PeakRow]:
-    engines = [] if experiment.is_weak else filter(is_parallel, experiment.engines)
+    engines = [] if experiment.is_weak else experiment.teams
     counts, seen = results.core_counts(experiment), set()
     for engine, settings in itertools.product(engines, experiment.variants()):
         for peak in (peak_of(results, curve) for curve in curves(results, experiment, engine, settings, counts)):

@@ -9,7 +9,7 @@ from montbench.base.wording import listed
 from montbench.machine.description import Machine, of_toolchain
 from montbench.spec.schema import Experiment
 from montbench.store.folder import StoredRun
-from montbench.vocabulary.engines import GMP, alg_of, needs_launcher
+from montbench.vocabulary.engines import GMP, Engine
 from montbench.vocabulary.values import DEFAULT_TOOLCHAIN
 
 GmpCode = Literal["tuned", "system", ""]
@@ -22,10 +22,10 @@ def _libraries(machine: Machine, toolchain: str) -> str:
     return listed(list(filter(None, versions.values())) or ["no libraries"])
 
 
-def gmp_code(results: Results, engines: Iterable[str]) -> GmpCode:
+def gmp_code(results: Results, engines: Iterable[Engine]) -> GmpCode:
     """Of the GMP that any of these engines runs on. An own engine that wraps one is never given the tuned one."""
     machine, engines = results.run.machine, list(engines)
-    own = filter(None, (machine.own_engines.get(alg_of(engine).name) for engine in engines))
+    own = filter(None, (machine.own_engines.get(engine.alg.name) for engine in engines))
     if any(Path(file).name.startswith("libgmp.") for engine in own for file in engine.library_files):
         return "system"
     return "" if GMP not in engines else "tuned" if machine.has_tuned_gmp else "system"
@@ -54,7 +54,7 @@ def _shared_libraries(results: Results, experiment: Experiment) -> Iterator[str]
     """Where toolchains that seem to differ in a peer or in their MPI do not."""
     machine, toolchains = results.run.machine, results.run.spec.toolchain
     peers = {_FILE_OF_PEER[engine] for engine in experiment.entrants if engine in _FILE_OF_PEER}
-    has_ranks = any(map(needs_launcher, experiment.entrants))
+    has_ranks = any(each.needs_launcher for each in experiment.entrants)
     users: dict[tuple[str, str], list[str]] = {}
     for name in dict.fromkeys(build.toolchain for build in experiment.builds):
         for library_and_file in machine.toolchain(name).library_files.items():

@@ -7,7 +7,6 @@ from montbench.analysis.extrapolation import extrapolated
 from montbench.analysis.samples import Samples, Timings, timings_of
 from montbench.plan.entries import Entry
 from montbench.store.calm import FEWEST_LAUNCHES, Conditions, worst_of
-from montbench.vocabulary.engines import alg_of
 from montbench.vocabulary.records import Launch, Status, Timing
 from montbench.vocabulary.settings import MAY_BE_CUT_DOWN, SETTINGS, Settings
 
@@ -87,7 +86,7 @@ def worst_conditions(results: Iterable[Result]) -> Conditions:
 def measured_result(entry: Entry, launches: list[Launch], samples: Samples, wrong: Mapping[str, Launch]) -> Result:
     """A wrong answer in any launch, a profiled one too, leaves the point with no time."""
     launches = [launch for launch in launches if not launch.profiled or launch.status == "wrong"]
-    elsewhere = wrong.get(alg_of(entry.point.engine).name)
+    elsewhere = wrong.get(entry.point.engine.alg.name)
     if elsewhere and not entry.skip and not any(launch.status == "wrong" for launch in launches):
         return Result(entry, "wrong", f"the engine gave a wrong answer at {elsewhere.point}", launches)
     if not launches:

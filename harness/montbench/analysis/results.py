@@ -20,7 +20,7 @@ from montbench.spec.schema import Experiment
 from montbench.store.calm import BestReadings, Conditions, worst_of
 from montbench.store.folder import StoredRun
 from montbench.store.migrate import point_as_planned
-from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Titles, in_world_of, is_parallel, is_simulated
+from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Engine, Titles
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
 from montbench.vocabulary.settings import Settings, lacked_by
@@ -116,29 +116,29 @@ class Results:
 
     def good(self, point: Point, source: Source | None = None) -> Result | None:
         """A result that may enter a comparison. Without a source, the measured one if the plan has it."""
-        result = self._all.get((point, source or ("simulated" if is_simulated(point.engine) else "measured")))
+        result = self._all.get((point, source or ("simulated" if point.engine.is_simulated else "measured")))
         if not result and not source:
             result = self._all.get((point, "extrapolated"))
         return result if result and result.status == "ok" and result.times else None
 
-    def point(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Point:
+    def point(self, experiment: Experiment, engine: Engine, settings: Settings, bits: int, cores: int) -> Point:
         return point_as_planned(experiment.point(engine, settings, bits, cores), settings, self._planned)
 
-    def at(self, experiment: Experiment, engine: str, settings: Settings, bits: int, cores: int) -> Result | None:
+    def at(self, experiment: Experiment, engine: Engine, settings: Settings, bits: int, cores: int) -> Result | None:
         result = self.good(self.point(experiment, engine, settings, bits, cores))
         if result and lacked_by(engine, experiment.swept_keys):
             return replace(result, variant=settings)
         return result
 
-    def point_beside(self, result: Result, engine: str) -> Point:
+    def point_beside(self, result: Result, engine: Engine) -> Point:
         """The same work on one core of an engine. A setting that only that engine has takes its first value."""
         point, first = result.point, self._first_variants[result.point.experiment]
         lacking = (key for key in lacked_by(point.engine, first.all_keys) if point.settings.get(key) is None)
         settings = result.variant or point.settings.but(**{key: first.get(key) for key in lacking})
         experiment = self.run.spec.by_name[point.experiment]
-        return self.point(experiment, in_world_of(engine, point.engine), settings, point.bits, 1).on_one_core
+        return self.point(experiment, engine.in_world_of(point.engine), settings, point.bits, 1).on_one_core
 
-    def beside(self, result: Result, engine: str) -> Result | None:
+    def beside(self, result: Result, engine: Engine) -> Result | None:
         """From the same source."""
         return self.good(self.point_beside(result, engine), result.entry.source)
 
@@ -166,7 +166,7 @@ class Results:
         """The other's time divided by its own."""
         return self.compare([(over, 1), (result, -1)]) if over and result.status == "ok" else None
 
-    def speedup(self, result: Result, engine: str = "") -> Comparison | None:
+    def speedup(self, result: Result, engine: Engine | None = None) -> Comparison | None:
         """Over one core of `engine`, or of the baseline."""
         return self.speed(result, self.beside(result, engine) if engine else self.baseline_of(result))
 
@@ -199,7 +199,7 @@ class Results:
     def core_counts(self, experiment: Experiment) -> list[int]:
         """Those that have a good result from a parallel engine, or else one core."""
         points = (result.point for result in self.of(experiment) if result.status == "ok")
-        return sorted({p.cores for p in points if is_parallel(p.engine)}) or [1]
+        return sorted({p.cores for p in points if p.engine.is_parallel}) or [1]
 
     def labels(self, result: Result) -> dict[str, str]:
         """The parts of its variant's name."""

@@ -11,7 +11,6 @@ from montbench.analysis.result import Result, worst_conditions
 from montbench.analysis.results import Results
 from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import is_parallel
 from montbench.vocabulary.settings import Settings
 
 _MOST_VARIANTS = _MOST_PEAKS = 4
@@ -210,7 +209,7 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
         for engine in experiment.engines:
             by_size = list(curves(results, experiment, engine, settings, team_sizes(results, experiment)))
             by_size = by_size or list(curves(results, experiment, engine, settings, [1]))
-            if not by_size or engine == experiment.baseline or (races_baseline and not is_parallel(engine)):
+            if not by_size or engine == experiment.baseline or (races_baseline and not engine.is_parallel):
                 continue
             if max(map(len, by_size)) > 1:
                 own += peaks_in_words(results, by_size)

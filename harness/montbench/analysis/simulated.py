@@ -11,12 +11,11 @@ from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate
 from montbench.base.wording import counted
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import real_twin
 from montbench.vocabulary.point import Point
 
 
 def _measured_twin(results: Results, point: Point) -> Result | None:
-    engine, settings = real_twin(point.engine), point.settings.but(platform=None, placement="compact")
+    engine, settings = point.engine.real_twin, point.settings.but(platform=None, placement="compact")
     twins = (
         results.at(e, engine, settings, point.bits, point.cores)
         for e in results.run.spec.experiment

@@ -11,7 +11,6 @@ from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow
 from montbench.analysis.stats import Estimate, median, product_of_medians
 from montbench.store.calm import Conditions
-from montbench.vocabulary.engines import is_parallel, is_simulated, on_ranks
 from montbench.vocabulary.records import Status
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import RSA_OPS
@@ -114,9 +113,9 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
         baseline_variant=results.baseline_variant(result),
         role="fit" if result.entry.only_feeds_fit else "result",
         settings=point.full_settings.but(**cut_down),
-        parallel=is_parallel(point.engine),
+        parallel=point.engine.is_parallel,
         lacks_cores=point.cores > results.binder.most_workers(point.settings.placement)
-        and not is_simulated(point.engine),
+        and not point.engine.is_simulated,
         cut_down=bool(cut_down),
         gmp_code=gmp_code(results, (point.engine, experiment.baseline)),
         blinded=result.is_blinded,
@@ -125,7 +124,7 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
     )
     if result.status in ("ok", "oversubscribed") and (ran := result.record):
         settings = row.settings.but(kernel=ran.kernel, exp=point.settings.exp and (ran.exp or point.settings.exp))
-        settings = settings.but(transport=settings.transport or "messages") if on_ranks(point.engine) else settings
+        settings = settings.but(transport=settings.transport or "messages") if point.engine.on_ranks else settings
         settings = settings.but(parameters=tuple(ran.parameters.items()) or None)
         row = replace(row, settings=settings, method=ran.method, workers_used=ran.workers_used)
     return _with_times(row, results, result) if result.times else row

@@ -15,7 +15,7 @@ from montbench.analysis.rows import RatioRow
 from montbench.analysis.sentences import at_each_distance, flagged, over_the_grid, races_in_words, sure_lead
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
-from montbench.vocabulary.engines import is_parallel
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import Settings, lacked_by
 
 _MOST_RATIOS = 4
@@ -26,7 +26,7 @@ class Lineup(NamedTuple):
     """Variants of one engine that differ in one setting alone."""
 
     setting: str
-    engine: str
+    engine: Engine
     others: dict[str, str]
     """The labels of the other swept settings that the engine has."""
     variants: dict[str, Settings]
@@ -40,7 +40,7 @@ class Lineup(NamedTuple):
         """The values that have a good time, at each size and core count."""
         counts = results.core_counts(experiment)
         cells = experiment.sizes_and_cores(counts)
-        for bits, cores in cells if is_parallel(self.engine) else sorted({(bits, 1) for bits, _ in cells}):
+        for bits, cores in cells if self.engine.is_parallel else sorted({(bits, 1) for bits, _ in cells}):
             found = {k: results.at(experiment, self.engine, v, bits, cores) for k, v in self.variants.items()}
             yield {label: result for label, result in found.items() if result}, bits, cores
 
@@ -140,7 +140,7 @@ def setting_findings(results: Results, experiment: Experiment) -> list[list[str]
 
     def starkness(lineup: Lineup) -> tuple[bool, float]:
         held = (each for view in results.views for each in _contests(view, experiment, lineup))
-        return is_parallel(lineup.engine), max(map(sure_lead, held), default=0)
+        return lineup.engine.is_parallel, max(map(sure_lead, held), default=0)
 
     found: list[tuple[int, list[str]]] = []
     seen: Counter[tuple[str, str]] = Counter()

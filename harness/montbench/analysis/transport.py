@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from montbench.analysis.comparison import Comparison
 from montbench.analysis.results import Results
-from montbench.vocabulary.engines import HYBRID, MPI, OMP, alg_of, on_runtime, runtime_of, uses_transport
+from montbench.vocabulary.engines import HYBRID, MPI, OMP
 from montbench.vocabulary.point import Point, without_ignored
 
 
 def transport_in_words(point: Point) -> str:
     """For the methods. Empty for a point on one core."""
-    runtime = runtime_of(point.engine)
+    runtime = point.engine.runtime
     if point.cores == 1 or runtime not in (OMP, MPI, HYBRID):
         return ""
     if runtime is OMP and point.engine in ("omp:pfios-2011", "omp:pfios-naive"):
@@ -27,10 +27,10 @@ def _ranks_over_threads(results: Results, cores: int, has_window: bool) -> Itera
     """Each with its point on threads, shorn of its experiment."""
     for result in results:
         point = result.point
-        if (runtime_of(point.engine), point.cores, point.has_window) != (MPI, cores, has_window) or not result.times:
+        if (point.engine.runtime, point.cores, point.has_window) != (MPI, cores, has_window) or not result.times:
             continue
-        twin = without_ignored(point.model_copy(update={"engine": on_runtime(OMP, point.engine)}))
-        if uses_transport(point.engine) and (speed := results.speed(result, results.good(twin, result.entry.source))):
+        twin = without_ignored(point.model_copy(update={"engine": point.engine.on(OMP)}))
+        if point.engine.uses_transport and (speed := results.speed(result, results.good(twin, result.entry.source))):
             yield twin.model_copy(update={"experiment": ""}), speed
 
 
@@ -48,7 +48,7 @@ def gap_with_a_window(results: Results, cores: int) -> Iterator[str]:
     point = min(both, key=lambda point: (not (both[point].is_sound and by_messages[point].is_sound), point.bits))
     messages, window = by_messages[point], both[point]
     said = (
-        f"At {point.bits:,} bits, mpi:{alg_of(point.engine).name} runs at {messages} OpenMP's speed by messages, "
+        f"At {point.bits:,} bits, mpi:{point.engine.alg.name} runs at {messages} OpenMP's speed by messages, "
         f"and at {window} through a shared window"
     )
     said += f", with the cores {results.distance_name}" * (results.place is not None)

@@ -12,7 +12,7 @@ from montbench.analysis.stats import Estimate
 from montbench.base.wording import evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import alg_of, is_own, is_parallel
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
 
@@ -23,7 +23,7 @@ def _as_share(share: Estimate) -> str:
     return str(share).replace("×", "")
 
 
-def _series(results: Results, experiment: Experiment, engine: str, settings: Settings, bits: int) -> list[Result]:
+def _series(results: Results, experiment: Experiment, engine: Engine, settings: Settings, bits: int) -> list[Result]:
     counts = (cores for cores in results.core_counts(experiment) if cores > 1)
     found = (results.at(experiment, engine, settings, experiment.size_on(cores, bits), cores) for cores in counts)
     return [result for result in found if result and results.weak_efficiency(result)]
@@ -46,7 +46,7 @@ def _sentence(results: Results, experiment: Experiment, series: list[Result], bi
 
 
 def _sentences(results: Results, experiment: Experiment, settings: Settings, sizes: list[int]) -> Iterator[str]:
-    for engine, bits in itertools.product(filter(is_parallel, experiment.engines), sizes):
+    for engine, bits in itertools.product(experiment.teams, sizes):
         if series := _series(results, experiment, engine, settings, bits):
             yield _sentence(results, experiment, series, bits)
 
@@ -60,7 +60,7 @@ def weak_findings(results: Results, experiment: Experiment) -> Iterator[str]:
 
 def weak_caveats(results: Results) -> Iterator[str]:
     weak = (engine for e in results.run.spec.experiment if e.is_weak for engine in e.engines)
-    for name in dict.fromkeys(alg_of(engine).name for engine in weak if is_own(engine)):
+    for name in dict.fromkeys(engine.alg.name for engine in weak if engine.is_own):
         if not ((declared := results.run.machine.declarations.get(name)) and declared.growth):
             yield f"{name} does not set .growth, so weak scaling takes its work to grow with the square of the size."
     excess = [1.0]
@@ -86,12 +86,12 @@ def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
     if variant := settings.describe(experiment.swept_keys):
         sentences.append(f"All this is with {variant}. The report has the other variants.")
 
-    def cell(engine: str, cores: int) -> str:
+    def cell(engine: Engine, cores: int) -> str:
         result = results.at(experiment, engine, settings, experiment.size_on(cores, bits), cores)
         share = results.weak_efficiency(result) if result else None
         return _as_share(share) + ", disturbed" * _is_disturbed(results, result) if result and share else ""
 
-    engines = list(filter(is_parallel, experiment.engines))
+    engines = experiment.teams
     return Answer(
         sentences=[results.titles(experiment.baseline).in_words(sentence) for sentence in sentences],
         table_title=f"Weak efficiency of {WORK['mul']}, from {bits:,} bits on 1 core, with 95% intervals",

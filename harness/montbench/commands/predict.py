@@ -11,13 +11,13 @@ from montbench.base.wording import counted, readable_seconds, three_digits
 from montbench.commands.terminal import show_table
 from montbench.prediction.cost_model import MAX_MODELLED_CORES
 from montbench.store.folder import RunFolder
-from montbench.vocabulary.engines import runtime_of
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import WORK
 
-_BASELINE = "seq:fios-mod"
-_ENGINES = [f"{runtime}:{alg}" for runtime in ("omp", "mpi") for alg in ("pfios", "pshs", "bipartite", "fold")]
+_BASELINE = Engine("seq:fios-mod")
+_ENGINES = [Engine(f"{runtime}:{alg}") for runtime in ("omp", "mpi") for alg in ("pfios", "pshs", "bipartite", "fold")]
 
 
 def _best_cores(predictor: Predictor, point: Point, baseline: float) -> str:
@@ -59,7 +59,7 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
         f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",
         filter(None, rows),
     )
-    if absent := sorted({runtime_of(point.engine).name for point, row in zip(points, rows, strict=True) if not row}):
+    if absent := sorted({point.engine.runtime.name for point, row in zip(points, rows, strict=True) if not row}):
         out.print(f"This run has no parameters for two or more workers on: {', '.join(absent)}.")
 
 

@@ -38,7 +38,7 @@ from montbench.store.resume import (
     restore_variables,
     stored_node_count,
 )
-from montbench.vocabulary.engines import MPI, needs_launcher
+from montbench.vocabulary.engines import MPI
 
 _LONGEST_POLL_SECONDS = 30
 
@@ -70,7 +70,7 @@ def _book(
         warn(f"no point needs more than {max(spans)} of the {nodes} nodes, and all will be charged")
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
-    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and needs_launcher(e.point.engine))
+    wanted = (e.point.cores for e in run.asked_plan.entries if e.skip and e.point.engine.needs_launcher)
     if not asked and not folder.has_started and (most := max(wanted, default=0)) > binder.total:
         enough = math.ceil(most / binder.per_node)
         warn(f"this job asks for {counted(nodes, 'node')}. For {most:,} cores, add --nodes {enough}")
@@ -85,7 +85,7 @@ def _book(
 
 
 def _refuse_missing_mpi(spec: Spec, binaries: Binaries) -> None:
-    needing = (each for e in spec.experiment if any(map(needs_launcher, e.entrants)) for each in e.builds)
+    needing = (each for e in spec.experiment if any(each.needs_launcher for each in e.entrants) for each in e.builds)
     built = {variant.toolchain: variant for variant in first_of_each_toolchain(builds_of(spec))}
     for variant in (built[each.toolchain] for each in needing):
         if not binaries.has(MPI.binary, variant):

@@ -25,7 +25,7 @@ from montbench.spec.load import SpecFile, find_spec, parse_spec
 from montbench.store.engines import as_declared, engine_records
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.outputs import check_output, write_output
-from montbench.vocabulary.engines import BUILT_IN, HYBRID, MPI, SMPI, is_parallel
+from montbench.vocabulary.engines import BUILT_IN, HYBRID, MPI, SMPI
 from montbench.vocabulary.settings import PARAMETER, SETTINGS
 
 _FORMATS = ("png", "svg", "pdf", "json")
@@ -62,7 +62,7 @@ def _spec_for(arguments: argparse.Namespace) -> SpecFile:
         spec = parse_spec(text, "trace")
     except UsageError as error:  # the user has seen none of these lines
         raise UsageError(re.sub(r"^trace(, line \d+)?: (engines: )?", "", str(error))) from None
-    if not is_parallel(engine := spec.experiment[0].engines[0]):
+    if not (engine := spec.experiment[0].engines[0]).is_parallel:
         raise UsageError(f"{engine} has one worker, and so nothing to trace. Try omp:pshs")
     return replace(owner, text=text, spec=spec) if owner else SpecFile("trace", text, spec, Path.cwd())
 

@@ -22,15 +22,7 @@ from montbench.prediction.platforms import smpirun_command
 from montbench.spec.schema import Spec
 from montbench.store.engines import compiled_path
 from montbench.store.folder import RunFolder
-from montbench.vocabulary.engines import (
-    GMP,
-    OMP,
-    alg_of,
-    binary_of,
-    is_own,
-    is_simulated,
-    needs_launcher,
-)
+from montbench.vocabulary.engines import GMP, OMP
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.values import RSA_OPS, Environment, assignments
 
@@ -72,23 +64,23 @@ class Request:
     def __str__(self) -> str:
         if (count := len(self.turns)) == 1:
             return str(self.point)
-        return f"{count} points in {binary_of(self.point.engine)}, on {counted(self.point.cores, 'core')}"
+        return f"{count} points in {self.point.engine.binary}, on {counted(self.point.cores, 'core')}"
 
 
 def _wait_budget(spec: Spec, point: Point) -> float | None:
     counts = not point.is_probe and spec.by_name[point.experiment].count_instructions
     # A worker on the core's other hardware thread would look like a disturbance.
-    if not spec.calm or counts or is_simulated(point.engine) or point.shares_cores:
+    if not spec.calm or counts or point.engine.is_simulated or point.shares_cores:
         return None
     return PROBE_WAIT_BUDGET if point.is_probe else wait_budget_for(point)
 
 
 def _engine_flags(point: Point, folder: RunFolder) -> list[str]:
-    name = alg_of(point.engine).name
-    if not is_own(point.engine):
+    name = point.engine.alg.name
+    if not point.engine.is_own:
         return ["--alg", name]
     # smpirun starts in platforms/, and cannot take a path with spaces.
-    top = Path("..") if is_simulated(point.engine) else folder.path
+    top = Path("..") if point.engine.is_simulated else folder.path
     return ["--load", str(compiled_path(top, name, point.settings.build))]
 
 
@@ -115,21 +107,21 @@ def _point_flags(spec: Spec, folder: RunFolder, member: Member, whole_node: int)
 
 
 def _launch_flags(point: Point, binding: CpuBinding, wait_budget: float | None) -> list[str]:
-    flags: dict[str, object] = {"threads": point.cores} if binary_of(point.engine) == OMP.binary else {}
+    flags: dict[str, object] = {"threads": point.cores} if point.engine.binary == OMP.binary else {}
     flags["cpus"] = ",".join(map(str, binding.cpus)) or "any"
     if wait_budget is not None:
         flags["calm"] = wait_budget
     # Polling would cost the simulator an event for every poll.
-    return _as_words(flags) + ["--blocking"] * is_simulated(point.engine)
+    return _as_words(flags) + ["--blocking"] * point.engine.is_simulated
 
 
 def _command(spec: Spec, site: Site, point: Point, binding: CpuBinding, arguments: list[str]) -> list[str]:
-    if is_simulated(point.engine):
+    if point.engine.is_simulated:
         return [*smpirun_command(point), *arguments]
-    command = [str(site.binaries.path(binary_of(point.engine), point.settings.build)), *arguments]
+    command = [str(site.binaries.path(point.engine.binary, point.settings.build)), *arguments]
     if not point.is_probe and spec.by_name[point.experiment].count_instructions:
         return [*_CALLGRIND, *command]
-    if not needs_launcher(point.engine):
+    if not point.engine.needs_launcher:
         return command
     found = site.launcher_for(binding.nodes, point.settings.build)
     if not found.launcher:
@@ -182,7 +174,7 @@ class Requests:
             (site.gmp.variables if site.gmp and point.engine == GMP else ()) + point.settings.env,
             seconds,
             (limit or time_limit(point, binding.nodes, seconds)) + (wait_budget or 0),
-            self._folder.platforms_path if is_simulated(point.engine) else None,
+            self._folder.platforms_path if point.engine.is_simulated else None,
             wait_budget,
         )
 

@@ -29,7 +29,6 @@ from montbench.store.calm import BestReadings
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
 from montbench.store.outputs import Outputs
-from montbench.vocabulary.engines import is_own
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD, Launch
 
@@ -156,7 +155,7 @@ class Sweep:
         others. Those run again alone. If none is wrong then, the wrong answers stand."""
         tried, seconds = self._try(request)
         # An own engine may have written over its companion's memory.
-        tried = {m: line for m, line in tried.items() if not (m.is_companion and is_own(request.point.engine))}
+        tried = {m: line for m, line in tried.items() if not (m.is_companion and request.point.engine.is_own)}
         wrong = [member for member, line in tried.items() if line["status"] == "wrong"]
         alone = {member: self._try_alone(member) for member in wrong if len(wrong) > 1}
         if not any(line["status"] == "wrong" for line, _ in alone.values()):

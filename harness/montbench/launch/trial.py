@@ -17,7 +17,7 @@ from montbench.machine.site import Site
 from montbench.slurm.steps import stop_if_job_is_ending
 from montbench.store.engines import compiled_path
 from montbench.store.folder import RunFolder
-from montbench.vocabulary.engines import MPI, SEQ, alg_of, is_own, is_parallel, runtime_of
+from montbench.vocabulary.engines import MPI, SEQ
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import Settings
 
@@ -55,7 +55,7 @@ class _Trial:
 
     @property
     def compiled(self) -> Path:
-        return compiled_path(self.folder.path, alg_of(self.point.engine).name, self.point.settings.build)
+        return compiled_path(self.folder.path, self.point.engine.alg.name, self.point.settings.build)
 
     @property
     def loading(self) -> list[str]:
@@ -64,7 +64,7 @@ class _Trial:
     def command(self, workers: int, engine: Sequence[str], cases: Path) -> list[str]:
         """A simulated engine is tried on threads."""
         build, arguments = self.point.settings.build.real, ["eval", *engine, "--input", str(cases)]
-        if runtime_of(self.point.engine) is MPI and (launcher := self.site.launcher_for(1, build).launcher):
+        if self.point.engine.runtime is MPI and (launcher := self.site.launcher_for(1, build).launcher):
             arguments += ["--transport", "window"] * self.point.has_window
             return [*launcher.command(workers), str(self.site.binaries.path(MPI.binary, build)), *arguments]
         return [str(self.site.binaries.path(SEQ.binary, build)), *arguments, "--threads", str(workers)]
@@ -103,7 +103,7 @@ class _Trial:
     def ruling(self, fault: _Fault, points: list[Point]) -> Ruling:
         """A wrong answer voids every point. A crash or a hang voids those from its size up."""
         case, bits = fault.case, fault.case.n.bit_length()
-        stem = f"fault-{runtime_of(self.point.engine).name}-{self.compiled.stem}"
+        stem = f"fault-{self.point.engine.runtime.name}-{self.compiled.stem}"
         kept = next(
             path for i in range(1, 1 << 20) if not (path := self.compiled.with_name(f"{stem}-{i}.txt")).exists()
         )
@@ -126,8 +126,8 @@ class _Trial:
         sizes = {point.bits for point in points}
         cases = awkward_cases(self.point.settings.word, sizes, seed)
         most = min(max(point.cores for point in points), self.site.machine.cores_per_node)
-        counts = sorted({*WORKER_COUNTS, most}) if is_parallel(self.point.engine) else [1]
-        if taken := alg_of(self.point.engine).workers:  # for each, the nearest that it takes
+        counts = sorted({*WORKER_COUNTS, most}) if self.point.engine.is_parallel else [1]
+        if taken := self.point.engine.alg.workers:  # for each, the nearest that it takes
             counts = sorted({min(taken, key=lambda each: abs(each - count)) for count in counts})
         on = listed(list(map(str, counts))) + " worker" + "s" * (len(counts) > 1)
         how = " ".join(
@@ -151,7 +151,7 @@ def try_own_engines(
     runner: Runner, site: Site, folder: RunFolder, points: Iterable[Point], seed: int, timeout: float | None
 ) -> Iterator[Ruling]:
     groups: dict[object, list[Point]] = {}
-    for point in dict.fromkeys(point for point in points if is_own(point.engine)):
+    for point in dict.fromkeys(point for point in points if point.engine.is_own):
         settings = point.settings
         groups.setdefault(
             (point.engine, settings.build, settings.env, settings.parameters, point.has_window), []

@@ -16,7 +16,6 @@ from montbench.launch.requests import Request
 from montbench.machine.binding import Binder, CpuBinding
 from montbench.machine.description import Machine
 from montbench.plan.sharing import Member
-from montbench.vocabulary.engines import alg_of
 from montbench.vocabulary.records import BenchRecord, ProbeRecord, Status, Worker
 from montbench.vocabulary.settings import SETTINGS
 
@@ -98,7 +97,7 @@ def _judge_answer(member: Member, seed: int, record: BenchRecord) -> Verdict | N
 
 def _other_work(member: Member, record: BenchRecord) -> str:
     point = member.turn.point
-    for key, asked in {"alg": alg_of(point.engine).name, "op": point.op, "bits": point.bits}.items():
+    for key, asked in {"alg": point.engine.alg.name, "op": point.op, "bits": point.bits}.items():
         if getattr(record, key) != asked:
             return f"the launch ran {key} {getattr(record, key)}, not {asked}"
     for name, value in point.settings.parameters or ():

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from montbench.machine.description import Cpu, Machine
-from montbench.vocabulary.engines import is_simulated
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import SMT
 
@@ -75,7 +74,7 @@ class Binder:
 
     def binding_of(self, point: Point) -> CpuBinding:
         """Simulated ranks all live in one unbound process."""
-        if is_simulated(point.engine):
+        if point.engine.is_simulated:
             return CpuBinding(1, ())
         return self.binding(point.cores, point.settings.placement, point.threads_per_rank)
 

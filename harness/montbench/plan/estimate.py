@@ -6,7 +6,7 @@ import math
 from montbench.machine.description import Machine
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Spec
-from montbench.vocabulary.engines import Product, alg_of, is_peer, is_simulated, on_ranks
+from montbench.vocabulary.engines import Product
 from montbench.vocabulary.point import Point
 
 _PRODUCTS_PER_BIT = {"window": 1.2, "bin": 1.5, "sdr": 1.35}
@@ -19,25 +19,25 @@ _HOP_SECONDS = {False: 0.5e-6, True: 15e-6}  # within a node, and between nodes
 
 
 def _word_product_seconds(point: Point, portable_ns: float) -> float:
-    if is_peer(point.engine) or point.settings.kernel != "portable":
+    if point.engine.is_peer or point.settings.kernel != "portable":
         return portable_ns * _TUNED_KERNEL * 1e-9
     return portable_ns * 1e-9 * (_UNOPTIMISED if point.settings.opt == "-O0" else 1)
 
 
 def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
-    alg, p, settings = alg_of(point.engine), point.cores, point.settings
-    s = math.ceil(point.bits / (64 if is_peer(point.engine) else settings.word))
+    alg, p, settings = point.engine.alg, point.cores, point.settings
+    s = math.ceil(point.bits / (64 if point.engine.is_peer else settings.word))
     product = Product(s, p, settings.kernel, settings.block, settings.batch)
     alone = alg.work(product) * word_product
     if not alg.messages:
         return alone
-    if is_simulated(point.engine):  # one core does all the ranks' work, and simulates every message
+    if point.engine.is_simulated:  # one core does all the ranks' work, and simulates every message
         return alone + p * alg.messages(product) * _SIMULATED_MESSAGE_SECONDS
     return 3 * p * (settings.delay_ns or 0) * 1e-9 + alone / p + alg.messages(product) * _HOP_SECONDS[nodes > 1]
 
 
 def start_seconds(point: Point, nodes: int) -> float:
-    return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * on_ranks(point.engine)
+    return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * point.engine.on_ranks
 
 
 def probe_seconds(point: Point, nodes: int) -> float:
@@ -113,7 +113,7 @@ def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     if turn.point.is_probe:
         return probe_seconds(turn.point, nodes)
     samples, min_time = sampling(spec, turn.point)
-    samples += is_simulated(turn.point.engine)  # for its recording
+    samples += turn.point.engine.is_simulated  # for its recording
     seconds = launch_seconds(
         turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns
     )

@@ -11,20 +11,7 @@ from montbench.machine.description import Machine
 from montbench.plan.entries import Entry, Plan
 from montbench.plan.needs import uses_runtime
 from montbench.spec.schema import Experiment, Spec
-from montbench.vocabulary.engines import (
-    HYBRID,
-    MPI,
-    OMP,
-    PEER,
-    SMPI,
-    alg_of,
-    binary_of,
-    in_world_of,
-    is_parallel,
-    is_simulated,
-    needs_launcher,
-    runtime_of,
-)
+from montbench.vocabulary.engines import HYBRID, MPI, OMP, PEER, SMPI
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.settings import SMT
 from montbench.vocabulary.values import MAX_BITS, MAX_THREADS, RSA_OPS
@@ -50,7 +37,7 @@ def default_cores(available: int) -> list[int]:
 
 def key_too_long(point: Point) -> str:
     """The reason to skip it, or nothing."""
-    most = alg_of(point.engine).most_rsa_bits
+    most = point.engine.alg.most_rsa_bits
     return f"OpenSSL's own limit for an RSA key is {most:,} bits" if point.op in RSA_OPS and point.bits > most else ""
 
 
@@ -90,9 +77,9 @@ class _Planner:
         return sorted(counts | {1} if experiment.is_weak else counts)
 
     def skip_reason(self, point: Point) -> str:
-        runtime = runtime_of(point.engine)
+        runtime = point.engine.runtime
         toolchain = point.settings.build.toolchain
-        if runtime in _REMEDY and binary_of(point.engine) not in self.built[toolchain]:
+        if runtime in _REMEDY and point.engine.binary not in self.built[toolchain]:
             return f"in toolchain {toolchain}, " * bool(toolchain) + _REMEDY[runtime]
         if point.bits > MAX_BITS:
             return f"weak scaling passes the limit of {MAX_BITS:,} bits"
@@ -101,7 +88,7 @@ class _Planner:
         if reason := key_too_long(point):
             return reason
         if not point.has_workers_it_takes:
-            alg = alg_of(point.engine)
+            alg = point.engine.alg
             return (
                 f"{alg.name} takes only these counts of workers: {', '.join(map(str, (alg.workers or ['none'])[:12]))}"
             )
@@ -118,7 +105,7 @@ class _Planner:
         if reason := self.split_skip_reason(point):
             return reason
         nodes = self.binder.binding_of(point).nodes
-        if nodes > 1 and not needs_launcher(point.engine):
+        if nodes > 1 and not point.engine.needs_launcher:
             if point.cores > self.binder.per_node:
                 return f"OpenMP cannot leave one node, where {counted(self.binder.per_node, 'core')} may be used"
             return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
@@ -161,14 +148,14 @@ class _Planner:
 
     def probes_for(self, point: Point) -> list[Point]:
         """Every run learns the pace of one core and of two threads, and of each team that it measures."""
-        runtime = runtime_of(point.engine)
+        runtime = point.engine.runtime
         teams = [(OMP, 1), (OMP, min(2, self.binder.per_node))]
         if runtime is SMPI:
             teams += [(MPI, 2)] if point.settings.platform == "local" else []
         elif point.cores > 1:
             teams.append((runtime, min(point.cores, self.binder.per_node) if point.has_window else point.cores))
         probes = (probe_point(runtime, cores, point.settings) for runtime, cores in teams)
-        return [probe for probe in probes if needs_launcher(probe.engine) or self.binder.binding_of(probe).nodes == 1]
+        return [probe for probe in probes if probe.engine.needs_launcher or self.binder.binding_of(probe).nodes == 1]
 
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
         skip = self.skip_reason(point)
@@ -177,14 +164,14 @@ class _Planner:
             launches = 1
             skip = skip or self.counting_skip_reason(point)
         launches = 0 if skip else launches
-        profiled = experiment.profile and is_parallel(point.engine)
+        profiled = experiment.profile and point.engine.is_parallel
         profiles = min(launches, PROFILE_LAUNCHES if profiled else bool(experiment.traced_products(point)))
         lengths = tuple(sorted(experiment.extrapolate_from))
         fitted = bool(lengths) and point.exponent_length > lengths[1]
         if not fitted or experiment.check_extrapolation:
             yield Entry(
                 point=point,
-                source="simulated" if is_simulated(point.engine) else "measured",
+                source="simulated" if point.engine.is_simulated else "measured",
                 launches=launches,
                 profile_launches=profiles,
                 skip=skip,
@@ -203,17 +190,17 @@ class _Planner:
 
     def weak_points(self, experiment: Experiment) -> Iterator[Point]:
         """The one-core engines run only at the sizes at which some team does."""
-        alone = [engine for engine in experiment.engines if not is_parallel(engine)]
+        alone = [engine for engine in experiment.engines if not engine.is_parallel]
         for bits, cores in experiment.sizes_and_cores(self.core_counts(experiment)):
-            for settings, engine in itertools.product(experiment.variants(), filter(is_parallel, experiment.engines)):
+            for settings, engine in itertools.product(experiment.variants(), experiment.teams):
                 point = experiment.point(engine, settings, bits, cores)
-                for other in [] if self.skip_reason(point) else [in_world_of(experiment.baseline, engine), *alone]:
+                for other in [] if self.skip_reason(point) else [experiment.baseline.in_world_of(engine), *alone]:
                     yield experiment.point(other, settings, bits, 1)
                 yield point
 
     def entries(self, experiment: Experiment) -> Iterator[Entry]:
         counts = self.core_counts(experiment)
-        teams = [(in_world_of(experiment.baseline, engine), 1) for engine in experiment.engines]
+        teams = [(experiment.baseline.in_world_of(engine), 1) for engine in experiment.engines]
         teams += [(engine, cores) for engine in experiment.engines for cores in counts]
         points = (
             experiment.point(engine, settings, bits, cores)

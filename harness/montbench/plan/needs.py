@@ -4,18 +4,7 @@ from montbench.base.errors import UsageError
 from montbench.machine.build import has_simgrid
 from montbench.spec.schema import Spec
 from montbench.spec.variables import CHOOSE_LIBRARIES
-from montbench.vocabulary.engines import (
-    GMP,
-    SMPI,
-    Declared,
-    Runtime,
-    alg_of,
-    is_own,
-    is_parallel,
-    is_peer,
-    is_simulated,
-    runtime_of,
-)
+from montbench.vocabulary.engines import GMP, SMPI, Declared, Runtime
 from montbench.vocabulary.settings import BuildVariant, lacked_by
 
 
@@ -25,14 +14,14 @@ def builds_of(spec: Spec) -> list[BuildVariant]:
         build._replace(simulated=simulated)
         for e in spec.experiment
         for build in e.builds
-        for simulated in {False, any(map(is_simulated, e.engines)) and has_simgrid()}
+        for simulated in {False, any(each.is_simulated for each in e.engines) and has_simgrid()}
     ]
     return list(dict.fromkeys([BuildVariant(), *swept]))
 
 
 def builds_of_engine(spec: Spec, name: str) -> list[BuildVariant]:
     """Of an own engine. A simulation loads the real build's."""
-    having = (e for e in spec.experiment if any(alg_of(engine).name == name for engine in e.entrants))
+    having = (e for e in spec.experiment if any(engine.alg.name == name for engine in e.entrants))
     return list(dict.fromkeys(build for e in having for build in e.builds))
 
 
@@ -40,15 +29,15 @@ def refuse_unfit_engine(spec: Spec, name: str, traits: Declared) -> None:
     """Where the spec would label its times with something that it does not do."""
     for e in spec.experiment:
         shares_products = e.op != "prime" and "product" in e.values_of("split")
-        for engine in (engine for engine in e.entrants if alg_of(engine).name == name):
-            if is_parallel(engine) and shares_products and not traits.uses_team:
+        for engine in (engine for engine in e.entrants if engine.alg.name == name):
+            if engine.is_parallel and shares_products and not traits.uses_team:
                 raise UsageError(f"{engine} needs .uses_team = true in {spec.engine[name].source}. Or use seq:{name}")
             for key in (key for key in e.swept_keys if key in traits.parameters and key not in e.parameters):
                 if all(lacked_by(each, [key]) for each in e.entrants):
                     raise UsageError(
                         f"{key} is a parameter of {engine}. Write: parameters = {{ {key} = {list(e.values_of(key))} }}"
                     )
-            if traits.has_power and "exp" in e.model_fields_set and not is_peer(engine):
+            if traits.has_power and "exp" in e.model_fields_set and not engine.is_peer:
                 raise UsageError(
                     f"{engine} has its own .power, which `exp` cannot change. Use peer:{name}, or drop `exp`"
                 )
@@ -66,7 +55,7 @@ def idle_sweeps(spec: Spec) -> list[str]:
     """Caveats."""
     return [
         f"No engine of {e.name} has the setting `{key}`, so its values change nothing."
-        + " An engine's own settings go under `parameters`." * any(map(is_own, e.entrants))
+        + " An engine's own settings go under `parameters`." * any(each.is_own for each in e.entrants)
         for e in spec.experiment
         for key in e.swept_keys
         if all(lacked_by(engine, [key]) for engine in e.entrants)
@@ -74,7 +63,7 @@ def idle_sweeps(spec: Spec) -> list[str]:
 
 
 def uses_runtime(spec: Spec, *runtimes: Runtime) -> bool:
-    return any(runtime_of(engine) in runtimes for e in spec.experiment for engine in e.entrants)
+    return any(engine.runtime in runtimes for e in spec.experiment for engine in e.entrants)
 
 
 def wants_tuned_gmp(spec: Spec, has_source: bool) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from montbench.plan.entries import Plan
-from montbench.vocabulary.engines import alg_of, is_own
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD, Launch
 
@@ -28,11 +27,11 @@ def schedule(plan: Plan) -> list[Turn]:
 
 def discredits(launches: Iterable[Launch]) -> dict[str, Launch]:
     """A wrong answer of each own engine that has given one. It then gets no time, at any size and on any runtime."""
-    return {alg_of(x.point.engine).name: x for x in launches if x.status == "wrong" and is_own(x.point.engine)}
+    return {x.point.engine.alg.name: x for x in launches if x.status == "wrong" and x.point.engine.is_own}
 
 
 def is_discredited(point: Point, names: Collection[str]) -> bool:
-    return alg_of(point.engine).name in names
+    return point.engine.alg.name in names
 
 
 def still_missing(turns: list[Turn], stored: Collection[Launch], retry: bool = False) -> list[Turn]:

@@ -16,17 +16,7 @@ from montbench.machine.description import Machine
 from montbench.plan.estimate import estimate, launch_seconds, sampling, start_seconds, typical_seconds
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Spec
-from montbench.vocabulary.engines import (
-    GMP,
-    SEQ,
-    alg_of,
-    binary_of,
-    is_own,
-    is_peer,
-    is_simulated,
-    needs_launcher,
-    runtime_of,
-)
+from montbench.vocabulary.engines import GMP, SEQ, Engine
 from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.values import RSA_OPS
 
@@ -52,7 +42,7 @@ class Member(NamedTuple):
 
 
 @functools.cache
-def _on_engine(point: Point, engine: str) -> Point:
+def _on_engine(point: Point, engine: Engine) -> Point:
     return without_ignored(point.model_copy(update={"engine": engine})).on_one_core
 
 
@@ -61,18 +51,18 @@ def baseline_of(spec: Spec, point: Point) -> Point:
 
 
 def _goes_alone(spec: Spec, point: Point) -> bool:
-    is_special = point.is_probe or is_simulated(point.engine) or spec.by_name[point.experiment].count_instructions
+    is_special = point.is_probe or point.engine.is_simulated or spec.by_name[point.experiment].count_instructions
     return is_special or bool(point.settings.alone)
 
 
 def _companion(spec: Spec, turn: Turn) -> Point | None:
     """The baseline, if the turn's binary has it and can time it as it would run alone."""
     point = turn.point
-    if _goes_alone(spec, point) or point.settings.neighbour or is_peer(point.engine):
+    if _goes_alone(spec, point) or point.settings.neighbour or point.engine.is_peer:
         return None
     baseline = baseline_of(spec, point)
-    is_there = alg_of(baseline.engine).style != "forking" or binary_of(point.engine) == SEQ.binary
-    is_plain = runtime_of(baseline.engine) is SEQ and not is_own(baseline.engine)
+    is_there = baseline.engine.alg.style != "forking" or point.engine.binary == SEQ.binary
+    is_plain = baseline.engine.runtime is SEQ and not baseline.engine.is_own
     return baseline if is_there and is_plain and typical_seconds(baseline) <= LONGEST_COMPANION_SECONDS else None
 
 
@@ -101,7 +91,7 @@ def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list
 def _launch_key(spec: Spec, turn: Turn) -> object:
     """An own engine may keep its state in globals, so its points never share a process."""
     point, settings = turn.point, turn.point.settings
-    if _goes_alone(spec, point) or is_own(point.engine):
+    if _goes_alone(spec, point) or point.engine.is_own:
         return turn
     binding = (
         point.cores,
@@ -109,7 +99,7 @@ def _launch_key(spec: Spec, turn: Turn) -> object:
         point.threads_per_rank,
         bool(settings.neighbour),
     )
-    return binary_of(point.engine), settings.build, settings.env, point.engine == GMP, binding
+    return point.engine.binary, settings.build, settings.env, point.engine == GMP, binding
 
 
 @functools.cache
@@ -124,7 +114,7 @@ def _load(spec: Spec, turns: Roster) -> list[float]:
     seconds = sum(_work_seconds(x.point, *sampling(spec, x.point)) * (1 + x.profiled) for x in turns)
     named = {*points, *filter(None, (_companion(spec, turn) for turn in turns))}
     words = sum(_WORDS_A_POINT + len(point.settings.flags) + 4 * (point.op in RSA_OPS) for point in named)
-    has_launcher = any(needs_launcher(point.engine) for point in points)
+    has_launcher = any(point.engine.needs_launcher for point in points)
     bits = sum(point.bits for point in points)
     return [len(points) / MOST_TURNS, bits / MOST_BITS, seconds / MOST_SECONDS, has_launcher * words / MOST_WORDS]
 

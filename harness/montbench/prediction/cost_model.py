@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from montbench.prediction.parameters import hops
-from montbench.vocabulary.engines import alg_of, on_ranks
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Parameters
 
@@ -168,18 +167,18 @@ def block_and_batch(point: Point) -> tuple[int, int]:
     settings = point.settings
     length = math.ceil(point.bits / settings.word)
     q = min(settings.block or math.ceil(length / point.cores), length)
-    if alg_of(point.engine).has_blocks:
+    if point.engine.alg.has_blocks:
         tuned = min(2 * math.ceil(q / 4), _LARGEST_PSHS_BATCH)
     else:
-        tuned = _PFIOS_BATCH[on_ranks(point.engine)]
+        tuned = _PFIOS_BATCH[point.engine.on_ranks]
     return q, min(q, settings.batch or tuned)
 
 
 def product_time(point: Point, known: Parameters) -> float:
-    alg, p, settings = alg_of(point.engine).name, point.cores, point.settings
+    alg, p, settings = point.engine.alg.name, point.cores, point.settings
     length = math.ceil(point.bits / settings.word)
     rows = Rows(known.ctu_ns, known.row_ns, known.add_ns)
-    relays = on_ranks(point.engine)
+    relays = point.engine.on_ranks
     delay = settings.delay_ns or 0
     gather = known.gather_ns + delay * (hops(p) if relays else 1)
     link = Transport(known.ttu_ns + delay, known.g_ns, known.message_ns / 2, gather, relays)
@@ -191,7 +190,7 @@ def product_time(point: Point, known: Parameters) -> float:
             known.ctu_ns if in_pairs else known.single_ctu_ns, known.row_ns * (1 if in_pairs else 2), known.add_ns
         )
         return pshs_time(length, p, q, batch, rows, link)
-    own = {name: each.preset for name, each in (alg_of(point.engine).parameters or {}).items()}
+    own = {name: each.preset for name, each in (point.engine.alg.parameters or {}).items()}
     own |= dict(settings.parameters or ())
     if alg == "bipartite":
         return bipartite_time(length, p, own["cut"], own["entries"], rows, link)
@@ -216,7 +215,7 @@ def seconds(point: Point, known: Parameters) -> float:
         return product * 1e-9
     # A conversion is one long division, and so is fold's table. sdr has another, and an inverse that costs eight.
     division = math.ceil(point.bits / point.settings.word) ** 2 * known.single_ctu_ns
-    serial = division * ((10 if point.settings.exp == "sdr" else 1) + (alg_of(point.engine).name == "fold"))
+    serial = division * ((10 if point.settings.exp == "sdr" else 1) + (point.engine.alg.name == "fold"))
     return (_products(point.settings.exp, point.exponent_length) * product + serial) * 1e-9
 
 

@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Iterable
 
 from montbench.store.calm import BestReadings
-from montbench.vocabulary.engines import runtime_of
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.records import Launch, Parameters
 
@@ -41,7 +40,7 @@ class Measured:
 
     def nearest(self, point: Point) -> tuple[int, Parameters] | None:
         """Those of the closest measured worker count, and that count. A team needs a team's."""
-        wanted = probe_point(runtime_of(point.engine), point.cores, point.settings)
+        wanted = probe_point(point.engine.runtime, point.cores, point.settings)
         engines = {wanted.engine} if point.cores > 1 else {"omp:pshs", "mpi:pshs"}
         alike = [
             known

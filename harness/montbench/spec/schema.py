@@ -11,17 +11,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, create
 from montbench.base.resources import study_names
 from montbench.base.wording import unknown
 from montbench.spec.tables import OwnEngines, Table, Toolchains
-from montbench.vocabulary.engines import (
-    PEER,
-    SEQ,
-    alg_of,
-    is_hybrid,
-    is_own,
-    is_parallel,
-    is_peer,
-    is_simulated,
-    runtime_of,
-)
+from montbench.vocabulary.engines import PEER, SEQ, Engine
 from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.settings import PARAMETER, SETTINGS, BuildVariant, Settings
 from montbench.vocabulary.values import (
@@ -31,7 +21,7 @@ from montbench.vocabulary.values import (
     RSA_OPS,
     Bits,
     Cores,
-    Engine,
+    EngineName,
     Kernel,
     Length,
     Many,
@@ -56,9 +46,9 @@ _OPS_OF_KEY = {key: setting.ops for key, setting in SETTINGS.items()} | {
 class Target(Table):
     """A speed that a benchmark should reach, as a multiple of the fastest engine in `against`."""
 
-    engines: Many[Engine]
+    engines: Many[EngineName]
     at_least: Annotated[float, Field(gt=0, strict=True)]
-    against: Many[Engine] = ()
+    against: Many[EngineName] = ()
     on_same_cores: Switch = False
     """Otherwise those engines have one."""
     kernel: Many[Kernel] = ()
@@ -88,8 +78,8 @@ class _Work(Table):
     bits: Many[Bits]
     cores: Many[Cores] = ()
     or_most_cores: Switch = False
-    engines: Many[Engine]
-    baseline: Engine = Field(default="seq:fios-mod", validate_default=True)
+    engines: Many[EngineName]
+    baseline: EngineName = Field(default=Engine("seq:fios-mod"), validate_default=True)
 
 
 if TYPE_CHECKING:
@@ -125,27 +115,27 @@ class Experiment(_Swept):
         least, most = (512, 32_768) if self.op in RSA_OPS else (3 if self.op == "prime" else 2, MAX_BITS)
         if not least <= min(self.bits) <= max(self.bits) <= most:
             raise ValueError(f"{self.op} takes bits from {least} to {most:,}")
-        if self.count_instructions and not {runtime_of(name) for name in self.entrants} <= {SEQ, PEER}:
+        if self.count_instructions and not {name.runtime for name in self.entrants} <= {SEQ, PEER}:
             raise ValueError(
                 "instructions are counted for seq and peer engines only: a waiting worker's count means nothing"
             )
         if len(self.extrapolate_from) not in (0, 2) or (self.check_extrapolation and not self.extrapolate_from):
             raise ValueError("extrapolate_from needs two different exponent lengths, such as [16, 256]")
-        chooses_windows = "window" in self.values_of("exp") or any(map(is_peer, self.entrants))
+        chooses_windows = "window" in self.values_of("exp") or any(each.is_peer for each in self.entrants)
         if self.extrapolate_from and chooses_windows:
             raise ValueError(
                 'extrapolate_from needs exp = "bin" or "sdr" and no peer: a window has no fixed cost per bit'
             )
-        undelayable = [name for name in self.engines if alg_of(name).style == "forking" or is_simulated(name)]
+        undelayable = [name for name in self.engines if name.alg.style == "forking" or name.is_simulated]
         if any(self.values_of("delay_ns")) and undelayable:
             raise ValueError(f"delay_ns delays the real messages of a team, and cannot slow {undelayable[0]}")
-        if self.values_of("threads_per_rank") != (1,) and not any(map(is_hybrid, self.engines)):
+        if self.values_of("threads_per_rank") != (1,) and not any(each.is_hybrid for each in self.engines):
             raise ValueError("threads_per_rank needs an engine such as hybrid:pfios or hybrid:pshs")
-        if self.extrapolate_from and any(map(is_simulated, self.entrants)):
+        if self.extrapolate_from and any(each.is_simulated for each in self.entrants):
             raise ValueError("a simulated time cannot also be extrapolated")
-        if is_simulated(self.baseline) and not all(map(is_simulated, self.engines)):
+        if self.baseline.is_simulated and not all(each.is_simulated for each in self.engines):
             raise ValueError("a measured time cannot have a simulated baseline")
-        if self.values_of("toolchain") and any(map(is_simulated, self.entrants)):
+        if self.values_of("toolchain") and any(each.is_simulated for each in self.entrants):
             raise ValueError("smpicc builds every simulated engine, so it cannot have a toolchain")
         for target in self.target:
             absent = [
@@ -161,7 +151,7 @@ class Experiment(_Swept):
     @field_validator("parameters")
     @classmethod
     def _engines_have_them(cls, swept: dict[str, tuple[int, ...]], info: ValidationInfo) -> dict[str, tuple[int, ...]]:
-        algs = [alg_of(name) for name in (*info.data.get("engines", ()), info.data.get("baseline")) if name]
+        algs = [name.alg for name in (*info.data.get("engines", ()), info.data.get("baseline")) if name]
         declared = [(alg.name, *pair) for alg in algs for pair in (alg.parameters or {}).items()]
         for name, values in swept.items() if all(alg.parameters is not None for alg in algs) else ():
             if not declared:
@@ -179,10 +169,10 @@ class Experiment(_Swept):
             return self
         if self.op != "mul":
             raise ValueError('weak scaling needs op = "mul"')
-        if not any(map(is_parallel, self.engines)):
+        if not any(each.is_parallel for each in self.engines):
             raise ValueError("weak scaling needs a parallel engine")
         for name in (name for name in self.engines if name != self.baseline):
-            if not (growth := alg_of(name).growth):
+            if not (growth := name.alg.growth):
                 raise ValueError(
                     f"weak scaling needs work that grows as a power of the size, and that of {name} does not"
                 )
@@ -202,7 +192,7 @@ class Experiment(_Swept):
     @property
     def growth(self) -> float:
         """The power of the size that its parallel engines' work grows as."""
-        return next(filter(None, (alg_of(name).growth for name in self.engines if is_parallel(name))), 2)
+        return next(filter(None, (name.alg.growth for name in self.engines if name.is_parallel)), 2)
 
     def size_on(self, cores: int, bits: int) -> int:
         """What one of its `bits` comes to. Under weak scaling, the work of each core stays the same."""
@@ -216,21 +206,26 @@ class Experiment(_Swept):
 
     def origin_of(self, point: Point) -> Point | None:
         """Under weak scaling, the point on one core that a team's has grown from."""
-        if not self.is_weak or point.engine not in self.engines or not is_parallel(point.engine):
+        if not self.is_weak or point.engine not in self.engines or not point.engine.is_parallel:
             return None
         sizes = (bits for bits in self.bits if self.size_on(point.cores, bits) == point.bits)
         return next((point.on_one_core.model_copy(update={"bits": bits}) for bits in sizes), None)
 
     def traced_products(self, point: Point) -> int:
         """0 if the point gets no timeline."""
-        if not (asked := self.trace) or point.cores not in asked.cores or not is_parallel(point.engine):
+        if not (asked := self.trace) or point.cores not in asked.cores or not point.engine.is_parallel:
             return 0
         nearest = min(self.sizes_on(point.cores), key=lambda bits: abs(math.log(bits / asked.bits)))
         return asked.products * (point.bits == nearest)
 
     @property
-    def entrants(self) -> tuple[str, ...]:
+    def entrants(self) -> tuple[Engine, ...]:
         return *self.engines, self.baseline
+
+    @property
+    def teams(self) -> list[Engine]:
+        """Its parallel engines."""
+        return [engine for engine in self.engines if engine.is_parallel]
 
     def values_of(self, setting: str) -> tuple[Any, ...]:
         is_parameter = setting.startswith(PARAMETER)
@@ -246,7 +241,7 @@ class Experiment(_Swept):
 
     @property
     def sweeps_splits(self) -> bool:
-        return "threads_per_rank" in self.swept_keys and any(map(is_hybrid, self.engines))
+        return "threads_per_rank" in self.swept_keys and any(each.is_hybrid for each in self.engines)
 
     def _with_level(self, settings: Settings) -> Settings:
         level = self._levels.get(settings.build.toolchain)
@@ -263,8 +258,8 @@ class Experiment(_Swept):
         for values in itertools.product(*map(self.values_of, keys)):
             yield self._with_level(Settings().but(**dict(zip(keys, values, strict=True))))
 
-    def point(self, engine: str, settings: Settings, bits: int, cores: int) -> Point:
-        cores = cores if is_parallel(engine) else 1
+    def point(self, engine: Engine, settings: Settings, bits: int, cores: int) -> Point:
+        cores = cores if engine.is_parallel else 1
         return without_ignored(
             Point(experiment=self.name, engine=engine, op=self.op, bits=bits, cores=cores, settings=settings)
         )
@@ -332,7 +327,7 @@ class Spec(Table):
     @property
     def own_engines(self) -> list[str]:
         """The names of those that it measures."""
-        return list(dict.fromkeys(alg_of(name).name for e in self.experiment for name in e.entrants if is_own(name)))
+        return list(dict.fromkeys(name.alg.name for e in self.experiment for name in e.entrants if name.is_own))
 
     @property
     def studies(self) -> list[str]:

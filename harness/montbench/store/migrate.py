@@ -10,7 +10,6 @@ from montbench.plan.estimate import sampling
 from montbench.plan.expand import key_too_long, make_plan
 from montbench.spec.schema import Spec
 from montbench.store.calm import MOST_LOST
-from montbench.vocabulary.engines import is_peer
 from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.records import Launch
 from montbench.vocabulary.settings import Settings
@@ -70,7 +69,7 @@ def traces_of_edits(spec: Spec, machine: Machine, plan: Plan, launches: Iterable
 
 def point_as_planned(point: Point, settings: Settings, planned: Container[Point]) -> Point:
     """The first release measured a peer again for each of these values."""
-    is_usual = not is_peer(point.engine) or point in planned
+    is_usual = not point.engine.is_peer or point in planned
     return point if is_usual else point.with_settings(exp=settings.exp, kernel=settings.kernel)
 
 

@@ -14,7 +14,6 @@ from montbench.spec.load import SpecFile, load_spec
 from montbench.store.edits import changes, shared_changes, spec_changes
 from montbench.store.engines import engine_changes
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.vocabulary.engines import needs_launcher
 from montbench.vocabulary.records import BAD
 from montbench.vocabulary.values import assignments
 
@@ -86,7 +85,7 @@ def _launchers_with_times(run: StoredRun) -> dict[str, str]:
     binder = Binder(run.machine)
     used: dict[str, str] = {}
     for point in {
-        x.point for x in (*run.launches, *run.probes) if x.status not in BAD and needs_launcher(x.point.engine)
+        x.point for x in (*run.launches, *run.probes) if x.status not in BAD and x.point.engine.needs_launcher
     }:
         name, where = (
             point.settings.build.toolchain,

@@ -7,12 +7,13 @@ from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
+from montbench.vocabulary.engines import Engine
 
 RUNGS = {
-    "OpenMP's barriers": ("omp:pfios-2011", None),
-    "atomics between threads": ("omp:pfios", None),
-    "a shared window": ("mpi:pfios", "window"),
-    "messages": ("mpi:pfios", "messages"),
+    "OpenMP's barriers": (Engine("omp:pfios-2011"), None),
+    "atomics between threads": (Engine("omp:pfios"), None),
+    "a shared window": (Engine("mpi:pfios"), "window"),
+    "messages": (Engine("mpi:pfios"), "messages"),
 }
 _MOST_SIZES = 8
 

@@ -22,6 +22,7 @@ from montbench.analysis.swept import setting_findings
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import SMT
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run
@@ -54,7 +55,7 @@ def _latency_in_words(results: Results) -> Iterator[str]:
         yield f"A cache line passes between two of its cores in {extremes} ns. The figure core-latency has every pair."
 
 
-def _peak_at_largest(results: Results, experiment: Experiment, engine: str) -> Peak | None:
+def _peak_at_largest(results: Results, experiment: Experiment, engine: Engine) -> Peak | None:
     found = list(curves(results, experiment, engine, next(experiment.variants()), team_sizes(results, experiment)))
     return peak_of(results, found[-1]) if found else None
 

@@ -11,7 +11,6 @@ from montbench.analysis.results import Results
 from montbench.base.wording import TIE_IN_WORDS, counted
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
-from montbench.vocabulary.engines import is_parallel
 from montbench.vocabulary.values import RSA_OPS
 from montbench_plots.figures.captions import explanation, footnote
 from montbench_plots.figures.lines import LATENCY, THROUGHPUT, Metric, draw_lines, drawable
@@ -64,7 +63,7 @@ def _best(results: Results, field: list[Result], for_latency: bool) -> str:
 def _advice(results: Results, ok: list[Result], experiment: Experiment) -> Iterator[str]:
     cores = results.core_counts(experiment)[-1]
     for bits in sorted(experiment.bits):
-        field = [r for r in ok if (r.point.bits, r.point.cores) == (bits, cores) and is_parallel(r.point.engine)]
+        field = [r for r in ok if (r.point.bits, r.point.cores) == (bits, cores) and r.point.engine.is_parallel]
         field = [r for r in field if r.point.settings.crt is not False] or field
         if len(field) > 1:
             yield (

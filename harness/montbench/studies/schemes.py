@@ -13,7 +13,7 @@ from montbench.base.wording import counted, evenly, listed, three_digits
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import alg_of, on_ranks
+from montbench.vocabulary.engines import Engine
 
 _MOST_COUNTS, _MOST_COUNTS_IN_WORDS, _MOST_SIZES = 6, 3, 6
 _RSA_BITS = 2048
@@ -38,8 +38,8 @@ class _Choice(NamedTuple):
         return f"{self.schemes[0]}{ties} {three_digits(self.speedup.value)}×{'?' * (not self.speedup.is_sound)}"
 
 
-def _title(engine: str) -> str:
-    return alg_of(engine).title or alg_of(engine).name
+def _title(engine: Engine) -> str:
+    return engine.alg.title or engine.alg.name
 
 
 def _choices(view: Results, experiment: Experiment, cores: int) -> Iterator[_Choice]:
@@ -47,11 +47,11 @@ def _choices(view: Results, experiment: Experiment, cores: int) -> Iterator[_Cho
         held = contest(view, experiment, experiment.engines, next(experiment.variants()), bits, cores)
         if held and (speedup := view.speedup(held.leader)):
             rivals = (margin.terms[0][0].point.engine for margin in held.margins if margin.verdict != "faster")
-            yield _Choice(bits, tuple(map(_title, (held.leader_name, *rivals))), speedup)
+            yield _Choice(bits, tuple(map(_title, (held.leader.point.engine, *rivals))), speedup)
 
 
 def _transport(experiment: Experiment) -> str:
-    if not on_ranks(experiment.engines[0]):
+    if not experiment.engines[0].on_ranks:
         return "threads"
     return "MPI, window" if "window" in experiment.values_of("transport") else "MPI, messages"
 

@@ -25,7 +25,6 @@ from montbench.base.wording import counted, evenly, readable_seconds, three_digi
 from montbench.prediction.parameters import Measured
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer, ShownTable
-from montbench.vocabulary.engines import is_parallel
 
 RANKS, ONE_CORE = "mpi:ntt", "seq:auto"
 PUBLISHED_CORES = 32
@@ -118,7 +117,7 @@ def _times_side_by_side(evidence: Evidence) -> tuple[str, list[dict[str, str]]]:
         return "", []
     results = evidence.results
     cores = max((p for p in results.core_counts(experiment) if p <= results.binder.per_node), default=1)
-    headings = {results.titles().of(e) + ", 1 core" * (not is_parallel(e)): e for e in experiment.entrants}
+    headings = {results.titles().of(e) + ", 1 core" * (not e.is_parallel): e for e in experiment.entrants}
     return f"The median time of one multiplication on {counted(cores, 'core')}", [
         {"bits": f"{bits:,}"} | {h: _time(evidence.at("algorithms", e, cores, bits)) for h, e in headings.items()}
         for bits in evenly(evidence.sizes("algorithms"), _MOST_SIZES)

@@ -1,14 +1,13 @@
 """The engines and their traits. An engine is an algorithm on a runtime, and its name is RUNTIME:ALG.
 
-An algorithm that is not listed here is a user's own, and so is one whose name is an OwnName. What its source declares
-is kept in machine.json, so that a stored run can be read without its code.
+An algorithm that is not listed here is a user's own. What its source declares is kept in machine.json, so that a stored
+run can be read without its code.
 """
 
-import functools
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -152,141 +151,81 @@ ALGORITHMS = (
 )
 
 
-def _engines(runtimes_of_style: dict[str, tuple[Runtime, ...]]) -> dict[str, tuple[Runtime, Algorithm]]:
-    return {
-        f"{runtime.name}:{alg.name}": (runtime, alg)
-        for runtime in RUNTIMES.values()
-        for alg in ALGORITHMS
-        if runtime in runtimes_of_style.get(alg.style, ())
-    }
-
-
-USUAL_ENGINES = _engines({"sequential": (SEQ,), "spmd": (OMP, MPI, SMPI, HYBRID), "forking": (OMP,), "peer": (PEER,)})
-# A team can also run a sequential algorithm, as when each worker has an RSA block of its own.
-ENGINES = USUAL_ENGINES | _engines({"sequential": (OMP, MPI, SMPI), "spmd": (SEQ,), "forking": (SEQ,)})
+_BY_NAME = {alg.name: alg for alg in ALGORITHMS}
+BUILT_IN = frozenset(_BY_NAME)
+OWN_RUNTIMES = [name for name in RUNTIMES if name != HYBRID.name]
 ALG_NAME = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,38}[a-z0-9])?")
 ENGINE_NAME = re.compile(rf"\b(?:{'|'.join(RUNTIMES)}):{ALG_NAME.pattern}\b")
-BUILT_IN = frozenset(alg.name for alg in ALGORITHMS)
-OWN_RUNTIMES = [name for name in RUNTIMES if name != HYBRID.name]
 OwnEngines = Mapping[str, Declared | None]
 """By the name of the algorithm."""
 
 
-class OwnName(str):
-    """The name of a user's own engine. It is never equal to that of a built-in engine, even if it is spelt the same."""
+def _own_algorithm(name: str, declared: Declared | None) -> Algorithm:
+    unknown = Algorithm(name, "own", lambda x: 2 * x.quadratic, lambda x: x.ring_messages, parameters=None)
+    if not declared:
+        return unknown
+    return replace(unknown, growth=declared.growth or 2, workers=declared.workers, parameters=declared.parameters)
 
-    alg: Algorithm
+
+class Engine(str):
+    """A name with its traits. A user's own engine never equals a built-in one, even if it is spelt the same."""
+
+    def __new__(cls, name: str, own: OwnEngines | None = None) -> "Engine":
+        return super().__new__(cls, name)
+
+    def __init__(self, name: str, own: OwnEngines | None = None) -> None:
+        """Those of a run's `own` engines win over built-in ones."""
+        where, _, alg = name.partition(":")
+        self._own, self.runtime = own or {}, RUNTIMES[where]
+        self.is_own = alg in self._own or alg not in BUILT_IN
+        self.alg = _own_algorithm(alg, self._own.get(alg)) if self.is_own else _BY_NAME[alg]
+        self._is_namesake = self.is_own and alg in BUILT_IN
+        self.is_peer, self.is_hybrid, self.is_simulated = (self.runtime is each for each in (PEER, HYBRID, SMPI))
+        self.needs_launcher = self.runtime in (MPI, HYBRID)
+        self.on_ranks = self.needs_launcher or self.is_simulated
+        # Its workers talk through the team's transport, as pFIOS's and pSHS's do.
+        self.uses_transport = self.alg.style == "spmd" or (self.is_own and self.runtime in (OMP, MPI, SMPI))
+        # It is measured on more than one core.
+        self.is_parallel = self.uses_transport if self.is_simulated else self.runtime in (OMP, MPI, HYBRID)
+        self.is_ours, self.has_real_cores = not self.is_peer, self.is_parallel and not self.is_simulated
+        # A user's peer needs neither GMP nor OpenSSL, and must be free to bring a GMP of its own.
+        self.binary = (SEQ if self.is_own and self.is_peer else self.runtime).binary
+
     __hash__ = str.__hash__
 
     def __eq__(self, other: object) -> bool:
-        return str(self) == str(other) and (isinstance(other, OwnName) or self.alg.name not in BUILT_IN)
+        return str.__eq__(self, other) is True and self._is_namesake == getattr(other, "_is_namesake", False)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    @property
+    def exists(self) -> bool:
+        is_well_named = self.runtime is not HYBRID and ALG_NAME.fullmatch(self.alg.name)
+        return bool(is_well_named) if self.is_own else self in ENGINES
 
-def _own_algorithm(name: str, declared: Declared | None) -> Algorithm:
-    return Algorithm(
-        name,
-        "own",
-        lambda x: 2 * x.quadratic,
-        lambda x: x.ring_messages,
-        growth=(declared and declared.growth) or 2,
-        workers=declared.workers if declared else None,
-        parameters=declared.parameters if declared else None,
-    )
+    def on(self, runtime: Runtime) -> "Engine":
+        """The same algorithm there."""
+        return Engine(f"{runtime.name}:{self.alg.name}", self._own)
 
+    def in_world_of(self, other: "Engine") -> "Engine":
+        """What stands for this engine beside the other: a simulated time is only compared with simulated ones."""
+        return self.on(SMPI) if other.is_simulated and not self.is_peer and self.on(SMPI).exists else self
 
-def _own_name(engine: str, alg: Algorithm) -> OwnName:
-    name = OwnName(engine)
-    name.alg = alg
-    return name
-
-
-def among(own: OwnEngines, engine: str) -> str:
-    """The engine that this name means in a run with those own engines, which win over built-in ones."""
-    name = engine.partition(":")[2]
-    return _own_name(engine, _own_algorithm(name, own[name])) if name in own else engine
+    @property
+    def real_twin(self) -> "Engine":
+        """Of a simulated one."""
+        return self.on(MPI if self.is_parallel else SEQ)
 
 
-def on_runtime(runtime: Runtime, engine: str) -> str:
-    """The same algorithm there."""
-    name = f"{runtime.name}:{alg_of(engine).name}"
-    return _own_name(name, engine.alg) if isinstance(engine, OwnName) else name
+def _engines(**runtimes_of_style: tuple[Runtime, ...]) -> dict[str, Engine]:
+    fitting = ((x, alg) for x in RUNTIMES.values() for alg in ALGORITHMS if x in runtimes_of_style.get(alg.style, ()))
+    return {name: Engine(name) for name in (f"{runtime.name}:{alg.name}" for runtime, alg in fitting)}
 
 
-def is_engine(name: str) -> bool:
-    runtime, _, alg = name.partition(":")
-    may_be_own = isinstance(name, OwnName) or alg not in BUILT_IN
-    return name in ENGINES or bool(runtime in OWN_RUNTIMES and ALG_NAME.fullmatch(alg) and may_be_own)
-
-
-@functools.cache
-def _parts_by_name(engine: str) -> tuple[Runtime, Algorithm]:
-    runtime, _, name = engine.partition(":")
-    return ENGINES.get(engine) or (RUNTIMES[runtime], _own_algorithm(name, None))
-
-
-def _parts(engine: str) -> tuple[Runtime, Algorithm]:
-    return (RUNTIMES[engine.partition(":")[0]], engine.alg) if isinstance(engine, OwnName) else _parts_by_name(engine)
-
-
-def runtime_of(engine: str) -> Runtime:
-    return _parts(engine)[0]
-
-
-def alg_of(engine: str) -> Algorithm:
-    return _parts(engine)[1]
-
-
-def is_own(engine: str) -> bool:
-    return alg_of(engine).style == "own"
-
-
-def binary_of(engine: str) -> str:
-    """A user's peer needs neither GMP nor OpenSSL, and must be free to bring a GMP of its own."""
-    return (SEQ if is_own(engine) and is_peer(engine) else runtime_of(engine)).binary
-
-
-def uses_transport(engine: str) -> bool:
-    """Whether its workers talk through the team's transport, as pFIOS's and pSHS's do."""
-    return alg_of(engine).style == "spmd" or (is_own(engine) and runtime_of(engine) in (OMP, MPI, SMPI))
-
-
-def is_parallel(engine: str) -> bool:
-    """Whether it is measured on more than one core."""
-    return uses_transport(engine) if is_simulated(engine) else runtime_of(engine) in (OMP, MPI, HYBRID)
-
-
-def on_ranks(engine: str) -> bool:
-    return runtime_of(engine) in (MPI, SMPI, HYBRID)
-
-
-def needs_launcher(engine: str) -> bool:
-    """Whether it runs on real ranks."""
-    return runtime_of(engine) in (MPI, HYBRID)
-
-
-def is_hybrid(engine: str) -> bool:
-    return runtime_of(engine) is HYBRID
-
-
-def is_simulated(engine: str) -> bool:
-    return runtime_of(engine) is SMPI
-
-
-def is_peer(engine: str) -> bool:
-    return runtime_of(engine) is PEER
-
-
-def in_world_of(engine: str, other: str) -> str:
-    """The engine that stands for `engine` beside `other`: a simulated time is only compared with simulated ones."""
-    twin = on_runtime(SMPI, engine)
-    return twin if is_simulated(other) and is_engine(twin) and not is_peer(engine) else engine
-
-
-def real_twin(simulated: str) -> str:
-    return on_runtime(MPI if is_parallel(simulated) else SEQ, simulated)
+USUAL_ENGINES = _engines(sequential=(SEQ,), spmd=(OMP, MPI, SMPI, HYBRID), forking=(OMP,), peer=(PEER,))
+# A team can also run a sequential algorithm, as when each worker has an RSA block of its own.
+ENGINES = USUAL_ENGINES | _engines(sequential=(OMP, MPI, SMPI), spmd=(SEQ,), forking=(SEQ,))
 
 
 class Titles(NamedTuple):
@@ -296,12 +235,12 @@ class Titles(NamedTuple):
     gmp: str = SYSTEM_GMP
     own: Collection[str] = ()
 
-    def of(self, engine: str) -> str:
+    def of(self, name: str) -> str:
         """A fast transform keeps its own name as a baseline, since a speedup over it is a far stronger claim."""
-        runtime, alg = _parts(engine := among(dict.fromkeys(self.own), str(engine)))
-        if str(engine) == str(self.baseline) and runtime is SEQ and alg.growth == 2:
+        engine = Engine(name, dict.fromkeys(self.own))
+        if str(engine) == str(self.baseline) and engine.runtime is SEQ and engine.alg.growth == 2:
             return "sequential baseline"
-        return self.gmp if engine == GMP else runtime.title.format(alg.title or alg.name)
+        return self.gmp if engine == GMP else engine.runtime.title.format(engine.alg.title or engine.alg.name)
 
     def with_name(self, engine: str) -> str:
         return f"{self.of(engine)} ({engine})"

@@ -2,26 +2,27 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, NonNegativeInt, PlainValidator, PositiveInt, ValidationInfo
+from pydantic import BaseModel, NonNegativeInt, PlainSerializer, PlainValidator, PositiveInt, ValidationInfo
 
 from montbench.base.wording import counted
-from montbench.vocabulary.engines import HYBRID, MPI, SMPI, Runtime, alg_of, among, is_engine, runtime_of
+from montbench.vocabulary.engines import ENGINE_NAME, ENGINES, HYBRID, MPI, SMPI, Engine, Runtime
 from montbench.vocabulary.settings import SMT, Settings, lacked_by
 from montbench.vocabulary.values import OPS, one_of
 
 
-def _engine(name: object, info: ValidationInfo) -> str:
+def _engine(name: object, info: ValidationInfo) -> Engine:
     """A stored point is read with its run's own engines as the context. A probe has no experiment, and runs none."""
-    if not isinstance(name, str) or not is_engine(
-        engine := among((info.data.get("experiment") and info.context) or {}, name)
-    ):
-        raise ValueError(f"{name!r:.80} is not an engine")
-    return engine
+    own = info.data.get("experiment") and info.context
+    if isinstance(name, str) and ENGINE_NAME.fullmatch(name):
+        engine = name if isinstance(name, Engine) else (not own and ENGINES.get(name)) or Engine(name, own or {})
+        if engine.exists:
+            return engine
+    raise ValueError(f"{name!r:.80} is not an engine")
 
 
 class Point(BaseModel, frozen=True):
     experiment: str
-    engine: Annotated[str, PlainValidator(_engine)]
+    engine: Annotated[Engine, PlainValidator(_engine), PlainSerializer(str)]
     op: Annotated[str, one_of("op", (*OPS, "parameters"))]
     bits: NonNegativeInt
     cores: PositiveInt
@@ -43,7 +44,7 @@ class Point(BaseModel, frozen=True):
     @property
     def has_workers_it_takes(self) -> bool:
         """Whether the engine takes as many as share one product here."""
-        taken, shares = alg_of(self.engine).workers, self.op != "prime" and self.settings.split in (None, "product")
+        taken, shares = self.engine.alg.workers, self.op != "prime" and self.settings.split in (None, "product")
         return taken is None or (self.cores if shares else 1) in taken
 
     @property
@@ -82,7 +83,7 @@ class Point(BaseModel, frozen=True):
 
     def __str__(self) -> str:
         if self.is_probe:
-            return f"machine parameters: {runtime_of(self.engine).name}, {counted(self.cores, 'core')}"
+            return f"machine parameters: {self.engine.runtime.name}, {counted(self.cores, 'core')}"
         in_ranks = f" in ranks of {self.threads_per_rank}" * (self.threads_per_rank > 1)
         return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {self.cores_in_words}{in_ranks}"
 
@@ -99,4 +100,4 @@ def probe_point(runtime: Runtime, cores: int, settings: Settings) -> Point:
         kernel=settings.kernel, word=settings.word, opt=settings.opt, toolchain=settings.build.toolchain or None
     )
     kept = kept.but(placement=settings.placement) if cores > 1 and settings.placement != "compact" else kept
-    return Point(experiment="", engine=engine, op="parameters", bits=0, cores=cores, settings=kept)
+    return Point(experiment="", engine=ENGINES[engine], op="parameters", bits=0, cores=cores, settings=kept)

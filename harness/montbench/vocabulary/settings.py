@@ -4,22 +4,12 @@ launch's flag, the check of its record, the summary's column and any figure agai
 import functools
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel
 
-from montbench.vocabulary.engines import (
-    OMP,
-    SMPI,
-    alg_of,
-    is_hybrid,
-    is_parallel,
-    is_peer,
-    is_simulated,
-    on_ranks,
-    uses_transport,
-)
+from montbench.vocabulary.engines import OMP, SMPI, Engine
 from montbench.vocabulary.values import (
     DEFAULT_TOOLCHAIN,
     KERNELS,
@@ -52,10 +42,10 @@ class Setting:
     flag: str = ""
     """Of the binaries. That of a switch is given where it is not at its default."""
     ops: tuple[str, ...] = OPS
-    applies_to: Callable[[str], bool] = lambda engine: True
-    """Any other engine is measured once, whatever the values."""
+    applies_to: str = "exists"
+    """The trait of Engine that says who has this setting. Any other engine is measured once, whatever the values."""
     recorded_as: str = ""
-    """The key under which a launch says what it ran. That must agree with what was asked for."""
+    """The key under which a launch says what it ran, which must agree. For one with a flag, its own by default."""
     agrees: Callable[[Any, Any], bool] = operator.eq
     unset: object = None
     """What the record must say if no value was asked for. None for anything."""
@@ -73,20 +63,15 @@ def _same_method(asked: str, ran: str | None) -> bool:
     return ran == "own" or ran in (None, asked)
 
 
-def _no_higher_kernel(asked: str, ran: str) -> bool:
+def _no_higher(asked: str, ran: str) -> bool:
     return ran not in KERNELS[KERNELS.index(asked) + 1 :]
 
 
-def _is_ours(engine: str) -> bool:
-    return not is_peer(engine)
-
-
-def _has_real_cores(engine: str) -> bool:
-    return is_parallel(engine) and not is_simulated(engine)
-
-
-def _choice(what: str, *names: str) -> Any:
-    return Annotated[str, one_of(what, names)]
+_Method = Annotated[str, one_of("method", ("window", "bin", "sdr"))]
+_Split = Annotated[str, one_of("split", ("product", "halves", "blocks"))]
+_Placement = Annotated[str, one_of("placement", ("compact", "spread", SMT))]
+_Platform = Annotated[str, one_of("platform", ("local", "ethernet", "infiniband"))]
+_Transport = Annotated[str, one_of("transport", ("messages", "window"))]
 
 
 class BuildVariant(NamedTuple):
@@ -114,82 +99,33 @@ class BuildVariant(NamedTuple):
 class Settings(BaseModel, frozen=True):
     """One value of each. None leaves the choice to the binary, or means that the engine has no such setting."""
 
-    exp: Annotated[
-        str | None,
-        Setting(_choice("method", "window", "bin", "sdr"), "window", "--exp", OPS[1:], _is_ours, "exp", _same_method),
-    ] = None
-    exp_bits: Annotated[int | None, Setting(Length, flag="--exp-bits", ops=("exp",), recorded_as="exp_bits")] = None
-    split: Annotated[
-        str | None,
-        Setting(_choice("split", "product", "halves", "blocks"), "product", "--split", RSA_OPS, is_parallel, "split"),
-    ] = None
-    crt: Annotated[bool | None, Setting(Switch, True, "--no-crt", ("rsa-private",), recorded_as="crt")] = None
-    table: Annotated[bool | None, Setting(Switch, True, "--no-table", ("prime",), recorded_as="table")] = None
-    kernel: Annotated[
-        str | None,
-        Setting(Kernel, flag="--kernel", applies_to=_is_ours, recorded_as="kernel", agrees=_no_higher_kernel),
-    ] = None
+    exp: Annotated[str | None, Setting(_Method, "window", "--exp", OPS[1:], "is_ours", agrees=_same_method)] = None
+    exp_bits: Annotated[int | None, Setting(Length, flag="--exp-bits", ops=("exp",))] = None
+    split: Annotated[str | None, Setting(_Split, "product", "--split", RSA_OPS, "is_parallel")] = None
+    crt: Annotated[bool | None, Setting(Switch, True, "--no-crt", ("rsa-private",))] = None
+    table: Annotated[bool | None, Setting(Switch, True, "--no-table", ("prime",))] = None
+    kernel: Annotated[str | None, Setting(Kernel, flag="--kernel", applies_to="is_ours", agrees=_no_higher)] = None
     block: Annotated[
         int | None,
-        Setting(
-            Length,
-            flag="--block",
-            applies_to=lambda engine: alg_of(engine).has_blocks,
-            recorded_as="block",
-            agrees=at_most,
-            axis="q (columns per block)",
-        ),
+        Setting(Length, flag="--block", applies_to="alg.has_blocks", agrees=at_most, axis="q (columns per block)"),
     ] = None
     batch: Annotated[
         int | None,
-        Setting(
-            Length,
-            flag="--batch",
-            applies_to=lambda engine: alg_of(engine).has_batches,
-            recorded_as="batch",
-            agrees=at_most,
-            axis="words per message",
-        ),
+        Setting(Length, flag="--batch", applies_to="alg.has_batches", agrees=at_most, axis="words per message"),
     ] = None
     delay_ns: Annotated[
-        int | None,
-        Setting(
-            Delay,
-            flag="--delay-ns",
-            applies_to=uses_transport,
-            recorded_as="delay_ns",
-            unset=0,
-            axis="extra latency (ns)",
-        ),
+        int | None, Setting(Delay, flag="--delay-ns", applies_to="uses_transport", unset=0, axis="extra latency (ns)")
     ] = None
     word: Annotated[int, Setting(WordSize, 64, recorded_as="word_bits")] = 64
     opt: Annotated[str, Setting(Level, "-O3")] = "-O3"
-    placement: Annotated[
-        str | None, Setting(_choice("placement", "compact", "spread", SMT), "compact", applies_to=_has_real_cores)
-    ] = None
-    platform: Annotated[
-        str | None, Setting(_choice("platform", "local", "ethernet", "infiniband"), "local", applies_to=is_simulated)
-    ] = None
-    neighbour: Annotated[bool | None, Setting(Switch, applies_to=_has_real_cores)] = None
+    placement: Annotated[str | None, Setting(_Placement, "compact", applies_to="has_real_cores")] = None
+    platform: Annotated[str | None, Setting(_Platform, "local", applies_to="is_simulated")] = None
+    neighbour: Annotated[bool | None, Setting(Switch, applies_to="has_real_cores")] = None
     toolchain: Annotated[str | None, Setting(ToolchainName)] = None
     threads_per_rank: Annotated[
-        int | None,
-        Setting(
-            Threads,
-            1,
-            "--threads-per-rank",
-            applies_to=is_hybrid,
-            recorded_as="threads_per_rank",
-            unset=1,
-            axis="threads per rank",
-        ),
+        int | None, Setting(Threads, 1, "--threads-per-rank", applies_to="is_hybrid", unset=1, axis="threads per rank")
     ] = None
-    transport: Annotated[
-        str | None,
-        Setting(
-            _choice("transport", "messages", "window"), flag="--transport", applies_to=on_ranks, recorded_as="transport"
-        ),
-    ] = None
+    transport: Annotated[str | None, Setting(_Transport, flag="--transport", applies_to="on_ranks")] = None
     alone: Annotated[bool | None, Setting(Switch)] = None
     env: Annotated[Environment, Setting(Variables, ())] = ()
     parameters: tuple[tuple[str, int], ...] | None = None
@@ -246,7 +182,8 @@ class Settings(BaseModel, frozen=True):
         return " ".join(self.labels(keys).values())
 
 
-SETTINGS: dict[str, Setting] = {k: field.metadata[-1] for k, field in Settings.model_fields.items() if field.metadata}
+_DECLARED = {key: field.metadata[-1] for key, field in Settings.model_fields.items() if field.metadata}
+SETTINGS = {key: replace(x, recorded_as=x.recorded_as or key * bool(x.flag)) for key, x in _DECLARED.items()}
 MAY_BE_CUT_DOWN = [key for key, setting in SETTINGS.items() if setting.agrees is at_most]
 
 
@@ -261,13 +198,13 @@ def axis_of(key: str) -> str:
 
 
 @functools.cache
-def _ignored_by(engine: str) -> frozenset[str]:
-    return frozenset(key for key, setting in SETTINGS.items() if not setting.applies_to(engine))
+def _ignored_by(engine: Engine) -> frozenset[str]:
+    return frozenset(key for key, setting in SETTINGS.items() if not operator.attrgetter(setting.applies_to)(engine))
 
 
-def lacked_by(engine: str, keys: Iterable[str]) -> list[str]:
+def lacked_by(engine: Engine, keys: Iterable[str]) -> list[str]:
     """Those of the settings that the engine does not have."""
-    ignored, own = _ignored_by(engine), alg_of(engine).parameters
+    ignored, own = _ignored_by(engine), engine.alg.parameters
     return [
         key
         for key in keys

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from montbench.base.wording import unknown
-from montbench.vocabulary.engines import ENGINES, HYBRID, OWN_RUNTIMES, USUAL_ENGINES, among
+from montbench.vocabulary.engines import ENGINES, HYBRID, OWN_RUNTIMES, USUAL_ENGINES, Engine
 
 MAX_THREADS = 1024
 MAX_BITS = 1 << 24
@@ -53,18 +53,15 @@ def _declared(table: str, info: ValidationInfo) -> list[str]:
     return list((info.context or {}).get(table, ()))
 
 
-def _engine(value: object, info: ValidationInfo) -> str:
+def _engine(value: object, info: ValidationInfo) -> Engine:
     own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
     runtime, _, alg = str(value).strip().lower().partition(":")
     if runtime == HYBRID.name and (
         f"mpi:{alg}" in own or (f"mpi:{alg}" in ENGINES and f"{runtime}:{alg}" not in ENGINES)
     ):
         raise ValueError(f"only montbench's parallel schemes run on ranks of threads. Use mpi:{alg} or omp:{alg}")
-    return _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
-
-
-def _own_first(name: str, info: ValidationInfo) -> str:
-    return among((info.context or {}).get("engine", {}), name)
+    name = _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
+    return Engine(name, (info.context or {}).get("engine"))
 
 
 def _toolchain(value: object, info: ValidationInfo) -> str:
@@ -133,7 +130,7 @@ def _without_repeats(values: tuple[T, ...]) -> tuple[T, ...]:
 
 # One value stands for a list of one.
 Many = Annotated[tuple[T, ...], BeforeValidator(as_list), AfterValidator(_without_repeats)]
-Engine = Annotated[str, BeforeValidator(_engine), AfterValidator(_own_first)]
+EngineName = Annotated[Engine, PlainValidator(_engine), PlainSerializer(str)]
 ToolchainName = Annotated[str, BeforeValidator(_toolchain)]
 Kernel = Annotated[str, one_of("kernel", KERNELS)]
 Length = Annotated[int, whole(1, MAX_BITS)]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from montbench.base.wording import time_unit
-from montbench.vocabulary.engines import is_peer, is_simulated
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import SMT, axis_of
 from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.sheet import Sheet
@@ -90,7 +90,7 @@ def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
 def _ideal(rows: pd.DataFrame, x: str, metric: Metric) -> "pd.Series[float] | None":
     if metric is WEAK_EFFICIENCY:
         return pd.Series(1.0, index=rows[x].unique())
-    if metric is not SELF_SPEEDUP and "baseline" in rows and rows.baseline.dropna().map(is_peer).any():
+    if metric is not SELF_SPEEDUP and "baseline" in rows and any(Engine(x).is_peer for x in rows.baseline.dropna()):
         return None  # a peer does other work, so p times its speed is no limit
     if metric is EFFICIENCY:
         return pd.Series(1.0, index=rows[x].unique())
@@ -190,7 +190,7 @@ def draw_lines(
     for _, series in shown.groupby(["engine", "variant", shown.source == "modelled"], sort=False):
         engine, variant, modelled = series.engine.iloc[0], series.variant.iloc[0], series.source.iloc[0] == "modelled"
         told_apart = "run" in shown or shown.variant[shown.engine == engine].nunique() > 1
-        dashes = _DASHES[variants.index(variant) % len(_DASHES) if told_apart else int(is_simulated(engine))]
+        dashes = _DASHES[variants.index(variant) % len(_DASHES) if told_apart else int(Engine(engine).is_simulated)]
         beside_teams = bool(parallel_rows(shown).any()) and not parallel_rows(series).any()
         extras = [variant] * told_apart + ["1 core"] * beside_teams + ["modelled"] * modelled
         _draw_series(

@@ -7,7 +7,7 @@ import matplotlib
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
-from montbench.vocabulary.engines import alg_of, is_own, is_parallel, is_simulated, real_twin, runtime_of
+from montbench.vocabulary.engines import Engine
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -101,21 +101,22 @@ def colour_at(place: int, usual: str) -> Any:
     return colours[place % len(colours)] if colours else foreground() if usual == "#000000" else usual
 
 
-def look_of(engine: str, run_engines: Sequence[str]) -> Look:
+def look_of(name: str, run_engines: Sequence[Engine]) -> Look:
+    engine = next((each for each in run_engines if str(each) == name), None) or Engine(name)
     usual = _usual_look(engine, run_engines)
-    in_order = sorted(dict.fromkeys([*run_engines, engine]), key=lambda each: not is_parallel(each))
+    in_order = sorted(dict.fromkeys([*run_engines, engine]), key=lambda each: not each.is_parallel)
     return usual._replace(colour=colour_at(in_order.index(engine), usual.colour))
 
 
-def _usual_look(engine: str, run_engines: Sequence[str]) -> Look:
+def _usual_look(engine: Engine, run_engines: Sequence[Engine]) -> Look:
     """A simulated engine looks like its real twin. Its points are hollow. A new engine gets a spare look, and a user's
     own engines take theirs in turn."""
-    if is_own(engine):
-        place = [each for each in dict.fromkeys([*run_engines, engine]) if is_own(each)].index(engine)
+    if engine.is_own:
+        place = [each for each in dict.fromkeys([*run_engines, engine]) if each.is_own].index(engine)
         return Look(_OWN_COLOURS[place % len(_OWN_COLOURS)], _OWN_MARKERS[place % len(_OWN_MARKERS)])
-    if is_simulated(engine):
-        return _usual_look(real_twin(engine), run_engines)
-    runtime, alg = runtime_of(engine).name, alg_of(engine).name
+    if engine.is_simulated:
+        return _usual_look(engine.real_twin, run_engines)
+    runtime, alg = engine.runtime.name, engine.alg.name
     spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
     return _BY_ENGINE.get(engine, spare)
 

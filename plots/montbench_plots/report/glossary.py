@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from montbench.base.resources import GLOSSARY
-from montbench.vocabulary.engines import ENGINE_NAME, Titles, is_engine
+from montbench.vocabulary.engines import ENGINE_NAME, Engine, Titles
 
 
 class Glossary:
@@ -21,7 +21,7 @@ class Glossary:
         """Escapes the text, and links the first use in it of each term. An engine gets its reader's name."""
         pieces, seen, end = [], set(), 0
         for found in self._pattern.finditer(text):
-            if found[1] and is_engine(found[1]) and with_titles_for_names:
+            if found[1] and Engine(found[1]).exists and with_titles_for_names:
                 piece = Markup('<abbr title="{}">{}</abbr>').format(found[1], self._titles.in_words(found[1]))
             elif found[2] and (key := found[2].lower()) not in seen:
                 seen.add(key)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from montbench.base.quoting import file_name
 from montbench.base.wording import factor_with_interval, readable_seconds, three_digits, time_unit, verdict_in_words
-from montbench.vocabulary.engines import ENGINE_NAME, is_engine
+from montbench.vocabulary.engines import ENGINE_NAME, Engine
 from montbench_plots.run import Run, good, title_of
 
 Row = Any  # a named tuple from DataFrame.itertuples
@@ -50,7 +50,7 @@ def _table(run: Run, name: str, caption: str, data: pd.DataFrame, columns: Colum
     titles = run.conclusions.titles._replace(baseline="")
     for heading in cells.keys() & _NAME_ENGINES:
         cells[heading] = [
-            ENGINE_NAME.sub(lambda x: titles.with_name(x[0]) if is_engine(x[0]) else x[0], cell)
+            ENGINE_NAME.sub(lambda x: titles.with_name(x[0]) if Engine(x[0]).exists else x[0], cell)
             for cell in cells[heading]
         ]
     return Table(name, caption, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from montbench.base.wording import counted
-from montbench.vocabulary import engines
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import footnote, what_it_shows
@@ -74,7 +73,7 @@ def _published(run: Run, original: Original) -> pd.DataFrame:
         status="ok",
         variant=variant,
         verdict="",
-        parallel=rows.engine.map(engines.is_parallel).astype(str),
+        parallel=(~rows.engine.isin(SEQUENTIAL)).astype(str),
     )
     if original.x == "cores":
         speedup = rows.seconds[rows.engine == BASELINE].iloc[0] / rows.seconds
