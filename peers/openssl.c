@@ -1,6 +1,5 @@
 /* An element holds a pointer to a BIGNUM in Montgomery form, made on first use and owned by the BN_CTX. */
 #include "cli/rsa/bignum.h"
-#include "cli/rsa/blocks.h"
 #include "peers.h"
 
 typedef struct {

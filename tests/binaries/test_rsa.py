@@ -139,9 +139,9 @@ UNPAD_A_SECRET = """#include <valgrind/memcheck.h>
 #include "cli/rsa/padding.h"
 int main(void) {
     for (padding scheme = 0; scheme < PADDING_COUNT; scheme++) {
-        unsigned char block[256] = {0};
+        unsigned char block[256] = {0}, message[256] = {0};
         VALGRIND_MAKE_MEM_UNDEFINED(block, sizeof block);
-        padder_unpad(&(padder){.scheme = scheme, .bytes = sizeof block}, block, true);
+        padder_unpad(&(padder){.scheme = scheme, .bytes = sizeof block}, message, block, true);
     }
 }
 """

@@ -1,20 +1,15 @@
 /* The block decoder against RFC 8017's wording of the rule, and the key reader on the same bytes. */
 #include <assert.h>
 
+#include "cli/rsa/bignum.h"
 #include "cli/rsa/padding.h"
 #include "cli/rsa/pem.h"
 #include "fuzz.h"
 
-static size_t start_by_the_rule(const uint8_t *block, size_t size) {
+static int length_by_the_rule(const uint8_t *block, size_t size) {
     size_t zero = 2;
     while (zero < size && block[zero]) zero++;
-    return zero < size && zero - 2 >= 8 && block[0] == 0 && block[1] == 2 ? zero + 1 : 0;
-}
-
-static bool not_very_random(void *buffer, size_t bytes) {
-    static unsigned char next;
-    for (size_t i = 0; i < bytes; i++) ((unsigned char *)buffer)[i] = next++;
-    return true;
+    return zero < size && zero - 2 >= 8 && block[0] == 0 && block[1] == 2 ? (int)(size - zero - 1) : -1;
 }
 
 static bool read_key(stored_key *stored, const void *bytes, size_t size) {
@@ -44,21 +39,21 @@ static void check_round_trip(padding scheme, size_t overhead, const uint8_t *dat
     word words[KEY_WORDS];
     const padder fresh = {.scheme = scheme, .bytes = size + overhead};
     padder blocks[] = {fresh, fresh, fresh};
-    assert(padder_room(&fresh) == size && padder_pad(&blocks[0], block, data, size, true, not_very_random));
+    assert(padder_room(&fresh) == size && padder_pad(&blocks[0], block, data, size, true));
     block_from_number(copy, fresh.bytes, block_to_number(words, KEY_WORDS, block, fresh.bytes));
-    assert(padder_unpad(&blocks[1], copy, true) == overhead && !memcmp(copy + overhead, data, size));
-    assert(scheme == PADDING_PKCS1 || !padder_unpad(&blocks[2], block, false));
+    assert(padder_unpad(&blocks[1], block, copy, true) == (int)size && !memcmp(block, data, size));
+    assert(scheme == PADDING_PKCS1 || padder_unpad(&blocks[2], block, copy, false) < 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     enum { PKCS1_BYTES = 11, OAEP_BYTES = 66 };
     if (!size || size > MOST_BLOCK_BYTES - OAEP_BYTES) return 0;
     unsigned char block[MOST_BLOCK_BYTES];
-    memcpy(block, data, size);
     if (size > PKCS1_BYTES)
-        assert(padder_unpad(&(padder){.scheme = PADDING_PKCS1, .bytes = size}, block, true) ==
-               start_by_the_rule(data, size));
-    if (size > OAEP_BYTES) assert(!padder_unpad(&(padder){.scheme = PADDING_OAEP, .bytes = size}, block, true));
+        assert(padder_unpad(&(padder){.scheme = PADDING_PKCS1, .bytes = size}, block, data, true) ==
+               length_by_the_rule(data, size));
+    if (size > OAEP_BYTES)
+        assert(padder_unpad(&(padder){.scheme = PADDING_OAEP, .bytes = size}, block, data, true) < 0);
     check_round_trip(PADDING_PKCS1, PKCS1_BYTES, data, size);
     check_round_trip(PADDING_OAEP, OAEP_BYTES, data, size);
 

@@ -1,4 +1,4 @@
-/* Keys as libcrypto's own structure, for the key files here and for the OpenSSL peer. */
+/* Numbers, blocks and keys in libcrypto's forms, for the files here and for the OpenSSL peer. */
 #pragma once
 
 #define OPENSSL_SUPPRESS_DEPRECATED /* RSA_* is the one interface that OpenSSL 1.1 and 3 share */
@@ -15,6 +15,19 @@ static inline BIGNUM *bignum_of(BIGNUM *r, number x) {
 
 static inline bool bignum_to_words(word *r, size_t length, const BIGNUM *x) {
     return BN_bn2lebinpad(x, (unsigned char *)r, (int)(length * sizeof(word))) >= 0;
+}
+
+enum { MOST_BLOCK_BYTES = RSA_MOST_BITS / 8 };
+
+/* A block is big-endian, and as long as the modulus. */
+static inline number block_to_number(word *r, size_t length, const unsigned char *block, size_t bytes) {
+    words_zero(r, length);
+    for (size_t i = 0; i < bytes; i++) words_place_field(r, length, 8 * i, block[bytes - 1 - i]);
+    return number_of(r, length);
+}
+
+static inline void block_from_number(unsigned char *block, size_t bytes, number x) {
+    for (size_t i = 0; i < bytes; i++) block[bytes - 1 - i] = (unsigned char)number_field(x, 8 * i, 8);
 }
 
 static inline RSA *libcrypto_key(const rsa_key *key, bool with_factors) {

@@ -5,10 +5,10 @@
 
 #include "cli/commands/commands.h"
 #include "cli/machine/system.h"
+#include "cli/rsa/bignum.h"
 #include "cli/rsa/output.h"
 #include "cli/rsa/padding.h"
 #include "cli/rsa/pem.h"
-#include "cli/rsa/sha256.h"
 
 /* The leader's. */
 typedef struct {
@@ -65,10 +65,9 @@ static status bad_signature(const files *at) {
 }
 
 static batch read_signed(files *at, unsigned char *block) {
-    unsigned char digest[DIGEST_BYTES];
     at->has_read_all = true;
-    if (!sha256_of(digest, at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
-    block_for_signing(at->signed_block, at->bytes, digest);
+    if (!pad_for_signing(at->signed_block, at->bytes, at->in))
+        return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
     memcpy(block, at->signed_block, at->bytes);
     if (at->chosen->command == COMMAND_SIGN) return (batch){STATUS_OK, 1};
 
@@ -97,7 +96,7 @@ static batch read_block(files *at, unsigned char *block) {
     at->has_read_all = ungetc(getc(at->in), at->in) == EOF;
     if (ferror(at->in)) return (batch){cannot(at, STATUS_BAD_INPUT, "read", at->chosen->input), 0};
     if (!encrypts) return (batch){count == at->bytes ? STATUS_OK : undecryptable(at), 1};
-    if (padder_pad(&at->blocks, block, message, count, at->has_read_all, system_random)) return (batch){STATUS_OK, 1};
+    if (padder_pad(&at->blocks, block, message, count, at->has_read_all)) return (batch){STATUS_OK, 1};
     return (batch){cannot(at, STATUS_FAILED, "read", "random bytes"), 0};
 }
 
@@ -117,14 +116,16 @@ static batch read_batch(files *at, word *numbers, size_t most) {
 static status write_batch(files *at, const word *numbers, size_t count) {
     size_t s = at->key.n.length;
     unsigned char block[MOST_BLOCK_BYTES];
+    unsigned char message[MOST_BLOCK_BYTES] = {0};
     for (size_t i = 0; i < count; i++) {
         block_from_number(block, at->bytes, (number){numbers + i * s, s}); /* number_of would branch on zeros */
         if (at->chosen->command == COMMAND_VERIFY)
             return memcmp(block, at->signed_block, at->bytes) ? bad_signature(at) : STATUS_OK;
         bool decrypts = at->chosen->command == COMMAND_DECRYPT;
-        size_t start = decrypts ? padder_unpad(&at->blocks, block, at->has_read_all && i + 1 == count) : 0;
-        if (decrypts && !start) return undecryptable(at);
-        if (fwrite(block + start, 1, at->bytes - start, at->out.file) != at->bytes - start)
+        int length =
+            decrypts ? padder_unpad(&at->blocks, message, block, at->has_read_all && i + 1 == count) : (int)at->bytes;
+        if (length < 0) return undecryptable(at);
+        if (fwrite(decrypts ? message : block, 1, (size_t)length, at->out.file) != (size_t)length)
             return cannot(at, STATUS_FAILED, "write", at->chosen->output);
     }
     return STATUS_OK;
