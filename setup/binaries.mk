@@ -34,7 +34,8 @@ version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__i
 exact_flags := $(call probe,exact)
 own_flags := $(OPT) $(exact_flags) -DWORD_BITS=$(WORD) $(if $(CHECKED),-UNDEBUG,-DNDEBUG)
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
-flags := -std=gnu11 -g $(warnings) -Icommon -Iown_engines -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
+# Full debugging information would double the time of a build. A -g in CFLAGS gives it.
+flags := -std=gnu11 -g1 $(warnings) -Icommon -Iown_engines -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
 flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
 flags += $(if $(filter smpicc,$(CC)),-include mpi_pshs/simulation.h)
 # -Ofast would link in code that changes the floating-point mode of the whole process.

@@ -32,6 +32,7 @@ struct flag {
     status (*read)(const argument *given);
     size_t field; /* offset in options, for the readers that serve several flags */
     uint64_t least, most;
+    const char *const *choices; /* `most` names, whose place is stored */
 };
 
 status choose_name(const program *self, const char *what, const char *value, const char *const *names, size_t count,
@@ -72,28 +73,16 @@ static status start_point(const argument *given) {
 
 static status read_engine(const argument *given) { return select_engine(given->program, given->chosen, given->value); }
 
-/* Defines the reader of a flag that takes one of `names`, and stores its place among them. */
-#define CHOICE_READER(field, type, names)                                                                              \
-    static status read_##field(const argument *given) {                                                                \
-        size_t index = 0;                                                                                              \
-        status outcome = choose_name(given->program, given->flag->name, given->value, names, COUNT_OF(names), &index); \
-        given->chosen->field = (type)index;                                                                            \
-        return outcome;                                                                                                \
-    }
-
-static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "fft", "bipartite"};
-static const char *const padding_names[PADDING_COUNT] = {"oaep", "pkcs1"};
-CHOICE_READER(padding, padding, padding_names)
-CHOICE_READER(exp, exp_method, exp_method_names)
-CHOICE_READER(method, method, method_names)
-CHOICE_READER(op, operation, operation_names)
-CHOICE_READER(transport, transport, transport_names)
-CHOICE_READER(split, rsa_split, split_names)
+static status read_choice(const argument *given) {
+    const flag *spec = given->flag;
+    size_t index = 0;
+    status outcome = choose_name(given->program, spec->name, given->value, spec->choices, (size_t)spec->most, &index);
+    *(unsigned *)((char *)given->chosen + spec->field) = (unsigned)index; /* an enum */
+    return outcome;
+}
 
 static status read_kernel(const argument *given) {
-    size_t index = 0;
-    if (choose_name(given->program, "--kernel", given->value, isa_names, ISA_COUNT, &index)) return STATUS_BAD_INPUT;
-    given->chosen->ceiling = (isa)index;
+    if (read_choice(given)) return STATUS_BAD_INPUT;
     if (isa_available(given->chosen->ceiling)) return STATUS_OK;
     return complain(given->program, STATUS_BAD_INPUT, "--kernel %s: this CPU lacks those instructions", given->value);
 }
@@ -194,31 +183,36 @@ static status set_switch(const argument *given) {
     return STATUS_OK;
 }
 
+static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "fft", "bipartite"};
+static const char *const padding_names[PADDING_COUNT] = {"oaep", "pkcs1"};
+
 #define FIELD(name) offsetof(options, name)
+#define AMONG(name, names) FIELD(name), 0, COUNT_OF(names), (names)
 /* --help lists them in this order, under their commands. */
 static const flag flags[] = {
     {"--alg", "NAME", "the engine. list names them", COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, .read = read_engine},
     {"--load", "FILE", "an own engine from a run folder's engines/, in place of --alg",
      COMPUTING_COMMANDS | 1 << COMMAND_MACHINE, read_path, .field = FIELD(engine_file)},
     {"--exp", "METHOD", "window (default), bin (right-to-left binary) or sdr (signed digits)", COMPUTING_COMMANDS,
-     .read = read_exp},
+     read_choice, AMONG(exp, exp_method_names)},
     {"--block", "Q", "pshs: columns in a block (default: words / workers)", COMPUTING_COMMANDS, read_count,
-     FIELD(block), 1, MAX_BITS},
+     .field = FIELD(block), 1, MAX_BITS},
     {"--batch", "K", "pfios, pshs: words of M in a message (default: tuned; as published: 1)", COMPUTING_COMMANDS,
-     read_count, FIELD(batch), 1, MAX_BITS},
+     read_count, .field = FIELD(batch), 1, MAX_BITS},
     {"--parameter", "NAME=VALUE", "one of the engine's own. machine --alg NAME lists them", COMPUTING_COMMANDS,
      .read = keep_assignment},
-    {"--delay-ns", "D", "make every transfer arrive D ns later", COMPUTING_COMMANDS, read_count, FIELD(delay_ns), 0,
-     MAX_DELAY_NS},
-    {"--transport", "HOW", "MPI: messages (default) or window", COMPUTING_COMMANDS, .read = read_transport},
-    {"--method", "NAME", "auto: best (default), words, digits52, fft or bipartite", COMPUTING_COMMANDS,
-     .read = read_method},
+    {"--delay-ns", "D", "make every transfer arrive D ns later", COMPUTING_COMMANDS, read_count,
+     .field = FIELD(delay_ns), 0, MAX_DELAY_NS},
+    {"--transport", "HOW", "MPI: messages (default) or window", COMPUTING_COMMANDS, read_choice,
+     AMONG(transport, transport_names)},
+    {"--method", "NAME", "auto: best (default), words, digits52, fft or bipartite", COMPUTING_COMMANDS, read_choice,
+     AMONG(method, method_names)},
     {"--kernel", "SET", "the highest instruction set to use: portable, adx, avx2 or ifma (default: the best here)",
-     TEAM_COMMANDS, .read = read_kernel},
+     TEAM_COMMANDS, read_kernel, AMONG(ceiling, isa_names)},
     {"--threads", "P", "OpenMP threads, up to 1024 (default: OMP_NUM_THREADS, else the usable cores)",
-     TEAM_COMMANDS | WHOLE_LAUNCH, read_count, FIELD(threads), 1, MAX_WORKERS},
+     TEAM_COMMANDS | WHOLE_LAUNCH, read_count, .field = FIELD(threads), 1, MAX_WORKERS},
     {"--threads-per-rank", "T", "MPI: workers in each rank (default 1)", TEAM_COMMANDS | WHOLE_LAUNCH, read_count,
-     FIELD(threads_per_rank), 1, MAX_WORKERS},
+     .field = FIELD(threads_per_rank), 1, MAX_WORKERS},
     {"--cpus", "LIST", "bind each host's workers to these CPUs, such as 0,2,4-7, or to 'any' (default: a core each)",
      TEAM_COMMANDS | WHOLE_LAUNCH, .read = read_cpus},
     {"--blocking", "", "MPI: wait in blocking calls, without polling", TEAM_COMMANDS | WHOLE_LAUNCH, set_switch,
@@ -233,19 +227,20 @@ static const flag flags[] = {
     {"--public-out", "FILE", "for the public key", KEYGEN, read_path, .field = FIELD(public_output)},
     {"--pkcs1", "", "write PKCS#1, and not PKCS#8", KEYGEN, set_switch, .field = FIELD(pkcs1)},
     {"--padding", "NAME", "oaep (default), or pkcs1, which cannot tell that a file was cut",
-     1 << COMMAND_ENCRYPT | 1 << COMMAND_DECRYPT, .read = read_padding},
+     1 << COMMAND_ENCRYPT | 1 << COMMAND_DECRYPT, read_choice, AMONG(padding, padding_names)},
     {"--no-crt", "", "do without the Chinese remainder theorem", BENCH | TRANSFORMS, set_switch,
      .field = FIELD(no_crt)},
-    {"--split", "HOW", "what RSA shares out: product (default), halves or blocks", BENCH | TRANSFORMS,
-     .read = read_split},
+    {"--split", "HOW", "what RSA shares out: product (default), halves or blocks", BENCH | TRANSFORMS, read_choice,
+     AMONG(split, split_names)},
     {"--no-table", "", "prime: do not sieve first", BENCH, set_switch, .field = FIELD(no_table)},
-    {"--p-skip", "K", "start the search for RSA's p K further on", BENCH, read_count, FIELD(prime_skips[0]), 0,
+    {"--p-skip", "K", "start the search for RSA's p K further on", BENCH, read_count, .field = FIELD(prime_skips[0]), 0,
      INT32_MAX},
-    {"--q-skip", "K", "the same for q", BENCH, read_count, FIELD(prime_skips[1]), 0, INT32_MAX},
-    {"--op", "OP", "mul (default), exp, rsa-public, rsa-private or prime", BENCH, .read = read_op},
-    {"--exp-bits", "E", "of the exponent (default: --bits)", BENCH, read_count, FIELD(exp_bits), 1, MAX_BITS},
-    {"--seed", "S", "of the operands (default 1)", BENCH, read_count, FIELD(seed), 0, UINT64_MAX},
-    {"--samples", "K", "how many (default 5)", BENCH, read_count, FIELD(samples), 1, MAX_SAMPLES},
+    {"--q-skip", "K", "the same for q", BENCH, read_count, .field = FIELD(prime_skips[1]), 0, INT32_MAX},
+    {"--op", "OP", "mul (default), exp, rsa-public, rsa-private or prime", BENCH, read_choice,
+     AMONG(op, operation_names)},
+    {"--exp-bits", "E", "of the exponent (default: --bits)", BENCH, read_count, .field = FIELD(exp_bits), 1, MAX_BITS},
+    {"--seed", "S", "of the operands (default 1)", BENCH, read_count, .field = FIELD(seed), 0, UINT64_MAX},
+    {"--samples", "K", "how many (default 5)", BENCH, read_count, .field = FIELD(samples), 1, MAX_SAMPLES},
     {"--min-time", "T", "seconds for a sample (default 0.05)", BENCH, read_seconds, .field = FIELD(min_time)},
     {"--print-case", "", "print the operands as a line of eval, and time nothing", BENCH, set_switch,
      .field = FIELD(print_case)},
@@ -254,9 +249,10 @@ static const flag flags[] = {
     {"--solo", "", "run this point on the first worker, while the others sleep", BENCH, set_switch,
      .field = FIELD(is_solo)},
     {"--profile", "", "also split each worker's time by activity", BENCH, set_switch, .field = FIELD(profile)},
-    {"--trace", "K", "the same, with the events of K products", BENCH, read_count, FIELD(traced_products), 1,
+    {"--trace", "K", "the same, with the events of K products", BENCH, read_count, .field = FIELD(traced_products), 1,
      MAX_TRACED_PRODUCTS},
-    {"--bits", "B", "of the modulus or the key (default 2048)", BENCH | KEYGEN, read_count, FIELD(bits), 2, MAX_BITS},
+    {"--bits", "B", "of the modulus or the key (default 2048)", BENCH | KEYGEN, read_count, .field = FIELD(bits), 2,
+     MAX_BITS},
     {"--calm", "T", "wait up to T seconds in all for undisturbed cores", WHOLE_LAUNCH | BENCH | 1 << COMMAND_PARAMETERS,
      read_wait_budget, .field = FIELD(wait_budget)},
     {"--pairs", "", "also time a cache line between every two cores", 1 << COMMAND_PARAMETERS, set_switch,

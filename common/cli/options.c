@@ -80,6 +80,7 @@ status options_parse(options *chosen, const program *self, int argc, char **argv
 }
 
 static status complete_point(options *point, const program *self) {
+    if (is_probe(point)) point->samples = 1;
     point->profile |= point->traced_products > 0;
     if (!point->exp_bits) point->exp_bits = point->bits;
     if (point->engine_file) {

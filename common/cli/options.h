@@ -73,8 +73,9 @@ static inline int threads_in_rank(const options *chosen) {
     return chosen->threads_per_rank ? (int)chosen->threads_per_rank : 1;
 }
 
+static inline bool is_probe(const options *chosen) { return chosen->command == COMMAND_PARAMETERS; }
 static inline bool is_measurement(const options *chosen) {
-    return chosen->command == COMMAND_BENCH || chosen->command == COMMAND_PARAMETERS;
+    return chosen->command == COMMAND_BENCH || is_probe(chosen);
 }
 
 static inline bool is_rsa_operation(operation op) { return op == OP_RSA_PUBLIC || op == OP_RSA_PRIVATE; }
@@ -90,7 +91,7 @@ static inline bool workers_go_alone(const options *chosen) {
 
 /* Otherwise the leader calls the engine, which may fork threads of its own. */
 static inline bool needs_every_worker(const options *chosen) {
-    return !chosen->is_solo && (chosen->engine->style == SPMD || workers_go_alone(chosen));
+    return !chosen->is_solo && (chosen->engine->style == SPMD || workers_go_alone(chosen) || is_probe(chosen));
 }
 
 /* Both complain and return STATUS_BAD_INPUT on the first bad argument. The second loads any --load. */

@@ -114,8 +114,7 @@ status session_run(session *run) {
     if (run->chosen.command == COMMAND_MACHINE) return enter(run, machine_stage);
     status outcome = enter(run, place_stage);
     if (outcome) return outcome;
-    if (run->chosen.command == COMMAND_BENCH) return run_bench(run);
-    if (run->chosen.command == COMMAND_PARAMETERS) return run_parameters(run);
+    if (is_measurement(&run->chosen)) return run_bench(run);
 
     team solo = team_solo();
     if (needs_every_worker(&run->chosen))

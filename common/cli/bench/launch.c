@@ -214,6 +214,7 @@ static status time_and_report(schedule *self) {
     if (!open_all(self) || !take_all_turns(self)) return out_of_memory(run->program);
     for (size_t i = 0; i < self->base.count; i++)
         if (!point_trace(&self->base, &self->base.points[i])) return out_of_memory(run->program);
+    if (run->chosen.pairs && !probe_pairs(&self->base)) return out_of_memory(run->program);
     if (!session_agree(run, !has_own_engine(&run->chosen) || place_holds_process(&run->chosen)))
         return complain(run->program, STATUS_FAILED, "a thread of the engine has left the CPUs that it is timed on");
     if (!session_enter(run, report, self) || !self->has_printed) return cannot_print(run->program);

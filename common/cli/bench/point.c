@@ -47,7 +47,7 @@ static void open_on_team(team *workers, void *argument) {
 static bool make_room_for_samples(point *self, pool *memory) {
     size_t count = (size_t)self->chosen->samples + 1;
     size_t cores = (size_t)self->cores;
-    size_t profiled = accounts_kept(self) * (size_t)self->parts->workers->size;
+    size_t profiled = accounts_kept(self) ? accounts_kept(self) * (size_t)self->parts->workers->size : 0;
     self->samples = pool_bytes(memory, count * sizeof(sample));
     self->best_ns = pool_bytes(memory, cores * sizeof *self->best_ns);
     sighting *seen = pool_bytes(memory, count * cores * sizeof *seen);
@@ -64,7 +64,10 @@ bool point_open(launch *within, point *self) {
     bool leads = !run->program->silent;
     visit here = {.within = within, .timed = self};
     bool is_open = true;
-    if (needs_every_worker(self->chosen)) {
+    if (is_probe(self->chosen)) {
+        self->cores = run->count.workers;
+        self->forks = run->program->time_runtime != NULL;
+    } else if (needs_every_worker(self->chosen)) {
         is_open = session_enter(run, open_on_team, &here) && here.said.outcome != RAN_OUT_OF_MEMORY;
         self->cores = run->count.workers;
     } else if (leads) {
@@ -195,6 +198,13 @@ static void look_before(effort *self) {
     watch_begin(&post_of(self)->guard);
 }
 
+static void probe(effort *self) {
+    const point *timed = self->here->timed;
+    double unused[PARAMETER_COUNT];
+    double *found = team_leads(self->busy) ? sample_in_hand(timed)->parameters_ns : unused;
+    fail(self, probe_team(self->busy, timed->chosen->ceiling, found), RAN_OUT_OF_MEMORY);
+}
+
 static void time_it(effort *self) {
     part *own = part_of(self);
     self->cpu_ns = thread_cpu_ns();
@@ -213,6 +223,7 @@ static void look_after(effort *self) {
     watch_end(guard);
     self->distance_ns[1] = distance_ns(self);
     self->made.disturbance = watch_judge(guard, self->busy);
+    if (team_leads(self->busy)) sample_in_hand(timed)->disturbance = self->made.disturbance;
     if (!guard->is_on) return;
 
     struct {
@@ -246,7 +257,7 @@ static void conclude(effort *self) {
     part *own = part_of(self);
     const point *timed = self->here->timed;
     double wanted_ns = own->is_simulated ? 0 : timed->chosen->min_time * 1e9;
-    if (self->made.outcome) return;
+    if (self->made.outcome || is_probe(timed->chosen)) return;
     if (!is_sample(own, post_of(self), wanted_ns, self->cpu_ns)) {
         own->has_result = false;
         self->made.outcome = calibrate(own, post_of(self), wanted_ns) ? TOOK_TRIALS : RAN_OUT_OF_MEMORY;
@@ -258,7 +269,6 @@ static void conclude(effort *self) {
     sample *taken = sample_in_hand(timed);
     taken->ns = own->last_ns;
     taken->profiled_ns = self->profiled_ns;
-    taken->disturbance = self->made.disturbance;
     memcpy(taken->distance_ns, self->distance_ns, sizeof taken->distance_ns);
 }
 
@@ -268,7 +278,7 @@ static void do_every_step(void *argument) {
     wait_for_calm(self);
     if (is_cold(self)) warm_up(self);
     look_before(self);
-    time_it(self);
+    (is_probe(self->here->timed->chosen) ? probe : time_it)(self);
     look_after(self);
     conclude(self);
     self->made.took_ns = clock_ns() - began;
@@ -303,15 +313,25 @@ static void look_on_team(team *workers, void *argument) {
     own->busy = outside;
 }
 
+static void on_threads(effort *own, void (*step)(effort *)) {
+    fail(own, session_enter(own->here->within->run, look_on_team, &(look){own, own->here, step}), RAN_OUT_OF_MEMORY);
+}
+
 static attempt sample_forking(visit *here) {
     team solo = team_solo();
     effort own = {.here = here, .busy = &solo};
     uint64_t began = clock_ns();
-    fail(&own, session_enter(here->within->run, look_on_team, &(look){&own, here, wait_for_calm}), RAN_OUT_OF_MEMORY);
+    on_threads(&own, wait_for_calm);
     if (is_cold(&own)) warm_up(&own);
-    fail(&own, session_enter(here->within->run, look_on_team, &(look){&own, here, look_before}), RAN_OUT_OF_MEMORY);
-    time_it(&own);
-    fail(&own, session_enter(here->within->run, look_on_team, &(look){&own, here, look_after}), RAN_OUT_OF_MEMORY);
+    on_threads(&own, look_before);
+    if (is_probe(here->timed->chosen)) {
+        double *ns = sample_in_hand(here->timed)->parameters_ns;
+        on_threads(&own, probe);
+        here->within->run->program->time_runtime(here->timed->cores, &ns[RUNTIME_BARRIER_NS], &ns[REGION_NS]);
+    } else {
+        time_it(&own);
+    }
+    on_threads(&own, look_after);
     conclude(&own);
     own.made.took_ns = clock_ns() - began;
     return own.made;

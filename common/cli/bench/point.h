@@ -7,12 +7,17 @@
 #include "cli/session.h"
 #include "team/delay.h"
 
+/* What the parameters command measures. Its launch has one point, with the whole probe as its one sample. */
+enum { CTU_NS, SINGLE_CTU_NS, ROW_NS, ADD_NS, TTU_NS, MESSAGE_NS, BARRIER_NS, GATHER_NS, G_NS, L_NS };
+enum { RUNTIME_BARRIER_NS = L_NS + 1, REGION_NS, PARAMETER_COUNT }; /* OpenMP's own */
+
 typedef struct sample {
     uint64_t ns, profiled_ns;
     uint64_t disturbance;
     uint32_t distance_ns[2]; /* before and after */
     sighting *seen;          /* by core */
     profile *accounts;       /* with --profile, by worker */
+    double parameters_ns[PARAMETER_COUNT];
 } sample;
 
 /* With --trace. */
@@ -56,6 +61,7 @@ typedef struct point {
     uint32_t *best_ns; /* by core */
     uint64_t attempts, ordinary_ns;
     timeline traced;
+    uint32_t *pairs_ns; /* with --pairs, a row for each worker */
 } point;
 
 /* One process's side of a launch. */
@@ -95,6 +101,10 @@ static inline size_t accounts_kept(const point *self) {
 
 /* Every process calls this, outside the team, after the samples. False if memory runs out. */
 bool point_trace(launch *within, point *self);
+
+/* Every worker calls the first, and the one process the second, outside the team. False if memory runs out. */
+bool probe_team(team *workers, isa ceiling, double *parameters_ns);
+bool probe_pairs(launch *within);
 
 static inline sample *sample_in_hand(const point *self) { return &self->samples[self->chosen->samples]; }
 

@@ -9,10 +9,9 @@ enum { RECORD_SCHEMA = 1 };
 
 status run_eval(const program *self, const options *chosen, const recipe *how);
 
-/* Every process calls these two, outside the team, and gets the same status. */
+/* Every process calls this, outside the team, and gets the same status. */
 struct session;
 status run_bench(const struct session *run);
-status run_parameters(const struct session *run);
 
 status print_case(const program *self, const options *chosen);
 

@@ -43,26 +43,19 @@ static bool observe_host(host *own) {
     return true;
 }
 
-static void add_cpus(json *out, const host *seen) {
-    json_open(out, "cpus", '[');
-    for (const cpu_info *cpu = seen->layout.cpus; cpu < seen->layout.cpus + seen->layout.count; cpu++) {
-        json_open(out, NULL, '{');
-        json_count(out, "number", cpu->number);
-        json_count(out, "core", cpu->core);
-        json_count(out, "cache", cpu->cache);
-        json_count(out, "numa", cpu->numa);
-        json_count(out, "socket", cpu->socket);
-        json_count(out, "kind", cpu->kind);
-        json_count(out, "grade", cpu->grade);
-        json_flag(out, "allowed", !cpu->is_withheld);
-        json_flag(out, "usable", seen->layout.synthetic ? !cpu->is_withheld : mask_has(&seen->place.cpus, cpu->number));
-        json_close(out, '}');
-    }
-    json_close(out, ']');
+static void add_cpu(json *out, const host *seen, const cpu_info *cpu) {
+    json_count(out, "number", cpu->number);
+    json_count(out, "core", cpu->core);
+    json_count(out, "cache", cpu->cache);
+    json_count(out, "numa", cpu->numa);
+    json_count(out, "socket", cpu->socket);
+    json_count(out, "kind", cpu->kind);
+    json_count(out, "grade", cpu->grade);
+    json_flag(out, "allowed", !cpu->is_withheld);
+    json_flag(out, "usable", seen->layout.synthetic ? !cpu->is_withheld : mask_has(&seen->place.cpus, cpu->number));
 }
 
 static void add_host(json *out, const host *seen) {
-    json_open(out, NULL, '{');
     json_text(out, "name", seen->place.host);
     json_text(out, "cpu_model", seen->layout.model);
     json_text(out, "cpu_id", seen->layout.identity);
@@ -77,12 +70,10 @@ static void add_host(json *out, const host *seen) {
     json_flag(out, "synthetic", seen->layout.synthetic);
     json_flag(out, "kinds_unranked", seen->layout.kinds_unranked);
     json_count(out, "cpus_past_limit", (uint64_t)seen->layout.past_limit);
-    json_open(out, "kernels", '[');
-    for (isa set = 0; set < ISA_COUNT; set++)
+    JSON_LIST(out, "kernels", set, ISA_COUNT)
         if (seen->has_isa[set]) json_text(out, NULL, isa_names[set]);
-    json_close(out, ']');
-    add_cpus(out, seen);
-    json_close(out, '}');
+    JSON_LIST(out, "cpus", i, seen->layout.count)
+        JSON_OBJECT(out, NULL) add_cpu(out, seen, &seen->layout.cpus[i]);
 }
 
 static int add_library_file(struct dl_phdr_info *library, size_t size, void *out) {
@@ -92,29 +83,25 @@ static int add_library_file(struct dl_phdr_info *library, size_t size, void *out
     return 0;
 }
 
+static void add_parameter(json *out, const mb_parameter *declared) {
+    JSON_OBJECT(out, declared->name) {
+        json_count(out, "preset", declared->preset);
+        json_count(out, "least", declared->least);
+        json_count(out, "most", declared->most);
+    }
+}
+
 static void add_engine(json *out, const engine *chosen) {
     const mb_engine *declared = chosen->declared;
-    json_open(out, "engine", '{');
     json_text(out, "name", chosen->name);
     json_flag(out, "uses_team", chosen->style == SPMD);
     json_flag(out, "has_power", chosen->power != NULL);
     if (declared && declared->growth != 0) json_real(out, "growth", declared->growth);
-    if (declared && declared->takes_workers) {
-        json_open(out, "workers", '[');
-        for (int workers = 1; workers <= MAX_WORKERS; workers++)
-            if (declared->takes_workers(workers)) json_count(out, NULL, (uint64_t)workers);
-        json_close(out, ']');
-    }
-    json_open(out, "parameters", '{');
-    for (const mb_parameter *each = engine_parameters(chosen); each->name; each++) {
-        json_open(out, each->name, '{');
-        json_count(out, "preset", each->preset);
-        json_count(out, "least", each->least);
-        json_count(out, "most", each->most);
-        json_close(out, '}');
-    }
-    json_close(out, '}');
-    json_close(out, '}');
+    if (declared && declared->takes_workers)
+        JSON_LIST(out, "workers", i, MAX_WORKERS)
+            if (declared->takes_workers((int)i + 1)) json_count(out, NULL, i + 1);
+    JSON_OBJECT(out, "parameters")
+        for (const mb_parameter *each = engine_parameters(chosen); each->name; each++) add_parameter(out, each);
 }
 
 static bool print_machine(const program *self, const options *chosen, const host *hosts, int count) {
@@ -130,17 +117,14 @@ static bool print_machine(const program *self, const options *chosen, const host
     json_text(&out, "mpi_wrapper", BUILD_MPI_WRAPPER);
     json_text(&out, "engine_compiler", BUILD_ENGINE_COMPILER);
     json_count(&out, "word_bits", WORD_BITS);
-    json_open(&out, "libraries", '{');
-    json_text(&out, "topology", topology_source());
-    self->describe(&out);
-    json_close(&out, '}');
-    json_open(&out, "library_files", '[');
-    dl_iterate_phdr(add_library_file, &out);
-    json_close(&out, ']');
-    add_engine(&out, chosen->engine);
-    json_open(&out, "hosts", '[');
-    for (int t = 0; t < count; t++) add_host(&out, &hosts[t]);
-    json_close(&out, ']');
+    JSON_OBJECT(&out, "libraries") {
+        json_text(&out, "topology", topology_source());
+        self->describe(&out);
+    }
+    JSON_LIST(&out, "library_files", once, 1) dl_iterate_phdr(add_library_file, &out);
+    JSON_OBJECT(&out, "engine") add_engine(&out, chosen->engine);
+    JSON_LIST(&out, "hosts", t, count)
+        JSON_OBJECT(&out, NULL) add_host(&out, &hosts[t]);
     return json_finish(&out);
 }
 

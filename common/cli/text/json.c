@@ -75,9 +75,3 @@ void json_flag(json *out, const char *key, bool value) {
     begin_value(out, key);
     fputs(value ? "true" : "false", out->file);
 }
-
-void json_counts(json *out, const char *key, const uint64_t *values, size_t count) {
-    json_open(out, key, '[');
-    for (size_t i = 0; i < count; i++) json_count(out, NULL, values[i]);
-    json_close(out, ']');
-}

@@ -25,4 +25,9 @@ void json_text(json *out, const char *key, const char *value);
 void json_count(json *out, const char *key, uint64_t value);
 void json_real(json *out, const char *key, double value);
 void json_flag(json *out, const char *key, bool value);
-void json_counts(json *out, const char *key, const uint64_t *values, size_t count);
+
+/* Each goes before a statement, which then writes the members: once for an object, and for a list with each i. */
+#define JSON_OBJECT(out, key)                                                                                          \
+    for (bool is_open = (json_open(out, key, '{'), true); is_open; is_open = (json_close(out, '}'), false))
+#define JSON_LIST(out, key, i, count)                                                                                  \
+    for (size_t i = (json_open(out, key, '['), 0); (i) < (size_t)(count) || (json_close(out, ']'), false); (i)++)
