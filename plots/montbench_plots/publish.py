@@ -21,7 +21,6 @@ from montbench_plots.figures.swept import swept_drawings
 from montbench_plots.figures.timeline import timeline_drawings
 from montbench_plots.report.page import write_page
 from montbench_plots.report.paper import write_latex
-from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Run
 
 StudyFigures = Callable[[Run], Iterable[Drawing]]
@@ -82,7 +81,6 @@ def draw_run(folder: Path, studies: Iterable[StudyFigures]) -> list[str]:
     run = Run.read(folder)
     drawings = drawings_of(run, studies)
     save_all(drawings, folder / "figures")
-    tables = tables_of(run)
-    write_latex(run, tables)
-    write_page(run, drawings, tables)
+    write_latex(run)
+    write_page(run, drawings)
     return [drawing.name for drawing in drawings]

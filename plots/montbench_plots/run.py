@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from montbench.base.quoting import unguard_cell
-from montbench.vocabulary.conclusions import Conclusions
+from montbench.vocabulary.conclusions import Conclusions, Table
 from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.values import WORK
 
@@ -59,6 +59,14 @@ class Run:
     @functools.cached_property
     def engines(self) -> list[Engine]:
         return [Engine(name, dict.fromkeys(self.conclusions.own_engines)) for name in self.summary.engine.unique()]
+
+    @functools.cached_property
+    def tables(self) -> dict[str, Table]:
+        """With their captions complete."""
+        tables = {name: table.model_copy() for name, table in self.conclusions.tables.items()}
+        for table in (table for table in tables.values() if table.experiment):
+            table.caption = title_of(self, self.summary[self.summary.experiment == table.experiment], table.caption)
+        return tables
 
     def title_of(self, engine: str) -> str:
         own = self.paper.labels.get(engine) if self.paper else None

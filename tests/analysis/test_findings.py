@@ -40,8 +40,8 @@ def test_winners_and_crossovers(tmp_path):
         results_of(tmp_path, spec, machine(), lambda p: 1 / speedups[p.engine][p.bits.bit_length() - 11])
     )
     sentence = analysis.conclusions.findings["x"][0]
-    assert re.search(r"omp:pfios wins by \S+ \[.*\] at 1,024 bits and \S+ \[.*\] at 2,048 bits", sentence)
-    assert "a tie, within 5%, at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
+    assert re.search(r"omp:pfios wins at 1,024 and 2,048 bits, most of all at 2,048 bits, by (2.9|3.0)", sentence)
+    assert "they tie, within 5%, at 4,096 bits; mpi:pshs wins at 8,192 bits, by 1.2" in sentence
     crossovers = {row.engine: (row.no_gain_up_to_bits, row.faster_from_bits) for row in analysis.tables["crossovers"]}
     assert crossovers == {"omp:pfios": (1024, 2048), "mpi:pshs": (2048, 4096)}
     assert "On 2 cores, mpi:pshs starts to pay between 2,048 and 4,096 bits" in analysis.conclusions.findings["x"][2]

@@ -59,4 +59,4 @@ def test_a_penalty_in_the_middle_of_the_grid_is_named(tmp_path):
     spec = GRID + 'placement = ["compact", "spread"]'
     answer = analyse(results_of(tmp_path, spec, machine(128, sockets=2), slowed, noise=0.003)).conclusions.answer
     (said,) = (sentence for sentence in answer.sentences if "placement=spread takes" in sentence)
-    assert "placement=compact wins at 4, most of all at" in said and "on 64 cores, by 2." in said
+    assert "placement=compact wins at 4 of them, most of all at" in said and "on 64 cores, by 2." in said

@@ -150,7 +150,7 @@ def test_help_is_printed_once(binaries):
 @pytest.mark.parametrize("runtime", ["seq", "omp", "mpi", "peer"])
 def test_the_harness_knows_the_engines_that_the_binaries_list(binaries, runtime):
     listed = {line.split()[0] for line in binaries.run(runtime, int(runtime == "mpi"), "list").stdout.splitlines()}
-    assert listed == {alg.name for its_runtime, alg in engines.ENGINES.values() if its_runtime.name == runtime}
+    assert listed == {engine.alg.name for engine in engines.ENGINES.values() if engine.runtime.name == runtime}
 
 
 @pytest.mark.parametrize("name", ["64", "32"])

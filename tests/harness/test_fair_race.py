@@ -13,7 +13,6 @@ from montbench.commands.terminal import show_analysis
 from montbench.machine.description import OwnEngineRecord
 from montbench.store.resume import check_machine
 from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP
-from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Run
 from support.builds import ROOT, build
 from support.harness import montbench, read_csv, stand_in, summary_of, write_spec
@@ -55,7 +54,7 @@ def test_it_is_named_wherever_it_appears(tmp_path, capsys, facts, title, verdict
     for name in ("rival-time", "rival-spread", "baseline-speedup"):
         sheet = drawings[name].draw()
         assert title in " ".join([sheet.caption, *sheet.legend])
-    cells = [cell for table in tables_of(Run.read(tmp_path)).values() for row in table.rows for cell in row]
+    cells = [cell for table in Run.read(tmp_path).tables.values() for row in table.rows for cell in row.values()]
     show_analysis(analyse(results_of(tmp_path, SPEC, with_gmp(**facts), lambda point: 1e-3)), in_full=True)
     naming = [text for text in (*cells, *capsys.readouterr().out.splitlines()) if "peer:gmp" in text]
     assert len(naming) > 10 and all(title in text for text in naming)

@@ -12,7 +12,6 @@ from montbench.commands.outputs import write_analysis
 from montbench_plots.figures.paper import paper_style
 from montbench_plots.publish import drawings_of
 from montbench_plots.report.paper import as_latex, caption_of
-from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Paper, Run
 from support.harness import montbench, read_csv, words_in
 from support.needs import need, need_program
@@ -41,7 +40,7 @@ def run(tmp_path_factory):
 def test_every_table_fits_one_column_of_two(run, tmp_path, start):
     need(subprocess.run([need_program("kpsewhich"), "IEEEtran.cls"]).returncode == 0, "IEEEtran is not installed")
     found = Run.read(run)
-    tables = [as_latex(table, caption_of(found, table), 3.15) for table in tables_of(found).values() if table.rows]
+    tables = [as_latex(table, caption_of(found, table), 3.15) for table in found.tables.values()]
     assert len(tables) >= 8 and "table*" not in "".join(tables)
     preamble = rf"\documentclass{start}\usepackage[T1]{{fontenc}}\usepackage{{booktabs}}\begin{{document}}Text."
     (tmp_path / "paper.tex").write_text("\n".join([preamble, *tables, r"\end{document}"]), encoding="utf-8")

@@ -13,9 +13,16 @@ from montbench.analysis.factors import SQUARE
 from montbench.analysis.peaks import Curve, Peak, curves, peak_of, surest_gain, team_sizes
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
-from montbench.analysis.sentences import against_baseline, calm_ones, flagged, peaks_in_words, span_of
+from montbench.analysis.sentences import (
+    against_baseline,
+    calm_ones,
+    first_variant_only,
+    gains_in_words,
+    span_of,
+    who_wins,
+)
 from montbench.analysis.transport import gap_with_a_window
-from montbench.base.wording import TIE_IN_WORDS, evenly, listed, readable_seconds
+from montbench.base.wording import evenly, listed, readable_seconds
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.conclusions import Answer, Race
 from montbench.vocabulary.engines import MPI, OMP, Engine
@@ -108,35 +115,8 @@ def _what_was_timed(field: _Field) -> str:
 def _who_wins(
     field: _Field, opening: str, engines: Sequence[Engine], name: Callable[[str], str] = str
 ) -> Iterator[str]:
-    """An outcome is said with its distance, unless it is the same at all."""
-    views = field.judged
-    held = [(view.distance_name, each) for view in views for each in field.contests(view, engines)]
-    decided = [(where, each) for where, each in held if each.outcome != "inconclusive"]
-    all_disturbed = all(each.is_disturbed for _, each in held)
-    sizes_of: dict[tuple[str, str], list[int]] = {}
-    for bits in sorted({each.bits for _, each in held}):
-        outcomes = {where: each.outcome for where, each in decided if each.bits == bits}
-        if len(outcomes) == len(views) and len(set(outcomes.values())) == 1:
-            outcomes = {"": next(iter(outcomes.values()))}
-        for where, outcome in (outcomes or {"": "inconclusive"}).items():
-            on_disturbed = any(each.is_disturbed for at, each in decided if each.bits == bits and where in ("", at))
-            where = f" when {where}" * bool(where) + " on disturbed cores" * (on_disturbed and not all_disturbed)
-            sizes_of.setdefault((outcome, where), []).append(bits)
-    says = {
-        "tie": f"{'they' if len(engines) == 2 else 'the fastest two'} {TIE_IN_WORDS},",
-        "inconclusive": "this run cannot tell which is faster",
-    }
-    clauses = []
-    for outcome in sorted(dict.fromkeys(outcome for outcome, _ in sizes_of), key=lambda each: each == "inconclusive"):
-        spans = [
-            f"at {span_of(sizes, 'bit', field.sizes)}{where}"
-            for (own, where), sizes in sizes_of.items()
-            if own == outcome
-        ]
-        clauses.append(f"{says.get(outcome) or f'{name(outcome)} wins'} {', and '.join(spans)}")
-    if held:
-        sources = (each.leader.entry.source for _, each in held)
-        yield flagged(f"{opening}, {'; '.join(clauses)}", sources, all_disturbed)
+    held = {view.distance_name: field.contests(view, engines) for view in field.judged}
+    return who_wins(opening, held, [(bits, field.cores) for bits in field.sizes], name)
 
 
 def _causes(field: _Field) -> Iterator[str]:
@@ -169,18 +149,15 @@ def _gains(field: _Field) -> Iterator[str]:
         if len(engines) > _MOST_DESCRIBED and (leaders := [each.leader_name for each in field.contests(view, engines)]):
             engines = [max(engines, key=leaders.count)]
         for by_size in filter(None, (field.curves(view, engine) for engine in engines)):
-            if max(map(len, by_size)) == 1:
-                yield against_baseline(view, field.experiment, [curve[0][0] for curve in by_size])
-                continue
-            opening = f"With the cores {view.distance_name}: " * (len(field.views) > 1)
-            yield from (opening + sentence for sentence in peaks_in_words(view, by_size))
+            opening = f"With the cores {view.distance_name}: " * (len(field.views) > 1 and max(map(len, by_size)) > 1)
+            yield from (opening + sentence for sentence in gains_in_words(view, field.experiment, by_size))
 
 
 def _cells(view: Results, peak: Peak) -> dict[str, str]:
     point = peak.best.point
     return {
         "bits": f"{point.bits:,}",
-        "engine": view.titles().with_name(point.engine),
+        "engine": view.titles().with_names(point.engine),
         "cores": f"{point.cores:,}",
         "time": readable_seconds(statistics.median(peak.best.times)),
         "speedup": f"{peak.speedup}{', disturbed' * peak.speedup.is_disturbed}",
@@ -206,7 +183,7 @@ def _race(field: _Field, view: Results) -> Race:
     distance = field.distance(view)
     return Race(
         cores=field.cores,
-        variants={engine: view.identity(series[0]).variant for engine, series in shown.items()},
+        variants={engine: view.identity(series[0])["variant"] for engine, series in shown.items()},
         starts_to_pay={engine: (no_gain, faster) for engine, (no_gain, faster) in crossings.items() if faster},
         outcomes={each.bits: each.outcome for each in field.contests(view, field.engines) if not each.is_disturbed},
         distance_ns=distance.ns if distance else None,
@@ -244,8 +221,7 @@ def usual_answer(results: Results, experiment: Experiment) -> Answer | None:
         sentences.append(
             "Two newer schemes, bipartite and fold, exchange less. 'montbench run schemes' races all four."
         )
-    if variant := settings.describe(experiment.swept_keys):
-        sentences.append(f"All this is with {variant}. The report has the other variants.")
+    sentences += first_variant_only(experiment)
     return Answer(
         sentences=[results.titles(baseline).in_words(sentence) for sentence in sentences],
         table_title=f"Speedup of {WORK[experiment.op]} over {results.titles(baseline).in_words(baseline)} ({baseline})"

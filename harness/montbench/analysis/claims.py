@@ -9,8 +9,8 @@ from montbench.analysis.comparison import Comparison
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
+from montbench.analysis.tables import Layout, named
 from montbench.base.wording import TIE_IN_WORDS
-from montbench.vocabulary.conclusions import ShownTable
 from montbench.vocabulary.engines import Engine
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = "holds", "does not hold", "inconclusive", "not testable here"
@@ -77,7 +77,6 @@ def together(parts: dict[str, Judgement]) -> Judgement:
     return Judgement(verdict, evidence, sources, leaning)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClaimRow(Row):
     claim: str
     verdict: str
@@ -90,15 +89,10 @@ class ClaimRow(Row):
     figure: str
 
 
-def claims_table(title: str) -> ShownTable:
-    return ShownTable(
-        name="claims",
-        title=title,
-        note="A claim holds if its whole interval meets the rule, and fails if none of it does",
-        headings={"claim": "Claim", "verdict": "Verdict", "figure": "Figure", "leaning": "Leaning"}
-        | {"direction": "Direction alone", "here": "Here", "source": "Source", "in_2011": "In 2011", "rule": "Rule"},
-        on_terminal=("claim", "verdict", "leaning", "direction", "source"),
-    )
+def claims_layout(title: str) -> Layout:
+    columns = {**named("Claim", "Verdict", "Figure", "Leaning"), "Direction alone": "direction"}
+    rule = "A claim holds if its whole interval meets the rule, and fails if none of it does"
+    return f"{title}. {rule}", {**columns, **named("Here", "Source", "In 2011", "Rule")}
 
 
 def claim_row(claim: str, figure: str, published: str, rule: str, judged: Judgement) -> ClaimRow:

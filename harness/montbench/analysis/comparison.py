@@ -14,6 +14,7 @@ from montbench.analysis.distance import Distance
 from montbench.analysis.result import Result, nearest_with_enough
 from montbench.analysis.samples import Observation
 from montbench.analysis.stats import Estimate, Times, product_of_medians
+from montbench.base.lists import grouped
 from montbench.base.wording import verdict_in_words
 from montbench.store.calm import FEWEST_LAUNCHES, Conditions, calmest, worst_of
 
@@ -100,11 +101,8 @@ class _Part(NamedTuple):
 
 def _within_launch(factors: Sequence[tuple[Observation, float]]) -> float:
     """Points of one group are divided turn by turn, in the turns in which all their samples count."""
-    groups: dict[object, list[tuple[Observation, float]]] = {}
-    for seen, power in factors:
-        groups.setdefault(seen.group, []).append((seen, power))
     value = 1.0
-    for group, members in groups.items():
+    for group, members in grouped(factors, lambda factor: factor[0].group).items():
         turns = set.intersection(*(set(seen.seconds) for seen, _ in members))
         if group is None or not turns:
             value *= math.prod(seen.median**power for seen, power in members)
@@ -170,21 +168,16 @@ def _by_launch(parts: Iterator[_Part]) -> Iterator[Series]:
 
 def _at_one_distance(terms: Terms) -> Terms:
     """Terms on the same cores are taken at the same distance."""
-    teams: dict[object, list[Result]] = {}
-    for result, _ in terms:
-        if result.place is None:
-            teams.setdefault(result.timings.distance and result.by_distance[0].distance, []).append(result)
+    unplaced = (result for result, _ in terms if result.place is None)
+    teams = grouped(unplaced, lambda result: result.timings.distance and result.by_distance[0].distance)
     places = {r: nearest_with_enough([x.by_distance for x in team]) for team in teams.values() for r in team}
     return [(result.at_distance(places[result]) if result in places else result, power) for result, power in terms]
 
 
 def _merged(terms: Terms) -> Terms:
     """Each point once, in an order that does not depend on the caller's."""
-    powers: dict[object, float] = {}
-    for result, power in terms:
-        powers[result.key] = powers.get(result.key, 0) + power
-    results = {result.key: result for result, _ in terms if abs(powers[result.key]) > _ZERO}
-    return [(results[key], powers[key]) for key in sorted(results, key=repr)]
+    merged = ((own[-1][0], sum(power for _, power in own)) for own in grouped(terms, lambda x: x[0].key).values())
+    return sorted((term for term in merged if abs(term[1]) > _ZERO), key=lambda term: repr(term[0].key))
 
 
 def series_of(terms: Terms, baseline_of: Callable[[Result], Result | None]) -> list[Series]:

@@ -83,7 +83,6 @@ def contest(
     return ranked(results, {engine: result for engine, result in found.items() if result}, bits, cores)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ContestRow(RatioRow):
     runner_up: str
     margin: Comparison
@@ -96,7 +95,7 @@ def contest_rows(results: Results, experiment: Experiment) -> Iterator[ContestRo
     for settings, (bits, cores) in cells:
         if found := contest(results, experiment, contenders(experiment), settings, bits, cores):
             yield ContestRow(
-                **results.identity(found.leader).but(variant=settings.describe(experiment.swept_keys), cores=cores),
+                **results.identity(found.leader, variant=settings.describe(experiment.swept_keys), cores=cores),
                 runner_up=found.runner_up.point.engine,
                 margin=found.margin,
                 verdict=found.verdict,
@@ -130,7 +129,6 @@ def crossover(results: Results, series: Sequence[Result]) -> tuple[int | None, i
     return series[no_gain].point.bits if no_gain >= 0 else None, faster
 
 
-@dataclass(frozen=True, kw_only=True)
 class CrossoverRow(RatioRow):
     left_out = ("bits", "conditions")
 
@@ -141,20 +139,14 @@ class CrossoverRow(RatioRow):
 
 
 def crossover_rows(results: Results, experiment: Experiment) -> Iterator[CrossoverRow]:
-    seen = set()
     cells = itertools.product(experiment.variants(), experiment.engines, results.core_counts(experiment))
-    for settings, engine, cores in cells:
-        series = series_by_size(results, experiment, engine, settings, cores)
-        if len(series) < 2:
-            continue
-        terms = series[-1].point, results.point_beside(series[-1], experiment.baseline)
-        if terms in seen or terms[0] == terms[1]:
-            continue
-        seen.add(terms)
+    every = (series_by_size(results, experiment, engine, settings, cores) for settings, engine, cores in cells)
+    by_terms = {(x[-1].point, results.point_beside(x[-1], experiment.baseline)): x for x in every if len(x) > 1}
+    for series in (series for (own, baseline), series in by_terms.items() if own != baseline):
         calm = [result for result in series if results.conditions(result) != "disturbed"]
         no_gain, faster = crossover(results, calm)
         yield CrossoverRow(
-            **results.identity(series[-1]).but(source=" and ".join(dict.fromkeys(r.entry.source for r in series))),
+            **results.identity(series[-1], source=" and ".join(dict.fromkeys(r.entry.source for r in series))),
             no_gain_up_to_bits=no_gain,
             faster_from_bits=faster,
             disturbed_sizes=len(series) - len(calm),

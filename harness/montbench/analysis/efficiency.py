@@ -8,10 +8,10 @@ is what it spends computing and merging.
 They multiply to the efficiency of the profiled samples.
 """
 
+import itertools
 import math
 import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from montbench.analysis.comparison import distance_columns
 from montbench.analysis.result import Result
@@ -20,6 +20,7 @@ from montbench.analysis.rows import RatioRow
 from montbench.analysis.samples import Observation, seconds_of
 from montbench.analysis.sentences import flagged
 from montbench.analysis.stats import Estimate, median
+from montbench.base.lists import grouped
 from montbench.base.wording import counted
 from montbench.spec.schema import Experiment
 from montbench.store.calm import worst_of
@@ -34,7 +35,6 @@ _WORTH_NAMING = 0.9  # a factor below this
 _TELLING_EFFICIENCY = 0.5  # where the curve bends
 
 
-@dataclass(frozen=True, kw_only=True)
 class EfficiencyRow(RatioRow):
     efficiency: Estimate
     computation_scaling: Estimate
@@ -77,7 +77,7 @@ def _row(results: Results, result: Result, baseline: Result, lines: dict[int, La
     there = [place for place, each in enumerate(result.by_distance) if each.distance == timings.distance]
     speedup = results.speedup(result.at_distance(there[0]) if there else result)
     return EfficiencyRow(
-        **results.identity(result).but(**factors, **distance_columns(timings.distance)),
+        **results.identity(result, **factors, **distance_columns(timings.distance)),
         conditions=worst_of([timings.conditions, *([] if kept[0].baseline else [baseline.conditions])]),
         efficiency=overall.times(math.prod(each.value for each in factors.values()) / overall.value),
         messages=messages,
@@ -120,5 +120,4 @@ def main_loss(rows: Sequence[EfficiencyRow]) -> Iterator[str]:
 
 
 def efficiency_findings(rows: Sequence[EfficiencyRow]) -> Iterator[str]:
-    for engine in dict.fromkeys(row.engine for row in rows):
-        yield from main_loss([row for row in rows if row.engine == engine])
+    return itertools.chain(*map(main_loss, grouped(rows, lambda row: row.engine).values()))

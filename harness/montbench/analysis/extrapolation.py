@@ -1,10 +1,7 @@
 """The time of a long exponent, from those of two short ones. A pair gives a fixed cost and a cost per bit."""
 
-from collections.abc import Iterable
-
 from montbench.analysis.samples import Observation, Timings, timings_of
 from montbench.plan.entries import Entry
-from montbench.store.calm import worst_of
 
 
 def _extended(entry: Entry, shorter: float, longer: float) -> float:
@@ -25,23 +22,14 @@ def _observed(entry: Entry, short: Observation, long: Observation) -> Observatio
     )
 
 
-def extrapolated(entry: Entry, short: Timings, long: Timings, share_launches: bool) -> tuple[Timings, int]:
-    """With the number of pairs that were dropped. Launches that are not shared are paired in order, and a pair whose
-    longer exponent took no longer is then taken to come from two different states of the machine."""
-
-    def extended(pairs: Iterable[tuple[float, float]]) -> list[float]:
-        return [_extended(entry, shorter, longer) for shorter, longer in pairs if share_launches or longer > shorter]
-
-    ordinary = extended(zip(short.ordinary, long.ordinary, strict=False))
-    if share_launches:
-        shorts = {each.launch: each for each in short.observations}
-        both = [_observed(entry, shorts[each.launch], each) for each in long.observations if each.launch in shorts]
-        return timings_of(both, long.distance, ordinary), 0
-    conditions = worst_of((short.conditions, long.conditions))
-    if conditions == "unwatched":
-        pairs = [(short.by_round[i], long.by_round[i]) for i in sorted(short.by_round.keys() & long.by_round.keys())]
-    else:  # their calm launches come from different rounds
-        pairs = list(zip(short.by_round.values(), long.by_round.values(), strict=False))
-    times = extended(pairs)
-    calm = None if conditions == "unwatched" else min(short.calm_launches or 0, long.calm_launches or 0)
-    return Timings((), long.distance, dict(enumerate(times)), conditions, calm, ordinary), len(pairs) - len(times)
+def extrapolated(entry: Entry, short: Timings, long: Timings) -> Timings:
+    """With no times if the longer exponent typically took no longer, since then the machine's pace has changed."""
+    shorts = {each.launch: each for each in short.observations}
+    pairs = [(shorts[each.launch], each) for each in long.observations if each.launch in shorts]
+    if 2 * len(pairs) <= len(long.observations):  # they have their own launches, of which the calm ones go together
+        calm_first = (sorted(each.observations, key=lambda x: max(1, x.disturbance or 0)) for each in (short, long))
+        pairs = list(zip(*calm_first, strict=False))
+    ordinary = [_extended(entry, *pair) for pair in zip(short.ordinary, long.ordinary, strict=False)]
+    timings = timings_of([_observed(entry, *pair) for pair in pairs], long.distance, ordinary)
+    grew = [longer.median > shorter.median for shorter, longer in pairs if longer.round in timings.by_round]
+    return timings if 2 * sum(grew) > len(grew) else Timings((), long.distance)

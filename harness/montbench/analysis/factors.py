@@ -7,7 +7,6 @@ those two. The three multiply to the gap, to within the noise.
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from montbench.analysis.comparison import Comparison
 from montbench.analysis.results import Results
@@ -21,7 +20,6 @@ SQUARE = tuple(map(Engine, ("omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs")))
 _POWERS = {"gap": (-1, 0, 0, 1), "algorithm": (-1, 1, 0, 0), "runtime": (-1, 0, 1, 0), "interaction": (1, -1, -1, 1)}
 
 
-@dataclass(frozen=True, kw_only=True)
 class FactorRow(RatioRow):
     left_out = ("engine",)
 
@@ -39,9 +37,7 @@ def factors(results: Results, experiment: Experiment, settings: Settings, bits: 
     terms = {part: [term for term in zip(found, powers, strict=True) if term[1]] for part, powers in _POWERS.items()}
     parts = {part: ratio for part in terms if (ratio := results.compare(terms[part]))}
     setting = parts["gap"].setting | {"conditions": worst_of(each.conditions for each in parts.values())}
-    return FactorRow(
-        **results.identity(found[0]).but(variant=settings.describe(experiment.swept_keys), **parts, **setting)
-    )
+    return FactorRow(**results.identity(found[0], variant=settings.describe(experiment.swept_keys), **parts, **setting))
 
 
 def factor_rows(results: Results, experiment: Experiment) -> Iterator[FactorRow]:

@@ -1,7 +1,6 @@
 """The rows of launches.csv."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
@@ -10,7 +9,6 @@ from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch, Status
 
 
-@dataclass(frozen=True, kw_only=True)
 class LaunchRow(PointRow):
     round: int
     seconds: float | None
@@ -26,7 +24,7 @@ class LaunchRow(PointRow):
 
 def _own_rows(results: Results, result: Result) -> Iterator[LaunchRow]:
     """A point that failed or was wrong in any launch has no times here either."""
-    names, counted = results.identity(result).but(), result.timings.by_round
+    names, counted = results.identity(result), result.timings.by_round
     times = {
         seen.round: (seen.median, timings.distance.name if timings.distance else "")
         for timings in (*result.by_distance, result.timings)
@@ -54,7 +52,7 @@ def launch_rows(results: Results) -> Iterator[LaunchRow]:
             companions.setdefault(line.baseline.point, {})[line.launch] = line.baseline
     for result in (result for result in results if result.entry.source != "extrapolated"):
         yield from _own_rows(results, result)
-        names, own = results.identity(result).but(), {line.launch for line in result.launches}
+        names, own = results.identity(result), {line.launch for line in result.launches}
         for launch, line in companions.get(result.point, {}).items() if result.status == "ok" else ():
             if launch not in own:
                 seconds = results.samples.observe(line).median

@@ -86,12 +86,6 @@ def caveats(results: Results) -> list[str]:
             "seldom calm. A team waits for its slowest core, so such speedups tend to be too low. They are drawn "
             "apart, and get no verdict. A win between two such teams rests on all their samples, and is labelled."
         )
-    if fitted := [result for result in good if result.dropped_rounds]:
-        notes.append(
-            f"In {counted(sum(result.dropped_rounds for result in fitted), 'round')} of "
-            f"{counted(len(fitted), 'extrapolated point')}, the longer exponent took no longer than the shorter. Those "
-            "rounds are dropped, which biases these points' times upwards. The tables name them."
-        )
     unwatched = [result.times for result in good if result.conditions == "unwatched"]
     spreads = sorted(max(times) / min(times) for times in unwatched if len(times) > 1)
     if spreads and (typical := spreads[len(spreads) // 2]) > _NOISY_SPREAD:

@@ -4,7 +4,6 @@ import functools
 import math
 import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
@@ -93,7 +92,6 @@ class Predictor:
         return model_accuracy(errors, f" from {JUDGED_FROM_BITS:,} bits up") if errors else ""
 
 
-@dataclass(frozen=True, kw_only=True)
 class ParameterRow(Row):
     team: str
     cores: int
@@ -142,7 +140,7 @@ def modelled_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Summ
         origin = experiment.origin_of(point)
         on_one_core = predictor.seconds(origin) if origin else None
         yield SummaryRow(
-            **results.identity(result).but(source="modelled"),
+            **results.identity(result, source="modelled"),
             status="ok",
             launches=0,
             baseline=experiment.baseline,

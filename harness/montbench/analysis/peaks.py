@@ -10,6 +10,7 @@ from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import RatioRow
 from montbench.analysis.stats import Estimate, median
+from montbench.base.lists import first_of_each
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import Settings
@@ -73,7 +74,6 @@ def surest_gain(curve: Curve) -> Result:
     return max(curve, key=lambda pair: (not pair[1].is_disturbed, pair[1].verdict == "faster", pair[1].value))[0]
 
 
-@dataclass(frozen=True, kw_only=True)
 class PeakRow(RatioRow):
     speedup: Comparison
     efficiency: Estimate
@@ -85,18 +85,15 @@ class PeakRow(RatioRow):
 
 def peak_rows(results: Results, experiment: Experiment) -> Iterator[PeakRow]:
     engines = [] if experiment.is_weak else experiment.teams
-    counts, seen = results.core_counts(experiment), set()
-    for engine, settings in itertools.product(engines, experiment.variants()):
-        for peak in (peak_of(results, curve) for curve in curves(results, experiment, engine, settings, counts)):
-            if peak.best.key in seen:
-                continue
-            seen.add(peak.best.key)
-            closeness = None if peak.enough is peak.best else results.speed(peak.enough, peak.best)
-            yield PeakRow(
-                **results.identity(peak.best).but(**peak.speedup.setting),
-                speedup=peak.speedup,
-                efficiency=peak.efficiency,
-                enough_cores=peak.enough.point.cores,
-                enough_verdict=closeness.verdict if closeness else "",
-                still_gaining=peak.is_rising,
-            )
+    cells, counts = itertools.product(engines, experiment.variants()), results.core_counts(experiment)
+    peaks = (peak_of(results, curve) for cell in cells for curve in curves(results, experiment, *cell, counts))
+    for peak in first_of_each(peaks, lambda peak: peak.best.key):
+        closeness = None if peak.enough is peak.best else results.speed(peak.enough, peak.best)
+        yield PeakRow(
+            **results.identity(peak.best, **peak.speedup.setting),
+            speedup=peak.speedup,
+            efficiency=peak.efficiency,
+            enough_cores=peak.enough.point.cores,
+            enough_verdict=closeness.verdict if closeness else "",
+            still_gaining=peak.is_rising,
+        )

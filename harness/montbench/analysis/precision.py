@@ -18,6 +18,7 @@ from montbench.analysis.factors import factor_rows
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.swept import setting_rows
+from montbench.base.lists import grouped
 from montbench.base.wording import counted, duration
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Experiment
@@ -101,12 +102,10 @@ def wide_cells(results: Results) -> list[Cell]:
     for experiment in run.spec.experiment:
         if not (precision := run.goal.precision_of(run.spec, experiment)):
             continue
-        timed: dict[object, list[Result]] = {}
-        for result in results.of(experiment):
-            if result.entry.launches and result.launches and result.status not in BAD:
-                timed.setdefault(result.entry.cell, []).append(result)
+        going = (r for r in results.of(experiment) if r.entry.launches and r.launches and r.status not in BAD)
+        timed = grouped(going, lambda result: result.entry.cell)
         whole = {cell for cell, members in timed.items() if _must_keep_step(experiment, members)}
-        widest: dict[tuple[object, int], float] = {}
+        widest: dict[tuple[tuple[str, int], int], float] = {}
         teams: dict[tuple[object, int], set[tuple[str, int]]] = {}
         for terms, width in _wide_ratios(results, experiment, precision):
             key = terms[0].entry.cell, 0 if terms[0].entry.cell in whole else max(term.point.cores for term in terms)

@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from montbench.analysis.results import Results
 from montbench.analysis.rows import PointRow
@@ -31,7 +30,6 @@ def shares(workers: list[dict[str, int]]) -> dict[str, float]:
     return {activity: total / (sum(totals.values()) or 1) for activity, total in totals.items()}
 
 
-@dataclass(frozen=True, kw_only=True)
 class ProfileRow(PointRow):
     conditions: Conditions
     worker: int
@@ -52,7 +50,7 @@ def profile_rows(results: Results) -> Iterator[ProfileRow]:
         slowdowns = [statistics.median(p.samples_ns) / statistics.median(plain.samples_ns) for plain, p in profiles]
         for worker, accounts in enumerate(zip(*(profile.workers_ns for _, profile in profiles), strict=False)):
             yield ProfileRow(
-                **results.identity(result).but(**shares(list(accounts))),
+                **results.identity(result, **shares(list(accounts))),
                 conditions=conditions,
                 worker=worker,
                 profiling_slowdown=median(slowdowns),

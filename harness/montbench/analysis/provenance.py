@@ -87,3 +87,26 @@ def facts_to_compare(run: StoredRun) -> dict[str, str]:
         used = dict.fromkeys(str(getattr(spec, key, ()) if value in (None, ()) else value) for value in values)
         facts[key] = listed(list(used))
     return facts | machine.hardware | machine.software | machine.launchers_by_use | machine.environment
+
+
+def facts_to_show(run: StoredRun) -> dict[str, str]:
+    """Those, and what else a referee may ask."""
+    machine, host = run.machine, run.machine.hosts[0]
+    facts = {key: text for key, text in facts_to_compare(run).items() if not key.startswith("SHA-256")}
+    facts |= {
+        "commit": str(machine.revision),
+        "started": machine.date,
+        "hosts": ", ".join(dict.fromkeys(each.name for each in machine.hosts)),
+        "architecture": host.architecture,
+        "hardware threads of a host": str(len(host.cpus)),
+        "CPU quota": f"{host.cpu_quota:g} cores" if host.cpu_quota else "",
+        "load at the start": f"{host.load:.2f}",
+        "Slurm job": machine.job_id or "",
+    }
+    facts |= {f"engine {name}": "; ".join(own.commands.values()) for name, own in machine.own_engines.items()}
+    for name, build in machine.builds.items():
+        hashes = ", ".join(f"{binary} {digest[:12]}" for binary, digest in build.sha256.items())
+        parts = [build.command or build.flags, build.linked_with and f"linked with {build.linked_with}"]
+        parts += [f"SHA-256: {hashes}", build.commit and f"from {build.revision}"]
+        facts[f"build {name}"] = "; ".join(filter(None, parts))
+    return {key: text for key, text in facts.items() if text}

@@ -37,8 +37,6 @@ class Result:
     """The distance that its times are from. By default, the nearest with enough launches."""
     samples_taken: int = 0
     samples_set_aside: int = 0
-    dropped_rounds: int = 0
-    """Of an extrapolation."""
     variant: Settings | None = None
     """The settings under which it is being compared, where it lacks some of them and so stands in several variants."""
 
@@ -117,13 +115,7 @@ def extrapolated_result(entry: Entry, short: Result, long: Result) -> Result:
     for status in (*_WORST_FIRST, "skipped"):
         if source := next((result for result in (short, long) if result.status == status), None):
             return Result(entry, source.status, source.reason)
-    shared = {line.launch for line in short.launches} & {line.launch for line in long.launches}
-    share_launches = 2 * len(shared) > len(long.launches)
-    fits = [
-        extrapolated(entry, *pair, share_launches) for pair in zip(short.by_distance, long.by_distance, strict=False)
-    ]
-    dropped, kept = sum(count for _, count in fits), sum(len(timings.by_round) for timings, _ in fits)
-    reason = f"the longer exponent took no longer in {dropped} of {dropped + kept} rounds" if dropped else ""
-    if not kept:
-        return Result(entry, "skipped", reason or "not launched yet")
-    return Result(entry, "ok", reason, long.launches, [timings for timings, _ in fits], dropped_rounds=dropped)
+    fits = [extrapolated(entry, *pair) for pair in zip(short.by_distance, long.by_distance, strict=False)]
+    if not any(timings.by_round for timings in fits):
+        return Result(entry, "skipped", "in most rounds the longer exponent took no longer than the shorter")
+    return Result(entry, "ok", "", long.launches, fits)

@@ -5,14 +5,15 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from montbench.analysis.comparison import Comparison, Terms, compare, series_of
 from montbench.analysis.distance import Distance
 from montbench.analysis.result import Result, extrapolated_result, measured_result
-from montbench.analysis.rows import PointRow, RatioRow
+from montbench.analysis.rows import RatioRow
 from montbench.analysis.samples import Samples
 from montbench.analysis.stats import Estimate, ratio
+from montbench.base.lists import grouped
 from montbench.machine.binding import Binder
 from montbench.plan.entries import Source
 from montbench.plan.schedule import discredits
@@ -22,7 +23,6 @@ from montbench.store.folder import StoredRun
 from montbench.store.migrate import point_as_planned
 from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP, Engine, Titles
 from montbench.vocabulary.point import Point
-from montbench.vocabulary.records import Launch
 from montbench.vocabulary.settings import Settings, lacked_by
 
 RowKind = TypeVar("RowKind", bound=RatioRow)
@@ -44,9 +44,7 @@ class Results:
         self.binder = Binder(run.machine)
         self.bests = BestReadings(run.machine, [*run.launches, *run.probes])
         self.samples = Samples(run.launches, self.bests, self.binder)
-        self.launches_of: dict[Point, list[Launch]] = {}
-        for launch in run.launches:
-            self.launches_of.setdefault(launch.point, []).append(launch)
+        self.launches_of = grouped(run.launches, lambda launch: launch.point)
         wrong = discredits(run.launches)
         measured = {
             entry.point: measured_result(entry, self.launches_of.get(entry.point, []), self.samples, wrong)
@@ -208,9 +206,10 @@ class Results:
             ["exp_bits", *keys] if result.entry.only_feeds_fit and "exp_bits" not in keys else keys
         )
 
-    def identity(self, result: Result) -> PointRow:
-        names = result.point.model_dump(exclude={"settings"})
-        return PointRow(**names, variant=" ".join(self.labels(result).values()), source=result.entry.source)
+    def identity(self, result: Result, **changes: object) -> dict[str, Any]:
+        """The fields of its PointRow, to start a longer row with."""
+        variant, names = " ".join(self.labels(result).values()), result.point.model_dump(exclude={"settings"})
+        return names | {"variant": variant, "source": result.entry.source} | changes
 
 
 def rows_at_each_distance(results: Results, rows_of: Callable[[Results], Iterable[RowKind]]) -> list[RowKind]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel
+from typing_extensions import dataclass_transform
 
 from montbench.analysis.stats import Estimate
 from montbench.base.quoting import guard_cell
@@ -27,13 +28,17 @@ def _columns(types: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
             yield name, not kinds & {int, float}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclass(frozen=True)
 class Row:
     """An Estimate gives NAME, NAME_lo and NAME_hi, and a pydantic model gives a column for each of its own fields."""
 
     ranged: ClassVar[Sequence[str]] = ()
     """The Estimates that also give NAME_min and NAME_max."""
     left_out: ClassVar[Sequence[str]] = ()
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     @classmethod
     def columns(cls) -> dict[str, bool]:
@@ -53,7 +58,6 @@ class Row:
         return cells
 
 
-@dataclass(frozen=True, kw_only=True)
 class PointRow(Row):
     """The columns that name a point."""
 
@@ -65,12 +69,7 @@ class PointRow(Row):
     cores: int
     source: str
 
-    def but(self, **changes: object) -> dict[str, Any]:
-        """Its fields, to start a longer row with."""
-        return vars(self) | changes
 
-
-@dataclass(frozen=True, kw_only=True)
 class RatioRow(PointRow):
     """With the columns of Comparison.setting."""
 

@@ -1,19 +1,22 @@
 """The findings of an experiment, in plain words."""
 
 import itertools
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from montbench.analysis.contests import Contest, contenders, contest, crossover
 from montbench.analysis.factors import factors
 from montbench.analysis.peaks import Curve, Peak, curves, peak_of, surest_gain, team_sizes
 from montbench.analysis.result import Result, worst_conditions
 from montbench.analysis.results import Results
+from montbench.base.lists import grouped
 from montbench.base.wording import TIE_IN_WORDS, counted, evenly, listed, verdict_in_words
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.settings import Settings
 
 _MOST_VARIANTS = _MOST_PEAKS = 4
+
+Grid = Sequence[tuple[int, int]]
+"""The sizes and core counts that were planned."""
 
 
 def span_of(values: Sequence[int], unit: str, measured: Sequence[int]) -> str:
@@ -31,6 +34,11 @@ def flagged(sentence: str, sources: Iterable[str], disturbed: bool = False) -> s
     return f"{sentence} ({', '.join(flags)})." if flags else f"{sentence}."
 
 
+def first_variant_only(experiment: Experiment) -> list[str]:
+    variant = next(experiment.variants()).describe(experiment.swept_keys)
+    return [f"All this is with {variant}. The report has the other variants."] * bool(variant)
+
+
 def at_each_distance(results: Results, say: Callable[[Results], Iterable[str]]) -> list[str]:
     """What is said alike at every distance is said once, and the rest with its distance."""
     said = [list(say(view)) for view in results.views]
@@ -41,77 +49,70 @@ def at_each_distance(results: Results, say: Callable[[Results], Iterable[str]]) 
     return sentences
 
 
-def _winners(opening: str, contests: Sequence[Contest], where: Callable[[Sequence[Contest]], str]) -> str:
-    clauses = []
-    for winner, grouped in itertools.groupby(contests, lambda each: each.outcome):
-        run = list(grouped)
-        if winner == "inconclusive":
-            clauses.append(f"the race is inconclusive {where(run)}")
-        elif winner == "tie":
-            who = "it is" if len(run[0].entrants) == 2 else "the fastest two are in"
-            clauses.append(f"{who} a {TIE_IN_WORDS}, {where(run)}")
-        elif len(run) == 1:
-            clauses.append(f"{winner} wins {where(run)}, by {run[0].margin}")
-        else:
-            ends = " and ".join(f"{c.margin} {where([c])}" for c in (run[0], run[-1]))
-            clauses.append(f"{winner} wins {where(run)}, by {ends}" if len(run) > 2 else f"{winner} wins by {ends}")
-    sentence = f"{opening}, {'; '.join(clauses)}"
-    return flagged(sentence, (c.leader.entry.source for c in contests), contests[0].is_disturbed)
-
-
-def races_in_words(experiment: Experiment, contests: Iterable[Contest | None], counts: list[int]) -> Iterator[str]:
-    """An entrant is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
-    by_field: dict[tuple[tuple[str, ...], bool], list[Contest]] = {}
-    for found in filter(None, contests):
-        by_field.setdefault((found.entrants, found.is_disturbed), []).append(found)
-    for field in sorted(by_field, key=lambda field: (-len(field[0]), field[1])):
-        yield from _race(experiment, by_field[field], counts)
-
-
 def sure_lead(held: Contest) -> float:
     """1 unless somebody wins."""
     return (held.margin.lo or 1) if held.verdict == "wins" else 1
 
 
-def over_the_grid(held: Sequence[Contest]) -> str:
-    """Every size and core count in one sentence, which names where each winner's lead is surely largest."""
-    clauses, named = [], []
-    wins = sorted((each for each in held if each.verdict == "wins"), key=sure_lead, reverse=True)
-    for winner in dict.fromkeys(each.outcome for each in wins):
-        most, *rest = (each for each in wins if each.outcome == winner)
-        named.append(most)
-        clauses.append(
-            f"{winner} wins at {1 + len(rest):,}{', most of all' if rest else ','} at {most.bits:,} bits on "
-            f"{most.leader.point.cores_in_words}, by {most.margin}"
-        )
-    others = Counter(each.verdict for each in held)
-    clauses += [f"it is a {TIE_IN_WORDS}, at {others['tie']:,}"] * ("tie" in others)
-    clauses += [f"the race is inconclusive at {others['inconclusive']:,}"] * ("inconclusive" in others)
-    entrants = list(dict.fromkeys(name for each in held for name in each.entrants))
-    return flagged(
-        f"{_among(entrants)}, of {len(held):,} combinations of size and cores, {'; '.join(clauses)}",
-        (each.leader.entry.source for each in held),
-        any(each.is_disturbed for each in named),
-    )
+def _placed(by_distance: Mapping[str, Sequence[Contest]]) -> Iterator[tuple[str, Contest]]:
+    """The contests to speak of, each with its distance, unless its outcome is the same at all or is inconclusive."""
+    held = [(where, each) for where, contests in by_distance.items() for each in contests]
+    for _, rivals in sorted(grouped(held, lambda pair: (pair[1].bits, pair[1].cores)).items()):
+        decided = [(where, each) for where, each in rivals if each.outcome != "inconclusive"]
+        if len(decided) == len(by_distance) and len({each.outcome for _, each in decided}) == 1:
+            decided = [("", max((each for _, each in decided), key=lambda each: each.is_disturbed))]
+        for where, each in decided or [("", rivals[0][1])]:
+            is_exception = bool(decided) and each.is_disturbed and not all(other.is_disturbed for _, other in held)
+            yield f" when {where}" * bool(where) + " on disturbed cores" * is_exception, each
 
 
-def _among(entrants: Sequence[str]) -> str:
-    return f"{'Between' if len(entrants) == 2 else 'Among'} {listed(entrants)}"
+def _where(some: Sequence[Contest], grid: Grid) -> str:
+    sizes, counts = (sorted(set(values)) for values in zip(*grid, strict=True))
+    if len(counts) == 1:
+        return f"at {span_of([each.bits for each in some], 'bit', sizes)}"
+    if len(sizes) == 1:
+        return f"on {span_of([each.cores for each in some], 'core', counts)}"
+    if len(some) == 1:
+        return f"at {some[0].bits:,} bits on {some[0].leader.point.cores_in_words}"
+    return f"at {len(some):,} of them"
 
 
-def _race(experiment: Experiment, held: Sequence[Contest], counts: Sequence[int]) -> Iterator[str]:
-    most, largest = max(c.cores for c in held), max(c.bits for c in held)
-    among, sizes = _among(held[0].entrants), experiment.sizes_on(most)
-    by_size = [c for c in held if c.cores == most]
-    by_cores = [c for c in held if c.bits == largest]
-    if len(by_size) > 1 and len({c.cores for c in held}) > 2:
-        yield over_the_grid(held)
-    elif len(by_size) > 1 or len(by_cores) == 1:
-        opening = f"{among} on {counted(most, 'core')}"
-        yield _winners(opening, by_size, lambda run: f"at {span_of([c.bits for c in run], 'bit', sizes)}")
-    else:
-        opening = f"{among} at {largest:,} bits"
-        yield _winners(opening, by_cores, lambda run: f"on {span_of([c.cores for c in run], 'core', counts)}")
+def who_wins(
+    opening: str, by_distance: Mapping[str, Sequence[Contest]], grid: Grid, name: Callable[[str], str] | None = None
+) -> Iterator[str]:
+    """One sentence, with each outcome and where it holds. With `name` for the winners, it is the short form, which
+    leaves out by how much each wins."""
+    held, clauses = list(itertools.chain(*by_distance.values())), []
+    by_outcome = grouped(_placed(by_distance), lambda pair: pair[1].outcome)
+    for outcome, own in sorted(by_outcome.items(), key=lambda item: item[0] == "inconclusive"):
+        places = grouped(own, lambda pair: pair[0]).items()
+        where = ", and ".join(_where([each for _, each in some], grid) + when for when, some in places)
+        most = max((each for _, each in own), key=sure_lead)
+        if outcome == "inconclusive":
+            clauses.append(f"this run cannot tell which is faster {where}")
+        elif outcome == "tie":
+            clauses.append(f"{'they' if len(most.entrants) == 2 else 'the fastest two'} {TIE_IN_WORDS}, {where}")
+        else:
+            lead = f", most of all {_where([most], grid)}" * (len(own) > 1) + f", by {most.margin}"
+            clauses.append(f"{name(outcome)} wins {where}" if name else f"{outcome} wins {where}{lead}")
+    if held:
+        sources = (each.leader.entry.source for each in held)
+        yield flagged(f"{opening}, {'; '.join(clauses)}", sources, all(each.is_disturbed for each in held))
+
+
+def races_in_words(contests: Iterable[Contest | None], grid: Grid) -> Iterator[str]:
+    """An entrant is named only where it ran: beyond one node, MPI wins nothing against OpenMP."""
+    by_field = grouped(filter(None, contests), lambda each: each.entrants)
+    for entrants, held in sorted(by_field.items(), key=lambda item: -len(item[0])):
+        opening, cells = f"{'Between' if len(entrants) == 2 else 'Among'} {listed(entrants)}", grid
+        if len({each.cores for each in held}) == 1:
+            opening += f" on {counted(held[0].cores, 'core')}"
+            cells = [(bits, cores) for bits, cores in grid if cores == held[0].cores]
+        elif len({bits for bits, _ in grid}) == 1:
+            opening += f" at {held[0].bits:,} bits"
+        else:
+            opening += f", of {len(held):,} combinations of size and cores"
+        yield from who_wins(opening, {"": held}, cells)
 
 
 def calm_ones(results: Results, series: Iterable[Result]) -> list[Result]:
@@ -155,8 +156,11 @@ def _peak_in_words(peak: Peak) -> str:
     return said + ", and still gaining" * peak.is_rising
 
 
-def peaks_in_words(results: Results, by_size: Sequence[Curve]) -> Iterator[str]:
-    """For an engine that has run on several core counts."""
+def gains_in_words(results: Results, experiment: Experiment, by_size: Sequence[Curve]) -> Iterator[str]:
+    """Of one engine over the baseline. If it has run on several core counts, that is on its best."""
+    if max(map(len, by_size)) == 1:
+        yield against_baseline(results, experiment, [curve[0][0] for curve in by_size])
+        return
     engine, sources = by_size[0][0][0].point.engine, [curve[0][0].entry.source for curve in by_size]
     if start := _starts_to_pay(results, calm_ones(results, map(surest_gain, by_size))):
         yield flagged(f"On its best number of cores, {engine} {start}", sources)
@@ -202,19 +206,15 @@ def findings(results: Results, experiment: Experiment) -> list[str]:
     variants = list(experiment.variants())
     sentences = []
     for settings in variants[:_MOST_VARIANTS]:
-        cells = experiment.sizes_and_cores(counts)
-        contests = (contest(results, experiment, contenders(experiment), settings, *cell) for cell in cells)
-        own = list(races_in_words(experiment, contests, counts))
+        grid = experiment.sizes_and_cores(counts if len(experiment.bits) == 1 else team_sizes(results, experiment))
+        contests = (contest(results, experiment, contenders(experiment), settings, *cell) for cell in grid)
+        own = list(races_in_words(contests, grid))
         races_baseline = experiment.baseline in contenders(experiment)
         for engine in experiment.engines:
             by_size = list(curves(results, experiment, engine, settings, team_sizes(results, experiment)))
             by_size = by_size or list(curves(results, experiment, engine, settings, [1]))
-            if not by_size or engine == experiment.baseline or (races_baseline and not engine.is_parallel):
-                continue
-            if max(map(len, by_size)) > 1:
-                own += peaks_in_words(results, by_size)
-            else:
-                own.append(against_baseline(results, experiment, [curve[0][0] for curve in by_size]))
+            if by_size and engine != experiment.baseline and (engine.is_parallel or not races_baseline):
+                own += gains_in_words(results, experiment, by_size)
         gaps = (list(_gap_in_words(results, experiment, settings, cores)) for cores in reversed(counts))
         own += next(filter(None, gaps), [])
         variant = settings.describe(experiment.swept_keys)

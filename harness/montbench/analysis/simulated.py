@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from montbench.analysis.modelled import Predictor
 from montbench.analysis.result import Result
@@ -24,7 +23,6 @@ def _measured_twin(results: Results, point: Point) -> Result | None:
     return next(filter(None, twins), None) if point.settings.platform == "local" else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimulationRow(PointRow):
     platform: str | None
     seconds: float
@@ -40,7 +38,7 @@ def simulation_rows(predictor: Predictor, experiment: Experiment) -> Iterator[Si
         seconds, modelled = statistics.median(result.times), predictor.seconds(result.point)
         twin = _measured_twin(results, result.point)
         yield SimulationRow(
-            **results.identity(result).but(),
+            **results.identity(result),
             platform=result.point.settings.platform,
             seconds=seconds,
             over_measured=results.speed(twin, result) if twin else None,

@@ -1,7 +1,7 @@
 """The rows of summary.csv."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from montbench.analysis.comparison import distance_columns
@@ -16,7 +16,6 @@ from montbench.vocabulary.settings import Settings
 from montbench.vocabulary.values import RSA_OPS
 
 
-@dataclass(frozen=True, kw_only=True)
 class SummaryRow(PointRow):
     """docs/formats.md describes the columns."""
 
@@ -103,11 +102,10 @@ def summary_row(results: Results, result: Result) -> SummaryRow:
     cuts = [f"{key} {getattr(point.settings, key)} ran as {used}, the most that fits" for key, used in cut_down.items()]
     experiment = results.run.spec.by_name[point.experiment]
     origin = experiment.origin_of(point)
-    counts_pairs = result.times and result.dropped_rounds and result.conditions == "unwatched"
     row = SummaryRow(
-        **results.identity(result).but(),
+        **results.identity(result),
         status=result.status,
-        launches=len(result.times if counts_pairs else result.launches),
+        launches=len(result.launches),
         baseline=experiment.baseline,
         one_core_bits=origin.bits if origin else None,
         baseline_variant=results.baseline_variant(result),

@@ -4,7 +4,6 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from montbench.analysis.comparison import Comparison
@@ -12,7 +11,7 @@ from montbench.analysis.contests import Contest, ranked
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import RatioRow
-from montbench.analysis.sentences import at_each_distance, flagged, over_the_grid, races_in_words, sure_lead
+from montbench.analysis.sentences import at_each_distance, flagged, races_in_words, sure_lead
 from montbench.base.wording import counted, evenly
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.engines import Engine
@@ -56,7 +55,6 @@ def lineups(experiment: Experiment) -> Iterator[Lineup]:
         yield from found.values()
 
 
-@dataclass(frozen=True, kw_only=True)
 class SettingRow(RatioRow):
     """Its `variant` has only the other swept settings."""
 
@@ -80,7 +78,7 @@ def _rows(results: Results, lineup: Lineup, field: dict[str, Result]) -> Iterato
             continue
         sources = " and ".join(dict.fromkeys(each.entry.source for each in (result, first)))
         yield SettingRow(
-            **results.identity(result).but(variant=lineup.variant, source=sources),
+            **results.identity(result, variant=lineup.variant, source=sources),
             setting=lineup.setting,
             value=value,
             against=against,
@@ -122,11 +120,9 @@ def _in_words(experiment: Experiment, lineup: Lineup, results: Results) -> list[
     if not (rows := [row for field, _, _ in fields if field for row in _rows(results, lineup, field)]):
         return []
     who, held = " with ".join(filter(None, [lineup.engine, lineup.variant])), _contests(results, experiment, lineup)
-    if len({each.cores for each in held}) > 1 and len({each.bits for each in held}) > 1:
-        races, cells = [over_the_grid(held)], []
-    else:
-        races = list(races_in_words(experiment, held, results.core_counts(experiment)))
-        cells = evenly([(each.bits, each.cores) for each in held], 2)
+    races = races_in_words(held, [(bits, cores) for _, bits, cores in lineup.fields(results, experiment)])
+    is_grid = len({each.cores for each in held}) > 1 and len({each.bits for each in held}) > 1
+    cells = [] if is_grid else evenly([(each.bits, each.cores) for each in held], 2)
     if (starkest := max(held, key=sure_lead)).verdict == "wins":
         cells = sorted({*cells, (starkest.bits, starkest.cores)})
     first, *rest = (f"For {who}, {race[0].lower()}{race[1:]}" for race in races)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from montbench.analysis.comparison import Comparison
 from montbench.analysis.provenance import gmp_code
@@ -18,7 +18,6 @@ def _verdict(speed: Comparison, at_least: float) -> str:
     return f"{outcome}, within the noise" if speed.exceeds(at_least) is None else outcome
 
 
-@dataclass(frozen=True, kw_only=True)
 class TargetRow(Row):
     experiment: str
     engine: str

@@ -5,7 +5,6 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from montbench.analysis.profiles import ACTIVITIES
@@ -26,7 +25,6 @@ class _Event(NamedTuple):
     bytes: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class TimelineRow(PointRow):
     kind: Literal["span", "message", "product"]
     worker: int
@@ -86,9 +84,7 @@ def timeline_rows(results: Results) -> Iterator[TimelineRow]:
             continue
         lasts = (_Event._make(worker.events[-1]) for worker in trace.workers)
         cut_at = min((event.ns for event in lasts if event.kind != _Kind.END), default=math.inf)
-        common = results.identity(result).but(
-            tracing_slowdown=trace.traced_ns / trace.plain_ns, is_cut=cut_at < math.inf
-        )
+        common = results.identity(result, tracing_slowdown=trace.traced_ns / trace.plain_ns, is_cut=cut_at < math.inf)
         spans = (span | {"worker": number} for number, worker in enumerate(trace.workers) for span in _spans(worker))
         for part in itertools.chain(spans, _messages(trace)):
             if part["end_ns"] <= cut_at:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from montbench.analysis.comparison import TIE
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
-from montbench.analysis.sentences import flagged
+from montbench.analysis.sentences import first_variant_only, flagged
 from montbench.analysis.stats import Estimate
 from montbench.base.wording import evenly
 from montbench.spec.schema import Experiment
@@ -82,9 +82,7 @@ def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
     if not (sentences := list(_sentences(results, experiment, settings, [bits]))):
         return None
     sentences.append("The work per core stays the same, so a weak efficiency of 1 is perfect: it takes no longer.")
-    sentences += results.other_distances
-    if variant := settings.describe(experiment.swept_keys):
-        sentences.append(f"All this is with {variant}. The report has the other variants.")
+    sentences += results.other_distances + first_variant_only(experiment)
 
     def cell(engine: Engine, cores: int) -> str:
         result = results.at(experiment, engine, settings, experiment.size_on(cores, bits), cores)
@@ -97,7 +95,7 @@ def weak_answer(results: Results, experiment: Experiment) -> Answer | None:
         table_title=f"Weak efficiency of {WORK['mul']}, from {bits:,} bits on 1 core, with 95% intervals",
         table=[
             {"cores": f"{cores:,}", "bits": f"{experiment.size_on(cores, bits):,}"}
-            | {results.titles().with_name(engine): cell(engine, cores) for engine in engines}
+            | {results.titles().with_names(engine): cell(engine, cores) for engine in engines}
             for cores in evenly([cores for cores in results.core_counts(experiment) if cores > 1], _MOST_ROWS)
         ],
         experiment=experiment.name,

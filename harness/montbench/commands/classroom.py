@@ -1,29 +1,22 @@
 """montbench compare, for a whole class's runs. They are read one at a time, and shown by their CPUs."""
 
 import statistics
-import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from montbench.analysis.results import Results
-from montbench.analysis.rows import as_csv
+from montbench.analysis.rows import Row
 from montbench.analysis.summary import SummaryRow, summary_row
-from montbench.base.console import out, warn
 from montbench.base.errors import UsageError
-from montbench.base.files import write_whole
 from montbench.base.wording import counted, evenly, three_digits
 from montbench.commands.outputs import analysed_aside
-from montbench.commands.terminal import show_table
 from montbench.store.folder import RunFolder
-from montbench.store.outputs import Outputs, write_output
-from montbench.vocabulary.conclusions import ComparisonPage
+from montbench.vocabulary.conclusions import ComparisonPage, Table
 
 _MOST_SIZES = 4
 _HOW_TO_READ = "A run's value is its highest speedup on several cores, so noise tends to raise it a little."
 
 
-@dataclass(frozen=True, kw_only=True)
 class _ClassRow(SummaryRow):
     run: str
     machine: str
@@ -56,7 +49,8 @@ def _spread(values: list[float]) -> str:
     return f"{three_digits(statistics.median(values))}×{ends}" if values else ""
 
 
-def compare_class(paths: list[Path], folder: Path | None, csv: Path | None) -> int:
+def compare_class(paths: list[Path]) -> tuple[ComparisonPage, Sequence[Row], Callable[[Path], None]]:
+    """Its page, the rows of its CSV, and what draws into a folder that has that."""
     rows: list[_ClassRow] = []
     notes = []
     for path in dict.fromkeys(paths):
@@ -64,25 +58,18 @@ def compare_class(paths: list[Path], folder: Path | None, csv: Path | None) -> i
             rows += _rows(path)
         except UsageError as error:  # one student's damaged folder must not hold up the rest
             notes.append(f"Left out: {error}.")
-            warn(notes[-1])
     if not (cells := list(_by_cpu(rows))):
-        raise UsageError("none of these runs has a speedup")
+        raise UsageError(" ".join(["none of these runs has a speedup.", *notes[:3]]))
     runs, disturbed = {row.run for row in rows}, {row.run for row in rows if row.conditions == "disturbed"}
     notes.append(f"Runs with disturbed points, whose speedups tend to be too low: {len(disturbed):,}.")
     title = "Best speedup in the first experiment: the median over each CPU's runs, and their range"
     opening = f"{counted(len(runs), 'run')} on {counted(len({row.cpu for row in rows}), 'kind')} of CPU"
-    out.print(opening)
-    show_table(title, cells)
-    out.print("\n".join(["", notes[-1], _HOW_TO_READ]))
-    if csv:
-        write_output(csv, as_csv(rows).encode())
-    if folder:
+    page = ComparisonPage(opening=[opening], sections=[(Table(caption=title, rows=cells), notes)], closing=_HOW_TO_READ)
+
+    def draw(draft: Path) -> None:
         from montbench_plots.comparison import draw_class
 
-        page = ComparisonPage(opening=[opening], sections=[(title, cells, notes)], closing=_HOW_TO_READ)
-        with analysed_aside(RunFolder(Path(rows[0].run)).read()) as (first, _), tempfile.TemporaryDirectory() as draft:
-            write_whole(Path(draft, "comparison.csv"), as_csv(rows).encode())
-            draw_class(Path(draft), first, page)
-            Outputs(folder).replace_by(Path(draft))
-        out.print(f"Report:  {folder / 'report.html'}", style="bold")
-    return 0
+        with analysed_aside(RunFolder(Path(rows[0].run)).read()) as (first, _):
+            draw_class(draft, first, page)
+
+    return page, rows, draw

@@ -2,18 +2,18 @@
 
 import argparse
 import contextlib
+import functools
 import statistics
 import string
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from montbench.analysis.between_runs import DRIFT, Pair, comparable, distances_differ, pair_up, rises
 from montbench.analysis.provenance import facts_to_compare
 from montbench.analysis.results import Results
-from montbench.analysis.rows import PointRow, as_csv
+from montbench.analysis.rows import PointRow, Row, as_csv
 from montbench.analysis.stats import Estimate
 from montbench.base.console import out
 from montbench.base.errors import UsageError
@@ -21,10 +21,10 @@ from montbench.base.files import write_whole
 from montbench.base.wording import counted, readable_seconds, verdict_in_words
 from montbench.commands.classroom import compare_class
 from montbench.commands.outputs import analysed_aside
-from montbench.commands.terminal import name_cells, naming_gmp, show_table
+from montbench.commands.terminal import show_table
 from montbench.store.folder import RunFolder
 from montbench.store.outputs import DATA, Outputs, check_output, write_output
-from montbench.vocabulary.conclusions import ComparisonPage
+from montbench.vocabulary.conclusions import ComparisonPage, Table
 from montbench.vocabulary.engines import Titles
 
 _MOST_IN_PAIRS = 8  # more runs are taken as a class
@@ -41,7 +41,6 @@ def _marks(pair: Pair, letter: str) -> str:
     return ", ".join(f"{letter} {mark}" for mark in marks if mark)
 
 
-@dataclass(frozen=True, kw_only=True)
 class _PairRow(PointRow):
     ranged = ("time_ratio",)
 
@@ -62,7 +61,7 @@ class _PairRow(PointRow):
 
 def _row(results: Results, pair: Pair, letter: str, machine: str) -> _PairRow:
     return _PairRow(
-        **results.identity(pair.first).but(),
+        **results.identity(pair.first),
         seconds_a=statistics.median(pair.first.times),
         seconds_b=statistics.median(pair.second.times),
         time_ratio=pair.time,
@@ -78,10 +77,13 @@ def _row(results: Results, pair: Pair, letter: str, machine: str) -> _PairRow:
     )
 
 
-def _cells(row: _PairRow) -> dict[str, str]:
+def _cells(row: _PairRow, titles: Titles) -> dict[str, str]:
     return {
         "experiment": row.experiment,
-        **name_cells(row),
+        "bits": f"{row.bits:,}",
+        "engine": titles.saying_which_gmp(row.engine),
+        "variant": row.variant,
+        "cores": str(row.cores),
         "source": "" if row.source == "measured" else row.source,
         "A": readable_seconds(row.seconds_a),
         row.run: readable_seconds(row.seconds_b),
@@ -93,11 +95,6 @@ def _cells(row: _PairRow) -> dict[str, str]:
     }
 
 
-def _titles(a: Results, b: Results, letter: str) -> Titles:
-    first, later = a.titles().gmp, b.titles().gmp
-    return Titles(gmp=first if first == later else f"{first} in A and {later} in {letter}")
-
-
 def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
     first, later = facts_to_compare(a.run), facts_to_compare(b.run)
     for key in {**first, **later}:
@@ -106,11 +103,10 @@ def _differences(a: Results, b: Results, letter: str) -> Iterator[str]:
             yield f"{key}: {first.get(key) or 'none'} in A, {later.get(key) or 'none'} in {letter}"
 
 
-def _notes(a: Results, b: Results, pairs: list[Pair], letter: str) -> Iterator[str]:
-    ties = sum(pair.time.verdict == "tie" and not _marks(pair, letter) for pair in pairs)
-    marked = sum(bool(_marks(pair, letter)) for pair in pairs)
+def _notes(a: Results, b: Results, pairs: list[Pair], rows: list[_PairRow], letter: str) -> Iterator[str]:
+    marked, ties = sum(bool(row.difference) for row in rows), sum(x.verdict == "tie" and not x.difference for x in rows)
     yield f"{marked:,} of {counted(len(pairs), 'point')} differ by more than the noise, and {ties:,} tie."
-    if moved := sum(distances_differ(pair.first, pair.second) for pair in pairs):
+    if moved := sum(row.distances_differ for row in rows):
         yield (
             f"At {counted(moved, 'point')}, the distance between the cores differs between the runs. That alone "
             "changes a team's time, most of all on short operands."
@@ -125,9 +121,7 @@ def _notes(a: Results, b: Results, pairs: list[Pair], letter: str) -> Iterator[s
         yield f"Points with a good time in one run only: {alone[0]:,} in A, {alone[1]:,} in {letter}."
 
 
-def _draw_together(
-    folder: Path, runs: dict[str, Results], pairs: dict[str, list[Pair]], page: ComparisonPage, table: str
-) -> None:
+def _draw_together(runs: dict[str, Results], pairs: dict[str, list[Pair]], page: ComparisonPage, draft: Path) -> None:
     from montbench_plots.comparison import draw_comparison
 
     names_in_a: dict[str, dict[str, str]] = {"A": {name: name for name in runs["A"].run.spec.by_name}}
@@ -136,11 +130,30 @@ def _draw_together(
         names_in_a[letter] = dict(names for names, _ in reversed(counts.most_common()))
     with contextlib.ExitStack() as stack:
         analysed = {letter: stack.enter_context(analysed_aside(results.run))[0] for letter, results in runs.items()}
-        draft = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        write_whole(draft / "comparison.csv", table.encode())
         draw_comparison(draft, analysed, names_in_a, page)
-        Outputs(folder).replace_by(draft)
-    out.print(f"Report:  {folder / 'report.html'}", style="bold")
+
+
+def _compare_in_pairs(given: list[Path]) -> tuple[ComparisonPage, Sequence[Row], Callable[[Path], None]]:
+    """Each later run against the first. It gives what compare_class does."""
+    paths = dict(zip(string.ascii_uppercase, given, strict=False))
+    runs = {letter: Results(RunFolder(path).read()) for letter, path in paths.items()}
+    opening = [f"{letter}: {paths[letter]} ({results.run.machine.label})" for letter, results in runs.items()]
+    page, pairs, every_row = ComparisonPage(opening=opening, sections=[], closing=_HOW_TO_READ), {}, []
+    (_, a), *later = runs.items()
+    for letter, b in later:
+        pairs[letter] = pair_up(a, b, len(later))
+        if not (rows := [_row(a, pair, letter, b.run.machine.label) for pair in pairs[letter]]):
+            raise UsageError(
+                f"{paths['A']} and {paths[letter]} have no good point in common: "
+                "engine, op, size, cores and settings must match, and for any op but mul the seed and the blinding too"
+            )
+        first, second = a.titles().gmp, b.titles().gmp
+        titles = Titles(gmp=first if first == second else f"{first} in A and {second} in {letter}")
+        table = Table(caption=f"Points in both A and {letter}", rows=[_cells(row, titles) for row in rows])
+        page.opening += _differences(a, b, letter)
+        page.sections.append((table, list(_notes(a, b, pairs[letter], rows, letter))))
+        every_row += rows
+    return page, every_row, functools.partial(_draw_together, runs, pairs, page)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -149,41 +162,19 @@ def main(arguments: argparse.Namespace) -> int:
     given = [arguments.first, *arguments.others]
     if arguments.csv:
         check_output("--csv", arguments.csv, [path / name for path in given for name in DATA])
-    if len(given) > _MOST_IN_PAIRS:
-        return compare_class(given, arguments.out, arguments.csv)
-    paths = dict(zip(string.ascii_uppercase, given, strict=False))
-    runs = {letter: Results(RunFolder(path).read()) for letter, path in paths.items()}
-    a, later = runs["A"], list(runs)[1:]
-    pairs = {letter: pair_up(a, runs[letter], len(later)) for letter in later}
-    for letter in (letter for letter in later if not pairs[letter]):
-        raise UsageError(
-            f"{paths['A']} and {paths[letter]} have no good point in common: "
-            "engine, op, size, cores and settings must match, and for any op but mul the seed and the blinding too"
-        )
-    rows = {
-        letter: [_row(a, pair, letter, runs[letter].run.machine.label) for pair in pairs[letter]] for letter in later
-    }
-    page = ComparisonPage(
-        opening=[f"{letter}: {paths[letter]} ({results.run.machine.label})" for letter, results in runs.items()]
-        + [difference for letter in later for difference in _differences(a, runs[letter], letter)],
-        sections=[
-            (
-                f"Points in both A and {x}",
-                naming_gmp(_titles(a, runs[x], x), map(_cells, rows[x])),
-                list(_notes(a, runs[x], pairs[x], x)),
-            )
-            for x in later
-        ],
-        closing=_HOW_TO_READ,
-    )
+    page, rows, draw = (compare_class if len(given) > _MOST_IN_PAIRS else _compare_in_pairs)(given)
     out.print("\n".join(page.opening))
-    for title, cells, notes in page.sections:
-        show_table(title, cells)
+    for table, notes in page.sections:
+        show_table(table)
         out.print("\n".join(["", *notes]))
     out.print(page.closing)
-    table = as_csv([row for letter in later for row in rows[letter]])
+    csv = as_csv(rows).encode() if arguments.csv or arguments.out else b""
     if arguments.csv:
-        write_output(arguments.csv, table.encode())
+        write_output(arguments.csv, csv)
     if arguments.out:
-        _draw_together(arguments.out, runs, pairs, page, table)
+        with tempfile.TemporaryDirectory() as draft:
+            write_whole(Path(draft, "comparison.csv"), csv)
+            draw(Path(draft))
+            Outputs(arguments.out).replace_by(Path(draft))
+        out.print(f"Report:  {arguments.out / 'report.html'}", style="bold")
     return 0

@@ -18,12 +18,14 @@ from montbench.analysis.modelled import Predictor, model_findings, modelled_rows
 from montbench.analysis.peaks import peak_rows
 from montbench.analysis.precision import ending
 from montbench.analysis.profiles import profile_rows
+from montbench.analysis.provenance import facts_to_show
 from montbench.analysis.results import Results, rows_at_each_distance
 from montbench.analysis.rows import RatioRow, Row, as_csv
 from montbench.analysis.sentences import at_each_distance, findings
 from montbench.analysis.simulated import simulation_findings, simulation_rows
 from montbench.analysis.summary import SummaryRow, distance_rows, summary_row
 from montbench.analysis.swept import lineups, setting_findings, setting_rows
+from montbench.analysis.tables import LAYOUTS, summary_tables, table_of
 from montbench.analysis.targets import target_rows
 from montbench.analysis.timeline import timeline_rows
 from montbench.analysis.weak import weak_answer, weak_findings
@@ -31,7 +33,7 @@ from montbench.base.resources import PUBLISHED
 from montbench.spec.schema import Experiment
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.studies import Study, studies_of
-from montbench.vocabulary.conclusions import Answer, Conclusions
+from montbench.vocabulary.conclusions import Answer, Conclusions, Table
 
 _MOST_SENTENCES = 6
 _MOST_ON_SETTINGS = 2
@@ -121,10 +123,13 @@ def analyse(results: Results) -> Analysis:
     columns = [LaunchRow.columns(), *(rows[0].columns() for rows in (summary, *tables.values()) if rows)]
     labels = [each for result in results for each in (results.labels(result), results.baseline_labels(result))]
     labels += [lineup.others for e in spec.experiment for lineup in lineups(e)]
-    hosts = [machine.hosts[0], *(host.model_copy(update={"cpus": []}) for host in machine.hosts[1:])]
     ended_by, how_it_ended = ending(results)
     said = {e.name: _findings(predictor, e, studies) for e in spec.experiment}
-    baselines = {e.baseline for e in spec.experiment}
+    baselines, answer = {e.baseline for e in spec.experiment}, _answer(results, studies, said)
+    of_studies = {name: layout for study in studies for name, layout in study.shown.items()}
+    shown = [Table(name="answer", caption=answer.table_title, rows=answer.table)]
+    shown += (table_of(name, x, tables[name], results.titles()) for name, x in (of_studies | LAYOUTS).items())
+    shown += summary_tables(summary, results.titles())
     conclusions = Conclusions(
         study=spec.study,
         machine=machine.label,
@@ -132,17 +137,18 @@ def analyse(results: Results) -> Analysis:
         baseline=baselines.pop() if len(baselines) == 1 else "",
         gmp=results.titles().gmp,
         own_engines=spec.own_engines,
-        answer=_answer(results, studies, said),
+        answer=answer,
         boundaries=results.binder.boundaries(),
         findings=said,
         caveats=[*caveats(results), *(caveat for study in studies for caveat in study.caveats(results))],
         ended_by=ended_by,
         measuring=list(filter(None, [how_it_ended, calm_in_words(results)])),
         methods=methods(results),
-        provenance=machine.model_copy(update={"hosts": hosts}).model_dump(exclude_none=True),
+        provenance=facts_to_show(results.run),
         variants={" ".join(parts.values()): parts for parts in ({}, *labels)},
         text_columns=sorted({name for table in columns for name, is_text in table.items() if is_text}),
-        study_tables=[table for study in studies for table in study.shown],
+        tables={table.name: table for table in shown if table.rows},
+        study_tables=list(of_studies),
     )
     return Analysis(summary, tables, conclusions)
 

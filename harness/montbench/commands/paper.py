@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +18,6 @@ from montbench.vocabulary.engines import ENGINE_NAME, ENGINES
 from montbench_plots.figures.paper import draw_for_paper
 from montbench_plots.publish import drawings_of
 from montbench_plots.report.paper import as_csv, as_latex, as_markdown, caption_of
-from montbench_plots.report.tables import tables_of
 from montbench_plots.run import Paper, Run
 
 T = TypeVar("T")
@@ -43,16 +41,15 @@ def _named(arguments: argparse.Namespace, offered: Mapping[str, T]) -> T:
 
 
 def _table(arguments: argparse.Namespace, run: Run) -> tuple[bytes, str]:
-    table = _named(arguments, {name: table for name, table in tables_of(run).items() if table.rows})
+    table = _named(arguments, run.tables)
     if run.paper and (wanted := set(run.paper.engines)):
 
         def is_wanted(text: str) -> bool:
             return not (name := ENGINE_NAME.search(text)) or name[0] in wanted
 
-        kept = [i for i, heading in enumerate(table.headings) if is_wanted(heading)]
-        rows = [[row[i] for i in kept] for row in table.rows if is_wanted(" ".join(row))]
-        table = replace(table, headings=[table.headings[i] for i in kept], rows=rows)
-        if not ENGINE_NAME.search(str([table.headings, rows])):
+        kept = list(filter(is_wanted, table.headings))
+        table.rows = [{key: row[key] for key in kept} for row in table.rows if is_wanted(" ".join(row.values()))]
+        if not ENGINE_NAME.search(str(table.rows)):
             raise UsageError(f"--engines: this table has no row or column for {' or '.join(run.paper.engines)}")
     caption = caption_of(run, table)
     writers = {

@@ -11,6 +11,7 @@ from montbench.base.wording import counted, readable_seconds, three_digits
 from montbench.commands.terminal import show_table
 from montbench.prediction.cost_model import MAX_MODELLED_CORES
 from montbench.store.folder import RunFolder
+from montbench.vocabulary.conclusions import Table
 from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import Settings
@@ -55,10 +56,8 @@ def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) 
     rows = [_cells(predictor, point, baseline) for point in points]
     work = WORK[op] + f" with a {base.exponent_length:,}-bit exponent" * (op == "exp")
     how = build.describe(["toolchain", "word", "opt", "kernel", "placement"])
-    show_table(
-        f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}",
-        filter(None, rows),
-    )
+    caption = f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}"
+    show_table(Table(caption=caption, rows=list(filter(None, rows))))
     if absent := sorted({point.engine.runtime.name for point, row in zip(points, rows, strict=True) if not row}):
         out.print(f"This run has no parameters for two or more workers on: {', '.join(absent)}.")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from montbench.base.console import err, warn
 from montbench.base.files import write_whole
+from montbench.base.lists import grouped
 from montbench.base.process import Outcome, Runner
 from montbench.base.wording import counted, listed
 from montbench.launch.cases import Case, awkward_cases
@@ -150,12 +151,8 @@ class _Trial:
 def try_own_engines(
     runner: Runner, site: Site, folder: RunFolder, points: Iterable[Point], seed: int, timeout: float | None
 ) -> Iterator[Ruling]:
-    groups: dict[object, list[Point]] = {}
-    for point in dict.fromkeys(point for point in points if point.engine.is_own):
-        settings = point.settings
-        groups.setdefault(
-            (point.engine, settings.build, settings.env, settings.parameters, point.has_window), []
-        ).append(point)
+    own = dict.fromkeys(point for point in points if point.engine.is_own)
+    groups = grouped(own, lambda x: (x.engine, x.settings.build, x.settings.env, x.settings.parameters, x.has_window))
     for group in groups.values():
         if ruling := _Trial(runner, site, folder, group[0], timeout or _CASE_SECONDS).hold(group, seed):
             warn(f"{group[0].engine}: {ruling.verdict.reason}\nTo repeat it: {ruling.command}")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from montbench.base.lists import grouped
 from montbench.base.output import cause_in, wrong_answers_in
 from montbench.base.process import Outcome
 from montbench.base.wording import counted
@@ -32,11 +33,8 @@ def instructions_in(outcome: Outcome) -> int | None:
 
 
 def records_by_place(outcome: Outcome) -> dict[int, list[str]]:
-    places: dict[int, list[str]] = {}
-    for record in outcome.records:
-        found = re.match(r'{\s*"schema":\s*\d+,\s*"point":\s*(\d+)', record)
-        places.setdefault(int(found[1]) if found else 0, []).append(record)
-    return places
+    point = re.compile(r'{\s*"schema":\s*\d+,\s*"point":\s*(\d+)')
+    return grouped(outcome.records, lambda record: int(found[1]) if (found := point.match(record)) else 0)
 
 
 def judge(request: Request, outcome: Outcome, machine: Machine, binder: Binder) -> list[Verdict]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from montbench.base.errors import UsageError
+from montbench.base.lists import first_of_each
 from montbench.base.process import Outcome, Runner, ask
 from montbench.machine.description import Description
 from montbench.slurm.allocation import step_environment
@@ -111,10 +112,8 @@ def launchers_beside(build_folder: Path) -> list[str]:
         chain.append(chain[-1].parent / chain[-1].readlink())
     wrappers = [path for path in reversed(chain) if "mpicc" in path.name]
     names = [str(path.with_name(path.name.replace("mpicc", new))) for new in ("mpiexec", "mpirun") for path in wrappers]
-    found: dict[Path, str] = {}
-    for program in filter(None, map(shutil.which, [*names, "mpiexec", "mpirun"])):
-        found.setdefault(Path(program).resolve(), program)
-    return list(found.values())
+    programs = filter(None, map(shutil.which, [*names, "mpiexec", "mpirun"]))
+    return first_of_each(programs, lambda program: Path(program).resolve())
 
 
 def _mpiexec(program: str, spans_nodes: bool, in_allocation: bool) -> Launcher:

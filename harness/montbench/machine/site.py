@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import os
 import re
 import shutil
@@ -15,6 +14,8 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from montbench.base.errors import MontbenchError, UsageError
+from montbench.base.files import sha256_of
+from montbench.base.lists import first_of_each
 from montbench.base.process import Runner, ask
 from montbench.base.revision import own_revision
 from montbench.base.wording import counted
@@ -69,10 +70,7 @@ class Site:
 
 def first_of_each_toolchain(variants: Iterable[BuildVariant]) -> list[BuildVariant]:
     """Enough to describe the machine, and to find every launcher."""
-    firsts: dict[str, BuildVariant] = {}
-    for variant in variants:
-        firsts.setdefault(variant.toolchain, variant)
-    return list(firsts.values())
+    return first_of_each(variants, lambda variant: variant.toolchain)
 
 
 def unbound_environment() -> dict[str, str]:
@@ -164,7 +162,7 @@ def _libraries(described: Iterable[Description | None], tools: Collection[str]) 
 
 @functools.cache
 def _hash_of(path: str) -> str:
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:12] if os.access(path, os.R_OK) else ""
+    return sha256_of(Path(path))[:12] if os.access(path, os.R_OK) else ""
 
 
 def _toolchain(

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from montbench.base.lists import grouped
 from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
 from montbench.plan.estimate import estimate, launch_seconds, sampling, start_seconds, typical_seconds
@@ -121,9 +122,7 @@ def _load(spec: Spec, turns: Roster) -> list[float]:
 
 def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
     """Into launches of bounded size. The points of one size stay together if they can."""
-    cells: dict[tuple[str, int], list[Turn]] = {}
-    for turn in turns:
-        cells.setdefault((turn.point.experiment, turn.point.bits), []).append(turn)
+    cells = grouped(turns, lambda turn: (turn.point.experiment, turn.point.bits))
     roster: list[Turn] = []
     load = _load(spec, roster)
     for cell in (cells[key] for key in sorted(cells)):

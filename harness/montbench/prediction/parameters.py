@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Iterable
 
+from montbench.base.lists import grouped
 from montbench.store.calm import BestReadings
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.records import Launch, Parameters
@@ -19,10 +20,7 @@ def hops(cores: int) -> int:
 
 class Measured:
     def __init__(self, probes: Iterable[Launch], bests: BestReadings) -> None:
-        by_point: dict[Point, list[Launch]] = {}
-        for launch in probes:
-            if launch.status == "ok":
-                by_point.setdefault(launch.point, []).append(launch)
+        by_point = grouped((launch for launch in probes if launch.status == "ok"), lambda launch: launch.point)
         chosen = {point: bests.calmest(launches) for point, launches in by_point.items()}
         found = {point: [x.parameters for x in kept if x.parameters] for point, (kept, _) in chosen.items()}
         self.conditions = {point: conditions for point, (_, conditions) in chosen.items()}
@@ -30,12 +28,8 @@ class Measured:
         self.medians: dict[Point, Parameters] = {}
         for point, each in found.items():
             # The same cores compute alike under either runtime, so both runtimes' probes tell their pace.
-            alike = [
-                one
-                for other in found
-                if (other.cores, other.settings) == (point.cores, point.settings)
-                for one in found[other]
-            ]
+            twins = (other for other in found if (other.cores, other.settings) == (point.cores, point.settings))
+            alike = [one for other in twins for one in found[other]]
             self.medians[point] = each[0].model_copy(update=_medians(each, _OF_LINK) | _medians(alike, _OF_CORES))
 
     def nearest(self, point: Point) -> tuple[int, Parameters] | None:

@@ -3,13 +3,14 @@ STUDY. A spec picks it with `study`, and it is imported only after that spec's l
 
 import importlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
+from montbench.analysis.tables import Layout
 from montbench.spec.schema import Experiment, Spec
-from montbench.vocabulary.conclusions import Answer, ShownTable
+from montbench.vocabulary.conclusions import Answer
 
 if TYPE_CHECKING:
     from montbench_plots.figures.sheet import Drawing
@@ -25,7 +26,8 @@ class Study:
     caveats: Callable[[Results], Iterable[str]] = lambda results: ()
     tables: Callable[[Results], Mapping[str, Sequence[Row]]] = lambda results: {}
     """Each becomes tables/NAME.csv."""
-    shown: Sequence[ShownTable] = ()
+    shown: Mapping[str, Layout] = field(default_factory=dict)
+    """Those of them that stand in the answer."""
     published: Sequence[str] = ()
     """Files of results/published to copy beside those tables."""
     figures: "Callable[[Run], Iterable[Drawing]]" = lambda run: ()

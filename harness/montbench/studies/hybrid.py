@@ -1,18 +1,18 @@
 """Every split of the cores into ranks of threads, and the best one for each size."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 
 from montbench.analysis.contests import Contest, ranked
 from montbench.analysis.results import Results, rows_at_each_distance
 from montbench.analysis.rows import RatioRow
-from montbench.analysis.sentences import flagged, span_of
+from montbench.analysis.sentences import who_wins
 from montbench.analysis.stats import Estimate
 from montbench.analysis.swept import Lineup, lineups
+from montbench.base.lists import first_of_each, grouped
 from montbench.base.quoting import file_name
-from montbench.base.wording import TIE_IN_WORDS, counted, evenly, verdict_in_words
+from montbench.base.wording import counted, evenly, verdict_in_words
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
@@ -35,16 +35,13 @@ def _name(cores: int, threads: int) -> str:
 def _contests(results: Results, experiment: Experiment) -> Iterator[tuple[Lineup, list[Contest]]]:
     """By size, for each engine and core count that has two splits or more."""
     for lineup in (lineup for lineup in lineups(experiment) if lineup.setting == _SETTING):
-        by_cores: dict[int, list[Contest]] = {}
-        for field, bits, cores in lineup.fields(results, experiment):
-            if found := ranked(
-                results, {_name(cores, r.point.threads_per_rank): r for r in field.values()}, bits, cores
-            ):
-                by_cores.setdefault(cores, []).append(found)
-        yield from ((lineup, held) for held in by_cores.values())
+        held = (
+            ranked(results, {_name(cores, r.point.threads_per_rank): r for r in field.values()}, bits, cores)
+            for field, bits, cores in lineup.fields(results, experiment)
+        )
+        yield from ((lineup, own) for own in grouped(filter(None, held), lambda each: each.cores).values())
 
 
-@dataclass(frozen=True, kw_only=True)
 class SplitRow(RatioRow):
     """The split with the shortest median time. Its `variant` has only the other swept settings."""
 
@@ -61,7 +58,7 @@ def _rows(results: Results, lineup: Lineup, held: list[Contest]) -> Iterator[Spl
     for found in held:
         threads = found.leader.point.threads_per_rank
         yield SplitRow(
-            **results.identity(found.leader).but(variant=lineup.variant),
+            **results.identity(found.leader, variant=lineup.variant),
             ranks=found.cores // threads,
             threads_per_rank=threads,
             speedup=results.speedup(found.leader),
@@ -80,23 +77,10 @@ def split_rows(results: Results) -> list[SplitRow]:
     )
 
 
-def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) -> str:
-    held = [each for each in held if not each.is_disturbed] or held
-    outcomes, cores = [each.outcome for each in held], held[0].cores
-    says = {"tie": f"the fastest two {TIE_IN_WORDS},", "inconclusive": "this run cannot tell the best"}
-    clauses = [
-        f"{says.get(outcome, f'the best split is {outcome}')} at "
-        + span_of(
-            [c.bits for c, own in zip(held, outcomes, strict=True) if own == outcome], "bit", experiment.sizes_on(cores)
-        )
-        for outcome in dict.fromkeys(outcomes)
-    ]
-    who = " with ".join(filter(None, [Titles().of(lineup.engine), lineup.variant]))
-    return flagged(
-        f"For {who} on {counted(cores, 'core')}, {'; '.join(clauses)}",
-        (c.leader.entry.source for c in held),
-        held[0].is_disturbed,
-    )
+def _best_in_words(experiment: Experiment, lineup: Lineup, held: list[Contest]) -> Iterator[str]:
+    who, cores = " with ".join(filter(None, [Titles().of(lineup.engine), lineup.variant])), held[0].cores
+    grid = experiment.sizes_and_cores([cores])
+    return who_wins(f"For {who} on {counted(cores, 'core')}", {"": held}, grid, "the split into {}".format)
 
 
 def _answer(results: Results) -> Answer | None:
@@ -105,11 +89,8 @@ def _answer(results: Results) -> Answer | None:
     if not (found := list(_contests(results, experiment))):
         return None
     splits, cores = max((len(each.entrants), each.cores) for _, held in found for each in held)
-    first: dict[str, tuple[Lineup, list[Contest]]] = {}
-    for lineup, held in found:
-        if held[0].cores == cores:
-            first.setdefault(lineup.engine, (lineup, held))
-    sentences = [_best_in_words(experiment, *each) for each in first.values()] + results.other_distances
+    first = first_of_each((each for each in found if each[1][0].cores == cores), lambda each: each[0].engine)
+    sentences = [said for each in first for said in _best_in_words(experiment, *each)] + results.other_distances
     if not any(1 < r.point.threads_per_rank < r.point.cores and r.times for r in results.of(experiment)):
         sentences.append("No mixed split was timed. Two ranks of two threads need four cores.")
     table = [
@@ -121,7 +102,7 @@ def _answer(results: Results) -> Answer | None:
             "lead over the next": str(row.margin),
             "verdict": verdict_in_words(row.verdict, row.conditions),
         }
-        for each in first.values()
+        for each in first
         for row in evenly(list(_rows(results, *each)), _MOST_SIZES)
     ]
     return Answer(

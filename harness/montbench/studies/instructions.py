@@ -1,7 +1,7 @@
 """Instructions counted by callgrind, beside the stages that Chuthamsatid and Patel published."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -22,7 +22,6 @@ _CREDIT = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class StageRow(Row):
     stage: str
     instructions: int
@@ -36,7 +35,7 @@ def _published_stages(results: Results) -> dict[str, list[StageRow]]:
 
 
 def _name(results: Results, result: Result) -> str:
-    name = " with ".join(filter(None, [result.point.engine, results.identity(result).variant]))
+    name = " with ".join(filter(None, [result.point.engine, results.identity(result)["variant"]]))
     return f"{name} (kernel {result.record.kernel})" if result.record else name
 
 
@@ -97,9 +96,8 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> She
         ]
         _bars(axes, names, list(part.instructions), [look_of(engine, run.engines).colour for engine in part.engine])
         said += f" At {part.bits.iloc[0]:,} bits the fewest are {part.instructions.iloc[-1]:,.0f}, for {names[-1]}."
-    host = run.conclusions.provenance["hosts"][0]
-    note = f"{run.machine}, {host['architecture']}. A count repeats exactly, so it has no interval."
-    note += f" Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
+    note = f"{run.machine}, {run.conclusions.provenance.get('architecture')}. A count repeats exactly, so it has no "
+    note += f"interval. Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
     return sheet.finish(title, said, note + _CREDIT * (not stages.empty))
 
 

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -31,7 +30,6 @@ def chen_schaumont_cycles(bits: int, cores: int, latency: float, sequential_cycl
     return cost_model.pshs_time(s, cores, s // cores, 1, cost_model.Rows(sequential_cycles / (2 * s * s)), link)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PublishedRow(Row):
     bits: int
     cores: int

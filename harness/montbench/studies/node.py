@@ -4,7 +4,6 @@ import functools
 import itertools
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
@@ -30,7 +29,6 @@ from montbench_plots.run import Run
 _SWATCHES = 5
 
 
-@dataclass(frozen=True, kw_only=True)
 class LatencyRow(Row):
     """Cores are numbered in the order of compact placement."""
 

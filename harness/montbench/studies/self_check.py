@@ -7,6 +7,7 @@ import statistics
 from montbench.analysis.comparison import TIE, Comparison
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
+from montbench.base.lists import grouped
 from montbench.base.wording import counted
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
@@ -16,10 +17,8 @@ AGREEMENT = 1.03  # between a point's times together and alone
 
 def _changes(results: Results, experiment: Experiment) -> list[tuple[Result, Result, Comparison]]:
     """Each pair of a point's variants, with the later one's time over the earlier one's."""
-    groups: dict[object, list[Result]] = {}
-    for result in results.of(experiment):
-        if result.status == "ok":
-            groups.setdefault((result.point.engine, result.point.bits, result.point.cores), []).append(result)
+    good = (result for result in results.of(experiment) if result.status == "ok")
+    groups = grouped(good, lambda result: (result.point.engine, result.point.bits, result.point.cores))
     ordered = (
         sorted(x, key=lambda r: bool(r.point.settings.neighbour or r.point.settings.alone)) for x in groups.values()
     )

@@ -3,7 +3,6 @@ machine's BSP parameters beside this one's. The experiments are those of jobs/tr
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from montbench.analysis.answer import usual_answer
 from montbench.analysis.claims import (
@@ -12,7 +11,7 @@ from montbench.analysis.claims import (
     ClaimRow,
     Evidence,
     claim_row,
-    claims_table,
+    claims_layout,
     tally_in_words,
     together,
 )
@@ -20,26 +19,24 @@ from montbench.analysis.modelled import parameter_rows
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
 from montbench.analysis.rows import Row
+from montbench.analysis.tables import Layout
 from montbench.base.resources import published_rows
 from montbench.base.wording import counted, evenly, readable_seconds, three_digits
 from montbench.prediction.parameters import Measured
 from montbench.studies import Study
-from montbench.vocabulary.conclusions import Answer, ShownTable
+from montbench.vocabulary.conclusions import Answer
 
 RANKS, ONE_CORE = "mpi:ntt", "seq:auto"
 PUBLISHED_CORES = 32
 LONGEST_PUBLISHED_KEY = 2048
 _MOST_SIZES = 8
 
-CLAIMS = claims_table("Babayeva's claims")
-BSP = ShownTable(
-    name="bsp",
-    title="How fast her machine and this one compute and communicate",
-    note="Her operation is one on floating-point numbers, and ours a product of two words. So compare the times",
-    headings={"source": "Source", "team": "Runtime", "cores": "Cores", "r": "Million operations a second (r)"}
-    | {"g": "A word sent, in operations (g)", "l": "A barrier, in operations (l)"}
-    | {"g_time": "A word sent", "l_time": "A barrier"},
-    on_terminal=("source", "team", "cores", "r", "g", "l", "g_time", "l_time"),
+_BSP: Layout = (
+    "How fast her machine and this one compute and communicate. Her operation is one on floating-point numbers, and "
+    "ours a product of two words. So compare the times",
+    {"Source": "source", "Runtime": "team", "Cores": "cores", "Million operations a second (r)": "r"}
+    | {"A word sent, in operations (g)": "g", "A barrier, in operations (l)": "l"}
+    | {"A word sent": "g_time", "A barrier": "l_time"},
 )
 
 
@@ -79,7 +76,6 @@ def claim_rows(results: Results) -> list[ClaimRow]:
     ]
 
 
-@dataclass(frozen=True, kw_only=True)
 class BspRow(Row):
     source: str
     team: str
@@ -138,7 +134,7 @@ def _answer(results: Results) -> Answer:
 
 STUDY = Study(
     answer=_answer,
-    tables=lambda results: {CLAIMS.name: claim_rows(results), BSP.name: list(bsp_rows(results))},
-    shown=[CLAIMS, BSP],
+    tables=lambda results: {"claims": claim_rows(results), "bsp": list(bsp_rows(results))},
+    shown={"claims": claims_layout("Babayeva's claims"), "bsp": _BSP},
     published=["babayeva-2011.csv"],
 )

@@ -1,23 +1,40 @@
 """findings.json: what the analysis says in words, and what the figures need beside the tables."""
 
-from typing import Any
+import re
 
 from pydantic import BaseModel
 
 from montbench.base.files import Stored
 from montbench.vocabulary.engines import Titles
 
+# By their headings in the table of efficiency, where the page colours them.
+POP_FACTORS = {
+    "Profiled efficiency": "efficiency",
+    "Computation scaling": "computation_scaling",
+    "Load balance": "load_balance",
+    "Communication efficiency": "communication_efficiency",
+}
 
-class ShownTable(BaseModel):
-    """How one of a study's tables is shown among the findings. Its cells appear as they are."""
 
-    name: str
-    title: str
-    note: str = ""
-    headings: dict[str, str]
-    """Of the columns that the report shows. One called `figure` holds the name of a figure, and links to it."""
-    on_terminal: tuple[str, ...] = ()
-    """The columns that the terminal shows."""
+class Table(BaseModel):
+    """As a reader sees it. A column called Figure holds the names of figures, and links to them."""
+
+    name: str = ""
+    caption: str
+    rows: list[dict[str, str]]
+    """Each by heading."""
+    experiment: str = ""
+    """If it is the results of one. The caption then has {} for its work."""
+
+    @property
+    def headings(self) -> list[str]:
+        """Columns that are empty throughout are left out."""
+        return [heading for first in self.rows[:1] for heading in first if any(row[heading] for row in self.rows)]
+
+    @property
+    def numeric(self) -> set[str]:
+        """The headings of the columns that hold only counts."""
+        return {name for name in self.headings if all(re.fullmatch(r"[\d,–]*", row[name]) for row in self.rows)}
 
 
 class Race(BaseModel):
@@ -67,13 +84,15 @@ class Conclusions(Stored):
     measuring: list[str]
     """What ended the run, and how calm the cores were."""
     methods: str
-    provenance: dict[str, Any]
-    """machine.json, with no key left out."""
+    provenance: dict[str, str]
+    """The machine and the builds, by heading."""
     variants: dict[str, dict[str, str]]
     """The parts of each variant's name, by setting."""
     text_columns: list[str]
     """Those of any table that do not hold numbers."""
-    study_tables: list[ShownTable]
+    tables: dict[str, Table]
+    """Those that have rows."""
+    study_tables: list[str]
 
     @property
     def titles(self) -> Titles:
@@ -84,6 +103,6 @@ class ComparisonPage(BaseModel):
     """What `montbench compare` says, on the terminal and on its page."""
 
     opening: list[str]
-    sections: list[tuple[str, list[dict[str, str]], list[str]]]
-    """For each later run: a title, a table and notes."""
+    sections: list[tuple[Table, list[str]]]
+    """For each later run: a table and notes."""
     closing: str

@@ -242,8 +242,9 @@ class Titles(NamedTuple):
             return "sequential baseline"
         return self.gmp if engine == GMP else engine.runtime.title.format(engine.alg.title or engine.alg.name)
 
-    def with_name(self, engine: str) -> str:
-        return f"{self.of(engine)} ({engine})"
+    def with_names(self, text: str) -> str:
+        """With a title before each engine's name."""
+        return ENGINE_NAME.sub(lambda name: f"{self.of(name[0])} ({name[0]})", text)
 
     def in_words(self, sentence: str) -> str:
         """With a title in place of each engine's name."""

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench_plots.figures.axes import set_x
 from montbench_plots.figures.captions import footnote, machine_caveats
-from montbench_plots.figures.lines import X_LABELS, is_disturbed
+from montbench_plots.figures.lines import X_LABELS
+from montbench_plots.figures.marks import draw_marks, marks_of, stack_bars
 from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Panel, Sheet, panel_of
-from montbench_plots.figures.style import ACTIVITY_FILLS, background, colour_at, foreground
+from montbench_plots.figures.style import ACTIVITY_FILLS, Look, colour_at, foreground
 from montbench_plots.run import Run, good
 
 _FACTORS = {
@@ -32,17 +32,9 @@ def _profile_panel(run: Run, workers: pd.DataFrame) -> Panel:
 
 
 def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
-    bottom = np.zeros(len(workers))
-    for i, (activity, (usual, hatch)) in enumerate(ACTIVITY_FILLS.items()):
-        colour = colour_at(i, usual)
-        width = 0.8 if len(workers) <= 32 else 1
-        bars = axes.bar(workers.worker, workers[activity], width, bottom=bottom, color=colour, hatch=hatch, linewidth=0)
-        sheet.legend[activity] = bars[0]
-        bottom += workers[activity].to_numpy()
+    stack_bars(sheet, axes, workers.worker, [workers[name] for name in ACTIVITY_FILLS], ACTIVITY_FILLS)
     axes.set(xlabel="worker", ylabel="share of its time", ylim=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(visible=False)
 
 
 def _draw_profiles(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Sheet:
@@ -80,15 +72,9 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
     values = sheet.shown_rows[list(_FACTORS)]
     for axes, (_, _, part) in sheet.panels:
         for i, (name, (usual, marker, label)) in enumerate(_FACTORS.items()):
-            colour = colour_at(i, usual)
             bits = part.bits * (table.bits.max() / table.bits.min() + 1) ** (0.008 * (i - 1.5))  # keeps the bars apart
-            face = colour if (part.source == "measured").all() else background()
-            calm = ~is_disturbed(part)
-            (line,) = axes.plot(bits[calm], part[name][calm], color=colour, marker=marker, markerfacecolor=face)
-            sheet.legend[run.in_words(label)] = line
-            axes.plot(bits[~calm], part[name][~calm], marker, color=colour, alpha=0.45)
-            axes.plot(bits[~calm], part[name][~calm], "x", color=colour, markersize=8, markeredgewidth=0.8)
-            sheet.draw_intervals(axes, bits, part[f"{name}_lo"], part[f"{name}_hi"], colour)
+            look = Look(colour_at(i, usual), marker)
+            draw_marks(sheet, axes, marks_of(part, bits, name), run.in_words(label), look, "-")
         axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
         set_x(axes, table.bits, log=True)

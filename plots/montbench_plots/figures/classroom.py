@@ -7,7 +7,8 @@ from matplotlib.lines import Line2D
 
 from montbench.base.wording import counted
 from montbench_plots.figures.axes import set_x
-from montbench_plots.figures.lines import CROSS, SPEEDUP, X_LABELS, drawable, is_disturbed
+from montbench_plots.figures.lines import SPEEDUP, X_LABELS, drawable, is_disturbed
+from montbench_plots.figures.marks import CROSS
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.figures.style import GUIDE, foreground
 from montbench_plots.run import Run

@@ -24,8 +24,8 @@ def _points(text: str, font: FontProperties) -> float:
 
 def _font_for(text: str, font: FontProperties) -> FontProperties:
     """If that font cannot draw the text, one that matplotlib brings along comes first."""
-    font = font.copy()
-    if not all(_draws_rightly(font_manager.findfont(font), character) for character in set(text)):
+    font, file = font.copy(), font_manager.findfont(font)
+    if not all(_draws_rightly(file, character) for character in set(text)):
         is_serif = "serif" in font.get_family() or font.get_name().startswith("cm")
         font.set_family(["DejaVu Serif" if is_serif else "DejaVu Sans", *font.get_family()])
     return font

@@ -7,21 +7,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from montbench.base.lists import grouped
 from montbench.base.wording import time_unit
 from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import SMT, axis_of
 from montbench_plots.figures.axes import say_empty, set_x
+from montbench_plots.figures.marks import CROSS, Mark, draw_marks, marks_of, style_of
 from montbench_plots.figures.sheet import Sheet
-from montbench_plots.figures.style import GUIDE, background, foreground, legend_mark, look_of
+from montbench_plots.figures.style import GUIDE, Look, foreground, legend_mark, look_of
 from montbench_plots.run import parallel_rows
 
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"}
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
-CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
-_HALF_FILLED: dict[str, Any] = {"fillstyle": "bottom"}
 _WIDEST_LINEAR_RANGE = 8
-_DRAWN_FROM = ("engine", "variant", "source", "parallel", "conditions", "distance", "run")
-_ENDS = {"y": "", "lo": "_lo", "hi": "_hi", "least": "_min", "most": "_max"}
 
 
 @dataclass(frozen=True)
@@ -103,57 +101,39 @@ def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.reindex(columns=["conditions"]).conditions == "disturbed"
 
 
-def _is_far(rows: pd.DataFrame) -> "pd.Series[bool]":
-    return rows.reindex(columns=["distance"]).distance == "far"
-
-
-def _at_each_distance(rows: pd.DataFrame) -> list[pd.DataFrame]:
-    """No line joins a near point to a far one. A point that has only one distance is on both lines."""
-    names = rows.reindex(columns=["distance"]).distance.astype(object).fillna("")
-    return [rows[names.isin([name, ""])] for name in sorted(set(names) - {""})] or [rows]
-
-
-def _draw_level(sheet: Sheet, axes: Axes, row: "pd.Series[Any]", label: str, style: dict[str, Any]) -> None:
+def _draw_level(sheet: Sheet, axes: Axes, mark: Mark, label: str, look: Look, dashes: Any) -> None:
     """For an engine that has no place on the x axis, as a sequential one has none against cores."""
-    across = axes.get_yaxis_transform()
-    sheet.legend[label] = axes.plot([0, 0.02, 0.98, 1], [row.y] * 4, markevery=[1, 2], transform=across, **style)[0]
-    if row.get("conditions") == "disturbed":
-        axes.plot([0.02, 0.98], [row.y] * 2, color=style["color"], transform=across, **CROSS)
-    if pd.notna(row.lo):
-        axes.axhspan(row.lo, row.hi, color=style["color"], alpha=0.12, linewidth=0)
-        sheet.legend["band: interval of a level line"] = Patch(color=GUIDE, alpha=0.25, linewidth=0)
+    style = style_of([mark], look, dashes)
+    style.update(linewidth=1, transform=axes.get_yaxis_transform())
+    (sheet.legend[label],) = axes.plot([0, 0.02, 0.98, 1], [mark.y] * 4, markevery=[1, 2], **style)
+    if mark.source not in ("measured", "published", "modelled"):
+        sheet.keys[f"hollow: {mark.source}"] = legend_mark(is_hollow=True)
+    if mark.conditions == "disturbed":
+        axes.plot([0.02, 0.98], [mark.y] * 2, **style | CROSS)
+        sheet.keys["disturbed cores"] = legend_mark(**CROSS)
+    if pd.notna(mark.lo):
+        axes.axhspan(mark.lo, mark.hi, color=look.colour, alpha=0.12, linewidth=0)
+        sheet.keys["band: interval of a level line"] = Patch(color=GUIDE, alpha=0.25, linewidth=0)
 
 
-def _draw_series(sheet: Sheet, axes: Axes, series: pd.DataFrame, x: str, label: str, dashes: Any) -> None:
-    """`series` has columns y, lo, hi, least and most. A point from any source but measurement is hollow. A disturbed
-    one is pale and crossed, and off the engine's line."""
-    colour, marker = look_of(series.engine.iloc[0], sheet.run.engines)
-    is_real = series.source.isin(["measured", "published"])
-    style: dict[str, Any] = {"color": colour, "linestyle": dashes, "marker": marker}
-    style["markerfacecolor"] = colour if is_real.any() else background()
-    if (series.source == "modelled").all():
-        style["markersize"] = 3
-    if series[x].isna().all() or (x == "cores" and not parallel_rows(series).any()):
-        _draw_level(sheet, axes, series.iloc[0], label, style | {"linewidth": 1})
-        return
-    series = series.sort_values(x)
-    calm, disturbed = series[~is_disturbed(series)], series[is_disturbed(series)]
-    for line in _at_each_distance(calm):
-        line = line.drop_duplicates(x)
-        axes.plot(line[x], line.y, color=colour, linestyle=dashes)
-    sheet.draw_intervals(axes, series[x], series.lo, series.hi, colour)
-    if not (ranged := series[series.lo.isna() & series.least.notna()]).empty:
-        sheet.draw_intervals(axes, ranged[x], ranged.least, ranged.most, colour, ":")
-    for (real, is_far), points in calm.groupby([is_real, _is_far(series)]):
-        face: dict[str, Any] = {"markerfacecolor": colour if real else background(), "linestyle": "", "zorder": 3}
-        axes.plot(points[x], points.y, **(style | face | (_HALF_FILLED if is_far else {})))
-    if not disturbed.empty:  # a faint thread, so that the eye can still follow the engine
-        for line in _at_each_distance(series):
-            axes.plot(line[x], line.y, color=colour, linewidth=0.6, alpha=0.35, linestyle=dashes)
-        faint: dict[str, Any] = {"alpha": 0.45, "linestyle": ""}
-        axes.plot(disturbed[x], disturbed.y, **(style | faint))
-        axes.plot(disturbed[x], disturbed.y, color=colour, **CROSS)
-    sheet.legend.setdefault(label, legend_mark(**style))
+def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark], x: str, runs: list[str]) -> None:
+    """A line for each variant, or where several runs are drawn together, for each of `runs`."""
+    variants = list("run " + rows.run if runs else rows.variant)
+    order, teams = (
+        [f"run {run}" for run in runs] or list(dict.fromkeys(variants)),
+        set(rows.engine[parallel_rows(rows)]),
+    )
+    lines = grouped(zip(rows.engine, variants, marks, strict=True), lambda x: (x[0], x[1], x[2].source == "modelled"))
+    for (engine, variant, modelled), own in lines.items():
+        told_apart = bool(runs) or any(other[0] == engine and other[1] != variant for other in lines)
+        dashes = _DASHES[order.index(variant) % len(_DASHES) if told_apart else int(Engine(engine).is_simulated)]
+        extras = [variant] * told_apart + ["1 core"] * bool(teams and engine not in teams) + ["modelled"] * modelled
+        label, look = ", ".join([sheet.run.label_of(engine), *extras]), look_of(engine, sheet.run.engines)
+        series = [mark for _, _, mark in own]
+        if all(pd.isna(mark.x) for mark in series) or (x == "cores" and engine not in teams):
+            _draw_level(sheet, axes, series[0], label, look, ":" if modelled else dashes)
+        else:
+            draw_marks(sheet, axes, series, label, look, ":" if modelled else dashes)
 
 
 def draw_lines(
@@ -179,29 +159,8 @@ def draw_lines(
         shortest, longest = scale_like[column].min(), scale_like[column].max()
         scale, unit = time_unit(min(max(shortest * 200, longest / 100), longest / 2))
         axes.set_ylabel(f"{metric.label} ({unit})")
-    ends = rows.reindex(columns=[column + end for end in _ENDS.values()]) / scale
-    shown = rows.filter(list({x, *_DRAWN_FROM}))  # pandas is slow to pick rows out of a wide table
-    shown = shown.assign(**{name: ends[column + end] for name, end in _ENDS.items()})
-    if "run" in shown:  # several runs, drawn together
-        shown = shown.assign(variant="run " + shown.run)
-    variants = (
-        sorted(set(scale_like.run.map("run {}".format))) if "run" in shown else list(dict.fromkeys(shown.variant))
-    )
-    for _, series in shown.groupby(["engine", "variant", shown.source == "modelled"], sort=False):
-        engine, variant, modelled = series.engine.iloc[0], series.variant.iloc[0], series.source.iloc[0] == "modelled"
-        told_apart = "run" in shown or shown.variant[shown.engine == engine].nunique() > 1
-        dashes = _DASHES[variants.index(variant) % len(_DASHES) if told_apart else int(Engine(engine).is_simulated)]
-        beside_teams = bool(parallel_rows(shown).any()) and not parallel_rows(series).any()
-        extras = [variant] * told_apart + ["1 core"] * beside_teams + ["modelled"] * modelled
-        _draw_series(
-            sheet, axes, series, x, ", ".join([sheet.run.label_of(engine), *extras]), ":" if modelled else dashes
-        )
-    for source in sorted(set(rows.source) - {"measured", "published", "modelled"}):
-        sheet.legend[f"hollow: {source}"] = legend_mark(is_hollow=True)
-    if _is_far(rows).any():
-        sheet.legend["half filled: cores far apart"] = legend_mark(**_HALF_FILLED)
-    if is_disturbed(rows).any():
-        sheet.legend["disturbed cores"] = legend_mark(**CROSS)
+    runs = sorted(set(scale_like.run)) if "run" in rows else []
+    _draw_engines(sheet, axes, rows, marks_of(rows, rows[x], column, scale), x, runs)
 
     # An interval may run off the panel: a very wide one must not flatten every line.
     values = scale_like[column] / scale

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from montbench.base.wording import counted, evenly, listed
 from montbench_plots.figures.captions import machine_caveats
-from montbench_plots.figures.lines import CROSS, is_disturbed
+from montbench_plots.figures.lines import is_disturbed
+from montbench_plots.figures.marks import CROSS, stack_bars
 from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Sheet, panel_of
-from montbench_plots.figures.style import LOSS_FILLS, colour_at, foreground, legend_mark
+from montbench_plots.figures.style import LOSS_FILLS, foreground, legend_mark
 from montbench_plots.run import Run, good
 
 _MOST_TICKS = 8
@@ -34,10 +34,8 @@ def _shares(rows: pd.DataFrame) -> list["pd.Series[float]"]:
 
 
 def _stack(sheet: Sheet, axes: Axes, rows: pd.DataFrame, top: float) -> None:
-    places, bottom = np.arange(len(rows)), np.zeros(len(rows))
-    for i, ((label, (usual, hatch)), share) in enumerate(zip(LOSS_FILLS.items(), _shares(rows), strict=True)):
-        sheet.legend[label] = axes.bar(places, share, bottom=bottom, color=colour_at(i, usual), hatch=hatch, lw=0)[0]
-        bottom += share.to_numpy()
+    places = np.arange(len(rows))
+    stack_bars(sheet, axes, places, _shares(rows), LOSS_FILLS)
     (sheet.legend["efficiency without profiling"],) = axes.plot(
         places, rows.unprofiled_efficiency, "o", color=foreground(), markersize=3
     )
@@ -47,8 +45,6 @@ def _stack(sheet: Sheet, axes: Axes, rows: pd.DataFrame, top: float) -> None:
     ticks = places[:: -math.ceil(len(places) / _MOST_TICKS)]
     axes.set_xticks(ticks, [f"{cores:,}" for cores in rows.cores.iloc[ticks]])
     axes.set(xlabel="cores", ylabel="share of the cores' time", ylim=(0, top))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(visible=False)
 
 
 def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:

@@ -31,6 +31,8 @@ MOST_SMALL_PANELS = 12  # of bars
 _LEAST_PAPER_PANEL = 2.9
 # So that a redraw gives the same bytes.
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+Interval = tuple[float, float, float]
+"""An x, with the two ends there."""
 
 
 class Panel(NamedTuple):
@@ -101,10 +103,11 @@ class Sheet:
         grid = self.figure.add_gridspec(self.rows, self.columns)
         self.panels = [(self.figure.add_subplot(grid[i]), panel) for i, panel in enumerate(shown)]
         self.legend: dict[str, Artist] = {}
+        self.keys: dict[str, Artist] = {}  # which explain kinds of mark, and end the legend
         self.caption = ""
         self._labels: dict[Text, tuple[str, Artist, float]] = {}
         self._ranges: dict[Axes, _Range] = {}
-        self._intervals: list[tuple[Axes, pd.DataFrame, str]] = []
+        self._intervals: list[tuple[Axes, list[Interval], str]] = []
 
     @property
     def shown_rows(self) -> pd.DataFrame:
@@ -117,9 +120,10 @@ class Sheet:
         keep free."""
         self._ranges[axes] = _Range(least, most, wants_log, headroom, quantity)
 
-    def draw_intervals(self, axes: Axes, x: Any, lo: Any, hi: Any, colour: str, dashes: str = "-") -> None:
-        axes.vlines(x, lo, hi, color=colour, linewidth=0.9, alpha=0.7, linestyle=dashes)
-        self._intervals.append((axes, pd.DataFrame({"x": x, "lo": lo, "hi": hi}), colour))
+    def draw_intervals(self, axes: Axes, intervals: Sequence[Interval], colour: str, dashes: str = "-") -> None:
+        if known := [each for each in intervals if not math.isnan(each[1])]:
+            axes.vlines(*zip(*known, strict=True), color=colour, linewidth=0.9, alpha=0.7, linestyle=dashes)
+            self._intervals.append((axes, known, colour))
 
     def label_or_legend(self, label: Text, mark: Artist, share_of_height: float) -> None:
         """A label that has no room beside its mark goes into the legend."""
@@ -144,17 +148,18 @@ class Sheet:
             spare = headroom / (1 - headroom)
             axes.set_yticks([tick for tick in axes.get_yticks() if bottom <= tick <= top])
             axes.set_ylim(bottom, top * (top / bottom) ** spare if log else top + (top - bottom) * spare)
-        for axes, ends, colour in self._intervals:
+        for axes, intervals, colour in self._intervals:
             bottom, top = axes.get_ylim()
-            for beyond, edge, arrow in ((ends.hi > top, top, CARETUP), (ends.lo < bottom, bottom, CARETDOWN)):
-                if beyond.any():
-                    xs = ends.x[beyond]
+            above, below = [x for x, _, hi in intervals if hi > top], [x for x, lo, _ in intervals if lo < bottom]
+            for xs, edge, arrow in ((above, top, CARETUP), (below, bottom, CARETDOWN)):
+                if xs:
                     axes.plot(xs, [edge] * len(xs), ls="", marker=arrow, markersize=6, color=colour, clip_on=False)
-                    self.legend["the interval goes on"] = legend_mark(marker=MarkerStyle(CARETUP))
+                    self.keys["the interval goes on"] = legend_mark(marker=MarkerStyle(CARETUP))
 
     def finish(self, title: str, explanation: str, note: str) -> "Sheet":
         """The explanation says how to read the figure and what it shows. It is for the caption alone."""
         self._set_scales()
+        self.legend |= self.keys
         if len(self._chosen) > len(self.panels):
             note += f" It shows {len(self.panels)} of {len(self._chosen)} panels; the CSV has them all."
         alone = self.panels[0][1].title.replace("\n", ", ") if self.run.paper and len(self.panels) == 1 else ""

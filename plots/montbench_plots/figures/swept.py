@@ -3,19 +3,18 @@
 import math
 import string
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from montbench.base.wording import counted, evenly, factor_with_interval, listed
 from montbench.vocabulary.settings import name_of
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import footnote
-from montbench_plots.figures.lines import CROSS, TIME_RATIO, draw_lines, is_disturbed
+from montbench_plots.figures.lines import TIME_RATIO, draw_lines
+from montbench_plots.figures.marks import draw_marks, marks_of
 from montbench_plots.figures.scaling import by_variant
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import background, foreground, legend_mark, look_of
+from montbench_plots.figures.style import foreground, legend_mark, look_of
 from montbench_plots.run import Run, good
 
 _TICK_CHARACTERS = 36  # that fit under a panel
@@ -41,25 +40,6 @@ def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str
     for letter, label in zip(string.ascii_uppercase, labels, strict=False):
         sheet.legend[f"{letter}: {label}"] = legend_mark(marker="")
     return list(string.ascii_uppercase[: len(labels)])
-
-
-def _draw_engine(sheet: Sheet, axes: Axes, own: pd.DataFrame, xs: "pd.Series[float]") -> None:
-    first = own.iloc[0]
-    colour, marker = look_of(first.engine, sheet.run.engines)
-    style: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": ""}
-    label = f"{sheet.run.label_of(first.engine)}, {counted(first.cores, 'core')}"
-    sheet.legend.setdefault(label, legend_mark(**style))
-    for source, some in own.groupby("source"):
-        face = colour if source == "measured" else background()
-        axes.plot(xs[some.index], some.time_ratio, markerfacecolor=face, zorder=3, **style)
-        if source != "measured":
-            sheet.legend[f"hollow: {source}"] = legend_mark(is_hollow=True)
-    if (disturbed := is_disturbed(own)).any():
-        axes.plot(xs[disturbed], own.time_ratio[disturbed], color=colour, **CROSS)
-        sheet.legend["disturbed cores"] = legend_mark(**CROSS)
-    sheet.draw_intervals(axes, xs, own.time_ratio_lo, own.time_ratio_hi, colour)
-    if (few := own.time_ratio_lo.isna()).any():
-        sheet.draw_intervals(axes, xs[few], own.time_ratio_min[few], own.time_ratio_max[few], colour, ":")
 
 
 def _contrast(rows: pd.DataFrame) -> "pd.Series[float]":
@@ -90,7 +70,9 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
     ticks = _ticks(sheet, setting, pairs)
     for axes, panel in sheet.panels:
         for engine, own in panel.rows.groupby("engine", sort=False):
-            _draw_engine(sheet, axes, own, own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5))
+            xs = own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5)
+            label = f"{run.label_of(str(engine))}, {counted(own.cores.iloc[0], 'core')}"
+            draw_marks(sheet, axes, marks_of(own, xs, "time_ratio"), label, look_of(str(engine), run.engines))
         sheet.legend["the same time"] = axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(xlabel=name_of(setting), ylabel=TIME_RATIO.label, xlim=(-0.6, len(pairs) - 0.4))
         axes.set_xticks(range(len(pairs)), ticks)

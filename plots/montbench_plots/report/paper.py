@@ -1,9 +1,7 @@
 """A table that fits a paper: as a LaTeX float of a given width, or whole as Markdown or CSV."""
 
 import contextlib
-import csv
 import functools
-import io
 import math
 import re
 from collections.abc import Collection, Iterator
@@ -15,10 +13,10 @@ from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
 from montbench.base.quoting import guard_cell
 from montbench.base.wording import TIE_IN_WORDS
+from montbench.vocabulary.conclusions import Table
 from montbench.vocabulary.engines import ENGINE_NAME
 from montbench_plots.figures.lettering import inches
 from montbench_plots.latex import escape
-from montbench_plots.report.tables import Table
 from montbench_plots.run import Run
 
 # While a table is too wide, it loses the first of these columns, then gets the second as headings over its rows, and
@@ -78,7 +76,7 @@ def _label(name: object, text: str) -> str:
 
 
 def _lines(
-    table: Table, cells: pd.DataFrame, headings: "pd.Series[str]", widths: list[float]
+    numeric: set[str], cells: pd.DataFrame, headings: "pd.Series[str]", widths: list[float]
 ) -> Iterator[tuple[str, int]]:
     """Each with roughly the lines of text that it takes."""
     for heading, rows in cells.groupby(headings, sort=False):
@@ -88,20 +86,22 @@ def _lines(
             yield rf"\addlinespace[2pt]\multicolumn{span}{text}\tabularnewline", 2
         for row in rows.itertuples(index=False):
             heights = (math.ceil(_width(x) / room * 0.999) for x, room in zip(row, widths, strict=True))
-            yield _row(table, cells, row), max(heights)
+            yield _row(numeric, cells, row), max(heights)
 
 
-def _row(table: Table, cells: pd.DataFrame, texts: Collection[str]) -> str:
-    sides = ("left" if name in table.numeric else "right" for name in cells)
+def _row(numeric: set[str], cells: pd.DataFrame, texts: Collection[str]) -> str:
+    sides = ("left" if name in numeric else "right" for name in cells)
     parts = (rf"\ragged{side} {escape(text)}" for side, text in zip(sides, texts, strict=True))
     return " & ".join(parts) + r"\tabularnewline"
 
 
+def _cells(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(table.rows)[table.headings]
+
+
 def as_latex(table: Table, caption: str, width: float) -> str:
     """What is the same in all rows goes into the caption. A table that is too long for a page goes on in another."""
-    cells = pd.DataFrame(
-        table.rows, columns=[re.sub(r"\w+", lambda x: _SHORTER.get(x[0], x[0]), h) for h in table.headings]
-    )
+    cells = _cells(table).rename(columns=lambda heading: re.sub(r"\w+", lambda x: _SHORTER.get(x[0], x[0]), heading))
     cells = cells.map(lambda text: re.sub(rf" \({ENGINE_NAME.pattern}\)", "", text))
     cells = cells.map(lambda text: re.sub(r"(?<=\d,) (?=\S+\])|(?<=\d) (?=[µmn]?s\b)", "\N{NO-BREAK SPACE}", text))
     caption += " A tie is within 5%." * bool((cells == TIE_IN_WORDS).any(axis=None))
@@ -115,7 +115,7 @@ def as_latex(table: Table, caption: str, width: float) -> str:
         widths = [each * (width - _GAP * (len(widths) - 1)) / sum(widths) for each in widths]
     pages: list[list[str]] = []
     used = _MOST_LINES
-    for line, height in _lines(table, cells, headings, widths):
+    for line, height in _lines(numeric := table.numeric, cells, headings, widths):
         if (used := used + height) > _MOST_LINES - 2 * line.startswith(r"\add"):
             above = [each for page in pages[-1:] for each in page if each.startswith(r"\add")][-1:]
             pages.append([] if line.startswith(r"\add") else above)
@@ -129,7 +129,7 @@ def as_latex(table: Table, caption: str, width: float) -> str:
         lines += [rf"\begin{{{kind}}}[tp]" + r"\addtocounter{table}{-1}" * bool(number)]
         lines += [rf"\caption{{{'Continued' if number else escape(caption)}}}{label}\smallskip"]
         lines += [r"\centering\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{3pt}"]
-        lines += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}\toprule", _row(table, cells, list(cells.columns))]
+        lines += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}\toprule", _row(numeric, cells, list(cells.columns))]
         lines += [r"\midrule", *page, rf"\bottomrule\end{{tabular}}\end{{{kind}}}"]
     return "\n".join(lines) + "\n"
 
@@ -138,24 +138,24 @@ def as_markdown(table: Table, caption: str) -> str:
     def text(words: str) -> str:
         return re.sub(r"[\\`*_|<>&$~]|\](?=\()", r"\\\g<0>", words)
 
-    rule = ["---:" if heading in table.numeric else "---" for heading in table.headings]
-    lines = (f"| {' | '.join(map(text, row))} |\n" for row in (table.headings, rule, *table.rows))
+    numeric = table.numeric
+    rule = ["---:" if heading in numeric else "---" for heading in table.headings]
+    lines = (f"| {' | '.join(map(text, row))} |\n" for row in (table.headings, rule, *_cells(table).to_numpy()))
     return f"{text(caption)}\n\n{''.join(lines)}"
 
 
 def as_csv(table: Table) -> str:
-    csv.writer(text := io.StringIO()).writerows(map(guard_cell, row) for row in (table.headings, *table.rows))
-    return text.getvalue()
+    return _cells(table).map(guard_cell).rename(columns=guard_cell).to_csv(index=False)
 
 
 def caption_of(run: Run, table: Table) -> str:
-    has_intervals = "95%" not in table.caption and any("[" in cell for row in table.rows for cell in row)
+    has_intervals = "95%" not in table.caption and any("[" in cell for row in table.rows for cell in row.values())
     return f"{table.caption}. {run.machine}." + " Brackets hold 95% intervals." * has_intervals
 
 
-def write_latex(run: Run, tables: dict[str, Table]) -> None:
+def write_latex(run: Run) -> None:
     """Each for one column of two if it can be, and otherwise wider."""
-    for table in (table for table in tables.values() if table.rows):
+    for table in run.tables.values():
         for width in (3.1, 4.7, 6.5, 100):
             with contextlib.suppress(UsageError):
                 text = as_latex(table, caption_of(run, table), width)

@@ -14,7 +14,6 @@ from montbench.analysis.claims import (
     Judgement,
     Terms,
     claim_row,
-    claims_table,
     tally_in_words,
     together,
     weigh,
@@ -35,7 +34,6 @@ NO_GAIN = 1.1
 SYNCHRONISATION_SHARE = 0.25
 POOLED_FROM_BITS = 4096
 WORD_BITS = 32
-CLAIMS = claims_table("The dissertation's claims")
 
 
 class _Judge(Evidence):

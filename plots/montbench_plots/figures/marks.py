@@ -1,0 +1,85 @@
+"""Values with their intervals. Every figure shows in the same way where one comes from, and how far to trust it."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from montbench.base.lists import first_of_each, grouped
+from montbench_plots.figures.sheet import Sheet
+from montbench_plots.figures.style import Look, background, colour_at, legend_mark
+
+CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
+_REAL = ("measured", "published")
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    lo: float
+    hi: float
+    least: float
+    most: float
+    source: str
+    conditions: str
+    distance: str
+
+
+def marks_of(rows: pd.DataFrame, xs: Iterable[float], column: str, scale: float = 1) -> list[Mark]:
+    ends = rows.reindex(columns=[column + end for end in ("", "_lo", "_hi", "_min", "_max")]).to_numpy(float) / scale
+    labels = rows.reindex(columns=["source", "conditions", "distance"]).to_numpy(object, na_value="")
+    return [Mark._make([x, *numbers, *words]) for x, numbers, words in zip(xs, ends, labels, strict=True)]
+
+
+def _plot(axes: Axes, marks: Sequence[Mark], **style: Any) -> None:
+    axes.plot([mark.x for mark in marks], [mark.y for mark in marks], **style)
+
+
+def _join(axes: Axes, marks: Sequence[Mark], **style: Any) -> None:
+    """No line joins a near point to a far one. A point that has only one distance is on both lines."""
+    for name in sorted({mark.distance for mark in marks} - {""}) or [""]:
+        _plot(
+            axes, first_of_each((each for each in marks if each.distance in (name, "")), lambda each: each.x), **style
+        )
+
+
+def style_of(marks: Sequence[Mark], look: Look, dashes: Any = "") -> dict[str, Any]:
+    face = look.colour if any(mark.source in _REAL for mark in marks) else background()
+    small = {"markersize": 3} if all(mark.source == "modelled" for mark in marks) else {}
+    return {"color": look.colour, "marker": look.marker, "linestyle": dashes, "markerfacecolor": face, **small}
+
+
+def draw_marks(sheet: Sheet, axes: Axes, marks: Sequence[Mark], label: str, look: Look, dashes: Any = "") -> None:
+    """A mark from any source but measurement is hollow. A disturbed one is pale and crossed, and off the line."""
+    marks = sorted(marks, key=lambda mark: mark.x)
+    sheet.legend.setdefault(label, legend_mark(**style_of(marks, look, dashes)))
+    calm = [mark for mark in marks if mark.conditions != "disturbed"]
+    if dashes:
+        _join(axes, calm, color=look.colour, linestyle=dashes)
+    if dashes and len(calm) < len(marks):  # a faint thread, so that the eye can still follow the engine
+        _join(axes, marks, color=look.colour, linestyle=dashes, linewidth=0.6, alpha=0.35)
+    sheet.draw_intervals(axes, [(each.x, each.lo, each.hi) for each in marks], look.colour)
+    sheet.draw_intervals(axes, [(x.x, x.least, x.most) for x in marks if math.isnan(x.lo)], look.colour, ":")
+    kinds = grouped(marks, lambda mark: (mark.source, mark.distance == "far", mark.conditions == "disturbed"))
+    for (source, is_far, is_disturbed), alike in kinds.items():
+        fill = "bottom" if is_far else "full"
+        _plot(axes, alike, **style_of(alike, look), fillstyle=fill, alpha=0.45 if is_disturbed else None, zorder=3)
+        if source not in (*_REAL, "modelled"):
+            sheet.keys[f"hollow: {source}"] = legend_mark(is_hollow=True)
+        if is_far:
+            sheet.keys["half filled: cores far apart"] = legend_mark(fillstyle=fill)
+        if is_disturbed:
+            _plot(axes, alike, color=look.colour, **CROSS)
+            sheet.keys["disturbed cores"] = legend_mark(**CROSS)
+
+
+def stack_bars(sheet: Sheet, axes: Axes, xs: Any, shares: Sequence[Any], fills: Mapping[str, tuple[str, str]]) -> None:
+    """One of `shares` for each fill, from the bottom up."""
+    for i, (label, (usual, hatch)) in enumerate(fills.items()):
+        fill: dict[str, Any] = {"color": colour_at(i, usual), "hatch": hatch, "linewidth": 0}
+        sheet.legend[label] = axes.bar(xs, shares[i], 0.8 if len(xs) <= 32 else 1, sum(shares[:i]), **fill)[0]
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(visible=False)
