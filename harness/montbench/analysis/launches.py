@@ -1,6 +1,7 @@
 """The rows of launches.csv."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from montbench.analysis.result import Result
 from montbench.analysis.results import Results
@@ -22,6 +23,10 @@ class LaunchRow(PointRow):
     """A baseline that was timed in this launch for the sake of other points' ratios."""
 
 
+def _row(names: dict[str, Any], line: Launch, **own: Any) -> LaunchRow:
+    return LaunchRow(**names, round=line.round, status=line.status, **own)
+
+
 def _own_rows(results: Results, result: Result) -> Iterator[LaunchRow]:
     """A point that failed or was wrong in any launch has no times here either."""
     names, counted = results.identity(result), result.timings.by_round
@@ -34,15 +39,8 @@ def _own_rows(results: Results, result: Result) -> Iterator[LaunchRow]:
         seconds, distance = times.get(line.round, (None, ""))
         if line.record and result.times and line.round not in counted and not distance:
             seconds = results.samples.observe(line).unwatched.median
-        yield LaunchRow(
-            **names,
-            round=line.round,
-            seconds=seconds,
-            status=line.status,
-            counted=line.round in counted and result.status == "ok",
-            launch=line.launch,
-            distance=distance,
-        )
+        counts = line.round in counted and result.status == "ok"
+        yield _row(names, line, seconds=seconds, counted=counts, launch=line.launch, distance=distance)
 
 
 def launch_rows(results: Results) -> Iterator[LaunchRow]:
@@ -56,12 +54,4 @@ def launch_rows(results: Results) -> Iterator[LaunchRow]:
         for launch, line in companions.get(result.point, {}).items() if result.status == "ok" else ():
             if launch not in own:
                 seconds = results.samples.observe(line).median
-                yield LaunchRow(
-                    **names,
-                    round=line.round,
-                    seconds=seconds,
-                    status="ok",
-                    counted=False,
-                    launch=launch,
-                    companion=True,
-                )
+                yield _row(names, line, seconds=seconds, counted=False, launch=launch, companion=True)

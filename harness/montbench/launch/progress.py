@@ -1,7 +1,6 @@
 """Progress and time left. It draws only between launches, so it never competes with one."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
@@ -14,18 +13,12 @@ _SECONDS_BETWEEN_LINES = 10  # in a log file
 _SECONDS_BETWEEN_FRAMES = 0.1  # on a terminal
 
 
-def _work_of(request: Request) -> object:
-    return frozenset((turn.point, turn.profiled) for turn in request.turns)
-
-
 class SweepProgress:
-    """A request that has run once is expected to take as long again. The rest scale their estimates."""
+    """The launches to come are taken to miss their estimates as those so far have."""
 
     def __init__(self, already_done: int) -> None:
-        self._left: Counter[object] = Counter()
-        self._estimates: dict[object, float] = {}
-        self._budget_left = 0.0
-        self._took: dict[object, float] = {}
+        self._to_come = self._budget_left = 0.0
+        self._estimated = self._took = 1.0
         self._done = self._total = already_done
         self._shown_at = -float("inf")
         columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
@@ -42,22 +35,16 @@ class SweepProgress:
             self._bar.stop()
 
     def expect(self, queue: Sequence[Request], budget_left: float) -> None:
-        self._left.update(map(_work_of, queue))
-        self._estimates.update((_work_of(request), request.seconds) for request in queue)
+        self._to_come += sum(request.seconds for request in queue)
         self._total += sum(not request.point.is_probe for request in queue)
         self._budget_left = budget_left
-
-    def seconds_left(self) -> float:
-        estimated = sum(self._estimates[work] for work in self._took)
-        pace = (sum(self._took.values()) + 1) / (estimated + 1)
-        return sum(count * self._took.get(work, self._estimates[work] * pace) for work, count in self._left.items())
 
     def starting(self, request: Request) -> None:
         pause = _SECONDS_BETWEEN_FRAMES if err.is_terminal else _SECONDS_BETWEEN_LINES
         if time.monotonic() + request.seconds < self._shown_at + pause:
             return
         self._shown_at = time.monotonic()
-        sure = self.seconds_left()
+        sure = self._to_come * self._took / self._estimated
         left = f"up to {duration(self._budget_left)}" if self._budget_left > sure else f"about {duration(sure)}"
         text = f"{left} left; {request}"
         if err.is_terminal:
@@ -68,7 +55,8 @@ class SweepProgress:
     def finished(self, request: Request, seconds: float | None) -> None:
         """No time for a launch that was passed over."""
         self._done += not request.point.is_probe
-        self._left[_work_of(request)] -= 1
+        self._to_come -= request.seconds
         if seconds is not None:
-            self._took[_work_of(request)] = seconds
+            self._estimated += request.seconds
+            self._took += seconds
             self._budget_left -= seconds

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from montbench.base.wording import time_unit, tracing_cost
+from montbench.base.wording import counted, time_unit, tracing_cost
 from montbench_plots.figures.sheet import Drawing, Sheet, panel_of
 from montbench_plots.figures.style import ACTIVITY_FILLS, GUIDE, foreground
 from montbench_plots.run import Run
@@ -89,5 +89,7 @@ def timeline_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Each engine is on the most cores that it was traced on."""
     if not (rows := run.table("timeline", experiment)).empty:
         rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
-        heading = "What each worker does when, in {}" + ", simulated" * bool((rows.source == "simulated").all())
+        products = int((rows.kind == "product").groupby([rows.engine, rows.variant, rows.worker]).sum().max())
+        heading = f"What each worker does when, in {counted(products, 'Montgomery multiplication')}"
+        heading += ", simulated" * bool((rows.source == "simulated").all())
         yield Drawing.of(run, run.rows(experiment), "timeline", heading, rows, _draw, rows)
