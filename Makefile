@@ -12,7 +12,8 @@ TEST_PROCESSES ?= 2
 # Those of the user's pip settings that would install elsewhere, or only in part, are for other work.
 PIP_INSTALL = env -u PIP_CONSTRAINT PIP_USER=0 PIP_DRY_RUN=0 PIP_NO_DEPS=0 PIP_REQUIRE_HASHES=0 \
     .venv/bin/python -I -m pip install --quiet --target= --prefix=.venv
-PYTEST = .venv/bin/python -m pytest $(PYTEST_FLAGS)
+# The tests start Python hundreds of times, so it must keep what it compiles.
+PYTEST = env -u PYTHONDONTWRITEBYTECODE .venv/bin/python -m pytest $(PYTEST_FLAGS)
 
 .PHONY: all binaries run test test-slow lint stress fuzz install clean
 MAKEFLAGS += --no-print-directory

@@ -66,19 +66,21 @@ def test_chance_wins_among_many_sizes_are_seldom_findings(tmp_path):
     assert len(crossovers) == 120 and sum(map(bool, crossovers)) <= 3
 
 
-@pytest.mark.slow
-def test_dropped_rounds_of_an_extrapolation_reach_the_report(tmp_path):
-    spec = '[[experiment]]\nname = "x"\nop = "exp"\nbits = 512\nengines = "seq:sos"\nexp = "bin"\nlaunches = 9\n'
-    make_run(
-        tmp_path,
-        spec + "alone = true\nextrapolate_from = [16, 17]",
-        machine(),
-        lambda point: 1 + point.exponent_length / 1000,
-    )
-    done = montbench("report", tmp_path, cwd=tmp_path)
-    page = (tmp_path / "report.html").read_text()
-    assert all("biases these points" in text for text in (done.stdout, page))
-    assert re.search(r"the longer exponent took no longer in \d of 9 rounds", page)
+@pytest.mark.parametrize("alone", ["true", "false"])
+def test_noise_does_not_bias_an_extrapolation_and_a_falling_time_gives_none(tmp_path, alone):
+    spec = '[[experiment]]\nname = "x"\nop = "exp"\nbits = 512\nengines = "seq:sos"\nexp = "bin"\nlaunches = 21\n'
+    spec += f"alone = {alone}\nextrapolate_from = [16, 32]"
+
+    def row(seed, per_bit):
+        path = tmp_path / f"{seed} {per_bit}"
+        results = results_of(path, spec, machine(), lambda p: 1 + per_bit * p.exponent_length, noise=0.02, seed=seed)
+        return next(row for row in analyse(results).summary if (row.engine, row.role) == ("seq:sos", "result"))
+
+    # The longer exponent seems the quicker in three pairs of ten. Leaving those out would add about a fifth.
+    times = [each.seconds.value for seed in range(12) if (each := row(seed, 0.001)).status == "ok"]
+    assert len(times) >= 10 and statistics.mean(times) == pytest.approx(1.512, rel=0.07)
+    falling = row(0, -0.005)
+    assert falling.status == "skipped" and "took no longer" in falling.reason
 
 
 def test_four_launches_name_no_winner(tmp_path):

@@ -16,9 +16,11 @@ shared := $(filter-out %/main.c.o,$(call objects_in,omp_pfios)) $(common)
 fuzz: $(targets)
 engines: | eval_parser rsa_block # its threads crawl beside busy processes
 
+# Leaks are looked for once, at the end, since libcrypto's caches would start a search after every input.
 $(targets): %: $(BUILD)/%
 	@mkdir -p $<.corpus
-	@$< $<.corpus -dict=tests/fuzz/words.dict -artifact_prefix=$<. -timeout=60 -verbosity=0 -print_final_stats=1 $(LIMIT)
+	@$< $<.corpus -dict=tests/fuzz/words.dict -artifact_prefix=$<. -timeout=60 -verbosity=0 \
+	    -detect_leaks=0 -print_final_stats=1 $(LIMIT)
 
 $(addprefix $(BUILD)/,$(targets)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.c.o $(shared)
 	@$(CC) -fopenmp $^ -o $@ $(link_flags) -fsanitize=fuzzer $(gmp) $(hwloc) $(crypto) $(system_libraries)

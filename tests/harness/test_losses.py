@@ -70,7 +70,7 @@ def test_an_own_engine_names_its_phases(tmp_path):
     (tmp_path / "planted.toml").write_text(ENGINE + '[[experiment]]\nname = "x"\nbits = 64\nengines = "omp:planted"')
     done = montbench("trace", "omp:planted", "--bits", 512, "--cores", 2, "--out", "t.svg", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "computing: spinning" in words_in(tmp_path / "t.svg")
+    assert all(words in words_in(tmp_path / "t.svg") for words in ("computing: spinning", "in 2 Montgomery"))
 
 
 @pytest.mark.broad(2)

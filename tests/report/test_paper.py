@@ -101,7 +101,7 @@ def test_a_class_is_grouped_by_cpu_and_one_bad_folder_stops_nothing(tmp_path):
         make_run(tmp_path / f"s{i}", SMALL, where, lambda p, gain=gain: 1 / min(p.cores, gain), noise=0.001, seed=i)
     (tmp_path / "s0/plan.json").write_text("{")
     done = montbench("compare", *(f"s{i}" for i in range(30)), "--out", "o", cwd=tmp_path)
-    assert (done.returncode, "s0/plan.json is damaged" in done.stderr) == (0, True), done.stderr
+    assert (done.returncode, "s0/plan.json is damaged" in done.stdout) == (0, True), done.stderr
     assert "29 runs on 3 kinds of CPU" in done.stdout and re.search(r"Kind 1 +10 +omp:pshs +1\.50×", done.stdout)
     rows = read_csv(tmp_path / "o/comparison.csv")
     assert len({row["run"] for row in rows}) == 29 and {row["machine"] for row in rows if row["run"] == "s1"} == {
