@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import re
@@ -13,6 +14,7 @@ from montbench.machine.launcher import mpi_environment
 from support.builds import ENVIRONMENT, ROOT, Build, build
 from support.needs import need, need_program, need_two_cores
 
+gc.set_threshold(50_000)  # as the command has it
 pytest.register_assert_rewrite("support.cases")
 SLOW_FOLDERS = {"cluster", "packaging", "fuzz", "stress"}
 SLOW_BUILDS = {"sanitized-32", "race", "checked"}  # `make test` makes do with one checked build

@@ -7,6 +7,7 @@ import pytest
 
 from montbench.analysis.distance import Distances
 from montbench.commands.outputs import analyse
+from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv, words_in
 from support.synthetic import drawings_in, machine, make_run, results_of, slowed
 
@@ -118,3 +119,16 @@ def test_compare_takes_a_common_distance_or_says_that_there_is_none(tmp_path):
         "At 6 points, the distance between the cores differs"
         in montbench("compare", "near", "far", cwd=tmp_path).stdout
     )
+
+
+@pytest.mark.broad(1)
+@pytest.mark.parametrize("name", ["rsa", "default", "hybrid", "latency", "node", "schemes", "self-check", "transform"])
+def test_every_study_answers_when_each_point_met_only_one_of_the_distances(tmp_path, name):
+    spec = "launches = 1\n" + re.sub(r"(?m)^launches = \d+", "", find_spec(name).text)
+    rng = random.Random(1)
+
+    def noisy(point, latency):
+        return (point.bits / point.cores + latency) * 1e-9 * rng.uniform(1, 2)
+
+    results = results_of(tmp_path, spec, machine(), noisy, latency=lambda turn: rng.choice([30, 155]))
+    assert len(results.views) == 2 and analyse(results).conclusions.answer.sentences

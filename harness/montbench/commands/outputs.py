@@ -71,7 +71,7 @@ def _tables(predictor: Predictor, studies: Sequence[Study]) -> dict[str, Sequenc
 
 def _findings(predictor: Predictor, experiment: Experiment, studies: Sequence[Study]) -> list[str]:
     results = predictor.results
-    own = [study for study in studies if study.findings(results, experiment) is not None]
+    own = [study for study in studies if any(study.findings(view, experiment) is not None for view in results.views)]
 
     def say(view: Results) -> list[str]:
         if own:
@@ -100,7 +100,7 @@ def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str
     if own := next(filter(None, (study.answer(results) for study in studies)), None):
         return own
     experiments = results.run.spec.experiment
-    special = [e for e in experiments if any(study.findings(results, e) for study in studies)]
+    special = [e for e in experiments if any(study.findings(x, e) for study in studies for x in results.views)]
     usual = (
         None
         if special[:1] == [experiments[0]]

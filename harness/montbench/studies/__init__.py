@@ -22,7 +22,7 @@ class Study:
     answer: Callable[[Results], Answer | None] = lambda results: None
     """Without one, the run's answer is the study's findings, or else the usual answer."""
     findings: Callable[[Results, Experiment], list[str] | None] = lambda results, experiment: None
-    """Sentences in place of an experiment's usual ones, or None for those."""
+    """Sentences in place of an experiment's usual ones, or None for those. It is asked at each distance."""
     caveats: Callable[[Results], Iterable[str]] = lambda results: ()
     tables: Callable[[Results], Mapping[str, Sequence[Row]]] = lambda results: {}
     """Each becomes tables/NAME.csv."""
