@@ -1,6 +1,7 @@
 """Ratios between settings, and weak scaling, on runs whose truth is known."""
 
 import math
+import re
 
 import pytest
 
@@ -37,9 +38,8 @@ def test_each_setting_is_compared_with_its_first_value_all_else_being_equal(tmp_
         assert row.time_ratio.lo < row.time_ratio.value == pytest.approx(truth, rel=0.02)
         assert row.tie if truth == 1 else row.verdict == ("faster" if truth < 1 else "slower")
     said = " ".join(analysis.conclusions.findings["x"])
-    assert (
-        "For mpi:pshs with env=none, among batch=1, batch=8 and batch=64 on 2 cores, batch=8 wins at 4,096 and" in said
-    )
+    opening = "For mpi:pshs with env=none, among batch=1, batch=8 and batch=64 on 2 cores, batch=8 wins"
+    assert re.search(rf"{opening} at 4,096 and 8,192 bits, most of all at [\d,]+ bits, by 1\.", said)
     assert "For seq:fios-mod, between env=none and A=1 on 1 core, env=none wins at 4,096 and 8,192 bits, most" in said
     assert any("batch=8 wins" in sentence for sentence in analysis.conclusions.answer.sentences)
 
