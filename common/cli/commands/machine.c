@@ -121,7 +121,9 @@ static bool print_machine(const program *self, const options *chosen, const host
         json_text(&out, "topology", topology_source());
         self->describe(&out);
     }
-    JSON_LIST(&out, "library_files", once, 1) dl_iterate_phdr(add_library_file, &out);
+    json_open(&out, "library_files", '[');
+    dl_iterate_phdr(add_library_file, &out);
+    json_close(&out, ']');
     JSON_OBJECT(&out, "engine") add_engine(&out, chosen->engine);
     JSON_LIST(&out, "hosts", t, count)
         JSON_OBJECT(&out, NULL) add_host(&out, &hosts[t]);

@@ -10,8 +10,8 @@ typedef struct padder {
     padding scheme;
     size_t bytes; /* of a block */
     bool has_previous;
-    unsigned char
-        label[1 + DIGEST_BYTES]; /* of OAEP: whether this is the last block, and the digest of the one before */
+    /* Of OAEP: whether this is the last block, and the digest of the one before. */
+    unsigned char label[1 + DIGEST_BYTES];
 } padder;
 
 /* The most bytes of the file that a block holds. 0 if the key is too short. */

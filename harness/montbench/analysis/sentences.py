@@ -57,12 +57,13 @@ def sure_lead(held: Contest) -> float:
 def _placed(by_distance: Mapping[str, Sequence[Contest]]) -> Iterator[tuple[str, Contest]]:
     """The contests to speak of, each with its distance, unless its outcome is the same at all or is inconclusive."""
     held = [(where, each) for where, contests in by_distance.items() for each in contests]
+    all_disturbed = all(each.is_disturbed for _, each in held)
     for _, rivals in sorted(grouped(held, lambda pair: (pair[1].bits, pair[1].cores)).items()):
         decided = [(where, each) for where, each in rivals if each.outcome != "inconclusive"]
         if len(decided) == len(by_distance) and len({each.outcome for _, each in decided}) == 1:
             decided = [("", max((each for _, each in decided), key=lambda each: each.is_disturbed))]
         for where, each in decided or [("", rivals[0][1])]:
-            is_exception = bool(decided) and each.is_disturbed and not all(other.is_disturbed for _, other in held)
+            is_exception = bool(decided) and each.is_disturbed and not all_disturbed
             yield f" when {where}" * bool(where) + " on disturbed cores" * is_exception, each
 
 
@@ -202,16 +203,16 @@ def _fit_check(results: Results, experiment: Experiment) -> Iterator[str]:
 def findings(results: Results, experiment: Experiment) -> list[str]:
     if experiment.check_extrapolation and (checks := list(_fit_check(results, experiment))):
         return checks
-    counts = results.core_counts(experiment)
+    counts, teams = results.core_counts(experiment), team_sizes(results, experiment)
+    grid = experiment.sizes_and_cores(counts if len(experiment.bits) == 1 else teams)
     variants = list(experiment.variants())
     sentences = []
     for settings in variants[:_MOST_VARIANTS]:
-        grid = experiment.sizes_and_cores(counts if len(experiment.bits) == 1 else team_sizes(results, experiment))
         contests = (contest(results, experiment, contenders(experiment), settings, *cell) for cell in grid)
         own = list(races_in_words(contests, grid))
         races_baseline = experiment.baseline in contenders(experiment)
         for engine in experiment.engines:
-            by_size = list(curves(results, experiment, engine, settings, team_sizes(results, experiment)))
+            by_size = list(curves(results, experiment, engine, settings, teams))
             by_size = by_size or list(curves(results, experiment, engine, settings, [1]))
             if by_size and engine != experiment.baseline and (engine.is_parallel or not races_baseline):
                 own += gains_in_words(results, experiment, by_size)

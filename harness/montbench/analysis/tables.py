@@ -5,7 +5,6 @@ from typing import Any
 
 from montbench.analysis.profiles import ACTIVITIES
 from montbench.analysis.rows import Row
-from montbench.analysis.stats import Estimate
 from montbench.analysis.summary import SummaryRow
 from montbench.base.lists import grouped
 from montbench.base.quoting import file_name
@@ -40,13 +39,18 @@ def table_of(name: str, layout: Layout, rows: Iterable[Row], titles: Titles) -> 
     return Table(name=name, caption=layout[0], rows=[dict(cells(row)) for row in rows])
 
 
-def _percent(field: str, form: str = ".0%") -> Callable[[Row], str]:
+def _formatted(field: str, form: str) -> Callable[[Row], str]:
+    return lambda row: "" if (value := getattr(row, field)) is None else format(value, form)
+
+
+def _percent(field: str) -> Callable[[Row], str]:
+    """Of an Estimate, with its interval."""
+
     def cell(row: Row) -> str:
-        if not isinstance(share := getattr(row, field), Estimate):
-            return "" if share is None else format(share, form)
-        return f"{share.value:.0%}" + (
-            f" [{100 * share.lo:.0f}, {100 * share.hi:.0f}]" if share.lo and share.hi else ""
-        )
+        if (share := getattr(row, field)) is None:
+            return ""
+        interval = f" [{100 * share.lo:.0f}, {100 * share.hi:.0f}]" if share.lo and share.hi else ""
+        return f"{share.value:.0%}{interval}"
 
     return cell
 
@@ -64,7 +68,7 @@ def _serial_fraction(row: SummaryRow) -> str:
     return "" if not share else "slower than 1 core" if share.value > 1 else f"{max(0, share.value):.0%}"
 
 
-_POINT = {**named("Experiment", "Engine", "Variant", "Bits", "Cores", "Source")}
+_POINT = named("Experiment", "Engine", "Variant", "Bits", "Cores", "Source")
 _DISTANCE: Columns = {"Distance": lambda row: row.distance and f"{row.distance} ({row.distance_ns:,.0f} ns)"}
 _VERDICT: Columns = {"Verdict": lambda row: verdict_in_words(row.verdict, row.conditions), **_DISTANCE}
 _DISTURBED: Columns = {"Conditions": lambda row: "disturbed" * (row.conditions == "disturbed")}
@@ -84,10 +88,10 @@ _RESULT: Columns = {
     **_VERDICT,
     **_DISTURBED,
     "Without waiting for calm": lambda row: "" if row.verdict == "baseline" else row.ordinary_speedup,
-    "Samples set aside": _percent("set_aside"),
+    "Samples set aside": _formatted("set_aside", ".0%"),
     "Weak efficiency": lambda row: _percent("weak_efficiency")(row) * (row.cores > 1),
     "Serial fraction": _serial_fraction,
-    "Model's error": _percent("model_error", "+.0%"),
+    "Model's error": _formatted("model_error", "+.0%"),
     "Note": "reason",
 }
 LAYOUTS: dict[str, Layout] = {
@@ -105,7 +109,7 @@ LAYOUTS: dict[str, Layout] = {
         "efficiency. Messages and bytes are those of all workers, in one operation",
         {**_POINT, **_DISTURBED, **_DISTANCE, **{heading: _percent(field) for heading, field in POP_FACTORS.items()}}
         | {"Efficiency without profiling": _percent("unprofiled_efficiency")}
-        | {"Messages": _percent("messages", ",.0f"), "Bytes": _percent("bytes", ",.0f")},
+        | {"Messages": _formatted("messages", ",.0f"), "Bytes": _formatted("bytes", ",.0f")},
     ),
     "contests": (
         "The fastest engine at each point, and its lead over the next",
@@ -113,7 +117,7 @@ LAYOUTS: dict[str, Layout] = {
     ),
     "distances": (
         "The points whose cores were near at some times and far at others, at each distance",
-        {**_POINT, **_DISTANCE, "Share of the time": _percent("distance_share", ".1%"), **_TIME}
+        {**_POINT, **_DISTANCE, "Share of the time": _formatted("distance_share", ".1%"), **_TIME}
         | {"Speedup": "speedup", **_VERDICT},
     ),
     "crossovers": (
@@ -147,10 +151,8 @@ LAYOUTS: dict[str, Layout] = {
     "profiles": (
         "Where each worker's time goes, from separate launches",
         {**named("Experiment", "Engine", "Variant", "Bits", "Cores"), **_DISTURBED, "Worker": "worker"}
-        | {
-            **{name.title(): _percent(name, ".1%") for name in ACTIVITIES},
-            "Slowdown by profiling": "profiling_slowdown",
-        },
+        | {name.title(): _formatted(name, ".1%") for name in ACTIVITIES}
+        | {"Slowdown by profiling": "profiling_slowdown"},
     ),
 }
 _LEFT_OUT = "Points left out of the figures", {**_POINT, **named("Status", "Reason")}

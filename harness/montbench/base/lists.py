@@ -1,4 +1,4 @@
-"""Sorting items by a key."""
+"""Grouping items by a key."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar

@@ -100,18 +100,15 @@ def _answer(results: Results, studies: Sequence[Study], said: dict[str, list[str
     if own := next(filter(None, (study.answer(results) for study in studies)), None):
         return own
     experiments = results.run.spec.experiment
-    special = [e for e in experiments if any(study.findings(x, e) for study in studies for x in results.views)]
-    usual = (
-        None
-        if special[:1] == [experiments[0]]
-        else next(filter(None, (_usual_answer(results, e) for e in experiments)), None)
-    )
+    study_speaks = any(study.findings(view, experiments[0]) for study in studies for view in results.views)
+    if not study_speaks and (usual := next(filter(None, (_usual_answer(results, e) for e in experiments)), None)):
+        return usual
     view = results.commonest_view
-    own_findings = {e.name: [x for study in studies for x in study.findings(view, e) or ()] for e in special}
+    own_findings = {e.name: [x for study in studies for x in study.findings(view, e) or ()] for e in experiments}
     shown = own_findings if any(own_findings.values()) else said
     sentences = [results.titles(e.baseline).in_words(x) for e in experiments for x in shown.get(e.name, ())]
     sentences = list(dict.fromkeys(sentences))[:_MOST_SENTENCES] + view.other_distances * (shown is not said)
-    return usual or Answer(sentences=sentences, experiment=experiments[0].name)
+    return Answer(sentences=sentences, experiment=experiments[0].name)
 
 
 def analyse(results: Results) -> Analysis:

@@ -169,7 +169,7 @@ class Experiment(_Swept):
             return self
         if self.op != "mul":
             raise ValueError('weak scaling needs op = "mul"')
-        if not any(each.is_parallel for each in self.engines):
+        if not self.teams:
             raise ValueError("weak scaling needs a parallel engine")
         for name in (name for name in self.engines if name != self.baseline):
             if not (growth := name.alg.growth):
@@ -192,7 +192,7 @@ class Experiment(_Swept):
     @property
     def growth(self) -> float:
         """The power of the size that its parallel engines' work grows as."""
-        return next(filter(None, (name.alg.growth for name in self.engines if name.is_parallel)), 2)
+        return next(filter(None, (name.alg.growth for name in self.teams)), 2)
 
     def size_on(self, cores: int, bits: int) -> int:
         """What one of its `bits` comes to. Under weak scaling, the work of each core stays the same."""

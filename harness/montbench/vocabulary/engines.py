@@ -210,7 +210,7 @@ class Engine(str):
 
     def in_world_of(self, other: "Engine") -> "Engine":
         """What stands for this engine beside the other: a simulated time is only compared with simulated ones."""
-        return self.on(SMPI) if other.is_simulated and not self.is_peer and self.on(SMPI).exists else self
+        return twin if other.is_simulated and not self.is_peer and (twin := self.on(SMPI)).exists else self
 
     @property
     def real_twin(self) -> "Engine":

@@ -5,16 +5,15 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
 from montbench.base.lists import grouped
 from montbench.base.wording import time_unit
 from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.settings import SMT, axis_of
 from montbench_plots.figures.axes import say_empty, set_x
-from montbench_plots.figures.marks import CROSS, Mark, draw_marks, marks_of, style_of
+from montbench_plots.figures.marks import Mark, draw_level, draw_marks, marks_of
 from montbench_plots.figures.sheet import Sheet
-from montbench_plots.figures.style import GUIDE, Look, foreground, legend_mark, look_of
+from montbench_plots.figures.style import GUIDE, foreground, look_of
 from montbench_plots.run import parallel_rows
 
 X_LABELS = {"cores": "cores", "bits": "operand size (bits)"}
@@ -101,28 +100,11 @@ def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.reindex(columns=["conditions"]).conditions == "disturbed"
 
 
-def _draw_level(sheet: Sheet, axes: Axes, mark: Mark, label: str, look: Look, dashes: Any) -> None:
-    """For an engine that has no place on the x axis, as a sequential one has none against cores."""
-    style = style_of([mark], look, dashes)
-    style.update(linewidth=1, transform=axes.get_yaxis_transform())
-    (sheet.legend[label],) = axes.plot([0, 0.02, 0.98, 1], [mark.y] * 4, markevery=[1, 2], **style)
-    if mark.source not in ("measured", "published", "modelled"):
-        sheet.keys[f"hollow: {mark.source}"] = legend_mark(is_hollow=True)
-    if mark.conditions == "disturbed":
-        axes.plot([0.02, 0.98], [mark.y] * 2, **style | CROSS)
-        sheet.keys["disturbed cores"] = legend_mark(**CROSS)
-    if pd.notna(mark.lo):
-        axes.axhspan(mark.lo, mark.hi, color=look.colour, alpha=0.12, linewidth=0)
-        sheet.keys["band: interval of a level line"] = Patch(color=GUIDE, alpha=0.25, linewidth=0)
-
-
 def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark], x: str, runs: list[str]) -> None:
     """A line for each variant, or where several runs are drawn together, for each of `runs`."""
     variants = list("run " + rows.run if runs else rows.variant)
-    order, teams = (
-        [f"run {run}" for run in runs] or list(dict.fromkeys(variants)),
-        set(rows.engine[parallel_rows(rows)]),
-    )
+    order = [f"run {run}" for run in runs] or list(dict.fromkeys(variants))
+    teams = set(rows.engine[parallel_rows(rows)])
     lines = grouped(zip(rows.engine, variants, marks, strict=True), lambda x: (x[0], x[1], x[2].source == "modelled"))
     for (engine, variant, modelled), own in lines.items():
         told_apart = bool(runs) or any(other[0] == engine and other[1] != variant for other in lines)
@@ -131,7 +113,7 @@ def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark
         label, look = ", ".join([sheet.run.label_of(engine), *extras]), look_of(engine, sheet.run.engines)
         series = [mark for _, _, mark in own]
         if all(pd.isna(mark.x) for mark in series) or (x == "cores" and engine not in teams):
-            _draw_level(sheet, axes, series[0], label, look, ":" if modelled else dashes)
+            draw_level(sheet, axes, series[0], label, look, ":" if modelled else dashes)
         else:
             draw_marks(sheet, axes, series, label, look, ":" if modelled else dashes)
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from montbench.base.lists import first_of_each, grouped
 from montbench_plots.figures.sheet import Sheet
-from montbench_plots.figures.style import Look, background, colour_at, legend_mark
+from montbench_plots.figures.style import GUIDE, Look, background, colour_at, legend_mark
 
 CROSS: dict[str, Any] = {"marker": "x", "markersize": 8, "markeredgewidth": 0.8, "linestyle": "", "zorder": 3}
 _REAL = ("measured", "published")
@@ -46,16 +47,25 @@ def _join(axes: Axes, marks: Sequence[Mark], **style: Any) -> None:
         )
 
 
-def style_of(marks: Sequence[Mark], look: Look, dashes: Any = "") -> dict[str, Any]:
+def _style_of(marks: Sequence[Mark], look: Look, dashes: Any = "") -> dict[str, Any]:
     face = look.colour if any(mark.source in _REAL for mark in marks) else background()
     small = {"markersize": 3} if all(mark.source == "modelled" for mark in marks) else {}
     return {"color": look.colour, "marker": look.marker, "linestyle": dashes, "markerfacecolor": face, **small}
 
 
+def _add_keys(sheet: Sheet, source: str, is_disturbed: bool, is_far: bool = False) -> None:
+    if source not in (*_REAL, "modelled"):
+        sheet.keys[f"hollow: {source}"] = legend_mark(is_hollow=True)
+    if is_far:
+        sheet.keys["half filled: cores far apart"] = legend_mark(fillstyle="bottom")
+    if is_disturbed:
+        sheet.keys["disturbed cores"] = legend_mark(**CROSS)
+
+
 def draw_marks(sheet: Sheet, axes: Axes, marks: Sequence[Mark], label: str, look: Look, dashes: Any = "") -> None:
     """A mark from any source but measurement is hollow. A disturbed one is pale and crossed, and off the line."""
     marks = sorted(marks, key=lambda mark: mark.x)
-    sheet.legend.setdefault(label, legend_mark(**style_of(marks, look, dashes)))
+    sheet.legend.setdefault(label, legend_mark(**_style_of(marks, look, dashes)))
     calm = [mark for mark in marks if mark.conditions != "disturbed"]
     if dashes:
         _join(axes, calm, color=look.colour, linestyle=dashes)
@@ -66,14 +76,23 @@ def draw_marks(sheet: Sheet, axes: Axes, marks: Sequence[Mark], label: str, look
     kinds = grouped(marks, lambda mark: (mark.source, mark.distance == "far", mark.conditions == "disturbed"))
     for (source, is_far, is_disturbed), alike in kinds.items():
         fill = "bottom" if is_far else "full"
-        _plot(axes, alike, **style_of(alike, look), fillstyle=fill, alpha=0.45 if is_disturbed else None, zorder=3)
-        if source not in (*_REAL, "modelled"):
-            sheet.keys[f"hollow: {source}"] = legend_mark(is_hollow=True)
-        if is_far:
-            sheet.keys["half filled: cores far apart"] = legend_mark(fillstyle=fill)
+        _plot(axes, alike, **_style_of(alike, look), fillstyle=fill, alpha=0.45 if is_disturbed else None, zorder=3)
         if is_disturbed:
             _plot(axes, alike, color=look.colour, **CROSS)
-            sheet.keys["disturbed cores"] = legend_mark(**CROSS)
+        _add_keys(sheet, source, is_disturbed, is_far)
+
+
+def draw_level(sheet: Sheet, axes: Axes, mark: Mark, label: str, look: Look, dashes: Any) -> None:
+    """For an engine that has no place on the x axis, as a sequential one has none against cores."""
+    style = _style_of([mark], look, dashes)
+    style.update(linewidth=1, transform=axes.get_yaxis_transform())
+    (sheet.legend[label],) = axes.plot([0, 0.02, 0.98, 1], [mark.y] * 4, markevery=[1, 2], **style)
+    if is_disturbed := mark.conditions == "disturbed":
+        axes.plot([0.02, 0.98], [mark.y] * 2, **style | CROSS)
+    _add_keys(sheet, mark.source, is_disturbed)
+    if pd.notna(mark.lo):
+        axes.axhspan(mark.lo, mark.hi, color=look.colour, alpha=0.12, linewidth=0)
+        sheet.keys["band: interval of a level line"] = Patch(color=GUIDE, alpha=0.25, linewidth=0)
 
 
 def stack_bars(sheet: Sheet, axes: Axes, xs: Any, shares: Sequence[Any], fills: Mapping[str, tuple[str, str]]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from montbench.base.wording import counted
+from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import footnote, what_it_shows
@@ -73,7 +74,7 @@ def _published(run: Run, original: Original) -> pd.DataFrame:
         status="ok",
         variant=variant,
         verdict="",
-        parallel=(~rows.engine.isin(SEQUENTIAL)).astype(str),
+        parallel=rows.engine.map(lambda name: str(Engine(name).is_parallel)),
     )
     if original.x == "cores":
         speedup = rows.seconds[rows.engine == BASELINE].iloc[0] / rows.seconds
