@@ -1,4 +1,5 @@
 #include <mpi.h>
+#include <stdlib.h>
 
 #include "cli/cli.h"
 #include "crew.h"
@@ -14,17 +15,6 @@ static void describe(json *out) {
     json_text(out, "mpi", version);
 }
 
-static pool until_the_end;
-
-static void *share_memory(size_t bytes) {
-    rank_team *node = window_ranks();
-    if (!node || node->base.size == 1) return NULL;
-    void *own = region_allocate(window_region(), &until_the_end, team_leads(&node->base) ? bytes : 0);
-    uint64_t offset = own ? region_offset(window_region(), own) : 0;
-    team_broadcast(&node->base, &offset, sizeof offset);
-    return offset ? region_at(window_region(), offset) : NULL;
-}
-
 static bool enter(int workers, team_body *body, void *argument) {
     rank_team ranks = rank_team_of(MPI_COMM_WORLD);
 #ifdef SMPI_SAMPLE_GLOBAL
@@ -36,16 +26,27 @@ static bool enter(int workers, team_body *body, void *argument) {
     return true;
 }
 
+/* Whether a version such as "4.1.7a1" comes before a release. One with a letter after its numbers is a prerelease. */
+static bool precedes(const char *version, const long release[3]) {
+    char *rest = NULL;
+    for (int i = 0; i < 3; i++) {
+        long part = strtol(version, &rest, 10);
+        if (part != release[i]) return part < release[i];
+        version = *rest == '.' ? rest + 1 : rest;
+    }
+    return *rest >= 'a' && *rest <= 'z';
+}
+
 /* The threads of a rank call MPI, and never at once. Before 4.1.7 and 5.0.4, Open MPI's UCX layer took
  * that level for a single thread, which can corrupt messages (open-mpi/ompi#12577). */
 static int level_for_threads(void) {
     static const char name[] = "Open MPI v";
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     int length = 0;
-    MPI_Get_library_version(version, &length);
-    const char *release = version + strlen(name);
-    bool is_faulty =
-        !strncmp(version, name, strlen(name)) && strverscmp(release, *release == '5' ? "5.0.4" : "4.1.7") < 0;
+    MPI_Get_library_version(library, &length);
+    if (strncmp(library, name, strlen(name)) != 0) return MPI_THREAD_SERIALIZED;
+    const char *version = library + strlen(name);
+    bool is_faulty = precedes(version, *version == '5' ? (long[]){5, 0, 4} : (long[]){4, 1, 7});
     return is_faulty ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
 }
 
@@ -70,6 +71,10 @@ static status start_threads(const program *self, int threads) {
                         "--threads-per-rank needs MPI_THREAD_%s, which this MPI library does not give. "
                         "Load one that was built with threads",
                         level_for_threads() == MPI_THREAD_MULTIPLE ? "MULTIPLE" : "SERIALIZED");
+    if (self->processes > 1 && threads > rank_team_most_threads())
+        return complain(self, STATUS_BAD_INPUT,
+                        "--threads-per-rank is %d, and this MPI library's tags (MPI_TAG_UB) tell only %d apart",
+                        threads, rank_team_most_threads());
     int error = crew_start(threads);
     return error ? complain(self, STATUS_FAILED, "cannot start %d threads: %s", threads, strerror(error)) : STATUS_OK;
 }
@@ -93,18 +98,17 @@ int main(int argc, char **argv) {
         .engine_tables = {common_engines},
         .enter = enter,
         .start_processes = start_processes,
-        .share_memory = share_memory,
+        .share_memory = window_share,
 #ifndef SMPI_SAMPLE_GLOBAL
         .window_team = window_team_make,
 #endif
-        .memory_problem = window_problem,
+        .window_problem = window_problem,
         .start_threads = start_threads,
         .worst_status = worst_status,
         .describe = describe,
     };
     /* Output is flushed by now, so it survives a library that hangs while it finalises. */
     status outcome = cli_main(self, argc, argv);
-    pool_free(&until_the_end);
     window_close();
     MPI_Finalize();
     return (int)outcome;

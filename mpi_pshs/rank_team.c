@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <limits.h>
+#include <math.h>
 #include <stdatomic.h>
 
 #include "number/words.h"
@@ -41,6 +42,13 @@ static int neighbour(const team *self, int distance) { return (self->rank + dist
 static int tag_of(const rank_team *me, int kind, int from, int to) {
     bool is_between_any = kind == BY_NUMBER || kind == ALLTOALL_TAG;
     return kind + (is_between_any ? TAG_KINDS * (from % me->threads * me->threads + to % me->threads) : 0);
+}
+
+int rank_team_most_threads(void) {
+    int *highest_tag = NULL;
+    int is_known = 0;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&highest_tag, &is_known);
+    return (int)sqrt(((double)*highest_tag + 1) / TAG_KINDS);
 }
 
 static void start_send(const rank_team *me, int kind, int to, const void *data, size_t bytes, MPI_Request *request) {

@@ -30,3 +30,6 @@ rank_team rank_team_of(MPI_Comm comm);
 
 /* The same place, with nothing reserved. */
 rank_team rank_team_like(const rank_team *other);
+
+/* Returns how many threads a rank may have before a tag passes the library's limit. MPI's least limit allows 73. */
+int rank_team_most_threads(void);

@@ -34,6 +34,8 @@ static MPI_Win windows[MOST_STRETCHES];
 static block *blocks;
 static size_t own_bytes;
 static char problem[256];
+static bool is_refused; /* MPI makes no shared windows here, so it is not asked again */
+static pool until_the_end;
 
 rank_team *window_ranks(void) {
     if (!HAS_WINDOWS || node.base.size) return HAS_WINDOWS ? &node : NULL;
@@ -67,18 +69,36 @@ static bool is_backed(char *start, size_t bytes) {
     return !bytes;
 }
 
-static bool add_window(size_t part, block *fresh) {
-    MPI_Win *window = &windows[shared.count];
+/* Gives where this rank's part and the first rank's lie. False on every rank if MPI refuses any, as Open MPI does with
+ * some of its one-sided components. */
+static bool ask_for_window(size_t part, MPI_Win *window, char **own, char **first) {
+    MPI_Comm_set_errhandler(node.comm, MPI_ERRORS_RETURN);
+    int error = MPI_Win_allocate_shared((MPI_Aint)part, 1, MPI_INFO_NULL, node.comm, (void *)own, window);
+    MPI_Comm_set_errhandler(node.comm, MPI_ERRORS_ARE_FATAL);
+    if (!team_agree(&node.base, error == MPI_SUCCESS)) return false;
+
     MPI_Aint size = 0;
     int unit = 0;
     int *model = NULL;
     int has_model = 0;
+    MPI_Win_set_errhandler(*window, MPI_ERRORS_RETURN);
+    error = MPI_Win_shared_query(*window, 0, &size, &unit, (void *)first);
+    MPI_Win_set_errhandler(*window, MPI_ERRORS_ARE_FATAL);
+    MPI_Win_get_attr(*window, MPI_WIN_MODEL, (void *)&model, &has_model);
+    if (team_agree(&node.base, error == MPI_SUCCESS && *first && has_model && *model == MPI_WIN_UNIFIED)) return true;
+    MPI_Win_free(window);
+    return false;
+}
+
+static bool add_window(size_t part, block *fresh) {
+    MPI_Win *window = &windows[shared.count];
     char *own = NULL;
     char *first = NULL;
-    MPI_Win_allocate_shared((MPI_Aint)part, 1, MPI_INFO_NULL, node.comm, (void *)&own, window);
-    MPI_Win_shared_query(*window, 0, &size, &unit, (void *)&first);
-    MPI_Win_get_attr(*window, MPI_WIN_MODEL, (void *)&model, &has_model);
-    if (!team_agree(&node.base, has_model && *model == MPI_WIN_UNIFIED && is_backed(own, part))) {
+    if (!ask_for_window(part, window, &own, &first)) {
+        is_refused = !shared.count;
+        return false;
+    }
+    if (!team_agree(&node.base, is_backed(own, part))) {
         MPI_Win_free(window);
         return false;
     }
@@ -96,12 +116,18 @@ static void grow(size_t bytes) {
     size_t whole = part * (size_t)node.base.size;
     block *fresh = malloc(sizeof *fresh);
     bool may_fit = team_agree(&node.base, fresh && shared.count < MOST_STRETCHES && seems_to_fit(whole));
-    if (may_fit && fresh && add_window(part, fresh)) return;
+    if (may_fit && !is_refused && fresh && add_window(part, fresh)) return;
     free(fresh);
-    snprintf(problem, sizeof problem,
-             "no room for %zu kB more of shared window. Enlarge /dev/shm, as by docker's --shm-size, or use "
-             "--transport messages",
-             whole >> 10);
+    if (is_refused)
+        snprintf(problem, sizeof problem,
+                 "this MPI library refuses shared windows. Use --transport messages, or under Open MPI add sm to "
+                 "OMPI_MCA_osc");
+    else
+        snprintf(
+            problem, sizeof problem,
+            "out of memory: no room for %zu kB more of shared window. Enlarge /dev/shm, as by docker's --shm-size, "
+            "or use --transport messages",
+            whole >> 10);
 }
 
 /* The first free block that is large enough, cut to size. Free neighbours are joined on the way. */
@@ -140,7 +166,17 @@ static void *allocate(pool *memory, size_t bytes) {
     return NULL;
 }
 
+void *window_share(size_t bytes) {
+    if (!window_ranks() || node.base.size == 1) return NULL;
+    void *own = allocate(&until_the_end, team_leads(&node.base) ? bytes : 0);
+    *problem = '\0'; /* the caller does without */
+    uint64_t offset = own ? region_offset(&shared, own) : 0;
+    team_broadcast(&node.base, &offset, sizeof offset);
+    return offset ? region_at(&shared, offset) : NULL;
+}
+
 void window_close(void) {
+    pool_free(&until_the_end);
     for (size_t i = 0; i < shared.count; i++) {
         MPI_Win_unlock_all(windows[i]);
         MPI_Win_free(&windows[i]);

@@ -14,5 +14,8 @@ const region *window_region(void);
 /* Why it last failed to grow, or "". */
 const char *window_problem(void);
 
+/* All ranks call this together. Returns one block that those ranks share until MPI ends, or NULL if they cannot. */
+void *window_share(size_t bytes);
+
 /* All ranks call this, before MPI_Finalize. */
 void window_close(void);

@@ -1,8 +1,11 @@
 #include "cli/cli.h"
 
+#include <errno.h>
+
 #include "build_info.h"
 #include "cli/machine/system.h"
 #include "cli/session.h"
+#include "cli/text/results.h"
 
 static bool needs_team(const options *chosen) {
     return !chosen->help && !chosen->version && chosen->command != COMMAND_LIST && !chosen->print_case;
@@ -50,6 +53,8 @@ status cli_main(program self, int argc, char **argv) {
     if (!self.silent) setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
 
     if (!outcome) outcome = options_complete(&run.chosen, &self);
+    if (!outcome && run.chosen.records && !self.silent && !results_open(run.chosen.records))
+        outcome = complain(&self, STATUS_BAD_INPUT, "cannot write %s: %s", run.chosen.records, strerror(errno));
     bool on_team = !outcome && needs_team(&run.chosen);
     if (on_team) outcome = count_workers(&self, &run.chosen, &run.here, &run.count);
     outcome = agree_to_start(&self, outcome);
@@ -59,5 +64,6 @@ status cli_main(program self, int argc, char **argv) {
         outcome = run_alone(&self, &run.chosen);
     options_free(&run.chosen);
 
+    if (!self.silent && !results_close()) return cannot_print(&self);
     return fflush(stdout) || ferror(stdout) ? cannot_print(&self) : outcome;
 }

@@ -223,6 +223,8 @@ static const flag flags[] = {
     {"--key", "FILE", "an RSA key", TRANSFORMS, read_path, .field = FIELD(key)},
     {"--in", "FILE", "the message or ciphertext", TRANSFORMS, read_path, .field = FIELD(input)},
     {"--out", "FILE", "the result", WRITERS, read_path, .field = FIELD(output)},
+    {"--force", "", "let --out replace a file, unless that is an input", TRANSFORMS & ~VERIFY, set_switch,
+     .field = FIELD(force)},
     {"--signature", "FILE", "to verify", VERIFY, read_path, .field = FIELD(signature)},
     {"--public-out", "FILE", "for the public key", KEYGEN, read_path, .field = FIELD(public_output)},
     {"--pkcs1", "", "write PKCS#1, and not PKCS#8", KEYGEN, set_switch, .field = FIELD(pkcs1)},
@@ -255,6 +257,8 @@ static const flag flags[] = {
      MAX_BITS},
     {"--calm", "T", "wait up to T seconds in all for undisturbed cores", WHOLE_LAUNCH | BENCH | 1 << COMMAND_PARAMETERS,
      read_wait_budget, .field = FIELD(wait_budget)},
+    {"--records", "FILE", "add the records to this file, and print none",
+     WHOLE_LAUNCH | BENCH | 1 << COMMAND_PARAMETERS | 1 << COMMAND_MACHINE, read_path, .field = FIELD(records)},
     {"--pairs", "", "also time a cache line between every two cores", 1 << COMMAND_PARAMETERS, set_switch,
      .field = FIELD(pairs)},
 };

@@ -49,10 +49,10 @@ typedef struct options {
     size_t cpu_count;
     int cpus[MAX_WORKERS];
 
-    const char *input, *output, *public_output, *key, *signature;
+    const char *input, *output, *public_output, *key, *signature, *records;
     rsa_split split;
     padding padding;
-    bool no_crt, no_table, pkcs1;
+    bool no_crt, no_table, pkcs1, force;
     uint64_t prime_skips[2];
 
     operation op;

@@ -26,8 +26,8 @@ typedef struct program {
     void *(*share_memory)(size_t bytes);
     /* Those workers as a team that talks through shared windows: see team_duplicate. NULL if there are none. */
     team *(*window_team)(team *workers, pool *memory);
-    /* Says which memory ran out, or gives "". May be NULL. */
-    const char *(*memory_problem)(void);
+    /* Says why the last shared window could not be had, or gives "". May be NULL. */
+    const char *(*window_problem)(void);
     /* Gives this process that many workers, before it first enters. NULL unless the processes are ranks. */
     status (*start_threads)(const struct program *self, int threads);
     int processes;          /* if not 0, their number is not ours to choose, and --threads adds no workers */
@@ -49,9 +49,13 @@ typedef struct program {
 /* Prints "NAME: message" on standard error, from one process only. Returns `outcome`. */
 __attribute__((format(printf, 3, 4))) status complain(const program *self, status outcome, const char *format, ...);
 
+/* Says why memory could not be had. */
+static inline const char *memory_problem(const program *self) {
+    return self->window_problem && *self->window_problem() ? self->window_problem() : "out of memory";
+}
+
 static inline status out_of_memory(const program *self) {
-    const char *which = self->memory_problem ? self->memory_problem() : "";
-    return complain(self, STATUS_FAILED, "out of memory%s%s", *which ? ": " : "", which);
+    return complain(self, STATUS_FAILED, "%s", memory_problem(self));
 }
 
 /* With the cause in errno. */

@@ -23,9 +23,10 @@ static void relax_cpu(void) {
 #endif
 }
 
-static _Thread_local bool stays_awake;
+static _Thread_local bool stays_awake, dozes;
 
 void waiter_stay_awake(bool wanted) { stays_awake = wanted; }
+void waiter_doze(bool wanted) { dozes = wanted; }
 
 /* Yielding to a busy stranger gives away a whole time slice, whereas a sleeper is woken ahead of it. So once
  * yields are often slow, this declines to yield for a while. */
@@ -58,6 +59,6 @@ void waiter_pause(waiter *wait) {
     }
     uint64_t now = clock_ns();
     uint64_t waited = now - wait->began;
-    if (waited >= YIELD_NS || !try_yield(now))
+    if (dozes || waited >= YIELD_NS || !try_yield(now))
         nanosleep(&(struct timespec){.tv_nsec = waited / 10 < YIELD_NS ? NAP_NS : LONG_NAP_NS}, NULL);
 }

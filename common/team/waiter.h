@@ -23,6 +23,9 @@ void waiter_pause(waiter *wait);
  * from whoever watches the core. */
 void waiter_stay_awake(bool wanted);
 
+/* While it is wanted, this thread sleeps where it would yield. That suits a long wait whose end is not timed. */
+void waiter_doze(bool wanted);
+
 static inline void waiter_done(const waiter *wait) {
     if (wait->polls) profile_switch(wait->account, wait->resumed);
 }

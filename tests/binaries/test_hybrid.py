@@ -53,7 +53,11 @@ def test_only_threads_ask_mpi_for_support_and_they_take_turns_in_it(spied, tmp_p
     {
         "3.1.6": "multiple",
         "4.1.6": "multiple",
+        "4.1.7a1": "multiple",
+        "4.1.7": "serialized",
+        "4.1.8rc1": "serialized",
         "4.1.10": "serialized",
+        "5.0.4rc2": "multiple",
         "5.0.3": "multiple",
         "5.0.4": "serialized",
     }.items(),
@@ -61,6 +65,14 @@ def test_only_threads_ask_mpi_for_support_and_they_take_turns_in_it(spied, tmp_p
 def test_an_open_mpi_that_ignores_serialized_is_asked_for_more(spied, version, level):
     done = spied(1, *BRIEF, "--threads-per-rank", 2, SPY_VERSION=f"Open MPI v{version}, package: x")
     assert (done.returncode, done.reports[0][0]) == (0, level)
+
+
+def test_no_tag_passes_the_librarys_limit(spied):
+    """Three threads a rank need tags up to 53, and the spy aborts on one above its limit."""
+    ntt = [*BRIEF, "--alg", "ntt", "--bits", 200_000, "--threads-per-rank", 3]
+    assert spied(2, *ntt, SPY_TAG_UB=53).returncode == 0
+    done = spied(2, *ntt, SPY_TAG_UB=52)
+    assert (done.returncode, "(MPI_TAG_UB) tell only 2 apart" in done.stderr) == (2, True)
 
 
 def test_ranks_are_bound_before_mpi_starts_and_do_not_all_discover_the_node(spied):

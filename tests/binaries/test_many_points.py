@@ -1,5 +1,6 @@
 """Several points in one launch of bench, and the distance between its workers."""
 
+import itertools
 import json
 import resource
 
@@ -90,3 +91,59 @@ def test_a_planted_delay_is_in_every_reading(runtime):
     flags = [*TEAMS[0], "--samples", 15, "--min-time", 0]
     (record,) = records("checked", runtime, 2, *flags, env={"MONTBENCH_FAR_SHARE": "1", "MONTBENCH_JITTER": ""})
     assert min(map(min, record["distances_ns"])) > 150
+
+
+STYLES = {
+    "alone": ["--alg", "fios-mod", "--solo"],
+    "sequential": ["--alg", "cios"],
+    "team": ["--alg", "pshs"],
+    "profiled team": ["--alg", "pfios", "--profile"],
+    "a block each": ["--alg", "cios", "--op", "rsa-public", "--bits", 512, "--split", "blocks"],
+    "forks": ["--alg", "pfios-2011"],
+    "forks, profiled": ["--alg", "pfios-naive", "--bits", 256, "--profile"],
+    "auto on two threads": ["--alg", "auto", "--method", "fft", "--bits", 16384],
+    "auto on one thread": ["--alg", "auto", "--bits", 256],
+}
+
+
+@pytest.mark.broad(1)
+@pytest.mark.parametrize(
+    ("name", "runtime", "workers", "calm"),
+    [("64", "omp", 2, False), ("sanitized-64", "omp", 3, True), ("sanitized-64", "mpi", 2, True)],
+)
+def test_every_pair_of_engine_styles_ends_in_one_launch(name, runtime, workers, calm):
+    """They need a --min-time, since it is the trials that workers could disagree about. A checked build has jitter."""
+    styles = [words for style, words in STYLES.items() if runtime == "omp" or not style.startswith(("forks", "auto"))]
+    for pair in itertools.combinations_with_replacement(styles, 2):
+        first, second = (["--samples", 1, "--min-time", 0.0002, *words] for words in pair)
+        found = records(name, runtime, workers, *first, "--with", *second, *["--calm", 0.002] * calm, timeout=20)
+        assert [record["status"] for record in found] == ["ok", "ok"]
+
+
+def test_peak_memory_is_given_only_for_a_point_that_ran_alone():
+    assert ["peak_memory_kb" in record for record in records("64", "omp", 1, *joined([SOLO]))] == [True]
+    assert ["peak_memory_kb" in record for record in records("64", "omp", 1, *joined([SOLO, SOLO]))] == [False] * 2
+
+
+@pytest.mark.parametrize("runtime", ["omp", "mpi"])
+def test_records_are_added_to_their_file(tmp_path, runtime):
+    (file := tmp_path / "records").write_text("earlier\n")
+    assert records("64", runtime, 2, *joined([TEAMS[0], SOLO]), "--records", file) == []
+    earlier, *lines = file.read_text().splitlines()
+    assert (earlier, [json.loads(line)["alg"] for line in lines]) == ("earlier", ["pfios", "fios-mod"])
+    done = build("64").run(runtime, 2, "bench", "--min-time", 100, "--records", tmp_path / "no/folder", timeout=20)
+    assert (done.returncode, done.stderr.count("cannot write")) == (2, 1)
+
+
+@pytest.mark.parametrize("default", [{"OMP_NUM_THREADS": "4"}, {"HWLOC_SYNTHETIC": "core:4 pu:1"}])
+def test_the_default_team_is_the_largest_that_every_point_takes(default):
+    found = records("64", "omp", 0, *joined([TEAMS[0], ["--alg", "bipartite"]]), env=default)
+    assert [len(record["workers"]) for record in found] == [2, 2]
+    assert build("64").run("omp", 4, "bench", "--alg", "bipartite").returncode == 2
+
+
+def test_only_a_window_needs_a_window(spied):
+    done = spied(2, "bench", *joined([TEAMS[0], [*TEAMS[0], "--transport", "window"], SOLO]), SPY_NO_WINDOWS=1)
+    window, messages, alone = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, window["status"], "refuses shared windows" in window["reason"]) == (1, "failed", True)
+    assert messages["result"] == alone["result"] and "distances_ns" not in messages

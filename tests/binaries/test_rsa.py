@@ -78,7 +78,7 @@ def test_we_accept_what_openssl_makes(tmp_path, made_with):
     for key in ("pkcs8", "pkcs1", "pasted"):
         for flags in ("--in secret", "--in earlier --padding pkcs1"):
             (tmp_path / "plain").write_text("readable by all")
-            rsa(f"decrypt --key {key} {flags} --out plain")
+            rsa(f"decrypt --key {key} {flags} --out plain --force")
             assert (tmp_path / "plain").read_bytes() == b"\0\0attack at dawn\0"
             assert (tmp_path / "plain").stat().st_mode & 0o777 == 0o600
     for key in ("spki", "public1", "pkcs8"):
@@ -93,15 +93,15 @@ def test_round_trips(tmp_path, runtime, workers, how):
     for length, padding, room in ((0, "oaep", 9), (9, "oaep", 9), (9 * 6, "oaep", 9), (64 * 4 + 1, "pkcs1", 64)):
         message = random.Random(length).randbytes(length)
         (tmp_path / "file").write_bytes(message)
-        rsa(f"encrypt --key key --in file --out secret --padding {padding} {how}", runtime, workers)
+        rsa(f"encrypt --key key --in file --out secret --force --padding {padding} {how}", runtime, workers)
         assert (tmp_path / "secret").stat().st_size == 75 * max(1, -(-length // room))
-        rsa(f"decrypt --key key --in secret --out plain --padding {padding} {how}", runtime, workers)
+        rsa(f"decrypt --key key --in secret --out plain --force --padding {padding} {how}", runtime, workers)
         assert (tmp_path / "plain").read_bytes() == message
 
 
 def blocks_of(tmp_path, message, flags=""):
     (tmp_path / "message").write_bytes(message)
-    rsa(f"encrypt --key key --in message --out secret {flags}")
+    rsa(f"encrypt --key key --in message --out secret --force {flags}")
     return re.findall(b"(?s).{128}", (tmp_path / "secret").read_bytes())
 
 
@@ -172,7 +172,7 @@ void mpz_powm(mpz_t r, const mpz_t base, const mpz_t exponent, const mpz_t n) {
 def test_each_private_operation_has_a_new_base_and_exponent(tmp_path, flags, powers):
     openssl("genrsa -out key 1024")
     spy = {"LD_PRELOAD": shared_object(tmp_path / "spy.so", POWER_SPY)}
-    signing = ["rsa", "sign", "--key", "key", "--in", "key", "--out", "signature"]
+    signing = ["rsa", "sign", "--key", "key", "--in", "key", "--out", "signature", "--force"]
     for command in (signing, ["bench", "--op", "rsa-private", "--bits", 1024, "--samples", 1, "--min-time", 0]):
         said = "".join(build("64").run("peer", 1, *command, *flags, env=spy).stderr for _ in range(2))
         bases, exponents = zip(*re.findall(r"spy (\w+) (\w+)", said), strict=True)
@@ -210,15 +210,16 @@ def test_errors_leave_nothing_behind(tmp_path, runtime):
         (tmp_path / name).write_bytes(content)
     openssl("genrsa -out short 528")
     (tmp_path / "link").symlink_to("message")
+    (tmp_path / "dangling").symlink_to("nowhere")
     (tmp_path / "protected").touch(0o444)
     for name in ("plan.json", "launches.jsonl"):
         (tmp_path / name).write_text("{}")
-    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path.name: path.exists() and path.read_bytes() for path in tmp_path.iterdir()}
 
     for words, code, cause in [
-        ("decrypt --key other --in secret --out out", 2, "wrong key"),
+        ("decrypt --key other --in secret --out out --force", 2, "wrong key"),
         ("decrypt --key key --in flipped --out new", 2, "cannot decrypt flipped"),
-        ("decrypt --key key --in cut --out out --split blocks", 2, "is damaged"),
+        ("decrypt --key key --in cut --out out --force --split blocks", 2, "is damaged"),
         ("decrypt --key key --in empty --out new", 2, "is damaged"),
         ("decrypt --key pub --in secret --out new", 2, "needs the private one"),
         ("decrypt --key locked8 --in secret --out new", 2, "is encrypted"),
@@ -226,15 +227,14 @@ def test_errors_leave_nothing_behind(tmp_path, runtime):
         ("decrypt --key curve --in secret --out new", 2, "not an RSA key"),
         ("decrypt --key half --in secret --out new", 2, "no whole key"),
         ("sign --key faulty --in message --out new --split halves", 1, "failed its check"),
-        ("sign --key key --in message --out key", 2, "would be lost"),
         *(
-            (f"encrypt --key pub --in message --out {key}", 2, "names a key")
-            for key in ("other", "der", "locked8", "curve")
+            (f"encrypt --key pub --in message --out {name}", 2, "add --force")
+            for name in ("other", "der", "locked8", "curve", "out", "empty", "launches.jsonl", "protected", "dangling")
         ),
-        ("sign --key key --in message --out link", 2, "names the input"),
-        ("decrypt --key key --in secret --out ./secret", 2, "names the input"),
-        ("sign --key key --in message --out launches.jsonl", 2, "a run's data"),
-        ("sign --key key --in message --out protected", 2, "write-protected"),
+        ("sign --key key --in message --out key --force", 2, "names an input"),
+        ("sign --key key --in message --out link --force", 2, "names an input"),
+        ("decrypt --key key --in secret --out ./secret --force", 2, "names an input"),
+        ("keygen --bits 512 --out out --force", 2, "does not apply"),
         ("encrypt --key short --in message --out new", 2, "529 bits"),
         ("sign --key key --in message", 2, "--out is missing"),
         ("sign --key key --in . --out new", 2, "cannot read"),
@@ -246,7 +246,9 @@ def test_errors_leave_nothing_behind(tmp_path, runtime):
         ("keygne", 2, "The choices are keygen"),
     ]:
         assert rsa(words, runtime, expect=code).count(cause) == 1, words
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path.name: path.exists() and path.read_bytes() for path in tmp_path.iterdir()} == before
+    rsa("decrypt --key key --in secret --out out --force", runtime)
+    assert (tmp_path / "out").read_bytes() == before["message"]
 
 
 def test_a_long_file_streams(tmp_path):

@@ -1,6 +1,6 @@
 /* Preloaded into ranks. It reports how MPI was started and what was exchanged, and aborts if two threads are in MPI at
- * once. SPY_LEVEL caps the thread support, SPY_VERSION names another library, and SPY_CPUS makes believe that the ranks
- * may use that many CPUs. */
+ * once. SPY_LEVEL caps the thread support, SPY_VERSION names another library, SPY_TAG_UB lowers the highest tag,
+ * SPY_NO_WINDOWS refuses shared windows, and SPY_CPUS makes believe that the ranks may use that many CPUs. */
 #include <dlfcn.h>
 #include <mpi.h>
 #include <sched.h>
@@ -44,6 +44,22 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     return PMPI_Init_thread(argc, argv, getenv("SPY_LEVEL") ? MPI_THREAD_FUNNELED : required, provided);
 }
 
+static int highest_tag(void) { return getenv("SPY_TAG_UB") ? (int)strtol(getenv("SPY_TAG_UB"), NULL, 10) : 32767; }
+
+int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag) {
+    static int highest;
+    int outcome = PMPI_Comm_get_attr(comm, comm_keyval, attribute_val, flag);
+    highest = highest_tag();
+    if (comm_keyval == MPI_TAG_UB) *(int **)attribute_val = &highest;
+    return outcome;
+}
+
+int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win) {
+    if (!getenv("SPY_NO_WINDOWS")) return PMPI_Win_allocate_shared(size, disp_unit, info, comm, baseptr, win);
+    MPI_Comm_call_errhandler(comm, MPI_ERR_INTERN);
+    return MPI_ERR_INTERN;
+}
+
 #define ALONE(call)                                                                                                    \
     if (atomic_flag_test_and_set(&busy)) abort();                                                                      \
     int outcome = (call);                                                                                              \
@@ -60,6 +76,7 @@ static void count_send(int bytes, int dest) {
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request) {
+    if (tag > highest_tag()) abort();
     ALONE((count_send(count, dest), PMPI_Isend(buf, count, datatype, dest, tag, comm, request)));
 }
 

@@ -104,9 +104,8 @@ void board_pair_latencies(board *self, team *workers, uint32_t *ns) {
         }
 }
 
-void board_lead_alone(board *self, team *workers, void (*job)(void *), void *argument) {
-    if (team_leads(workers)) job(argument);
-    if (!self->sees_leader) return;
+/* The leader wakes those that share its memory. */
+static void sleep_until_done(board *self, const team *workers) {
     _Atomic uint32_t *done = &self->shared->jobs_done.value;
     uint32_t before = self->rests++;
     if (team_leads(workers)) {
@@ -114,4 +113,12 @@ void board_lead_alone(board *self, team *workers, void (*job)(void *), void *arg
         syscall(SYS_futex, done, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
     }
     while (*done == before) syscall(SYS_futex, done, FUTEX_WAIT, before, NULL, NULL, 0);
+}
+
+void board_lead_alone(board *self, team *workers, void (*job)(void *), void *argument) {
+    if (team_leads(workers)) job(argument);
+    if (self->sees_leader) sleep_until_done(self, workers);
+    waiter_doze(!self->sees_leader);
+    team_agree(workers, true);
+    waiter_doze(false);
 }

@@ -25,7 +25,7 @@ typedef struct {
     struct board_memory *shared;
     group *groups;
     size_t group_count;
-    uint64_t random, memory_at_start_kb;
+    uint64_t random;
     bool has_printed;
 } schedule;
 
@@ -38,17 +38,6 @@ static void shuffle(size_t *order, size_t count, uint64_t *random) {
         order[i] = other < i ? order[other] : i;
         order[other] = i;
     }
-}
-
-/* A process has one peak of memory. So each of several points is charged with what opening and first running it add. */
-static uint64_t start_charging(const launch *self) {
-    if (self->count == 1) return 0;
-    system_reset_peak_memory();
-    return system_memory_kb();
-}
-
-static void charge(point *timed, uint64_t before_kb) {
-    if (before_kb) timed->memory_kb += left_of(system_peak_memory_kb(), before_kb);
 }
 
 static uint64_t wait_left(const schedule *self, const group *turn) {
@@ -75,29 +64,35 @@ static void spend(schedule *self, group *turn, uint64_t ns) {
 static void keep(const schedule *self, group *turn, size_t slot, uint64_t disturbance) {
     turn->disturbances[slot] = disturbance;
     for (point *each = turn->first; each < turn->first + turn->count && !self->base.run->program->silent; each++) {
+        if (each->status != POINT_OK) continue;
         sample kept = each->samples[slot];
-        each->samples[slot] = *sample_in_hand(each);
-        *sample_in_hand(each) = kept;
+        each->samples[slot] = *newest_sample(each);
+        *newest_sample(each) = kept;
     }
+}
+
+/* The record is written at once, so that it outlasts a later crash of the launch. */
+static void report_failure(const launch *within, const point *timed, const char *reason) {
+    const program *binary = within->run->program;
+    if (binary->silent) return;
+    char which[32] = "";
+    if (within->count > 1) snprintf(which, sizeof which, "point %td: ", timed - within->points);
+    complain(binary, STATUS_FAILED, "%s%s%s", which, timed->status == POINT_WRONG ? "wrong answer: " : "", reason);
+    if (!print_failure(within, timed, reason)) cannot_print(binary);
 }
 
 /* Trials that change the length of a sample void the turns before them. */
 static attempt sample_point(schedule *self, group *turn, point *timed, uint64_t limit_ns) {
-    uint64_t before_kb = timed->attempts ? 0 : start_charging(&self->base);
     attempt made = {0};
     while ((made = point_sample(&self->base, timed, limit_ns)).outcome == TOOK_TRIALS) {
         turn->filled = 0;
         timed->attempts = 0;
     }
-    charge(timed, before_kb);
     if (made.outcome == TOOK_SAMPLE && !timed->attempts++ && timed->samples)
-        timed->ordinary_ns = sample_in_hand(timed)->ns;
+        timed->ordinary_ns = newest_sample(timed)->ns;
     if (made.outcome == WAS_WRONG) {
-        char which[32] = "";
-        if (self->base.count > 1) snprintf(which, sizeof which, " in point %td", timed - self->base.points);
-        complain(self->base.run->program, STATUS_FAILED,
-                 "wrong answer%s: samples or workers gave different results, or RSA failed its own check", which);
-        timed->is_wrong = true;
+        timed->status = POINT_WRONG;
+        report_failure(&self->base, timed, "samples or workers gave different results, or RSA failed its own check");
     }
     return made;
 }
@@ -111,7 +106,7 @@ static bool take_turn(schedule *self, group *turn) {
     uint64_t took_ns = 0;
     for (size_t i = 0; i < turn->count; i++) {
         point *timed = turn->first + order[i];
-        if (timed->is_wrong) continue;
+        if (timed->status != POINT_OK) continue;
         attempt made = sample_point(self, turn, timed, limit_ns);
         if (made.outcome == RAN_OUT_OF_MEMORY) return false;
         spend(self, turn, made.waited_ns);
@@ -143,12 +138,12 @@ static bool take_all_turns(schedule *self) {
     return true;
 }
 
-static void open_posts(team *workers, void *argument) {
+static void start_watching(team *workers, void *argument) {
     schedule *self = argument;
     const options *chosen = &self->base.run->chosen;
-    post *own = &self->base.posts[workers->thread];
-    own->shared = board_join(self->shared, workers);
-    uint64_t wait_budget_ns = watch_open(&own->guard, workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
+    self->base.boards[workers->thread] = board_join(self->shared, workers);
+    watch *own = &self->base.watches[workers->thread];
+    uint64_t wait_budget_ns = watch_open(own, workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
     uint64_t random = team_allreduce_max(workers, clock_ns());
     if (workers->thread) return;
     self->base.wait_budget_ns = wait_budget_ns;
@@ -158,7 +153,8 @@ static void open_posts(team *workers, void *argument) {
 static bool open_all(schedule *self) {
     launch *all = &self->base;
     const session *run = all->run;
-    all->posts = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(post));
+    all->watches = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(watch));
+    all->boards = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(board));
     all->points = pool_bytes(&all->memory, MAX_POINTS * sizeof(point));
     self->groups = pool_bytes(&all->memory, MAX_POINTS * sizeof(group));
     for (const options *chosen = &run->chosen; chosen && !all->memory.failed; chosen = chosen->next) {
@@ -170,16 +166,15 @@ static bool open_all(schedule *self) {
                         .slots = (size_t)chosen->samples,
                         .disturbances = pool_bytes(&all->memory, (size_t)chosen->samples * sizeof(uint64_t)),
                         .give_up_at_ns = UINT64_MAX};
-        self->groups[self->group_count - 1].count++;
+        timed->group = self->group_count - 1;
+        self->groups[timed->group].count++;
     }
     if (!session_agree(run, !all->memory.failed) || all->memory.failed) return false;
     self->shared = board_make(run->program, run->count.workers, &all->memory);
-    if (!session_enter(run, open_posts, self)) return false;
-    self->memory_at_start_kb = system_memory_kb();
+    if (!session_enter(run, start_watching, self)) return false;
     for (point *timed = all->points; timed < all->points + all->count; timed++) {
-        uint64_t before_kb = start_charging(all);
         if (!point_open(all, timed)) return false;
-        charge(timed, before_kb);
+        if (timed->status == POINT_FAILED) report_failure(all, timed, memory_problem(run->program));
     }
     return true;
 }
@@ -190,15 +185,9 @@ static void report(team *workers, void *argument) {
     pool memory = {0};
     worker_place *places = place_gather(workers, &memory);
     bool has_printed = places != NULL;
-    for (size_t turn = 0; turn < self->group_count && places; turn++) {
-        const group *joined = &self->groups[turn];
-        for (const point *timed = joined->first; timed < joined->first + joined->count; timed++) {
-            uint64_t peak_kb =
-                team_allreduce_max(workers, all->count > 1 ? self->memory_at_start_kb + timed->memory_kb : 0);
-            for (int t = 0; t < workers->size && peak_kb; t++) places[t].peak_memory_kb = peak_kb;
-            if (team_leads(workers) && !timed->is_wrong) has_printed &= print_record(all, timed, turn, places);
-        }
-    }
+    if (places && team_leads(workers))
+        for (const point *timed = all->points; timed < all->points + all->count; timed++)
+            if (timed->status == POINT_OK) has_printed &= print_record(all, timed, places);
     has_printed = team_agree(workers, has_printed);
     if (!workers->thread) self->has_printed = has_printed;
     pool_free(&memory);
@@ -219,7 +208,7 @@ static status time_and_report(schedule *self) {
         return complain(run->program, STATUS_FAILED, "a thread of the engine has left the CPUs that it is timed on");
     if (!session_enter(run, report, self) || !self->has_printed) return cannot_print(run->program);
     for (size_t i = 0; i < self->base.count; i++)
-        if (self->base.points[i].is_wrong) return STATUS_FAILED;
+        if (self->base.points[i].status != POINT_OK) return STATUS_FAILED;
     return STATUS_OK;
 }
 

@@ -1,4 +1,4 @@
-/* One of the points that a launch times: its work on each worker, and its samples. */
+/* A launch of bench times one or more points. These are the points, their work on each worker, and their samples. */
 #pragma once
 
 #include "cli/bench/board.h"
@@ -26,38 +26,42 @@ typedef struct timeline {
     uint64_t plain_ns, traced_ns; /* of the same chain, at the median */
 } timeline;
 
-/* What one worker keeps of a point. */
+/* One worker's part of a point. */
 typedef struct part {
-    team *workers; /* that run it */
+    team *workers; /* that run the point */
     team solo;
     delay extra;
     workload job;
     profile *accounts; /* its own, and those of any threads that its engine forks */
     trace **logs;      /* the same, while it is being traced */
     size_t accounts_in_use;
-    uint64_t iterations, last_ns, warmed_ns, result;
-    bool is_simulated, is_calibrated, has_result;
+    uint64_t result;
+    bool is_simulated, has_result;
     pool memory;
 } part;
 
-/* What one worker keeps for the whole launch. */
-typedef struct post {
-    watch guard;
-    board shared;
-    uint64_t team_warmed_ns;
-} post;
+/* How long a point's samples are. Untimed trials find that, and warm the point up. */
+typedef struct sample_length {
+    uint64_t iterations;
+    uint64_t last_ns;   /* of the last trial or sample */
+    uint64_t trials_ns; /* of all its trials */
+    bool is_settled;
+} sample_length;
+
+typedef enum { POINT_OK, POINT_WRONG, POINT_FAILED } point_status;
 
 typedef struct point {
     const options *chosen;
-    part *parts; /* by thread of this process */
-    int cores;   /* that it keeps busy */
-    bool forks;  /* the engine opens parallel regions, so it is called from outside the team */
-    bool is_wrong;
+    size_t group; /* is equal for the points that --with has joined */
+    point_status status;
+    part *parts;                /* by thread of this process */
+    int cores;                  /* that it keeps busy */
+    bool forks;                 /* the engine opens parallel regions, so it is called from outside the team */
     const unsigned char *means; /* by worker: what it talks through. NULL unless all take part */
-    uint64_t memory_kb;         /* what it has added to the peak of this process */
 
-    /* The leader's. The last sample is the one in hand, and the others are those that are kept. */
-    sample *samples;
+    /* Only worker 0 uses the rest. */
+    sample_length length;
+    sample *samples;   /* those that are kept, and then the newest */
     uint32_t *best_ns; /* by core */
     uint64_t attempts, ordinary_ns;
     timeline traced;
@@ -67,30 +71,24 @@ typedef struct point {
 /* One process's side of a launch. */
 typedef struct launch {
     const session *run;
-    post *posts; /* by thread */
+    watch *watches; /* by thread of this process */
+    board *boards;  /* the same */
     point *points;
     size_t count;
-    const point *last_timed;
     uint64_t wait_budget_ns, waited_ns;
     pool memory;
+
+    /* Only worker 0 uses the rest. */
+    const point *last_timed;
+    uint64_t team_trials_ns; /* of all the trials that ran on several workers */
 } launch;
 
-typedef enum { TOOK_SAMPLE, TOOK_TRIALS, WAS_WRONG, RAN_OUT_OF_MEMORY } attempt_outcome;
-
-/* How a try at a sample went. Every process gets the leader's. */
-typedef struct attempt {
-    attempt_outcome outcome;
-    uint64_t disturbance, waited_ns, took_ns;
-} attempt;
-
-/* Every process calls these, outside the team. False if memory runs out. */
+/* Every process calls these, outside the team. The first is false if memory runs out. If the point's transport cannot
+ * be had, it gives the point the status POINT_FAILED. */
 bool point_open(launch *within, point *self);
 void point_close(const launch *within, point *self);
 
-/* Warms up, waits for calm for at most limit_ns, and takes a sample into the leader's hand. */
-attempt point_sample(launch *within, point *self, uint64_t limit_ns);
-
-/* One worker's side of a sample, which starts at a barrier. It fills `accounts` of its accounts, and returns the
+/* One worker's side of a timing, which starts at a barrier. It fills `accounts` of its accounts, and returns the
  * slowest worker's ns, or 0 if memory runs out. */
 uint64_t part_time(part *own, uint64_t iterations, size_t accounts);
 
@@ -99,6 +97,19 @@ static inline size_t accounts_kept(const point *self) {
     return !self->chosen->profile ? 0 : self->forks ? (size_t)self->parts->job.how.threads : 1;
 }
 
+static inline sample *newest_sample(const point *self) { return &self->samples[self->chosen->samples]; }
+
+typedef enum { TOOK_SAMPLE, TOOK_TRIALS, WAS_WRONG, RAN_OUT_OF_MEMORY } attempt_outcome;
+
+/* How a try at a sample went. Every process gets worker 0's. */
+typedef struct attempt {
+    attempt_outcome outcome;
+    uint64_t disturbance, waited_ns, took_ns;
+} attempt;
+
+/* Every process calls this, outside the team. It waits for calm for at most limit_ns, and fills the newest sample. */
+attempt point_sample(launch *within, point *self, uint64_t limit_ns);
+
 /* Every process calls this, outside the team, after the samples. False if memory runs out. */
 bool point_trace(launch *within, point *self);
 
@@ -106,7 +117,6 @@ bool point_trace(launch *within, point *self);
 bool probe_team(team *workers, isa ceiling, double *parameters_ns);
 bool probe_pairs(launch *within);
 
-static inline sample *sample_in_hand(const point *self) { return &self->samples[self->chosen->samples]; }
-
-/* False if the output cannot be written. `group` is equal for points that --with has joined. */
-bool print_record(const launch *within, const point *self, size_t group, const worker_place *places);
+/* Each prints a point's one record: its samples, or why it has none. False if that cannot be written. */
+bool print_record(const launch *within, const point *self, const worker_place *places);
+bool print_failure(const launch *within, const point *self, const char *reason);

@@ -110,7 +110,7 @@ bool probe_team(team *workers, isa ceiling, double *parameters_ns) {
 static void read_pairs(team *workers, void *argument) {
     const launch *within = argument;
     uint32_t *own = within->points->pairs_ns + (size_t)workers->rank * (size_t)workers->size;
-    board_pair_latencies(&within->posts[workers->thread].shared, workers, own);
+    board_pair_latencies(&within->boards[workers->thread], workers, own);
 }
 
 bool probe_pairs(launch *within) {

@@ -7,15 +7,19 @@
 #include "exp/exp.h"
 
 static void add_workers(json *out, const worker_place *places, int workers) {
-    uint64_t peak_memory_kb = 0;
     JSON_LIST(out, "workers", t, workers)
         JSON_OBJECT(out, NULL) {
             json_text(out, "host", places[t].host);
             JSON_LIST(out, "cpus", cpu, MAX_CPUS)
                 if (mask_has(&places[t].cpus, (int)cpu)) json_count(out, NULL, cpu);
-            if (places[t].peak_memory_kb > peak_memory_kb) peak_memory_kb = places[t].peak_memory_kb;
         }
-    if (peak_memory_kb) json_count(out, "peak_memory_kb", peak_memory_kb);
+}
+
+static void add_peak_memory(json *out, const worker_place *places, int workers) {
+    uint64_t peak_kb = 0;
+    for (int t = 0; t < workers; t++)
+        if (places[t].peak_memory_kb > peak_kb) peak_kb = places[t].peak_memory_kb;
+    if (peak_kb) json_count(out, "peak_memory_kb", peak_kb);
 }
 
 static void add_means(json *out, const point *timed, int workers) {
@@ -89,7 +93,7 @@ static void add_calm(json *out, const launch *within, const point *timed) {
 }
 
 static void add_samples(json *out, const launch *within, const point *timed) {
-    json_count(out, "iterations", timed->parts->iterations);
+    json_count(out, "iterations", timed->length.iterations);
     JSON_LIST(out, "samples_ns", i, timed->chosen->samples) json_count(out, NULL, timed->samples[i].ns);
     if (timed->samples->distance_ns[0])
         JSON_LIST(out, "distances_ns", i, timed->chosen->samples)
@@ -152,21 +156,36 @@ static void add_work(json *out, const launch *within, const point *self, int wor
     add_samples(out, within, self);
 }
 
-bool print_record(const launch *within, const point *self, size_t group, const worker_place *places) {
+static bool begin_record(json *out, const launch *within, const point *self) {
+    static const char *const statuses[] = {[POINT_OK] = "ok", [POINT_WRONG] = "wrong", [POINT_FAILED] = "failed"};
+    if (!json_begin(out)) return false;
+    json_count(out, "schema", RECORD_SCHEMA);
+    if (within->count > 1) {
+        json_count(out, "point", (uint64_t)(self - within->points));
+        json_count(out, "group", self->group);
+    }
+    json_text(out, "status", statuses[self->status]);
+    return true;
+}
+
+bool print_failure(const launch *within, const point *self, const char *reason) {
+    json out;
+    if (!begin_record(&out, within, self)) return false;
+    json_text(&out, "reason", reason);
+    return json_finish(&out);
+}
+
+bool print_record(const launch *within, const point *self, const worker_place *places) {
     int workers = self->chosen->is_solo ? 1 : within->run->count.workers;
     json out;
-    if (!json_begin(&out)) return false;
-    json_count(&out, "schema", RECORD_SCHEMA);
-    if (within->count > 1) {
-        json_count(&out, "point", (uint64_t)(self - within->points));
-        json_count(&out, "group", group);
-    }
+    if (!begin_record(&out, within, self)) return false;
     if (is_probe(self->chosen))
         add_probe(&out, self);
     else
         add_work(&out, within, self, workers);
     json_count(&out, "word_bits", WORD_BITS);
     add_workers(&out, places, workers);
+    if (within->count == 1) add_peak_memory(&out, places, workers); /* a process has one peak, for all its points */
     if (within->run->chosen.watched)
         JSON_OBJECT(&out, "calm") add_calm(&out, within, self);
     return json_finish(&out);

@@ -69,7 +69,7 @@ static void trace_part(team *workers, void *argument) {
 }
 
 bool point_trace(launch *within, point *self) {
-    if (!self->chosen->traced_products || self->is_wrong) return true;
+    if (!self->chosen->traced_products || self->status != POINT_OK) return true;
     tracing state = {self, within->run->program->silent};
     team solo = team_solo();
     if (needs_every_worker(self->chosen))

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "base/median.h"
 #include "build_info.h"
 #include "cli/commands/commands.h"
 #include "cli/machine/system.h"
@@ -18,15 +19,20 @@ typedef struct {
     bool has_isa[ISA_COUNT];
 } host;
 
-/* A rough pace, from which the harness estimates how long launches will take. */
+/* A rough pace, from which the harness estimates how long launches will take. A loop is far shorter than a time
+ * slice, so the median leaves out those that another process or a hypervisor paused. */
 static double time_word_product(void) {
-    enum { LENGTH = 64, ROWS = 4096 };
+    enum { LENGTH = 64, ROWS = 512, LOOPS = 31 };
     word t[LENGTH] = {0};
     word x[LENGTH] = {0};
     const kernel *rows = kernel_select(ISA_PORTABLE);
-    uint64_t start = clock_ns();
-    for (word i = 0; i < ROWS; i++) rows->addmul_2(t, x, i, x, i, LENGTH);
-    return (double)(clock_ns() - start) / (2.0 * LENGTH * ROWS);
+    uint64_t ns[LOOPS];
+    for (size_t loop = 0; loop < LOOPS; loop++) {
+        uint64_t start = clock_ns();
+        for (word i = 0; i < ROWS; i++) rows->addmul_2(t, x, i, x, i, LENGTH);
+        ns[loop] = clock_ns() - start;
+    }
+    return (double)median_of(ns, LOOPS) / (2.0 * LENGTH * ROWS);
 }
 
 static bool observe_host(host *own) {

@@ -2,7 +2,7 @@
 
 #include "cli/machine/placement.h"
 
-/* Leaves *workers 0 if nobody has named a number. */
+/* Leaves *workers 0 if neither a flag nor the launcher has named a number. */
 static status workers_asked_for(const program *self, const options *chosen, int *workers) {
     int threads = (int)chosen->threads;
     int fixed = self->processes * threads_in_rank(chosen);
@@ -14,9 +14,10 @@ static status workers_asked_for(const program *self, const options *chosen, int 
                  self->start_threads ? ". See --threads-per-rank" : "");
 
     *workers = fixed ? fixed : threads;
-    if (!*workers) *workers = chosen->command == COMMAND_MACHINE ? 1 : self->default_workers;
-    if (fixed || *workers <= MAX_WORKERS) return STATUS_OK;
-    return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", *workers, MAX_WORKERS);
+    if (!*workers && chosen->command == COMMAND_MACHINE) *workers = 1;
+    if (*workers || self->default_workers <= MAX_WORKERS) return STATUS_OK;
+    return complain(self, STATUS_BAD_INPUT, "OMP_NUM_THREADS is %d, and the limit is %d", self->default_workers,
+                    MAX_WORKERS);
 }
 
 /* Such as "1 or 2". A long list is cut short. */
@@ -35,16 +36,33 @@ static void list_worker_counts(char *text, size_t room, const engine *chosen) {
     }
 }
 
-static status check_workers(const program *self, const options *point, int workers) {
-    for (; point && point->command != COMMAND_MACHINE; point = point->next) {
-        int sharing = point->engine->style == SPMD && !point->is_solo && !workers_go_alone(point) ? workers : 1;
-        if (engine_takes_workers(point->engine, sharing)) continue;
-        char counts[96] = "";
-        list_worker_counts(counts, sizeof counts, point->engine);
-        return complain(self, STATUS_BAD_INPUT, "%s takes %s workers, not %d", point->engine->name,
-                        *counts ? counts : "no count of", sharing);
-    }
-    return STATUS_OK;
+static int workers_in_product(const options *point, int workers) {
+    return point->engine->style == SPMD && !point->is_solo && !workers_go_alone(point) ? workers : 1;
+}
+
+/* Returns the first point whose engine cannot run in a team of that many workers, or NULL. */
+static const options *first_refusal(const options *point, int workers) {
+    for (; point && point->command != COMMAND_MACHINE; point = point->next)
+        if (!engine_takes_workers(point->engine, workers_in_product(point, workers))) return point;
+    return NULL;
+}
+
+static status check_workers(const program *self, const options *chosen, int workers) {
+    const options *point = first_refusal(chosen, workers);
+    if (!point) return STATUS_OK;
+    char counts[96] = "";
+    list_worker_counts(counts, sizeof counts, point->engine);
+    return complain(self, STATUS_BAD_INPUT, "%s takes %s workers, not %d", point->engine->name,
+                    *counts ? counts : "no count of", workers_in_product(point, workers));
+}
+
+/* A default is only a ceiling: the team is the largest that every point's engine takes. */
+static int default_workers(const program *self, const options *chosen, int cores) {
+    int ceiling = self->default_workers ? self->default_workers : cores;
+    if (ceiling > MAX_WORKERS) ceiling = MAX_WORKERS;
+    for (int workers = ceiling; workers > 0; workers--)
+        if (!first_refusal(chosen, workers)) return workers;
+    return ceiling;
 }
 
 status count_workers(const program *self, const options *chosen, topology *here, headcount *count) {
@@ -56,11 +74,7 @@ status count_workers(const program *self, const options *chosen, topology *here,
         if (!topology_load(here)) return no_topology(self);
         count->cores = usable_core_count(here, self->places);
     }
-    if (!count->workers) {
-        int usable = count->cores < MAX_WORKERS ? count->cores : MAX_WORKERS;
-        int taken = workers_go_alone(chosen) ? 0 : engine_most_workers(chosen->engine, usable);
-        count->workers = taken ? taken : usable;
-    }
+    if (!count->workers) count->workers = default_workers(self, chosen, count->cores);
     if (check_workers(self, chosen, count->workers)) return STATUS_BAD_INPUT;
     return threads_in_rank(chosen) > 1 ? self->start_threads(self, threads_in_rank(chosen)) : STATUS_OK;
 }

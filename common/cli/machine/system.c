@@ -84,20 +84,10 @@ void system_governor(char *text, size_t size, int cpu) {
     system_read_line(text, size, "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu);
 }
 
-static uint64_t status_kb(const char *name) {
+uint64_t system_peak_memory_kb(void) {
     char text[32];
-    system_read_field(text, sizeof text, "/proc/self/status", name);
+    system_read_field(text, sizeof text, "/proc/self/status", "VmHWM");
     return strtoull(text, NULL, 10);
-}
-
-uint64_t system_memory_kb(void) { return status_kb("VmRSS"); }
-uint64_t system_peak_memory_kb(void) { return status_kb("VmHWM"); }
-
-void system_reset_peak_memory(void) {
-    FILE *file = fopen("/proc/self/clear_refs", "w");
-    if (!file) return;
-    fputs("5", file);
-    fclose(file);
 }
 
 bool system_random(void *buffer, size_t bytes) {

@@ -16,10 +16,9 @@ enum { HOST_NAME_BYTES = 128 };
 void system_host_name(char name[HOST_NAME_BYTES]);
 
 void system_governor(char *text, size_t size, int cpu);
-/* Of this process: what it holds now, and the most that it has held since it began or since the peak was reset. */
-uint64_t system_memory_kb(void);
+
+/* The most memory that this process has held. */
 uint64_t system_peak_memory_kb(void);
-void system_reset_peak_memory(void);
 
 bool system_random(void *buffer, size_t bytes);
 

@@ -18,7 +18,7 @@ static void show_progress(void) { fputc('.', stderr); }
 /* Before the search, which can take an hour. */
 static status open_outputs(const program *self, const char *const paths[2], output targets[2]) {
     for (int i = SECRET; i <= PUBLIC && paths[i]; i++)
-        if (!output_open(&targets[i], paths[i], FILE_NEW | (i == SECRET ? FILE_PRIVATE : 0)))
+        if (!output_open(&targets[i], paths[i], i == SECRET ? FILE_PRIVATE : 0))
             return complain(self, STATUS_BAD_INPUT, "cannot write %s: %s", paths[i],
                             errno == EEXIST ? "it exists, and a key never replaces a file" : strerror(errno));
     return STATUS_OK;

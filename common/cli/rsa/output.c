@@ -11,39 +11,15 @@
 #include <unistd.h>
 
 #include "cli/machine/system.h"
-#include "cli/rsa/pem.h"
 
 static bool is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Whether it lies in a run folder, which has a plan.json, under one of the names that the harness stores there. */
-static bool is_of_a_run(const char *path) {
-    static const char *const names[] = {
-        "spec.toml", "machine.json", "plan.json",    "goal.json", "launches.jsonl", "parameters.jsonl", "command.json",
-        "jobs.json", "engines.json", "outputs.json", "engines/",  "prebuilt/",      "platforms/"};
-    char real[PATH_MAX];
-    char plan[PATH_MAX + 16];
-    for (const char *slash = realpath(path, real); slash; slash = strchr(slash + 1, '/')) {
-        snprintf(plan, sizeof plan, "%.*s/plan.json", (int)(slash - real), real);
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            if (!strncmp(slash + 1, names[i], strlen(names[i])) && !access(plan, F_OK)) return true;
-    }
-    return false;
-}
-
-const char *output_must_keep(const char *path, FILE *input) {
-    struct stat existing;
-    struct stat source;
-    if (stat(path, &existing) || !S_ISREG(existing.st_mode)) return NULL;
-    if (!fstat(fileno(input), &source) && is_same(&existing, &source)) return "the input";
-    if (is_of_a_run(path)) return "a run's data";
-    FILE *file = fopen(path, "rb");
-    if (!file) return "a file that cannot be read";
-    bool holds_key = pem_holds_key(file);
-    fclose(file);
-    if (holds_key) return "a key";
-    return existing.st_mode & S_IWUSR ? NULL : "a write-protected file";
+bool output_is_same_file(const char *path, const char *other) {
+    struct stat first;
+    struct stat second;
+    return !stat(path, &first) && S_ISREG(first.st_mode) && !stat(other, &second) && is_same(&first, &second);
 }
 
 /* As /dev/stdout and /dev/fd/3 are. The shell may have opened it for appending. */
@@ -79,12 +55,13 @@ static int open_draft(output *target, mode_t mode) {
 bool output_open(output *target, const char *path, int rules) {
     *target = (output){.rules = rules};
     struct stat existing;
-    if (rules & FILE_NEW && !lstat(path, &existing)) {
+    bool exists = !stat(path, &existing);
+    bool is_stream = exists && (!S_ISREG(existing.st_mode) || is_open_already(&existing));
+    target->is_stream = is_stream && rules & FILE_MAY_STREAM;
+    if (!target->is_stream && !(rules & FILE_MAY_REPLACE) && !lstat(path, &(struct stat){0})) {
         errno = EEXIST;
         return false;
     }
-    bool exists = !stat(path, &existing);
-    target->is_stream = exists && (!S_ISREG(existing.st_mode) || is_open_already(&existing));
     if (!realpath(path, target->path)) snprintf(target->path, sizeof target->path, "%s", path);
     mode_t mode = rules & FILE_PRIVATE ? 0600 : exists ? existing.st_mode & 0777 : 0666;
     int descriptor = target->is_stream ? open(path, O_WRONLY | O_APPEND) : open_draft(target, mode);
@@ -100,7 +77,7 @@ bool output_commit(output *target) {
     snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(target->file));
     if (!target->is_named && linkat(AT_FDCWD, unnamed, AT_FDCWD, target->draft, AT_SYMLINK_FOLLOW)) return false;
     target->is_named = true;
-    if (!(target->rules & FILE_NEW)) return !rename(target->draft, target->path);
+    if (target->rules & FILE_MAY_REPLACE) return !rename(target->draft, target->path);
     if (!link(target->draft, target->path)) return true;
     /* FAT and some shared folders have no links. A new empty file then holds the name. */
     int holder = open(target->path, O_CREAT | O_EXCL | O_WRONLY, 0600);

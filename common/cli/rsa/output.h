@@ -1,11 +1,15 @@
-/* A file that appears under its name only once it is whole, and never in the place of one that matters. */
+/* A file that appears under its name only once it is whole. By default it replaces no other. */
 #pragma once
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { FILE_PRIVATE = 1 /* only its owner may read it */, FILE_NEW = 2 /* it never replaces another */ };
+enum {
+    FILE_PRIVATE = 1,     /* only its owner may read it */
+    FILE_MAY_STREAM = 2,  /* see is_stream */
+    FILE_MAY_REPLACE = 4, /* an existing file */
+};
 
 typedef struct output {
     FILE *file;
@@ -15,8 +19,8 @@ typedef struct output {
     char path[PATH_MAX], draft[PATH_MAX + 32];
 } output;
 
-/* What the file at `path` is, such as "a key", if no output may replace it. Otherwise NULL. */
-const char *output_must_keep(const char *path, FILE *input);
+/* Whether both paths lead to one regular file. */
+bool output_is_same_file(const char *path, const char *other);
 
 /* Both set errno when they return false. Without output_commit, output_close leaves nothing behind. */
 bool output_open(output *target, const char *path, int rules);

@@ -36,7 +36,7 @@ static BIO *text_of(char *bytes, size_t length) {
 /* A file may hold several keys and certificates. The first private RSA key wins, or else the first public one. */
 typedef struct {
     RSA *key;
-    bool is_encrypted, has_any_key;
+    bool is_encrypted;
     const char *problem;
 } finding;
 
@@ -44,7 +44,6 @@ static bool has_private_key(const finding *found) { return found->key && RSA_get
 
 static void consider(finding *found, EVP_PKEY *wrapped) {
     if (!wrapped) return;
-    found->has_any_key = true;
     RSA *key = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA ? EVP_PKEY_get1_RSA(wrapped) : NULL;
     if (!key)
         found->problem = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA_PSS
@@ -125,7 +124,7 @@ static const char *store(stored_key *stored, const RSA *key) {
 
 static finding find_key(FILE *file) {
     char *bytes = malloc(MOST_FILE_BYTES);
-    if (!bytes) return (finding){.problem = "out of memory", .has_any_key = true};
+    if (!bytes) return (finding){.problem = "out of memory"};
     size_t length = fread(bytes, 1, MOST_FILE_BYTES, file);
     finding found = {.problem = ferror(file) ? strerror(errno) : "it holds no whole key that OpenSSL can read"};
     for (int is_tidied = 0; length && is_tidied <= 1 && !has_private_key(&found); is_tidied++) {
@@ -133,16 +132,8 @@ static finding find_key(FILE *file) {
         if (source) search(&found, source);
         BIO_free(source);
     }
-    static const char heading[] = "PRIVATE KEY"; /* also of OpenSSH's and PGP's, which libcrypto cannot read */
-    found.has_any_key |= memmem(bytes, length, heading, strlen(heading)) && memmem(bytes, length, "-----BEGIN", 10);
     free(bytes);
     return found;
-}
-
-bool pem_holds_key(FILE *file) {
-    finding found = find_key(file);
-    RSA_free(found.key);
-    return found.has_any_key || found.is_encrypted;
 }
 
 const char *pem_read(stored_key *stored, FILE *file) {

@@ -18,8 +18,5 @@ rsa_key key_view(const stored_key *stored);
  */
 const char *pem_read(stored_key *stored, FILE *file);
 
-/* Of any kind, usable here or not. */
-bool pem_holds_key(FILE *file);
-
 typedef enum { FORMAT_PKCS8, FORMAT_PKCS1 } key_format;
 bool pem_write(FILE *file, const rsa_key *key, key_format format, bool with_secrets);

@@ -36,6 +36,18 @@ static bool is_signing(const options *chosen) {
     return chosen->command == COMMAND_SIGN || chosen->command == COMMAND_VERIFY;
 }
 
+static status open_output(files *at) {
+    const options *chosen = at->chosen;
+    if (output_is_same_file(chosen->output, chosen->input) || output_is_same_file(chosen->output, chosen->key))
+        return complain(at->program, STATUS_BAD_INPUT, "--out names an input, which would be lost");
+    int rules = FILE_MAY_STREAM;
+    if (chosen->command == COMMAND_DECRYPT) rules |= FILE_PRIVATE;
+    if (chosen->force) rules |= FILE_MAY_REPLACE;
+    if (output_open(&at->out, chosen->output, rules)) return STATUS_OK;
+    if (errno != EEXIST) return cannot(at, STATUS_BAD_INPUT, "write", chosen->output);
+    return complain(at->program, STATUS_BAD_INPUT, "%s exists. To replace it, add --force", chosen->output);
+}
+
 static status open_files(files *at, stored_key *stored) {
     const options *chosen = at->chosen;
     FILE *file = fopen(chosen->key, "rb");
@@ -53,11 +65,7 @@ static status open_files(files *at, stored_key *stored) {
 
     at->in = fopen(chosen->input, "rb");
     if (!at->in) return cannot(at, STATUS_BAD_INPUT, "open", chosen->input);
-    if (chosen->command == COMMAND_VERIFY) return STATUS_OK;
-    const char *kept = output_must_keep(chosen->output, at->in);
-    if (kept) return complain(at->program, STATUS_BAD_INPUT, "--out names %s, which would be lost", kept);
-    if (output_open(&at->out, chosen->output, chosen->command == COMMAND_DECRYPT ? FILE_PRIVATE : 0)) return STATUS_OK;
-    return cannot(at, STATUS_BAD_INPUT, "write", chosen->output);
+    return chosen->command == COMMAND_VERIFY ? STATUS_OK : open_output(at);
 }
 
 static status bad_signature(const files *at) {

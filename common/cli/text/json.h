@@ -12,8 +12,8 @@ typedef struct json {
     bool needs_comma;
 } json;
 
-/* Round the members of one object. It reaches standard output in one write, since a launcher may label or interleave
- * the pieces of a line. Both set errno when they return false. */
+/* Round the members of one object. It is printed in one write, so that its line is whole even if another process
+ * prints there too. Both set errno when they return false. */
 bool json_begin(json *out);
 bool json_finish(json *out);
 

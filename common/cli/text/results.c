@@ -4,9 +4,13 @@
 #include <pthread.h>
 #include <unistd.h>
 
-static FILE *apart;
+static FILE *named; /* by --records */
+static FILE *apart; /* the first standard output */
 
-FILE *results_file(void) { return apart ? apart : stdout; }
+FILE *results_file(void) {
+    if (named) return named;
+    return apart ? apart : stdout;
+}
 
 static void close_in_child(void) { close(fileno(apart)); }
 
@@ -17,4 +21,15 @@ void results_set_apart(void) {
     if (!apart) return;
     dup2(STDERR_FILENO, STDOUT_FILENO);
     pthread_atfork(NULL, NULL, close_in_child);
+}
+
+bool results_open(const char *path) {
+    named = fopen(path, "ae");
+    return named != NULL;
+}
+
+bool results_close(void) {
+    FILE *file = named;
+    named = NULL;
+    return !file || !fclose(file);
 }
