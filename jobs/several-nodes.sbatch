@@ -4,6 +4,7 @@
 #SBATCH --job-name=montbench
 #SBATCH --nodes=2
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --time=00:30:00
 #SBATCH --open-mode=append
 

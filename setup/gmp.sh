@@ -32,8 +32,8 @@ from_apt() {
 }
 
 from_gnu() {
-    curl --fail --location --connect-timeout 20 --output found $release || wget --tries 1 --timeout 20 -O found $release ||
-        return
+    curl --fail --location --connect-timeout 20 --speed-limit 1000 --speed-time 20 --output found $release ||
+        wget --tries 1 --timeout 20 -O found $release || return
     echo "$release_sha256  found" | sha256sum --check
 }
 

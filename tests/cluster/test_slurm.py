@@ -167,6 +167,18 @@ def test_a_spec_for_several_nodes_asks_for_them(cluster, tmp_path):
     assert "meant for 2 nodes" in cluster.montbench(*command, "--nodes=1").stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "memory"), [([], "MinMemoryNode=0 "), (["--mem-per-cpu=100"], "MinMemoryCPU=100M")]
+)
+def test_a_job_has_its_nodes_memory_unless_it_asks_for_other(cluster, tmp_path, options, memory):
+    done = cluster.montbench("submit", write_spec(tmp_path), "--out", tmp_path / "o", "--", "--hold", *options)
+    assert done.returncode == 0, done.stderr
+    job = json.loads((tmp_path / "o/jobs.json").read_text())["jobs"][0]["id"]
+    shown = cluster.run("scontrol", "show", "job", job).stdout
+    cluster.run("scancel", job)
+    assert memory in shown and ("--mem=0" in (tmp_path / "o/job.sbatch").read_text()) == (not options)
+
+
 def test_a_dry_run_fits_the_partitions_limit(cluster, tmp_path):
     done = cluster.montbench("submit", "dissertation", "--out", tmp_path / "o", "--dry-run", "--", "-p", "short")
     assert all(line in done.stdout for line in ("#SBATCH --exclusive", "#SBATCH --time=00:01:00", "core-hours"))

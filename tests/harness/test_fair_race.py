@@ -2,14 +2,17 @@
 
 import io
 import json
+import os
 import subprocess
 import tarfile
 
 import pytest
 
 from montbench.base.errors import MontbenchError
+from montbench.base.process import Runner
 from montbench.commands.outputs import analyse
 from montbench.commands.terminal import show_analysis
+from montbench.machine import gmp
 from montbench.machine.description import OwnEngineRecord
 from montbench.store.resume import check_machine
 from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP
@@ -124,6 +127,16 @@ def test_a_download_that_is_not_gnus_release_is_refused(tmp_path):
     command = f"PATH={tmp_path}/tools:$PATH sh '{ROOT}/setup/gmp.sh' fetch {tmp_path}/cache/gmp.tar.xz"
     done = subprocess.run(command, shell=True, capture_output=True, text=True)
     assert (done.returncode, "no intact" in done.stderr, list((tmp_path / "cache").iterdir())) == (1, True, [])
+
+
+def test_a_stalled_download_ends(tmp_path, monkeypatch, capsys):
+    stand_in(tmp_path / "tools/apt-get", "sleep 1000")
+    monkeypatch.setenv("PATH", f"{tmp_path}/tools:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(gmp, "FETCH_SECONDS", 0.5)
+    with Runner() as runner:
+        assert gmp.tuned_gmp(runner, machine().hosts[0], None) is None
+    assert "the fetch timed out" in capsys.readouterr().err
 
 
 @pytest.mark.slow

@@ -13,17 +13,21 @@ from support.needs import need_two_cores
 # Every time is exact, but for pFIOS at 512 bits.
 MAKE_UP_TIMES = """
 import json, random, sys
-for record in map(json.loads, sys.stdin):
-    noise = random.lognormvariate(0, 0.5) if (record["alg"], record["bits"]) == ("pfios", 512) else 1
-    record["samples_ns"] = [round(1000 * noise * record["iterations"])]
-    print(json.dumps(record | {"distances_ns": []}))
+records = list(map(json.loads, open(sys.argv[1])))
+with open(sys.argv[1], "w") as file:
+    for record in records:
+        noise = random.lognormvariate(0, 0.5) if (record["alg"], record["bits"]) == ("pfios", 512) else 1
+        record["samples_ns"] = [round(1000 * noise * record["iterations"])]
+        print(json.dumps(record | {"distances_ns": []}), file=file)
 """
 
 
 @pytest.fixture
 def run(tmp_path):
     need_two_cores()
-    prebuilt = tampered(tmp_path, f'$real "$@" | {sys.executable} -IS -c {shlex.quote(MAKE_UP_TIMES)}', alg="")
+    prebuilt = tampered(
+        tmp_path, f'$real "$@" && {sys.executable} -IS -c {shlex.quote(MAKE_UP_TIMES)} "$records"', alg=""
+    )
 
     def call(*flags):
         done = montbench("run", "spec.toml", "--out", "o", "--prebuilt", prebuilt, "--no-report", *flags, cwd=tmp_path)

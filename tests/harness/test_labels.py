@@ -133,10 +133,8 @@ def test_rsa_advice_compares_a_winner_with_its_own_baseline(tmp_path):
 @pytest.mark.parametrize(
     ("script", "status"),
     [
-        (
-            'seq 30000 >&2; echo "omp_pfios: wrong answer: samples or workers disagree" >&2; seq 30000 >&2; exit 1',
-            "wrong",
-        ),
+        ("""echo '{"schema": 1, "status": "wrong", "reason": "x"}' >$records; kill -SEGV $$""", "wrong"),
+        ("""echo 'omp_pfios: wrong answer {"schema": 1, "status": "wrong"}'; exit 1""", "failed"),
         ('$real "$@" --seed 9; exit 1', "wrong"),
         ('echo "launcher: wrong answer from the name server" >&2; exit 1', "failed"),
     ],
@@ -153,7 +151,7 @@ def test_the_binary_itself_notices_samples_that_disagree(tmp_path):
     done = build("64").run(
         "peer", 1, "bench", "--alg", "gmp", "--op", "exp", "--min-time", 0, prefix=["env", preloaded]
     )
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "wrong")
 
     prebuilt = tampered(tmp_path, f'{preloaded} $real "$@" --samples 2', "peers", "gmp")
     assert run(write_spec(tmp_path, op="exp", engines=["peer:gmp"]), "--prebuilt", prebuilt).returncode == 1

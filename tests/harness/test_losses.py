@@ -2,9 +2,11 @@
 
 import json
 import math
+from collections import Counter
 
 import pytest
 
+from support.browser import ask_perfetto
 from support.builds import ROOT
 from support.harness import montbench, read_csv, words_in
 from support.needs import need_program, need_two_cores
@@ -52,8 +54,9 @@ def test_a_trace_has_every_worker_and_no_message_arrives_before_it_left(tmp_path
     assert (done.returncode, "Tracing changed the time by" in done.stdout) == (0, True), done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["t.json"]
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    threads = {event["args"]["name"]: event["tid"] for event in events if event["name"] == "thread_name"}
     for worker in range(cores):
-        own = [event for event in events if event["tid"] == worker]
+        own = [event for event in events if event.get("tid") == threads[f"worker {worker}"]]
         spans = [event for event in own if event["ph"] == "X"]
         assert sum(event["ph"] == "i" for event in own) == 2 and {"computing", "communicating"} <= {
             x["cat"] for x in spans
@@ -63,6 +66,24 @@ def test_a_trace_has_every_worker_and_no_message_arrives_before_it_left(tmp_path
     assert starts.keys() == ends.keys() and len(starts) >= 8
     assert all(starts[i]["tid"] != ends[i]["tid"] for i in starts)
     assert sum(starts[i]["ts"] < ends[i]["ts"] for i in starts) > 0.9 * len(starts)
+
+
+@pytest.mark.slow
+def test_perfetto_gives_each_worker_a_row_and_keeps_every_span_and_message(tmp_path):
+    flags = ["--bits", 8192, "--cores", 2, "--products", 10, "--out", "t.json"]
+    assert montbench("trace", "omp:pshs", *flags, cwd=tmp_path).returncode == 0
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    names = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    spans = Counter(names[event["tid"]] for event in events if event["ph"] == "X")
+    rows, flows, errors = ask_perfetto(
+        tmp_path / "t.json",
+        "select thread.name || ': ' || count(*) from slice join thread_track on track_id = thread_track.id "
+        "join thread using (utid) where dur > 0 group by utid order by 1",
+        "select count(*) from flow",
+        "select name from stats where severity in ('error', 'data_loss') and value > 0",
+    )
+    assert rows == [f"worker {worker}: {spans[f'worker {worker}']}" for worker in range(2)]
+    assert (flows, errors) == ([str(sum(event["ph"] == "s" for event in events))], [])
 
 
 @pytest.mark.slow

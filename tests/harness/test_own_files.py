@@ -10,8 +10,10 @@ import subprocess
 import pytest
 
 from montbench.base.errors import UsageError
+from montbench.commands.report import publish
 from montbench.store.folder import RunFolder
-from montbench.store.outputs import DATA, DERIVED, Outputs, check_output
+from montbench.store.named_output import check_output
+from montbench.store.outputs import DATA, Outputs
 from support.builds import ROOT
 from support.harness import MONTBENCH, montbench, write_spec
 from support.synthetic import drawings_in, machine, make_run
@@ -31,14 +33,14 @@ def files_in(folder):
     return {str(path.relative_to(folder)): path.read_text() for path in found}
 
 
-@pytest.mark.parametrize("name", sorted({*DATA, *DERIVED} - {"spec.toml", ".lock"}))
+@pytest.mark.parametrize("name", sorted({*DATA} - {"spec.toml", "outputs.json"}))
 def test_a_project_folder_is_not_taken_over(tmp_path, name):
     write(tmp_path, {"spec.toml": SPEC, name: "mine"})
     with pytest.raises(UsageError, match=r"would be overwritten|has lost its plan"):
         RunFolder(tmp_path).check_usable()
 
 
-def test_only_what_was_written_is_replaced_or_deleted(tmp_path):
+def test_only_what_was_written_is_replaced_or_deleted(tmp_path, capsys):
     outputs = Outputs(folder := write(tmp_path / "run", {"tables/mine.tex": "mine"}))
     outputs.replace_by(write(tmp_path / "1", {"tables/a": "1", "tables/b": "1", "c.txt": "1", "d.txt": "1"}))
     write(folder, {"c.txt": "edited", "d.txt": "edited too"})
@@ -46,9 +48,46 @@ def test_only_what_was_written_is_replaced_or_deleted(tmp_path):
     expected = {"tables/mine.tex": "mine", "tables/a": "2", "c.txt": "2"}
     expected |= {"c.edited.txt": "edited", "d.edited.txt": "edited too"}
     assert files_in(folder) == expected
-    with pytest.raises(UsageError, match=r"did not write .*mine\.tex"):
-        outputs.replace_by(write(tmp_path / "3", {"tables/a": "3", "tables/mine.tex": "3"}))
-    assert files_in(folder) == expected
+    outputs.replace_by(write(tmp_path / "3", {"tables/mine.tex": "3"}))
+    assert files_in(folder / "tables") == {"mine.tex": "3", "mine.edited.tex": "mine"}
+    said = capsys.readouterr().err
+    assert all(f"is now {name}" in said for name in ("c.edited.txt", "d.edited.txt", "mine.edited.tex"))
+
+
+def test_whatever_is_in_the_way_is_moved_aside(tmp_path):
+    mine = {"outputs.json": "mine", "tables": "a file", "a.csv/inside": "a folder", "b.csv": "1", "b.edited.csv": "2"}
+    folder = write(tmp_path / "paper", mine | {"elsewhere": "linked to"})
+    (folder / "c.csv").symlink_to("elsewhere")
+    (folder / "d.csv").symlink_to("nowhere")
+    new = dict.fromkeys(["tables/t.tex", "a.csv", "b.csv", "c.csv", "d.csv"], "new")
+    Outputs(folder).replace_by(write(tmp_path / "draft", new))
+    assert files_in(folder) == new | {
+        "outputs.edited.json": "mine",
+        "tables.edited": "a file",
+        "a.edited.csv/inside": "a folder",
+        "b.edited-2.csv": "1",
+        "b.edited.csv": "2",
+        "c.edited.csv": "linked to",
+        "elsewhere": "linked to",
+    }
+    assert (folder / "d.edited.csv").is_symlink()
+
+
+def test_the_job_script_follows_the_same_rule_and_outlasts_reports(tmp_path):
+    outputs = Outputs(write(tmp_path, {"job.sbatch": "mine"}))
+    outputs.put("job.sbatch", b"first")
+    outputs.put("job.sbatch", b"second")
+    outputs.remove()
+    assert files_in(tmp_path) == {"job.sbatch": "second", "job.edited.sbatch": "mine"}
+
+
+def test_a_lost_list_blocks_nothing(tmp_path):
+    command = ["run", write_spec(tmp_path, engines=["seq:cios"]), "--out", "o"]
+    assert montbench(*command, cwd=tmp_path).returncode == 0
+    before = (tmp_path / "o/summary.csv").read_text()
+    (tmp_path / "o/outputs.json").unlink()
+    assert montbench(*command, "--launches", 2, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "o/summary.edited.csv").read_text() == before != (tmp_path / "o/summary.csv").read_text()
 
 
 @pytest.mark.slow
@@ -62,43 +101,41 @@ def test_no_figure_outlives_its_data(tmp_path):
     assert files_in(tmp_path / "o/figures") == {"mine.svg": "mine"} and not (tmp_path / "o/report.html").exists()
 
 
-def test_an_earlier_releases_outputs_are_told_from_the_users(tmp_path):
+def test_an_earlier_releases_run_loses_no_file(tmp_path):
     folder = shutil.copytree(ROOT / "tests/stored/release-30f2af8", tmp_path / "run")
-    stale = {f"figures/gone.{kind}": "Matplotlib" for kind in ("svg", "pdf", "png", "csv")}
-    stale |= {"report.html": "<title>montbench: old</title>", "tables/gone.tex": r"% Needs \usepackage"}
-    mine = {"figures/mine.svg": "Matplotlib", "tables/targets.tex": "mine", "tables/mine.csv": "a,b"}
-    write(folder, stale | mine)
-    assert set(Outputs(folder).written()) == {*stale, "summary.csv"}
+    write(folder, {"report.html": "<title>montbench: edited</title>", "tables/mine.tex": r"% Needs \usepackage"})
+    before = set(files_in(folder).values())
+    publish(RunFolder(folder), draws=False, in_full=False)
+    assert before < set(files_in(folder).values()) and not (folder / "report.html").exists()
 
 
-def test_a_named_output_is_never_an_input_a_key_or_part_of_a_run(tmp_path):
+def test_a_named_output_replaces_only_its_own_kind_of_file_and_no_part_of_a_run(tmp_path):
     run = make_run(tmp_path / "run", SPEC, machine(), lambda point: 1e-3).path
-    Outputs(run).replace_by(write(tmp_path / "draft", {"figures/x.pdf": ""}))
-    write(tmp_path, {"key": "-----BEGIN OPENSSH PRIVATE KEY-----", "style": "", "table.csv": "old"})
-    (tmp_path / "link.csv").symlink_to(run / "launches.jsonl")
-    for name in (
-        "run/launches.jsonl",
-        "run/goal.json",
-        "run/engines/a/a.c",
-        "run/figures/x.pdf",
-        "link.csv",
-        "key",
-        "style",
-    ):
+    Outputs(run).replace_by(write(tmp_path / "draft", {"summary.csv": ""}))
+    write(tmp_path, {"key.der": "0", "notes": "", "table.CSV": "old"})
+    (tmp_path / "data.csv").symlink_to(run / "launches.jsonl")
+    (tmp_path / "key.csv").symlink_to("key.der")
+    parts = ["run/launches.jsonl", "run/goal.json", "run/plan.json", "run/engines/a/a.csv", "run/summary.csv"]
+    for name in (*parts, "data.csv", "key.csv", "key.der", "notes"):
         with pytest.raises(UsageError, match="would be lost"):
-            check_output("--csv", tmp_path / name, [tmp_path / "style"])
-    for name in ("table.csv", "run/mine.csv", "run/figures/mine.pdf"):
-        check_output("--csv", tmp_path / name, [tmp_path / "style"])
+            check_output("--csv", tmp_path / name, [".csv", ".json"])
+    for name in ("table.CSV", "new.txt", "run/mine.csv", "run/figures/mine.csv"):
+        check_output("--csv", tmp_path / name, [".csv", ".json"])
 
 
 @pytest.mark.slow
 def test_compare_loses_nothing(tmp_path):
     for name in "ab":
         make_run(tmp_path / name, SPEC, machine(), lambda point: 1e-3)
-    write(tmp_path, {"paper/report.html": "mine", "log": "earlier\n"})
-    for flags in (["--out", "paper"], ["--csv", "b/plan.json"]):
-        assert montbench("compare", "a", "b", *flags, cwd=tmp_path).returncode == 2
-    assert files_in(tmp_path / "paper") == {"report.html": "mine"}
+    mine = {"report.html": "<title>montbench", "summary.csv": "experiment,engine,variant,"}
+    write(tmp_path / "paper", mine | {"tables/table1.tex": r"% Needs \usepackage"})
+    write(tmp_path, {"log": "earlier\n"})
+    for name in ("b/plan.json", "log"):
+        assert montbench("compare", "a", "b", "--csv", name, cwd=tmp_path).returncode == 2
+    done = montbench("compare", "a", "b", "--out", "paper", cwd=tmp_path)
+    assert (done.returncode, "report.html is now report.edited.html" in done.stderr) == (0, True)
+    kept = [(tmp_path / "paper" / name).read_text() for name in ("report.edited.html", "summary.csv")]
+    assert kept == list(mine.values()) and (tmp_path / "paper/tables/table1.tex").exists()
     with (tmp_path / "log").open("a") as log:
         subprocess.run([*MONTBENCH, "compare", "a", "b", "--csv", "/dev/stdout"], cwd=tmp_path, stdout=log, check=True)
     assert (tmp_path / "log").read_text().startswith("earlier\n") and "time_ratio" in (tmp_path / "log").read_text()

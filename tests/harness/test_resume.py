@@ -154,6 +154,8 @@ def test_a_later_schema_is_refused(finished, tmp_path):
 
 
 def test_another_folders_files_are_not_overwritten(tmp_path):
-    (tmp_path / "paper" / "figures").mkdir(parents=True)
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper" / "machine.json").write_text("mine")
     done = montbench("run", write_spec(tmp_path), "--out", "paper", cwd=tmp_path)
     assert (done.returncode, "would be overwritten" in done.stderr) == (2, True)
+    assert (tmp_path / "paper" / "machine.json").read_text() == "mine"

@@ -16,6 +16,8 @@ from montbench.store.folder import RunFolder
 from support.builds import build
 from support.harness import (
     MONTBENCH,
+    RECORDS,
+    editing_records,
     launches_of,
     montbench,
     processes_with,
@@ -125,14 +127,14 @@ def test_settings_reach_the_binary(tmp_path):
 
 
 BAD_LAUNCHES = [
-    ("""$real "$@" | sed 's/"result": "[0-9a-f]*"/"result": "1"/'""", "wrong", "gmpy2 gives"),
-    ("""$real "$@" | sed 's/"iterations": /&1/'""", "wrong", "gmpy2 gives"),
+    (editing_records('s/"result": "[0-9a-f]*"/"result": "1"/'), "wrong", "gmpy2 gives"),
+    (editing_records('s/"iterations": /&1/'), "wrong", "gmpy2 gives"),
     ('$real "$@" --seed 9', "wrong", "gmpy2 gives"),
     ('$real "$@" --alg cios', "failed", "ran alg cios, not pfios"),
     ('$real "$@" --threads 1', "failed", "1 worker started, not 2"),
     ("echo oops >&2; kill -SEGV $$", "failed", "signal 11"),
     ('$real "$@"; exit 3', "failed", "status 3"),
-    ("""echo '{"schema": 1}'""", "failed", "malformed"),
+    ("""echo '{"schema": 1}' >$records""", "failed", "malformed"),
     ("true", "failed", "no record"),
     ("setsid sleep 1000 & sleep 1000", "failed", "timed out"),
 ]
@@ -173,7 +175,15 @@ def test_a_launcher_that_starts_separate_jobs(tmp_path):
 def edited_launcher(edit):
     """The real launcher, with its ranks' reports passed through sed."""
     return shlex.join(
-        ["sh", "-c", f"\"$@\" | sed '{edit}'", "sh", launchers_beside(build("64").folder)[0], "-n", "{ranks}"]
+        [
+            "sh",
+            "-c",
+            f"""{RECORDS}; "$@" && sed -i '{edit}' $records""",
+            "sh",
+            launchers_beside(build("64").folder)[0],
+            "-n",
+            "{ranks}",
+        ]
     )
 
 
@@ -218,7 +228,7 @@ def test_workers_that_share_a_core_are_not_scaling(tmp_path):
 def test_a_launch_that_hangs_after_its_record_keeps_it(tmp_path):
     prebuilt = tampered(tmp_path, 'echo "Welcome to the cluster"; $real "$@"; sleep 1000')
     done = montbench("run", write_spec(tmp_path), "--out", "o", "--prebuilt", prebuilt, cwd=tmp_path)
-    assert (done.returncode, "hung after printing" in done.stderr) == (0, True)
+    assert (done.returncode, "hung after writing" in done.stderr) == (0, True)
     assert summary_of(tmp_path / "o")["omp:pfios", 2]["status"] == "ok"
 
 

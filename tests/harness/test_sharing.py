@@ -7,11 +7,12 @@ from collections import Counter
 
 import pytest
 
+from montbench.launch.sweep import RAN_AGAIN_ALONE
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
 from montbench.plan.sharing import MOST_BITS, MOST_TURNS, groups_of, rosters_of
 from montbench.spec.load import parse_spec
-from support.harness import launches_of, montbench, read_csv, tampered, write_spec
+from support.harness import editing_records, launches_of, montbench, read_csv, tampered, write_spec
 from support.needs import need_two_cores
 from support.synthetic import machine
 
@@ -73,7 +74,7 @@ def test_a_line_has_its_launchs_baseline_and_a_command_that_repeats_it_alone(tmp
     assert all(bool(row["distance_ns"]) == (row["cores"] == "2") for row in read_csv(tmp_path / "o" / "summary.csv"))
 
 
-SPOIL = """sed '{}s/"result": "[0-9a-f]*"/"result": "1"/'"""
+SPOIL = 's/"result": "[0-9a-f]*"/"result": "1"/'
 
 
 @pytest.mark.broad(1)
@@ -82,9 +83,9 @@ SPOIL = """sed '{}s/"result": "[0-9a-f]*"/"result": "1"/'"""
     [
         ("kill -SEGV $$", ["ok", "failed", "ok"]),
         ("sleep 1000", ["ok", "failed", "ok"]),
-        ('$real "$@" | ' + SPOIL.format('/"alg": "pfios"/'), ["ok", "wrong", "ok"]),
-        ('$real "$@" | ' + SPOIL.format(""), ["ok", "wrong", "ok"]),
-        (f'case "$*" in *--with*) $real "$@" | {SPOIL.format("")} ;; *) $real "$@" ;; esac', ["wrong"] * 3),
+        (editing_records('/"alg": "pfios"/' + SPOIL), ["ok", "wrong", "ok"]),
+        (editing_records(SPOIL), ["ok", "wrong", "ok"]),
+        (f'case "$*" in *--with*) {editing_records(SPOIL)} ;; *) $real "$@" ;; esac', ["wrong"] * 3),
         ('case "$*" in *--with*) exit 9 ;; *) $real "$@" ;; esac', ["ok"] * 3),
     ],
     ids=["crashes", "hangs", "is wrong", "spoils all", "wrong only together", "fails only together"],
@@ -98,6 +99,7 @@ def test_a_bad_point_takes_no_other_with_it(tmp_path, script, statuses):
     assert all(row["launches"] == "2" for row in rows if row["status"] == "ok")
     assert done.returncode == (set(statuses) != {"ok"})
     assert "Traceback" not in done.stderr
+    assert ("exit 9" in script) == (f"{RAN_AGAIN_ALONE}: the launch exited with status 9" in done.stderr)
 
 
 def test_a_command_for_ranks_stays_within_what_the_launcher_takes(tmp_path):

@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
+from montbench.launch.sweep import RAN_AGAIN_ALONE
 from support.cases import boundary_cases, check
-from support.harness import montbench, summary_of, write_spec
+from support.harness import montbench, read_csv, summary_of, write_spec
 from support.needs import need_two_cores
 
 pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
@@ -77,3 +78,16 @@ def test_open_mpi_sweeps_with_its_own_launcher(open_mpi, tmp_path):
     machine = json.loads((tmp_path / "o" / "machine.json").read_text())
     assert "Open MPI" in machine["libraries"]["mpi"] and "--bind-to none" in machine["launchers"]["one node"]
     assert machine["environment"]["OMPI_MCA_mpi_yield_when_idle"] == "0"
+
+
+@pytest.mark.parametrize("component", ["rdma", "ucx"])
+def test_open_mpi_passes_messages_whichever_one_sided_component_it_has(open_mpi, tmp_path, component):
+    """rdma never gives a shared window. Whether ucx does depends on the version and the network."""
+    spec = write_spec(tmp_path, engines=["mpi:pshs"], transport=["messages", "window"])
+    flags = ["--out", "o", "--prebuilt", open_mpi.folder]
+    done = montbench("run", spec, *flags, cwd=tmp_path, env={"OMPI_MCA_osc": component})
+    _, messages, window = read_csv(tmp_path / "o/summary.csv")
+    assert (messages["status"], RAN_AGAIN_ALONE in done.stderr) == ("ok", False), done.stderr
+    if component == "rdma" or window["status"] != "ok":
+        assert (window["status"], messages["distance_ns"]) == ("failed", "")
+        assert "refuses shared windows" in window["reason"]

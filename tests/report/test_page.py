@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from montbench.spec.load import find_spec
+from support.browser import chromium
 from support.harness import montbench, read_csv
 from support.needs import need_program
 from support.synthetic import machine, make_run
@@ -16,7 +16,6 @@ from support.year_2011 import seconds_in_2011
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]
 
 NAME = "=../<script>x()</script> $a_b$ 5% & \\é漢[/b]"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +34,7 @@ def run(tmp_path_factory):
 
 def test_the_page_stands_alone(run, tmp_path):
     alone = shutil.copy(run / "report.html", tmp_path / "report.html")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need_program("chromium", "chromium-browser"), args=QUIET)
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 420, "height": 800})
         requests, errors = [], []
         page.on("request", lambda request: requests.append(request.url))

@@ -80,15 +80,28 @@ def stand_in(path, script):
     return path
 
 
+# For a script: the harness names the file of records last.
+RECORDS = "for records; do :; done"
+
+
+def editing_records(script):
+    """Runs the true binary, and then passes its records through sed."""
+    return f"""$real "$@"; sed -i '{script}' "$records\""""
+
+
 def tampered(folder, script, name="omp_pfios", alg="pfios"):
-    """A copy of the build in which one binary runs a shell script for one engine. "$real" is the true binary."""
+    """A copy of the build in which one binary runs a shell script for one engine. "$real" is the true binary, and
+    "$records" is the file for its records."""
     copy = folder / "tampered"
     source = build("64").folder
     shutil.copytree(source / "bin", copy / "bin")
     shutil.copy(source / "mpicc.path", copy)
     binary = copy / "bin" / name
     binary.rename(copy / "real")
-    stand_in(binary, f'real="{copy}/real"\ncase "$*" in *"--alg {alg}"*) ;; *) exec "$real" "$@" ;; esac\n{script}')
+    stand_in(
+        binary,
+        f'real="{copy}/real"\ncase "$*" in *"--alg {alg}"*) ;; *) exec "$real" "$@" ;; esac\n{RECORDS}\n{script}',
+    )
     return copy
 
 

@@ -15,6 +15,7 @@ from montbench.vocabulary.records import Trace, TracedWorker
 # As in common/team/trace.h and team.c.
 _Kind = enum.IntEnum("_Kind", "ACTIVITY SEND RECEIVE PRODUCT PHASE END", start=0)
 _EVERY_WORKER = 1 << 16
+_PROCESS_ID = 1
 
 
 class _Event(NamedTuple):
@@ -91,17 +92,22 @@ def timeline_rows(results: Results) -> Iterator[TimelineRow]:
                 yield TimelineRow(**common, **part)
 
 
+def _thread_id(worker: int) -> int:
+    """Perfetto takes both 0 and the process's own id for its main thread, so the workers' ids come after those."""
+    return _PROCESS_ID + 1 + worker
+
+
 def as_trace_events(rows: Sequence[TimelineRow]) -> dict[str, Any]:
     """Of one point, as Perfetto and Chrome open it. Times are in microseconds, and a message is a flow."""
     first = rows[0]
     title = f"{first.engine}, {first.bits:,} bits" + f" ({first.source})" * (first.source != "measured")
-    events: list[dict[str, Any]] = [{"ph": "M", "name": "process_name", "tid": 0, "args": {"name": title}}]
+    events: list[dict[str, Any]] = [{"ph": "M", "name": "process_name", "args": {"name": title}}]
     events += [
-        {"ph": "M", "name": "thread_name", "tid": worker, "args": {"name": f"worker {worker}"}}
+        {"ph": "M", "name": "thread_name", "tid": _thread_id(worker), "args": {"name": f"worker {worker}"}}
         for worker in sorted({row.worker for row in rows})
     ]
     for number, row in enumerate(rows):
-        start = {"tid": row.worker, "ts": row.start_ns / 1000}
+        start = {"tid": _thread_id(row.worker), "ts": row.start_ns / 1000}
         if row.kind == "span":
             length = (row.end_ns - row.start_ns) / 1000
             events.append({"ph": "X", "name": row.phase or row.activity, "cat": row.activity, "dur": length, **start})
@@ -109,7 +115,12 @@ def as_trace_events(rows: Sequence[TimelineRow]) -> dict[str, Any]:
             events.append({"ph": "i", "name": "product starts", "s": "t", **start})
         else:  # a flow's ends belong to the spans that they lie in
             flow = {"name": "message", "cat": "message", "id": number, "args": {"bytes": row.bytes}}
-            end = {"tid": row.receiver, "ts": max(row.start_ns, row.end_ns - 1) / 1000, "bp": "e"}
+            assert row.receiver is not None
+            end = {"tid": _thread_id(row.receiver), "ts": max(row.start_ns, row.end_ns - 1) / 1000, "bp": "e"}
             events += [{"ph": "s", **flow, **start}, {"ph": "f", **flow, **end}]
     facts = {"source": first.source, "tracing_slowdown": first.tracing_slowdown, "is_cut": first.is_cut}
-    return {"traceEvents": [{"pid": 1, **event} for event in events], "displayTimeUnit": "ns", "otherData": facts}
+    return {
+        "traceEvents": [{"pid": _PROCESS_ID, **event} for event in events],
+        "displayTimeUnit": "ns",
+        "otherData": facts,
+    }

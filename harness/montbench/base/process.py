@@ -10,15 +10,15 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from montbench.base import reaper
-from montbench.base.output import cause_in, records_in
+from montbench.base.files import naming, scratch_folder
+from montbench.base.output import cause_in
 
-LINGER_SECONDS = 3.0  # how long a launch may live on after it has printed its record
+LINGER_SECONDS = 3.0  # how long a launch may live on after it has written all its records
 _MAX_OUTPUT_BYTES = 64 << 20
 _LONGEST_WAIT_SECONDS = 1.0
 _PAUSE_SECONDS = 2.0
@@ -36,10 +36,35 @@ class Outcome:
     seconds: float = 0
     was_paused: bool = False
     """Whether this process stood still meanwhile. That time is not among the seconds."""
+    records: list[str] = field(default_factory=list)
+    """The lines of JSON that a binary wrote to its RecordFile."""
 
-    @cached_property
-    def records(self) -> list[str]:
-        return records_in(self.output)
+
+@dataclass(frozen=True)
+class RecordFile:
+    """The file that a binary is told to add its records to, so that no launcher can label or split them."""
+
+    path: Path
+    """Rank 0 must be able to reach it, from whichever host it runs on."""
+    expected: int = 1
+    """A whole launch writes this many records."""
+
+    def flags(self, folder: Path | None) -> list[str]:
+        """Returns the flags that name the file, for a command that runs in that folder."""
+        return ["--records", os.path.relpath(self.path, folder) if folder else str(self.path)]
+
+    def read(self) -> list[str]:
+        """Returns the lines that are whole so far."""
+        return os.fsdecode(self.path.read_bytes()).split("\n")[:-1]
+
+    def is_complete(self) -> bool:
+        return len(self.read()) >= self.expected
+
+
+@contextlib.contextmanager
+def scratch_record_file(near: Path | None = None) -> Iterator[RecordFile]:
+    with scratch_folder(near) as folder:
+        yield RecordFile(folder / "records")
 
 
 class _Stopwatch:
@@ -65,21 +90,28 @@ def _problem_of(outcome: Outcome) -> str:
     if not (code := outcome.code):
         return ""
     ending = f"exited with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
-    said = cause_in(outcome.errors + ("" if outcome.records else outcome.output))
+    said = cause_in(outcome.errors + outcome.output)
     problem = f"{ending}: {said}" if said else ending
     if code == 128 + signal.SIGILL or "Illegal instruction" in problem:
         problem += ". It was probably built for another CPU, as by -march=native. Rebuild it without that flag"
     return problem
 
 
-def _watch(process: "subprocess.Popen[bytes]", limit: float) -> Outcome:
+def _watch(process: "subprocess.Popen[bytes]", limit: float, records: RecordFile | None) -> Outcome:
     """Sleeps between pieces of output, so that it takes no core from the launch."""
     output, errors, clock = bytearray(), bytearray(), _Stopwatch()
+
+    def seconds_left() -> float:
+        nonlocal limit
+        if records and records.is_complete():
+            limit = min(limit, clock.read() + LINGER_SECONDS)
+        return limit - clock.read()
+
     assert process.stdout and process.stderr
     with selectors.DefaultSelector() as pipes:
         pipes.register(process.stdout, selectors.EVENT_READ, output)
         pipes.register(process.stderr, selectors.EVENT_READ, errors)
-        while pipes.get_map() and (left := limit - clock.read()) > 0:
+        while pipes.get_map() and (left := seconds_left()) > 0:
             has_ended = process.poll() is not None
             ready = pipes.select(min(_LONGEST_WAIT_SECONDS, left))
             if not ready and has_ended and not pipes.select(0):  # something else holds the pipes open
@@ -90,9 +122,7 @@ def _watch(process: "subprocess.Popen[bytes]", limit: float) -> Outcome:
                 key.data.extend(piece)
                 if len(key.data) > _MAX_OUTPUT_BYTES:  # what matters is at the start or the end
                     del key.data[_MAX_OUTPUT_BYTES // 4 : -_MAX_OUTPUT_BYTES // 4]
-                if key.data is output and b"}\n" in output[-len(piece) - 1 :] and b'"schema"' in output:
-                    limit = min(limit, clock.read() + LINGER_SECONDS)
-    while process.poll() is None and (left := limit - clock.read()) > 0:
+    while process.poll() is None and (left := seconds_left()) > 0:
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(min(_LONGEST_WAIT_SECONDS, left))
     texts = output.decode(errors="replace"), errors.decode(errors="replace")
@@ -131,9 +161,14 @@ class Runner:
         environment: Mapping[str, str],
         limit: float = math.inf,
         folder: Path | None = None,
+        records: RecordFile | None = None,
         starts_a_job: bool = False,
     ) -> Outcome:
         """A job inherits the environment, and must not be marked as a process to end."""
+        if records:
+            with naming(records.path):
+                records.path.write_bytes(b"")
+            command = [*command, *records.flags(folder)]
         try:
             process = subprocess.Popen(
                 command,
@@ -151,12 +186,15 @@ class Runner:
         with process:
             outcome = Outcome()
             try:
-                outcome = _watch(process, limit)
+                outcome = _watch(process, limit, records)
             finally:
                 if outcome.code != 0 or not starts_a_job:  # even a launch that succeeds may leave children
                     reaper.reap(self._token, process.pid)
                 self._tell_guardian(0)
-        outcome.lingered = outcome.code is None and bool(outcome.records)
+        if records:
+            outcome.records = records.read()
+            outcome.lingered = outcome.code is None and len(outcome.records) >= records.expected
+            records.path.unlink()
         outcome.problem = _problem_of(outcome)
         return outcome
 

@@ -23,7 +23,8 @@ from montbench.commands.classroom import compare_class
 from montbench.commands.outputs import analysed_aside
 from montbench.commands.terminal import show_table
 from montbench.store.folder import RunFolder
-from montbench.store.outputs import DATA, Outputs, check_output, write_output
+from montbench.store.named_output import check_output, write_output
+from montbench.store.outputs import Outputs
 from montbench.vocabulary.conclusions import ComparisonPage, Table
 from montbench.vocabulary.engines import Titles
 
@@ -161,14 +162,14 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--out: {arguments.out} is a run folder, whose report would be overwritten")
     given = [arguments.first, *arguments.others]
     if arguments.csv:
-        check_output("--csv", arguments.csv, [path / name for path in given for name in DATA])
+        check_output("--csv", arguments.csv, [".csv"])
     page, rows, draw = (compare_class if len(given) > _MOST_IN_PAIRS else _compare_in_pairs)(given)
     out.print("\n".join(page.opening))
     for table, notes in page.sections:
         show_table(table)
         out.print("\n".join(["", *notes]))
     out.print(page.closing)
-    csv = as_csv(rows).encode() if arguments.csv or arguments.out else b""
+    csv = as_csv(rows).encode(errors="backslashreplace") if arguments.csv or arguments.out else b""
     if arguments.csv:
         write_output(arguments.csv, csv)
     if arguments.out:

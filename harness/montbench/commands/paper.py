@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TypeVar
 
 from montbench.base.console import out
@@ -12,7 +11,7 @@ from montbench.base.wording import unknown
 from montbench.commands.outputs import analysed_aside
 from montbench.spec.schema import Spec
 from montbench.store.folder import RunFolder
-from montbench.store.outputs import check_output, write_output
+from montbench.store.named_output import check_output, write_output
 from montbench.studies import studies_of
 from montbench.vocabulary.engines import ENGINE_NAME, ENGINES
 from montbench_plots.figures.paper import draw_for_paper
@@ -21,6 +20,7 @@ from montbench_plots.report.paper import as_csv, as_latex, as_markdown, caption_
 from montbench_plots.run import Paper, Run
 
 T = TypeVar("T")
+_SUFFIXES = {"figure": (".pdf", ".svg", ".eps", ".png"), "table": (".tex", ".md", ".csv")}
 
 
 def _paper(arguments: argparse.Namespace, spec: Spec) -> Paper:
@@ -63,7 +63,7 @@ def _table(arguments: argparse.Namespace, run: Run) -> tuple[bytes, str]:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    check_output("--out", arguments.out, map(Path, arguments.style))
+    check_output("--out", arguments.out, _SUFFIXES[arguments.command])
     stored = RunFolder(arguments.folder).read()
     paper = _paper(arguments, stored.spec)
     with analysed_aside(stored) as (folder, _):

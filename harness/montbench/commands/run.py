@@ -95,6 +95,7 @@ def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, fold
         launcher=launcher,
         nodes=arguments.nodes,
         find_gmp=find_gmp,
+        near=folder.path,
     )
     for variables in choosing_libraries(given.spec):
         site.machine.library_hashes |= libraries_under(runner, site, variants[0], variables)

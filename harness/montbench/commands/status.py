@@ -12,7 +12,7 @@ from montbench.base.wording import duration
 from montbench.machine.binding import Binder
 from montbench.plan.sharing import roster_seconds, rosters_of
 from montbench.slurm.query import JobState, job_state
-from montbench.store.command import jobs_of, last_command
+from montbench.store.command import last_command
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.vocabulary.records import BAD
 
@@ -48,7 +48,7 @@ def progress_of(folder: RunFolder) -> Progress:
 
 
 def _show_job(folder: RunFolder) -> JobState:
-    jobs = jobs_of(folder).jobs
+    jobs = folder.read_jobs()
     if not jobs:
         return JobState()
     state = job_state(jobs[-1].id, jobs[-1].cluster)
@@ -67,7 +67,7 @@ def show_status(folder: RunFolder) -> None:
     quoted = shlex.quote(str(folder.path))
     command = last_command(folder)
     to_go_on = f"To go on: {command.line(folder)}"
-    if command.verb == "submit" and not (going or folder.has_started or jobs_of(folder).jobs):
+    if command.verb == "submit" and not (going or folder.has_started or folder.read_jobs()):
         out.print("sbatch did not accept the job. Correct the options after -- if they were the cause")
     if not folder.has_started:
         out.print("State: " + ("waiting to start" if going else f"stopped before its first launch. {to_go_on}"))

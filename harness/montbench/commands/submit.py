@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import re
 import shlex
 import shutil
@@ -27,9 +28,10 @@ from montbench.slurm.query import job_state, minutes_of, partition
 from montbench.spec.load import SpecFile, find_spec
 from montbench.spec.schema import Spec
 from montbench.spec.variables import variable_caveats
-from montbench.store.command import LastCommand, add_job, jobs_of
+from montbench.store.command import LastCommand
 from montbench.store.engines import sources_of
-from montbench.store.folder import RunFolder, has_our_job_script
+from montbench.store.folder import RunFolder
+from montbench.store.outputs import Outputs
 from montbench.store.resume import (
     adopt_spec,
     check_binaries,
@@ -97,7 +99,7 @@ def _refuse_missing_mpi(spec: Spec, binaries: Binaries) -> None:
 
 
 def _refuse_second_job(folder: RunFolder) -> None:
-    for job in jobs_of(folder).jobs[-1:]:
+    for job in folder.read_jobs()[-1:]:
         if (state := job_state(job.id, job.cluster)).is_active:
             raise UsageError(f"job {job.id} is still {state.name} for {folder.path}. Wait, or run: scancel {job.id}")
 
@@ -137,8 +139,6 @@ def main(arguments: argparse.Namespace) -> int:
         restore_variables(folder)
         if arguments.launcher is not None:
             check_launcher(folder, parse_launcher(arguments.launcher))
-    if (folder.path / batch.SCRIPT_NAME).exists() and not has_our_job_script(folder.path):
-        raise UsageError(f"montbench did not write {folder.path / batch.SCRIPT_NAME}, and will not replace it. Move it")
     for source in () if folder.has_started else sources_of(given):
         source.check()
 
@@ -146,7 +146,7 @@ def main(arguments: argparse.Namespace) -> int:
     binaries = build(first_of_each_toolchain(variants) if arguments.dry_run else variants, given.spec.toolchain)
     _refuse_missing_mpi(given.spec, binaries)
     booking = _book(arguments, given, binaries, folder, goal)
-    script = batch.script(folder.path, booking, launch_flags(arguments))
+    script = batch.script(folder.path, booking, launch_flags(arguments), arguments.sbatch_options)
     command = batch.sbatch_command(folder.path, arguments.sbatch_options)
     if arguments.dry_run:
         print(f"{script}\n# To be submitted by:\n# {shlex.join(command)}")
@@ -161,11 +161,11 @@ def main(arguments: argparse.Namespace) -> int:
     with Runner() as runner, taken_for(given, folder, runner, None if folder.has_started else binaries):
         binaries.copy_to(folder.path / "prebuilt", variants)  # a rebuild cannot then change a job that is queued
         folder.write_goal(goal)
-        folder.write(batch.SCRIPT_NAME, script)
+        Outputs(folder.path).put(batch.SCRIPT_NAME, os.fsencode(script))
         flags = [f"--nodes={booking.nodes}", *launch_flags(arguments)]
         LastCommand(verb="submit", flags=flags, sbatch_options=arguments.sbatch_options).store(folder)
         job = batch.send(command)
-        add_job(folder, job)
+        folder.add_job(job)
     out.print(f"{booking}\nSubmitted job {job.id}. Follow it with: montbench status {shlex.quote(str(folder.path))}")
     if booking.jobs_needed > 1:
         warn(f"this may need about {booking.jobs_needed} jobs. When one reaches its limit, submit again to go on")

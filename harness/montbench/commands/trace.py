@@ -3,13 +3,13 @@
 import argparse
 import json
 import re
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from montbench.analysis.timeline import TimelineRow, as_trace_events
 from montbench.base.console import out
 from montbench.base.errors import MontbenchError, UsageError
+from montbench.base.files import scratch_folder
 from montbench.base.process import Runner
 from montbench.base.wording import tracing_cost, unknown
 from montbench.commands.measure import measure
@@ -24,7 +24,7 @@ from montbench.plan.needs import builds_of, tools_of, uses_runtime
 from montbench.spec.load import SpecFile, find_spec, parse_spec
 from montbench.store.engines import as_declared, engine_records
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.store.outputs import check_output, write_output
+from montbench.store.named_output import check_output, write_output
 from montbench.vocabulary.engines import BUILT_IN, HYBRID, MPI, SMPI
 from montbench.vocabulary.settings import PARAMETER, SETTINGS
 
@@ -95,11 +95,10 @@ def _record(arguments: argparse.Namespace, given: SpecFile, folder: RunFolder, r
 def main(arguments: argparse.Namespace) -> int:
     if (kind := arguments.out.suffix[1:].lower()) not in _FORMATS:
         raise UsageError(f"--out: {arguments.out} must end in one of .{', .'.join(_FORMATS)}")
-    check_output("--out", arguments.out)
+    check_output("--out", arguments.out, [f".{name}" for name in _FORMATS])
     given = _spec_for(arguments)
-    here = "." if given.spec.own_engines else None  # the system's /tmp may forbid loading one
-    with tempfile.TemporaryDirectory(prefix=".montbench-", dir=here) as top, Runner() as runner:
-        run = _record(arguments, given, RunFolder(Path(top)), runner)
+    with scratch_folder(Path()) as top, Runner() as runner:
+        run = _record(arguments, given, RunFolder(top), runner)
     # Imported only now, for the reason that commands/report.py gives.
     from montbench.commands.outputs import analysed_aside
     from montbench_plots.figures.timeline import timeline_drawings

@@ -1,7 +1,6 @@
 """Runs the launches that a folder still lacks, one at a time, and stores each before the next starts."""
 
 import itertools
-import json
 import math
 import os
 import time
@@ -11,12 +10,12 @@ from datetime import datetime, timezone
 
 from montbench.base.console import warn
 from montbench.base.errors import MontbenchError
-from montbench.base.process import Outcome, Runner
+from montbench.base.process import Outcome, RecordFile, Runner
 from montbench.launch.neighbour import neighbour_on
 from montbench.launch.progress import SweepProgress
 from montbench.launch.requests import Request, Requests
 from montbench.launch.trial import try_own_engines
-from montbench.launch.verify import Verdict, instructions_in, judge, records_by_place
+from montbench.launch.verify import Record, Verdict, instructions_in, judge, records_by_place
 from montbench.launch.wait_budget import WaitBudget
 from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
@@ -36,20 +35,13 @@ _SIGNAL_GRACE_SECONDS = 0.25
 _MOST_TRIES = 3
 _SET_UP_NS = 10e6
 _TRIED_AGAIN = "srun timed out without a word, and the second try is kept"
-_SPLIT_UP = "a launch of several points went amiss, and this point ran again alone"
-_LINGERED = "a process hung after printing its record, which is checked and kept"
+RAN_AGAIN_ALONE = "this point ran again alone, after this in a launch of several"
+_LINGERED = "a process hung after writing its record, which is checked and kept"
 
 Line = dict[str, object]
 
 
-def _parsed(records: list[str]) -> object:
-    try:
-        return json.loads(records[0]) if records else None
-    except ValueError:
-        return None
-
-
-def _part(turn: Turn, verdict: Verdict, records: list[str]) -> Line:
+def _part(turn: Turn, verdict: Verdict, records: list[Record]) -> Line:
     """What a line says of its point."""
     kept_as = "parameters" if turn.point.is_probe else "record"
     return {
@@ -58,8 +50,14 @@ def _part(turn: Turn, verdict: Verdict, records: list[str]) -> Line:
         "round": turn.round,
         "profiled": turn.profiled,
         **verdict._asdict(),
-        "rejected_record" if verdict.status in BAD else kept_as: _parsed(records),
+        "rejected_record" if verdict.status in BAD else kept_as: records[0] if records else None,
     }
+
+
+def _failed_without_a_word(line: Line) -> bool:
+    record = line.get("rejected_record")
+    has_own_reason = isinstance(record, dict) and record.get("status") == "failed"
+    return line["status"] == "failed" and not has_own_reason
 
 
 def _effort(line: Launch) -> float:
@@ -152,27 +150,30 @@ class Sweep:
 
     def _launch(self, request: Request) -> list[Launch]:
         """A launch of several points cannot say which of them made it fail, or which of several wrong ones spoilt the
-        others. Those run again alone. If none is wrong then, the wrong answers stand."""
+        others. Those run again alone, unless the binary itself has said why. If none is wrong then, the wrong answers
+        stand."""
         tried, seconds = self._try(request)
         # An own engine may have written over its companion's memory.
         tried = {m: line for m, line in tried.items() if not (m.is_companion and request.point.engine.is_own)}
         wrong = [member for member, line in tried.items() if line["status"] == "wrong"]
-        alone = {member: self._try_alone(member) for member in wrong if len(wrong) > 1}
+        alone = {member: self._try_alone(member, tried[member]) for member in wrong if len(wrong) > 1}
         if not any(line["status"] == "wrong" for line, _ in alone.values()):
             alone = {}
         counts = [member for member in tried if not member.is_companion or (member in wrong and not alone)]
-        again = [m for m in counts if tried[m]["status"] == "failed" and len(request.members) > 1]
+        again = [m for m in counts if _failed_without_a_word(tried[m]) and len(request.members) > 1]
         lines = [tried[member] for member in counts if member not in again and member not in alone]
         stored = self._store(lines, seconds) if lines else []
         lost = 0 if lines else seconds / len(counts)
-        retried = ((member, self._try_alone(member)) for member in itertools.takewhile(self._has_time, again))
+        retried = (
+            (member, self._try_alone(member, tried[member])) for member in itertools.takewhile(self._has_time, again)
+        )
         for member, (line, seconds) in itertools.chain(alone.items(), retried):
             if not member.is_companion or line["status"] == "wrong":
                 stored += self._store([line], seconds + lost)
         return stored
 
-    def _try_alone(self, member: Member) -> tuple[Line, float]:
-        tried, seconds = self._try(self._requests.alone(member.turn), _SPLIT_UP)
+    def _try_alone(self, member: Member, earlier: Line) -> tuple[Line, float]:
+        tried, seconds = self._try(self._requests.alone(member.turn), f"{RAN_AGAIN_ALONE}: {earlier['reason']}")
         return next(iter(tried.values())), seconds
 
     def _try(self, request: Request, warning: str = "") -> tuple[dict[Member, Line], float]:
@@ -245,8 +246,9 @@ class Sweep:
             except MontbenchError as error:
                 return Outcome(problem=f"could not start: {error}")
         environment = mpi_environment(request.variables) | self._wait_budget.hint_for(request)
+        records = RecordFile(self._folder.records_path, len(request.members))
         with neighbour_on(request.binding.cpus[-1]) if point.settings.neighbour else nullcontext():
-            outcome = run_insisting(self._runner, request.command, environment, request.limit, request.folder)
+            outcome = run_insisting(self._runner, request.command, environment, request.limit, request.folder, records)
         if outcome.problem:
             # The signal that is stopping us may have reached the launch first. That is not its failure.
             time.sleep(_SIGNAL_GRACE_SECONDS)

@@ -1,15 +1,15 @@
 """Judges a launch by what its workers report, not by what it was asked to do."""
 
 import itertools
+import json
 import re
 import socket
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from montbench.base.lists import grouped
-from montbench.base.output import cause_in, wrong_answers_in
 from montbench.base.process import Outcome
 from montbench.base.wording import counted
 from montbench.launch.oracle import expected_result
@@ -17,8 +17,11 @@ from montbench.launch.requests import Request
 from montbench.machine.binding import Binder, CpuBinding
 from montbench.machine.description import Machine
 from montbench.plan.sharing import Member
-from montbench.vocabulary.records import BenchRecord, ProbeRecord, Status, Worker
+from montbench.vocabulary.records import BAD, BenchRecord, ProbeRecord, Status, Worker
 from montbench.vocabulary.settings import SETTINGS
+
+Record = dict[str, Any]
+_EXIT_AFTER_BAD_POINT = 1
 
 
 class Verdict(NamedTuple):
@@ -32,31 +35,49 @@ def instructions_in(outcome: Outcome) -> int | None:
     return int(found[1]) if found else None
 
 
-def records_by_place(outcome: Outcome) -> dict[int, list[str]]:
-    point = re.compile(r'{\s*"schema":\s*\d+,\s*"point":\s*(\d+)')
-    return grouped(outcome.records, lambda record: int(found[1]) if (found := point.match(record)) else 0)
+def _parsed(line: str) -> Record:
+    """A line that is not a JSON object becomes an empty record, which is then judged malformed."""
+    try:
+        record = json.loads(line)
+    except ValueError:
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def records_by_place(outcome: Outcome) -> dict[int, list[Record]]:
+    return grouped(map(_parsed, outcome.records), lambda record: record.get("point", 0))
+
+
+def launch_problem(outcome: Outcome) -> str:
+    """Returns how the launch as a whole failed, or nothing. A binary that has given one point a bad status exits with
+    1, which says nothing of its other points."""
+    has_bad_point = any(_parsed(line).get("status") in BAD for line in outcome.records)
+    return "" if has_bad_point and outcome.code == _EXIT_AFTER_BAD_POINT else outcome.problem
 
 
 def judge(request: Request, outcome: Outcome, machine: Machine, binder: Binder) -> list[Verdict]:
-    """For each member. A wrong answer is one whatever else went amiss, since a failure may be retried until it
-    passes."""
-    wrong, records = wrong_answers_in(outcome.errors + outcome.output), records_by_place(outcome)
+    """Returns a verdict for each member. A wrong answer is one whatever else went amiss, since a failure may be retried
+    until it passes."""
+    records, problem = records_by_place(outcome), launch_problem(outcome)
     verdicts = []
     for place, member in enumerate(request.members):
-        binding = binder.binding_of(member.turn.point)
-        verdict = _judge_record(request, member, binding, records.get(place, []), machine)
-        if verdict.status == "ok" and request.counts_instructions and not instructions_in(outcome):
-            verdict = Verdict("failed", "callgrind counted no instructions")
-        if place in wrong:
-            verdict = Verdict("wrong", f"the launch gave a wrong answer: {cause_in(wrong[place])}")
-        elif outcome.problem and verdict.status != "wrong":
-            verdict = Verdict("failed", f"the launch {outcome.problem}")
+        own = records.get(place, [])
+        if own and own[0].get("status") == "wrong":
+            verdict = Verdict("wrong", f"the launch gave a wrong answer: {own[0].get('reason')}")
+        elif own and own[0].get("status") == "failed":
+            verdict = Verdict("failed", str(own[0].get("reason")))
+        else:
+            verdict = _judge_record(request, member, binder.binding_of(member.turn.point), own, machine)
+            if verdict.status == "ok" and request.counts_instructions and not instructions_in(outcome):
+                verdict = Verdict("failed", "callgrind counted no instructions")
+            if problem and verdict.status != "wrong":
+                verdict = Verdict("failed", f"the launch {problem}")
         verdicts.append(verdict)
     return verdicts
 
 
 def _judge_record(
-    request: Request, member: Member, binding: CpuBinding, records: list[str], machine: Machine
+    request: Request, member: Member, binding: CpuBinding, records: list[Record], machine: Machine
 ) -> Verdict:
     point = member.turn.point
     cores = point.cores
@@ -68,9 +89,9 @@ def _judge_record(
             "--mpi=pmi2",
         )
     if not records:
-        return Verdict("failed", "the launch printed no record")
+        return Verdict("failed", "the launch wrote no record")
     try:
-        record = (ProbeRecord if point.is_probe else BenchRecord).model_validate_json(records[0])
+        record = (ProbeRecord if point.is_probe else BenchRecord).model_validate(records[0])
     except ValidationError as error:
         problem = error.errors()[0]
         return Verdict("failed", f"the record is malformed: {'.'.join(map(str, problem['loc']))}: {problem['msg']}")

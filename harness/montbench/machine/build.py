@@ -58,8 +58,7 @@ class Binaries:
         names = [*(f"bin/{name}" for name in BINARY_NAMES), *_NOTES]
         for path in (self.folder_of(variant) / name for variant in variants for name in names):
             if path.exists():
-                write_whole(copy := folder / path.relative_to(self.folder), path.read_bytes())
-                shutil.copymode(path, copy)
+                write_whole(folder / path.relative_to(self.folder), path.read_bytes(), path.stat().st_mode & 0o777)
 
 
 def has_simgrid() -> bool:

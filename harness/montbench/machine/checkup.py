@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from montbench.base.errors import MontbenchError
-from montbench.base.process import Runner
+from montbench.base.process import Runner, scratch_record_file
 from montbench.base.wording import counted
 from montbench.machine.binding import Binder
 from montbench.machine.build import build
@@ -56,7 +57,7 @@ def _mpi(runner: Runner, site: Site, variant: BuildVariant, given: Launcher | No
     for nodes in sorted({1, len(site.machine.hosts)}):
         found = site.launcher_for(nodes, variant)
         if given:
-            found = search(runner, [given], site.binaries.path("mpi_pshs", variant), nodes)
+            found = search(runner, [given], site.binaries.path("mpi_pshs", variant), nodes, Path())
         if found.launcher:
             yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{found.launcher}' starts this MPI's ranks")
         elif not given and not in_allocation() and shutil.which("srun") and not has_mpiexec:
@@ -77,7 +78,8 @@ def _binding(runner: Runner, site: Site, variant: BuildVariant) -> Iterator[Find
     if launcher := site.launcher_for(1, variant).launcher:
         commands["ranks"] = [*launcher.command(len(cpus)), str(site.binaries.path("mpi_pshs", variant)), *flags]
     for who, command in commands.items():
-        outcome = runner.run(command, mpi_environment(), PROBE_SECONDS)
+        with scratch_record_file(Path()) as records:
+            outcome = runner.run(command, mpi_environment(), PROBE_SECONDS, records=records)
         seen = [worker["cpus"] for record in outcome.records[:1] for worker in json.loads(record)["workers"]]
         if seen == [[cpu] for cpu in cpus]:
             yield Finding("binding", "ok", f"{who} ran on the CPUs that they were given, {list(cpus)}")

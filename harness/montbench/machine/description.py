@@ -1,5 +1,6 @@
 """machine.json: where a run was measured, and with what."""
 
+import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -75,6 +76,14 @@ class Description(BaseModel):
     library_files: list[str] = []
     engine: Declared | None = None
     hosts: list[Host]
+
+
+def descriptions_in(records: list[str]) -> list[Description]:
+    """Returns none if any is malformed."""
+    try:
+        return [Description.model_validate(json.loads(record)) for record in records]
+    except ValueError:
+        return []
 
 
 class _FromSources(BaseModel):

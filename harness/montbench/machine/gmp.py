@@ -1,5 +1,6 @@
 """GMP at its best: built for this CPU, once, into the cache. setup/gmp.sh fetches and builds it."""
 
+import math
 import os
 import re
 import tarfile
@@ -16,6 +17,7 @@ from montbench.machine.cache import cache_folder
 from montbench.machine.description import Host
 
 _LIBRARY = "libgmp-tuned.so"
+FETCH_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,11 @@ def _cpu_for(host: Host) -> str:
     return "skylake" if {"adx", "avx2"} <= set(host.kernels) and not host.cpu_id.startswith("family 23 ") else ""
 
 
-def _script(runner: Runner, *arguments: object) -> str:
+def _script(runner: Runner, *arguments: object, limit: float = math.inf) -> str:
     """Why it failed, or nothing."""
-    done = runner.run(["sh", str(ROOT / "setup/gmp.sh"), *map(str, arguments)], os.environ)
+    done = runner.run(["sh", str(ROOT / "setup/gmp.sh"), *map(str, arguments)], os.environ, limit)
+    if done.code is None:
+        return f"the {arguments[0]} {done.problem}"
     return done.problem and (cause_in(done.errors) or done.problem)
 
 
@@ -72,7 +76,7 @@ def tuned_gmp(runner: Runner, host: Host, source: Path | None, may_build: bool =
         problem = f"no library can be loaded from {top}, whose name has one of : ; $. Set XDG_CACHE_HOME"
     elif may_build and not tarball.exists():
         err.print("Fetching GMP's sources")
-        problem = _script(runner, "fetch", tarball)
+        problem = _script(runner, "fetch", tarball, limit=FETCH_SECONDS)
     if not problem and tarball.exists():
         folder = builds / sha256_of(tarball)[:12]
         if may_build and not folder.exists():

@@ -10,12 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from montbench.base.errors import UsageError
 from montbench.base.lists import first_of_each
-from montbench.base.process import Outcome, Runner, ask
-from montbench.machine.description import Description
+from montbench.base.process import Outcome, RecordFile, Runner, ask, scratch_record_file
+from montbench.machine.description import Description, descriptions_in
 from montbench.slurm.allocation import step_environment
 from montbench.slurm.steps import was_not_started
 from montbench.vocabulary.values import CLOCK_REQUEST
@@ -94,20 +92,25 @@ def mpi_environment(variables: Iterable[tuple[str, str]] = ()) -> dict[str, str]
 
 
 def run_insisting(
-    runner: Runner, command: Sequence[str], environment: Mapping[str, str], limit: float, folder: Path | None = None
+    runner: Runner,
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    limit: float,
+    folder: Path | None = None,
+    records: RecordFile | None = None,
 ) -> Outcome:
     """Tries again while srun cannot reach its controller."""
     for pause in _PAUSES_FOR_CONTROLLER:
-        if not was_not_started(outcome := runner.run(command, environment, limit, folder)):
+        if not was_not_started(outcome := runner.run(command, environment, limit, folder, records)):
             return outcome
         time.sleep(pause)
-    return runner.run(command, environment, limit, folder)
+    return runner.run(command, environment, limit, folder, records)
 
 
 def launchers_beside(build_folder: Path) -> list[str]:
     """The mpiexec programs that belong to the mpicc that built the binaries, then any on PATH."""
     recorded = build_folder / "mpicc.path"
-    chain = [Path(recorded.read_text().strip())] if recorded.exists() else []
+    chain = [Path(os.fsdecode(recorded.read_bytes().strip()))] if recorded.exists() else []
     while chain and chain[-1].is_symlink() and len(chain) < 20:  # mpicc > /etc/alternatives/mpi > mpicc.mpich
         chain.append(chain[-1].parent / chain[-1].readlink())
     wrappers = [path for path in reversed(chain) if "mpicc" in path.name]
@@ -142,19 +145,17 @@ def candidates(build_folder: Path, spans_nodes: bool, in_allocation: bool) -> li
     return slurm + own if spans_nodes else own + slurm
 
 
-def search(runner: Runner, launchers: list[Launcher], binary: Path, nodes: int) -> Search:
+def search(runner: Runner, launchers: list[Launcher], binary: Path, nodes: int, near: Path) -> Search:
     """Tries each launcher with one rank on each node, or with two on one."""
     ranks = max(nodes, 2)
     failures: list[str] = []
     for launcher in launchers:
         command = [*launcher.command(ranks, nodes, ranks // nodes), str(binary), "machine"]
-        outcome = run_insisting(runner, command, mpi_environment(), PROBE_SECONDS)
-        try:
-            described = [Description.model_validate_json(line) for line in outcome.records]
-        except ValidationError:
-            described = []
+        with scratch_record_file(near) as records:
+            outcome = run_insisting(runner, command, mpi_environment(), PROBE_SECONDS, records=records)
+        described = descriptions_in(outcome.records)
         if not described:
-            problem = outcome.problem or "printed nothing"
+            problem = outcome.problem or "gave no record"
         elif len(described) > 1 or len(described[0].hosts) != ranks:
             problem = "started separate one-rank jobs, so it does not belong to this MPI"
         elif len({host.name for host in described[0].hosts}) != nodes:

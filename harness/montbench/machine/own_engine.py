@@ -7,13 +7,11 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from montbench.base.console import err
 from montbench.base.errors import UsageError
-from montbench.base.process import Outcome, Runner
+from montbench.base.process import Outcome, Runner, scratch_record_file
 from montbench.base.resources import OWN_ENGINES, ROOT
-from montbench.machine.description import Description
+from montbench.machine.description import Description, descriptions_in
 from montbench.machine.launcher import PROBE_SECONDS
 from montbench.machine.site import unbound_environment
 from montbench.machine.toolchain import expanded, paths_in, run_paths
@@ -110,13 +108,12 @@ def files_of(runner: Runner, source: Source, compiler: str, scratch: Path) -> li
 
 def inspect_engine(runner: Runner, binary: Path, name: str, compiled: Path) -> Description | None:
     """None if it crashes as it loads, which is for its trial to report."""
-    done = runner.run([str(binary), "machine", "--load", str(compiled)], unbound_environment(), PROBE_SECONDS)
+    command = [str(binary), "machine", "--load", str(compiled)]
+    with scratch_record_file() as records:
+        done = runner.run(command, unbound_environment(), PROBE_SECONDS, records=records)
     if done.code == _BAD_INPUT:
         raise UsageError(f"engine {name}: {done.errors.strip().partition(': ')[2]}")
-    try:
-        return Description.model_validate_json("".join(done.records))
-    except ValidationError:
-        return None
+    return next(iter(descriptions_in(done.records)), None)
 
 
 def refuse_shadowed_library(source: Source, loaded: list[str]) -> None:

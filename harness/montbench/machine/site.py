@@ -11,16 +11,14 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
 from montbench.base.errors import MontbenchError, UsageError
 from montbench.base.files import sha256_of
 from montbench.base.lists import first_of_each
-from montbench.base.process import Runner, ask
+from montbench.base.process import Runner, ask, scratch_record_file
 from montbench.base.revision import own_revision
 from montbench.base.wording import counted
 from montbench.machine.build import BINARY_NAMES, Binaries, has_simgrid
-from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine, ToolchainRecord
+from montbench.machine.description import BuildRecord, Cpu, Description, Host, Machine, ToolchainRecord, descriptions_in
 from montbench.machine.gmp import TunedGmp
 from montbench.machine.launcher import (
     MPI_DEFAULTS,
@@ -82,11 +80,12 @@ def describe(
     runner: Runner, binaries: Binaries, name: str, variant: BuildVariant, under: Sequence[str] = ()
 ) -> Description:
     path = binaries.path(name, variant)
-    outcome = runner.run([*under, str(path), "machine"], unbound_environment(), PROBE_SECONDS)
-    try:
-        return Description.model_validate_json("".join(outcome.records))
-    except ValidationError:
-        raise MontbenchError(f"'{path} machine' {outcome.problem or 'gave no description'}") from None
+    with scratch_record_file() as records:
+        outcome = runner.run([*under, str(path), "machine"], unbound_environment(), PROBE_SECONDS, records=records)
+    described = descriptions_in(outcome.records)
+    if not described:
+        raise MontbenchError(f"'{path} machine' {outcome.problem or 'gave no description'}")
+    return described[0]
 
 
 def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: BuildVariant) -> Description | None:
@@ -105,14 +104,14 @@ def named_launcher(binaries: Binaries, variant: BuildVariant, by_flag: Launcher 
 
 
 def _find_launcher(
-    runner: Runner, binaries: Binaries, variant: BuildVariant, nodes: int, given: Launcher | None
+    runner: Runner, binaries: Binaries, variant: BuildVariant, nodes: int, given: Launcher | None, near: Path
 ) -> Search:
     binary = binaries.path("mpi_pshs", variant)
     launchers = [given] if given else candidates(binaries.folder_of(variant), nodes > 1, in_allocation())
     # Two nodes come first: a launcher that knows no other hosts would start every node's rank on this one.
-    found = search(runner, launchers, binary, min(nodes, 2))
+    found = search(runner, launchers, binary, min(nodes, 2), near)
     if found.launcher and nodes > 2:
-        found = search(runner, [found.launcher], binary, nodes)
+        found = search(runner, [found.launcher], binary, nodes, near)
     if not given:
         return found
     # The user's launcher is used whatever it does, and each launch is judged by what its ranks report.
@@ -120,12 +119,12 @@ def _find_launcher(
 
 
 def _find_launchers(
-    runner: Runner, binaries: Binaries, variant: BuildVariant, nodes: int, by_flag: Launcher | None
+    runner: Runner, binaries: Binaries, variant: BuildVariant, nodes: int, by_flag: Launcher | None, near: Path
 ) -> Searches:
     if not binaries.has("mpi_pshs", variant):
         return Searches()
     given = named_launcher(binaries, variant, by_flag)
-    return Searches(*(_find_launcher(runner, binaries, variant, count, given) for count in sorted({1, nodes})))
+    return Searches(*(_find_launcher(runner, binaries, variant, count, given, near) for count in sorted({1, nodes})))
 
 
 def _count_nodes(asked: int | None) -> int:
@@ -227,14 +226,16 @@ def survey(
     launcher: Launcher | None = None,
     nodes: int | None = None,
     find_gmp: Callable[[Host], TunedGmp | None] = lambda host: None,
+    near: Path = Path(),
 ) -> Site:
+    """Ranks write what they see into a scratch folder, which lies `near` a folder that all nodes share."""
     here = describe(runner, binaries, "omp_pfios", BuildVariant())
     nodes = _count_nodes(nodes)
     gmp = find_gmp(here.hosts[0]) if binaries.has("peers", BuildVariant()) else None
     searches, toolchains = {}, {}
     for variant in first_of_each_toolchain(variants):
         name = variant.toolchain
-        searches[name] = _find_launchers(runner, binaries, variant, nodes, launcher) if wants_mpi else Searches()
+        searches[name] = _find_launchers(runner, binaries, variant, nodes, launcher, near) if wants_mpi else Searches()
         toolchains[name] = _toolchain(runner, binaries, variant, searches[name], () if name else tools, gmp)
         for found in searches[name]:
             _check_same_cpu(here.hosts[0], found)

@@ -61,21 +61,24 @@ class Booking:
 
 
 def known_options(sbatch_options: Sequence[str]) -> argparse.Namespace:
-    """The few of the user's sbatch options that change the estimate. sbatch judges them all."""
+    """The few of the user's sbatch options that change the estimate or the script. sbatch judges them all."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for flags in (("-p", "--partition"), ("-t", "--time"), ("-N", "--nodes")):
         parser.add_argument(*flags, nargs="?")
+    parser.add_argument("--mem", "--mem-per-cpu", "--mem-per-gpu", nargs="?")
+    parser.set_defaults(mem=os.environ.get("SBATCH_MEM_PER_CPU") or os.environ.get("SBATCH_MEM_PER_GPU"))
     parser.set_defaults(partition=os.environ.get("SBATCH_PARTITION"), time=os.environ.get("SBATCH_TIMELIMIT"))
     return parser.parse_known_args(sbatch_options)[0]
 
 
-def script(folder: Path, booking: Booking, run_flags: Sequence[str]) -> str:
+def script(folder: Path, booking: Booking, run_flags: Sequence[str], sbatch_options: Sequence[str]) -> str:
     """Users' text appears only as quoted shell words, never in an #SBATCH line."""
     templates = jinja2.Environment(loader=jinja2.PackageLoader("montbench.slurm", ""), keep_trailing_newline=True)
     templates.filters["quote"] = lambda value: shlex.quote(str(value))
     return templates.get_template("job.sbatch.j2").render(
         booking=booking,
         time=f"{booking.minutes // 60:02}:{booking.minutes % 60:02}:00",
+        takes_all_memory=not known_options(sbatch_options).mem,  # sbatch refuses two ways to ask for memory
         folder=folder,
         python=sys.executable,
         entry_point=ENTRY_POINT,

@@ -6,11 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from montbench.base.files import Stored
-from montbench.slurm.job import SCRIPT_NAME, Job
+from montbench.slurm.job import SCRIPT_NAME
 from montbench.store.folder import RunFolder
 from montbench.store.migrate import flags_of_job_script
 
-_NAME, _JOBS_NAME = "command.json", "jobs.json"
+_NAME = "command.json"
 
 
 class LastCommand(Stored):
@@ -33,17 +33,3 @@ def last_command(folder: RunFolder) -> LastCommand:
         return folder.read_model(_NAME, LastCommand)
     script = folder.path / SCRIPT_NAME
     return LastCommand(verb="submit", flags=flags_of_job_script(script)) if script.exists() else LastCommand(verb="run")
-
-
-class Jobs(Stored):
-    """jobs.json: the jobs submitted for a folder, oldest first."""
-
-    jobs: list[Job] = Field(default=[])
-
-
-def jobs_of(folder: RunFolder) -> Jobs:
-    return folder.read_model(_JOBS_NAME, Jobs) if (folder.path / _JOBS_NAME).exists() else Jobs()
-
-
-def add_job(folder: RunFolder, job: Job) -> None:
-    folder.write_model(_JOBS_NAME, Jobs(jobs=[*jobs_of(folder).jobs, job]))

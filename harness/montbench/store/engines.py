@@ -7,7 +7,6 @@ import contextlib
 import hashlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from montbench.base.console import warn
 from montbench.base.errors import UsageError
-from montbench.base.files import Stored, sha256_of, write_whole
+from montbench.base.files import Stored, scratch_folder, sha256_of, write_whole
 from montbench.base.process import Runner
 from montbench.machine.build import Binaries
 from montbench.machine.description import OwnEngineRecord
@@ -122,25 +121,24 @@ def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binari
 
 @contextlib.contextmanager
 def drafted(runner: Runner, given: SpecFile, binaries: Binaries, near: Path) -> Iterator[Path | None]:
-    """Compiles them aside, so that a mistake leaves no run folder behind. The system's /tmp may forbid loading."""
+    """Compiles them aside, so that a mistake leaves no run folder behind."""
     if not (sources := sources_of(given)):
         yield None
         return
     for source in sources:
         source.check()
-    parent = next(path for path in (near, *near.parents) if path.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".montbench-", dir=parent) as draft:
-        engines = {source.name: _compile_into(Path(draft), runner, given, binaries, source) for source in sources}
-        RunFolder(Path(draft)).write_model(_NAME, KeptEngines(engines=engines))
-        as_declared(given, Path(draft))
-        yield Path(draft)
+    with scratch_folder(near) as draft:
+        engines = {source.name: _compile_into(draft, runner, given, binaries, source) for source in sources}
+        RunFolder(draft).write_model(_NAME, KeptEngines(engines=engines))
+        as_declared(given, draft)
+        yield draft
 
 
 def keep(folder: RunFolder, draft: Path) -> None:
-    """In the place of any that an earlier try left."""
-    for name in _kept_in(RunFolder(draft)):
-        shutil.copytree(draft / "engines" / name, folder.path / "engines" / name, dirs_exist_ok=True)
-    write_whole(folder.path / _NAME, (draft / _NAME).read_bytes())
+    """Moves the drafted engines into the run folder, in the place of any that an earlier try left."""
+    for path in [*(draft / "engines").rglob("*"), draft / _NAME]:
+        if path.is_file():
+            write_whole(folder.path / path.relative_to(draft), path.read_bytes())
     shutil.rmtree(draft)
 
 

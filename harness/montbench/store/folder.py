@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import fcntl
+import json
 import os
 import re
 import socket
@@ -12,21 +13,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from montbench.base.errors import UsageError
-from montbench.base.files import write_whole
+from montbench.base.files import Stored, as_json, write_whole
 from montbench.machine.description import Machine
 from montbench.plan.entries import Plan
 from montbench.plan.goal import Goal
 from montbench.plan.schedule import Turn, schedule, still_missing
+from montbench.slurm.job import Job
 from montbench.slurm.query import job_state
 from montbench.spec.load import load_spec
 from montbench.spec.schema import Spec
 from montbench.store.edits import spec_as_run
 from montbench.store.log import check_schema, read_log
 from montbench.store.migrate import migrated
-from montbench.store.outputs import DATA, DERIVED, LIST_NAME, Outputs
+from montbench.store.outputs import DATA, LIST_NAME, Outputs
 from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.records import Launch
 
@@ -77,16 +79,16 @@ class StoredRun:
         return still_missing(list(dict.fromkeys(turns)), self.launches, retry)
 
 
-def has_our_job_script(folder: Path) -> bool:
-    return (script := folder / "job.sbatch").is_file() and b"# Written by montbench submit" in script.read_bytes()
+class Jobs(Stored):
+    """jobs.json: the jobs submitted for a folder, oldest first."""
+
+    jobs: list[Job] = Field(default=[])
 
 
 def _sign(lock: IO[str], signature: str) -> None:
     with contextlib.suppress(OSError):
-        lock.seek(0)
-        if not (text := lock.read()) or _SIGNATURE.fullmatch(text):  # or else the file is not ours
-            lock.truncate(0)
-            os.write(lock.fileno(), signature.encode())
+        lock.truncate(0)
+        os.write(lock.fileno(), signature.encode())
 
 
 def _take(lock: IO[str]) -> None:
@@ -105,6 +107,8 @@ class RunFolder:
         self.launches_path = self.path / "launches.jsonl"
         self.probes_path = self.path / "parameters.jsonl"
         self.platforms_path = self.path / "platforms"
+        self.records_path = self.path / ".records"
+        """The launch that is running writes its records here."""
 
     @property
     def has_started(self) -> bool:
@@ -112,17 +116,26 @@ class RunFolder:
         return (self.path / "plan.json").exists()
 
     def check_usable(self) -> None:
-        """A folder that montbench has not used yet may hold a spec.toml, but no other file under one of its names."""
+        """A folder that montbench has not used may hold a spec.toml, but nothing else that is named as a run's data."""
         if self.path.exists() and not self.path.is_dir():
             raise UsageError(f"{self.path} is a file, not a folder")
         if not self.has_started and self.launches_path.exists() and self.launches_path.stat().st_size:
             raise UsageError(f"{self.path} has launches but has lost its plan.json")
-        is_run = self.has_started and (self.path / "machine.json").exists()
-        is_ours = is_run or Outputs(self.path).listed() is not None or has_our_job_script(self.path)
-        names = (name for name in (*DERIVED, *DATA) if name != self.spec_path.name and name != ".lock")
-        clashes = [name for name in names if os.path.lexists(self.path / name)]
-        if clashes and not (is_ours and (self.spec_path.exists() or clashes == [LIST_NAME])):
-            raise UsageError(f"{self.path} is not a run folder, and its {clashes[0]} would be overwritten")
+        if self.spec_path.exists() and self._is_in_use():
+            return
+        for name in DATA:
+            path = self.path / name
+            is_empty_file = path.is_file() and not path.stat().st_size
+            if name not in (self.spec_path.name, LIST_NAME) and os.path.lexists(path) and not is_empty_file:
+                raise UsageError(f"{self.path} is not a run folder, and its {name} would be overwritten")
+
+    def _is_in_use(self) -> bool:
+        """Whether montbench has started a run here, has begun to prepare one, or has submitted one."""
+        if self.has_started and (self.path / "machine.json").exists():
+            return True
+        with contextlib.suppress(UsageError):
+            return Outputs(self.path).has_list() or bool(self.read_jobs())
+        return False
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -170,23 +183,25 @@ class RunFolder:
         return False
 
     def write(self, name: str, text: str) -> None:
-        write_whole(self.path / name, text.encode(errors="replace"))
+        write_whole(self.path / name, text.encode(errors="backslashreplace"))
 
     def write_model(self, name: str, model: BaseModel) -> None:
-        self.write(name, model.model_dump_json(indent=1, by_alias=True, exclude_none=True) + "\n")
+        write_whole(self.path / name, as_json(model))
 
     def read_model(self, name: str, kind: type[Model], own: OwnEngines | None = None) -> Model:
         path = self.path / name
         try:
             text = path.read_bytes()
             check_schema(text, path)
-            return kind.model_validate_json(text, context=own)
+            return kind.model_validate(json.loads(text), context=own)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))
             raise UsageError(f"{path} is damaged: {f'{where}: ' if where else ''}{problem['msg']}") from None
+        except ValueError as error:
+            raise UsageError(f"{path} is damaged: {error}") from None
 
     def start(self, machine: Machine, plan: Plan) -> None:
         self.write_model("machine.json", machine)
@@ -198,6 +213,12 @@ class RunFolder:
 
     def read_goal(self) -> Goal:
         return self.read_model("goal.json", Goal) if (self.path / "goal.json").exists() else Goal()
+
+    def read_jobs(self) -> list[Job]:
+        return self.read_model("jobs.json", Jobs).jobs if (self.path / "jobs.json").exists() else []
+
+    def add_job(self, job: Job) -> None:
+        self.write_model("jobs.json", Jobs(jobs=[*self.read_jobs(), job]))
 
     def read_probes(self) -> list[Launch]:
         return read_log(self.probes_path).launches

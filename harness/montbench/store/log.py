@@ -8,8 +8,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from montbench.base.errors import MontbenchError, UsageError
 from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.point import Point
@@ -38,8 +36,8 @@ def read_log(path: Path, own: OwnEngines | None = None) -> Logged:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:
-                launch = Launch.model_validate_json(line, context=own)
-            except ValidationError:
+                launch = Launch.model_validate(json.loads(line), context=own)
+            except ValueError:
                 check_schema(line, path)
                 if line.strip() and line.endswith(b"\n"):
                     damaged.append(number)

@@ -14,37 +14,6 @@ from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.records import Launch
 from montbench.vocabulary.settings import Settings
 
-_SIGNS = {
-    "report.html": b"<title>montbench",
-    "findings.json": b'"schema"',
-    **dict.fromkeys(("summary.csv", "launches.csv", "comparison.csv"), b"experiment,engine,variant,"),
-}
-_TABLES = (
-    *("contests", "crossovers", "factors", "settings", "targets", "profiles", "parameters", "simulation", "claims"),
-    *("splits", "stages", "bsp", "chen-schaumont", "khalifa-2011", "babayeva-2011"),
-)
-
-
-def _has(path: Path, sign: bytes) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return sign in file.read(1000)
-
-
-def outputs_of_earlier_release(folder: Path) -> Iterator[Path]:
-    """Those releases kept no list of what they wrote, so it is told by its looks."""
-    at_top = [folder / name for name, sign in _SIGNS.items() if _has(folder / name, sign)]
-    if not (folder / "plan.json").exists() and folder / "report.html" not in at_top:
-        return
-    yield from at_top
-    yield from (path for path in folder.glob("tables/*.tex") if _has(path, rb"% Needs \usepackage"))
-    yield from (path for path in folder.glob("tables/*.csv") if path.stem in _TABLES and _has(path, b","))
-    for picture in folder.glob("figures/*.svg"):
-        *forms, caption = (picture.with_suffix(kind) for kind in (".svg", ".pdf", ".png", ".csv", ".txt"))
-        if all(map(Path.is_file, forms)) and _has(picture, b"Matplotlib"):
-            yield from filter(Path.is_file, (*forms, caption))
-
 
 def _launches_by_point(plan: Plan) -> dict[Point, int]:
     return {without_ignored(entry.point): entry.launches for entry in plan.entries if not entry.only_feeds_fit}
@@ -83,6 +52,8 @@ def migrated(plan: Plan, lines: list[Launch]) -> tuple[Plan, list[Launch]]:
         for seen in line.calm.samples if line.calm else ():  # a long sample's jitter counted too, with a limit of 15%
             seen.lost = max(seen.lost, seen.unrest / 0.15 * MOST_LOST)
         line.launch = line.launch or number  # a launch had one point, and no number
+        if line.record and line.record.point is not None:  # its share of a launch's memory was a poor guess
+            line.record.peak_memory_kb = None
         if line.record and (line.point.engine, line.point.op) == ("peer:openssl", "rsa-private"):
             line.record.blinded = True  # it always was, and did not say so
         if line.record and (profile := line.record.profile) and not profile.useful_ns:  # it kept only the sums

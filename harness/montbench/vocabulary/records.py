@@ -94,6 +94,8 @@ class Timing(_WhatRan):
     profile: Profile | None = None
     ordinary_ns: PositiveInt | None = None
     calm: Watched | None = None
+    point: int | None = None
+    """Its place in a launch of several points."""
     group: int = 0
     """Within a launch, the points of one group have their n-th samples from the same turn."""
     distances_ns: tuple[tuple[PositiveInt, PositiveInt], ...] = ()

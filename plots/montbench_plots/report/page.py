@@ -42,7 +42,7 @@ def _render(run: Run, template: str, **values: object) -> None:
     glossary = Glossary(run.conclusions.titles)
     templates.filters["linked"] = glossary.linked
     templates.globals.update(glossary=glossary, shaded=POP_FACTORS, conclusions=run.conclusions, **values)
-    write_whole(run.folder / "report.html", templates.get_template(template).render().encode())
+    write_whole(run.folder / "report.html", templates.get_template(template).render().encode(errors="backslashreplace"))
 
 
 def write_page(run: Run, drawings: Sequence[Drawing]) -> None:
