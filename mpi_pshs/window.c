@@ -90,7 +90,7 @@ static bool ask_for_window(size_t part, MPI_Win *window, char **own, char **firs
     return false;
 }
 
-static bool add_window(size_t part, block *fresh) {
+static bool add_window(size_t part, size_t whole, block *fresh) {
     MPI_Win *window = &windows[shared.count];
     char *own = NULL;
     char *first = NULL;
@@ -104,19 +104,22 @@ static bool add_window(size_t part, block *fresh) {
     }
     MPI_Win_lock_all(MPI_MODE_NOCHECK, *window);
     shared.stretches[shared.count].start = first;
-    shared.stretches[shared.count++].bytes = part * (size_t)node.base.size;
+    shared.stretches[shared.count++].bytes = whole;
     *fresh = (block){own + CACHE_SPAN - (uintptr_t)own % CACHE_SPAN, part - CACHE_SPAN, true, blocks};
     blocks = fresh;
     own_bytes += part;
     return true;
 }
 
-static void grow(size_t bytes) {
-    size_t part = round_up(max_size(bytes + CACHE_SPAN, own_bytes / 4), LEAST_PART);
-    size_t whole = part * (size_t)node.base.size;
+/* Each rank's part follows its own need. The first rank keeps what all share, so equal parts would make the whole grow
+ * with the square of the ranks. */
+static void grow(size_t lacking) {
+    uint64_t part = lacking ? round_up(max_size(lacking + CACHE_SPAN, own_bytes / 4), LEAST_PART) : LEAST_PART;
+    uint64_t whole = 0;
+    MPI_Allreduce(&part, &whole, 1, MPI_UINT64_T, MPI_SUM, node.comm);
     block *fresh = malloc(sizeof *fresh);
     bool may_fit = team_agree(&node.base, fresh && shared.count < MOST_STRETCHES && seems_to_fit(whole));
-    if (may_fit && !is_refused && fresh && add_window(part, fresh)) return;
+    if (may_fit && !is_refused && fresh && add_window(part, whole, fresh)) return;
     free(fresh);
     if (is_refused)
         snprintf(problem, sizeof problem,
@@ -127,7 +130,7 @@ static void grow(size_t bytes) {
             problem, sizeof problem,
             "out of memory: no room for %zu kB more of shared window. Enlarge /dev/shm, as by docker's --shm-size, "
             "or use --transport messages",
-            whole >> 10);
+            (size_t)(whole >> 10));
 }
 
 /* The first free block that is large enough, cut to size. Free neighbours are joined on the way. */
@@ -157,8 +160,7 @@ static void give_back(void *taken) { ((block *)taken)->is_free = true; }
 static void *allocate(pool *memory, size_t bytes) {
     bytes = round_up(bytes + 1, CACHE_SPAN);
     block *taken = take(bytes);
-    size_t lacking = (size_t)team_allreduce_max(&node.base, taken ? 0 : bytes);
-    if (lacking) grow(lacking);
+    if (!team_agree(&node.base, taken != NULL)) grow(taken ? 0 : bytes);
     if (!taken) taken = take(bytes);
     if (taken && pool_defer(memory, give_back, taken)) return memset(taken->start, 0, bytes);
     if (taken) give_back(taken);

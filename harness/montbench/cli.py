@@ -72,6 +72,13 @@ _seconds = _real(sys.float_info.min, sys.float_info.max, "seconds above 0")
 _share = _real(0.001, 0.5, "a share from 0.001 to 0.5, such as 0.03 for 3%")
 
 
+def _percentage(text: str) -> float:
+    """The sign is needed, since a bare 0.1 could be meant as a tenth."""
+    if not re.fullmatch(r"\d+(\.\d+)?%", text):
+        raise argparse.ArgumentTypeError(f"expected a percentage, such as 10%, not {text!r}")
+    return float(text[:-1]) / 100
+
+
 def _inches(text: str) -> float:
     units = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # in an inch; the last is TeX's point
     found = re.fullmatch(r"\s*(\d*\.?\d+)\s*(in|cm|mm|pt)?\s*", text.lower())
@@ -87,7 +94,7 @@ _COMMANDS = {
     "report": "redraw the summary, figures and report from the stored launches",
     "figure": "draw one figure of a run for a paper, and print its caption",
     "table": "write one table of a run for a paper, with its caption",
-    "compare": "set runs side by side: a few each against the first, or a whole class together",
+    "compare": "set runs side by side, each against the first",
     "predict": "model the time for any size and core count, from a run's machine parameters",
     "trace": "record a few multiplications, and draw what each worker does when",
     "doctor": "check that this machine is fit to measure on",
@@ -107,7 +114,7 @@ _ARGUMENTS: list[tuple[str, str, str, dict[str, Any]]] = [
     ("new-engine", "name NAME", "", {}),
     ("trace", "engine ENGINE", "such as omp:pshs, or smpi:pshs for cores that you lack", {}),
     ("compare", "first A", "", {"type": Path}),
-    ("compare", "others B", "", {"type": Path, "nargs": "+"}),
+    ("compare", "others B", "", {"type": Path, "nargs": "*"}),
     ("run", "--out DIR", "the run folder; naming one again resumes it", {"type": Path}),
     ("submit", "--out DIR", "the run folder; naming one again resumes it", _FILE),
     ("compare", "--out DIR", "also draw the runs together, in this folder", {"type": Path}),
@@ -143,6 +150,8 @@ _ARGUMENTS: list[tuple[str, str, str, dict[str, Any]]] = [
     ("trace", "--products K", "how many multiplications (default: 2)", {"type": _whole(1, 100), "default": 2}),
     ("trace", "--set KEY=VALUE", "a setting of a spec, such as transport=window", _MANY),
     ("trace", "--spec FILE", "the spec that names your own engine (default: NAME.toml)", {}),
+    ("compare", "--fail-if-slower X", "exit 1 if a point is surely slower by over this: 10%%", {"type": _percentage}),
+    ("report", "--all-figures", "draw every figure, and not only the main ones", {}),
     ("compare", "--csv FILE", "also write the table here", {"type": Path}),
     ("new-engine", "--example NAME", "%(choices)s", {"choices": ("sequential", "parallel", "bipartite")}),
     ("new-engine", "--parallel", "the same as --example parallel", {}),

@@ -1,1 +1,1 @@
-"""Figures and the report. They are drawn from the files of a run folder, and from nothing else."""
+"""Figures and the report. They are drawn from a run's tables and findings, and from nothing else."""

@@ -1,16 +1,14 @@
-"""Draws every figure of a run folder, and writes its report and LaTeX tables."""
+"""Draws a run's figures, and writes its report and LaTeX tables."""
 
-import ctypes
 import dataclasses
 import itertools
 import multiprocessing
 import os
-import signal
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from montbench.base.console import warn
+from montbench.base.quoting import file_name
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.losses import loss_drawings
@@ -24,9 +22,8 @@ from montbench_plots.report.paper import write_latex
 from montbench_plots.run import Run
 
 StudyFigures = Callable[[Run], Iterable[Drawing]]
+MOST_FIGURES = 12
 _MOST_PROCESSES = 4  # this may be a login node
-_PR_SET_PDEATHSIG = 1
-
 
 _drawings: list[Drawing] = []  # which a forked process inherits, since they cannot be pickled
 
@@ -35,16 +32,10 @@ def _save(number: int, folder: Path) -> None:
     _drawings[number].save(folder)
 
 
-def _end_with_parent() -> None:
-    """A forked process holds the run folder's lock too."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-
-
-def save_all(drawings: list[Drawing], folder: Path) -> None:
+def save_all(drawings: Sequence[Drawing], folder: Path) -> None:
     _drawings[:] = drawings
-    count = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _end_with_parent) as pool:
-        list(pool.map(_save, range(len(drawings)), itertools.repeat(folder)))
+    with multiprocessing.get_context("fork").Pool(min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)) as pool:
+        pool.starmap(_save, [(number, folder) for number in range(len(drawings))], chunksize=1)
 
 
 def _named_apart(drawings: list[Drawing]) -> Iterator[Drawing]:
@@ -52,35 +43,47 @@ def _named_apart(drawings: list[Drawing]) -> Iterator[Drawing]:
     wanted = {drawing.name.casefold() for drawing in drawings}
     taken: set[str] = set()
     for drawing in drawings:
-        numbered = (f"{drawing.name}-{i}" for i in itertools.count(2))
         name = drawing.name
         if name.casefold() in taken:
-            name = next(each for each in numbered if each.casefold() not in wanted | taken)
+            numbered = (f"{drawing.name}-{number}" for number in itertools.count(2))
+            name = next(other for other in numbered if other.casefold() not in wanted | taken)
             warn(f"two figures would be named {drawing.name}, so that of experiment {drawing.experiment} is {name}")
         taken.add(name.casefold())
         yield dataclasses.replace(drawing, name=name)
 
 
 def drawings_of(run: Run, studies: Iterable[StudyFigures] = ()) -> list[Drawing]:
-    special = [drawing for figures in studies for drawing in figures(run)]
+    """Returns every figure that the run can have."""
+    special = [dataclasses.replace(drawing, is_main=True) for figures in studies for drawing in figures(run)]
     replaced = {drawing.in_place_of for drawing in special}
     drawings = [*headline_drawings(run), *(drawing for drawing in special if not drawing.experiment)]
     for experiment in run.experiments:
-        drawings += () if experiment in replaced else scaling_drawings(run, experiment)
-        drawings += (drawing for drawing in special if drawing.experiment == experiment)
-        drawings += swept_drawings(run, experiment)
-        drawings += loss_drawings(run, experiment)
-        drawings += timeline_drawings(run, experiment)
-        drawings += breakdown_drawings(run, experiment)
-        drawings += spread_drawings(run, experiment)
+        if experiment not in replaced:
+            drawings += scaling_drawings(run, experiment)
+        drawings += [drawing for drawing in special if drawing.experiment == experiment]
+        for kind in (swept_drawings, loss_drawings, timeline_drawings, breakdown_drawings, spread_drawings):
+            drawings += kind(run, experiment)
     return list(_named_apart(drawings))
 
 
-def draw_run(folder: Path, studies: Iterable[StudyFigures]) -> list[str]:
+def main_drawings(run: Run, drawings: Sequence[Drawing]) -> list[Drawing]:
+    """Keeps a study's figures, the answer's, and each experiment's speedup, efficiency and time. Others fill any room
+    that is left."""
+    answer = run.conclusions.answer
+    names = {"headline", answer.figure, *(section.figure for section in answer.sections)}
+    names |= {f"{file_name(name)}-{kind}" for name in run.experiments for kind in ("speedup", "efficiency", "time")}
+    kept = {drawing.name for drawing in drawings if drawing.is_main or drawing.name in names}
+    others = [drawing.name for drawing in drawings if drawing.name not in kept]
+    others.sort(key=lambda name: name.endswith(("-by-size", "-self", "-fraction", "-spread")))
+    kept.update(others[: max(0, MOST_FIGURES - len(kept))])
+    return [drawing for drawing in drawings if drawing.name in kept]
+
+
+def draw_run(run: Run, folder: Path, studies: Iterable[StudyFigures], all_figures: bool) -> list[str]:
     """Returns the names of the figures."""
-    run = Run.read(folder)
-    drawings = drawings_of(run, studies)
+    every = drawings_of(run, studies)
+    drawings = every if all_figures else main_drawings(run, every)
     save_all(drawings, folder / "figures")
-    write_latex(run)
-    write_page(run, drawings)
+    write_latex(run, folder / "tables")
+    write_page(run, folder, drawings, undrawn=len(every) - len(drawings))
     return [drawing.name for drawing in drawings]

@@ -5,8 +5,8 @@ import random
 import re
 
 import pytest
-
 from montbench.analysis.factors import SQUARE
+
 from montbench.commands.outputs import analyse
 from support.synthetic import machine, results_of, slowed
 

@@ -4,8 +4,8 @@ import random
 import re
 
 import pytest
-
 from montbench.analysis.distance import Distances
+
 from montbench.commands.outputs import analyse
 from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv, words_in

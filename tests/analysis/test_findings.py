@@ -4,8 +4,8 @@ import re
 import statistics
 
 import pytest
-
 from montbench.analysis.between_runs import pair_up, rises
+
 from montbench.commands.outputs import analyse
 from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv

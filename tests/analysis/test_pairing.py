@@ -6,8 +6,8 @@ import random
 import statistics
 
 import pytest
-
 from montbench.analysis.precision import next_turns
+
 from montbench.analysis.results import Results
 from montbench.commands.outputs import analyse
 from montbench.plan.expand import make_plan

@@ -3,8 +3,8 @@
 import statistics
 
 import pytest
-
 from montbench.analysis.peaks import peak_rows
+
 from montbench.commands.outputs import analyse
 from support.synthetic import drawings_in, machine, make_run, results_of
 

@@ -4,8 +4,8 @@ import math
 import re
 
 import pytest
-
 from montbench.analysis.precision import next_turns
+
 from montbench.commands.outputs import analyse
 from montbench.machine.description import ToolchainRecord
 from montbench.plan.expand import make_plan

@@ -4,12 +4,12 @@ import random
 import statistics
 
 import pytest
-from scipy.stats import mannwhitneyu
-
 from montbench.analysis.between_runs import DRIFT
 from montbench.analysis.comparison import as_comparison
 from montbench.analysis.stats import Estimate, median, ratio, ratio_among
 from montbench.analysis.summary import karp_flatt
+from scipy.stats import mannwhitneyu
+
 from montbench.base.wording import factor_with_interval, readable_seconds
 from support.synthetic import NOISES
 

@@ -18,9 +18,9 @@ def test_no_launch_has_to_run_again(tmp_path, name):
     text = re.sub(r"^(strict_budget|tuned_gmp|model) = .*", "", find_spec(name).text, flags=re.MULTILINE)
     text = re.sub(r"^( *\{ .*\bbits = .*\},|target = .*\bbits = .*)$", "", text, flags=re.MULTILINE)
     (tmp_path / "brief.toml").write_text(re.sub(r"^target = \[\s*\]", "", text, flags=re.MULTILINE))
-    brief = ["--launches", 1, "--precision", 0.5, "--budget", 0.001, "--cores", "1,2"]
-    bits = 512 if name == "instructions" else 2048
-    done = montbench("run", "brief.toml", "--out", "o", *brief, "--bits", bits, cwd=tmp_path, builds=True)
+    brief = ["--launches", 1, "--precision", 0.5, "--budget", 0.001, "--cores", "1,2", "--bits", 1024]
+    flags = ["--bits", 512] if name == "instructions" else brief
+    done = montbench("run", "brief.toml", "--out", "o", *flags, cwd=tmp_path, builds=True)
     assert done.returncode == 0, done.stderr
     lines = launches_of(tmp_path / "o")
     assert lines and [line["warning"] for line in lines if RAN_AGAIN_ALONE in line["warning"]] == []

@@ -5,9 +5,9 @@ import os
 import subprocess
 
 import pytest
-
 from montbench.analysis.between_runs import pair_up
 from montbench.analysis.provenance import facts_to_compare
+
 from montbench.base.errors import UsageError
 from montbench.machine.launcher import launchers_beside, mpi_environment, parse_launcher
 from montbench.spec.load import load_spec, parse_spec, refuse_thousands_commas

@@ -3,8 +3,8 @@
 import itertools
 
 import pytest
-
 from montbench.analysis.modelled import Predictor
+
 from montbench.analysis.results import Results
 from montbench.commands.outputs import analyse
 from montbench.prediction.cost_model import Rows, Transport, block_and_batch, pfios_time, pshs_time

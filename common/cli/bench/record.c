@@ -80,6 +80,8 @@ static void add_calm(json *out, const launch *within, const point *timed) {
     json_count(out, "attempts", timed->attempts);
     json_count(out, "patience_ns", within->wait_budget_ns);
     json_count(out, "waited_ns", within->waited_ns);
+    json_real(out, "most_slowness", MOST_SLOWNESS);
+    json_real(out, "most_lost", MOST_LOST);
     JSON_LIST(out, "best_ns", core, timed->cores) json_count(out, NULL, timed->best_ns[core]);
     JSON_LIST(out, "samples", i, timed->chosen->samples)
         JSON_OBJECT(out, NULL) {

@@ -102,8 +102,9 @@ static void wait_for_calm(sampler *self) {
     self->result.waited_ns = watch_wait(watch_of(self), self->workers, self->timed->cores, self->limit_ns);
 }
 
+/* An engine may have taken one thread because the cores are far apart, so this is read even then. */
 static uint32_t read_distance(const sampler *self) {
-    return self->timed->cores > 1 ? board_latency_ns(board_of(self), self->workers) : 0;
+    return self->workers->size > 1 ? board_latency_ns(board_of(self), self->workers) : 0;
 }
 
 static void read_cores_before(sampler *self) {

@@ -5,40 +5,37 @@
 #include "cli/calm/hint.h"
 
 enum {
-    /* The harness reads these two here, and judges stored samples by them. */
-    SLOWEST_PERCENT = 10, /* above the best time known */
-    MOST_LOST_PERCENT = 3,
-
     WINDOW_READINGS = 8,    /* so many in a row must be calm */
-    LEARNING_NS = 50000000, /* of readings, when nobody has told us the best */
+    WARM_UP_NS = 25000000,  /* a core that starts from idle may boost for a while, which is no speed to wait for */
+    LEARNING_NS = 25000000, /* of readings after that, when the harness has given no reference */
     RECOVERY_NS = 2000000,  /* wide vector code lowers some CPUs' clocks for up to this long after it ends */
 };
 
-/* Fewer busy cores are never slower, so the team's best counts for the leader alone too. */
-static float best_ns(const watch *self) {
-    float best = (float)UINT32_MAX;
-    for (size_t i = 0; i <= self->is_alone; i++)
-        best = fminf(best, fminf((float)self->hinted_ns[i], (float)self->quickest_ns[i]));
-    return best;
+/* Fewer busy cores are never slower, so the team's reference counts for the leader alone too. */
+static float reference_ns(const watch *self) {
+    float of_team = (float)self->reference_ns[0];
+    return self->is_alone ? fminf(of_team, (float)self->reference_ns[1]) : of_team;
 }
 
 static uint64_t disturbance(const watch *self, sighting seen) {
-    float slowness = (float)seen.reading_ns / best_ns(self) - 1;
-    return (uint64_t)(DISTURBANCE_ALLOWED * 100 * fmaxf(slowness / SLOWEST_PERCENT, seen.lost / MOST_LOST_PERCENT));
+    float slowness = (float)seen.reading_ns / reference_ns(self) - 1;
+    return (uint64_t)(DISTURBANCE_ALLOWED * fmaxf(slowness / MOST_SLOWNESS, seen.lost / MOST_LOST));
 }
 
 static bool is_quick(const watch *self, uint32_t reading_ns) {
     return disturbance(self, (sighting){.reading_ns = reading_ns}) < DISTURBANCE_ALLOWED;
 }
 
-/* The slowest of several readings in a row. */
+/* Returns the slowest of several readings in a row. */
 static uint32_t read_window(watch *self) {
+    if (!self->is_reading) return 0;
     uint32_t slowest = 0;
-    for (int i = 0; i < WINDOW_READINGS && self->is_reading; i++) {
+    for (int i = 0; i < WINDOW_READINGS; i++) {
         uint32_t ns = calibration_ns(&self->loop);
         if (ns > slowest) slowest = ns;
         if (ns < watch_quickest(self)) self->quickest_ns[self->is_alone] = ns;
     }
+    if (self->is_learning && slowest < self->reference_ns[self->is_alone]) self->reference_ns[self->is_alone] = slowest;
     return slowest;
 }
 
@@ -52,9 +49,13 @@ uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t wait_budget
     if (!workers->thread) absence_notice_stops();
     calibration_start(&self->loop);
     hint given = hint_share(workers);
-    self->hinted_ns[0] = given.best_ns;
-    self->hinted_ns[1] = given.solo_ns;
-    if (!team_agree(workers, given.best_ns != UINT32_MAX)) read_for(self, workers, LEARNING_NS);
+    self->reference_ns[0] = given.reference_ns;
+    self->reference_ns[1] = given.solo_ns;
+    if (!team_agree(workers, given.reference_ns != UINT32_MAX)) {
+        read_for(self, workers, WARM_UP_NS);
+        self->is_learning = true;
+        read_for(self, workers, LEARNING_NS);
+    }
     return given.wait_budget_ns < wait_budget_ns ? given.wait_budget_ns : wait_budget_ns;
 }
 

@@ -17,13 +17,19 @@ typedef struct sighting {
 typedef struct watch {
     calibration_loop loop;
     absence during;
-    bool is_on;      /* if not, nothing waits and every sample stands */
-    bool is_reading; /* this core is one of the sample's */
+    bool is_on;       /* if not, nothing waits and every sample stands */
+    bool is_reading;  /* this core is one of the sample's */
+    bool is_learning; /* the harness gave no reference, so the quickest window since the warm-up is that */
     /* A clock may be higher while one core works, so index 1 is for that case. */
-    uint32_t hinted_ns[2], quickest_ns[2];
+    uint32_t reference_ns[2], quickest_ns[2];
     size_t is_alone;
     sighting seen;
 } watch;
+
+/* The limits of a calm sample: by how much a reading may exceed its core's reference, and for what share of the time a
+ * worker may be kept off its CPU. Every record states them, and the harness judges by that. */
+static const float MOST_SLOWNESS = 0.07F;
+static const float MOST_LOST = 0.03F;
 
 /* A sample stands if its disturbance is below this. */
 enum { DISTURBANCE_ALLOWED = 1000 };

@@ -53,6 +53,7 @@ static void add_cpu(json *out, const host *seen, const cpu_info *cpu) {
     json_count(out, "number", cpu->number);
     json_count(out, "core", cpu->core);
     json_count(out, "cache", cpu->cache);
+    json_count(out, "cluster", cpu->cluster);
     json_count(out, "numa", cpu->numa);
     json_count(out, "socket", cpu->socket);
     json_count(out, "kind", cpu->kind);

@@ -16,6 +16,7 @@ static inline void mask_add(cpu_mask *mask, int cpu) { mask->bits[cpu / 64] |= (
 typedef struct cpu_info {
     uint16_t number, core, numa, socket, kind;
     uint16_t cache;   /* equal for those that share a level 3 cache */
+    uint16_t cluster; /* equal for those that share a level 2 cache */
     uint16_t grade;   /* finer than the kind: equal cores may differ in their highest clock */
     bool is_withheld; /* by a cgroup, as from a job that has only part of its node */
 } cpu_info;

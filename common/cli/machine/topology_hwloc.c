@@ -87,6 +87,7 @@ static bool read_tree(topology *here, hwloc_topology_t tree) {
             .numa = (uint16_t)(numa < 0 ? 0 : numa),
             .socket = index_of_ancestor(tree, HWLOC_OBJ_PACKAGE, thread, 0),
             .cache = index_of_ancestor(tree, HWLOC_OBJ_L3CACHE, thread, 0),
+            .cluster = index_of_ancestor(tree, HWLOC_OBJ_L2CACHE, thread, 0),
             .is_withheld = !hwloc_bitmap_isset(hwloc_topology_get_allowed_cpuset(tree), thread->os_index),
         };
         classify(tree, thread, &here->cpus[here->count++]);

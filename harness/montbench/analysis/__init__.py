@@ -1,1 +1,1 @@
-"""From stored launches to the summary and the findings."""
+"""From a run's launches to its findings: samples, then ratios and rankings, then tables, then words."""

@@ -4,11 +4,12 @@ import argparse
 from collections.abc import Mapping
 from typing import TypeVar
 
+from montbench.analysis.results import Results
 from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.quoting import file_name
 from montbench.base.wording import unknown
-from montbench.commands.outputs import analysed_aside
+from montbench.commands.outputs import analyse
 from montbench.spec.schema import Spec
 from montbench.store.folder import RunFolder
 from montbench.store.named_output import check_output, write_output
@@ -16,7 +17,7 @@ from montbench.studies import studies_of
 from montbench.vocabulary.engines import ENGINE_NAME, ENGINES
 from montbench_plots.figures.paper import draw_for_paper
 from montbench_plots.publish import drawings_of
-from montbench_plots.report.paper import as_csv, as_latex, as_markdown, caption_of
+from montbench_plots.report.paper import as_csv, as_latex, as_markdown, caption_of, label_of
 from montbench_plots.run import Paper, Run
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ def _named(arguments: argparse.Namespace, offered: Mapping[str, T]) -> T:
 
 
 def _table(arguments: argparse.Namespace, run: Run) -> tuple[bytes, str]:
-    table = _named(arguments, run.tables)
+    table = _named(arguments, run.conclusions.tables)
     if run.paper and (wanted := set(run.paper.engines)):
 
         def is_wanted(text: str) -> bool:
@@ -53,7 +54,7 @@ def _table(arguments: argparse.Namespace, run: Run) -> tuple[bytes, str]:
             raise UsageError(f"--engines: this table has no row or column for {' or '.join(run.paper.engines)}")
     caption = caption_of(run, table)
     writers = {
-        ".tex": lambda: as_latex(table, caption, arguments.width),
+        ".tex": lambda: as_latex(table, caption, arguments.width, label_of(run, table)),
         ".md": lambda: as_markdown(table, caption),
         ".csv": lambda: as_csv(table),
     }
@@ -66,14 +67,13 @@ def main(arguments: argparse.Namespace) -> int:
     check_output("--out", arguments.out, _SUFFIXES[arguments.command])
     stored = RunFolder(arguments.folder).read()
     paper = _paper(arguments, stored.spec)
-    with analysed_aside(stored) as (folder, _):
-        run = Run.read(folder, paper)
-        if arguments.command == "table":
-            contents, caption = _table(arguments, run)
-        else:
-            figures = drawings_of(run, [study.figures for study in studies_of(stored.spec)])
-            drawing = _named(arguments, {each.name: each for each in figures})
-            contents, caption = draw_for_paper(drawing, arguments.out, arguments.style)
+    run = Run.of(*analyse(Results(stored)), paper)
+    if arguments.command == "table":
+        contents, caption = _table(arguments, run)
+    else:
+        figures = drawings_of(run, [study.figures for study in studies_of(stored.spec)])
+        drawing = _named(arguments, {figure.name: figure for figure in figures})
+        contents, caption = draw_for_paper(drawing, arguments.out, arguments.style)
     write_output(arguments.out, contents)
     out.print(caption)
     return 0

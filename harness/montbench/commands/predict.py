@@ -2,12 +2,13 @@
 
 import argparse
 
-from montbench.analysis.modelled import RANGE_A_DOUBLING, Predictor
+from montbench.analysis.prose.details import on_model_accuracy
 from montbench.analysis.results import Results
-from montbench.analysis.stats import Estimate
+from montbench.analysis.statistics.estimate import Estimate
+from montbench.analysis.tables.modelled import RANGE_A_DOUBLING, Predictor
 from montbench.base.console import out
 from montbench.base.errors import UsageError
-from montbench.base.wording import counted, readable_seconds, three_digits
+from montbench.base.wording import counted, listed, readable_seconds, three_digits
 from montbench.commands.terminal import show_table
 from montbench.prediction.cost_model import MAX_MODELLED_CORES
 from montbench.store.folder import RunFolder
@@ -22,11 +23,13 @@ _ENGINES = [Engine(f"{runtime}:{alg}") for runtime in ("omp", "mpi") for alg in 
 
 
 def _best_cores(predictor: Predictor, point: Point, baseline: float) -> str:
-    if not (best := predictor.best_cores(point)):
+    best = predictor.best_cores(point)
+    if not best:
         return ""
-    if best[0] == MAX_MODELLED_CORES:
+    cores, seconds = best
+    if cores == MAX_MODELLED_CORES:
         return "unknown: still gaining at the model's limit"
-    return f"{best[0]} ({three_digits(baseline / best[1])}×)"
+    return f"{cores} ({three_digits(baseline / seconds)}×)"
 
 
 def _cells(predictor: Predictor, point: Point, baseline: float) -> dict[str, str] | None:
@@ -44,22 +47,32 @@ def _cells(predictor: Predictor, point: Point, baseline: float) -> dict[str, str
     }
 
 
-def _show(predictor: Predictor, arguments: argparse.Namespace, build: Settings) -> None:
+def _table(predictor: Predictor, base: Point, cores: int, baseline: float) -> Table:
+    rows, notes, absent = [], [], set()
+    for engine in _ENGINES:
+        point = base.model_copy(update={"engine": engine, "cores": cores})
+        if not point.has_workers_it_takes:  # it is shown on as many as it takes
+            point = point.model_copy(update={"cores": max(engine.alg.workers or [1])})
+            notes.append(f"{engine.alg.name} takes at most {counted(point.cores, 'core')}.")
+        cells = _cells(predictor, point, baseline)
+        if cells:
+            rows.append(cells)
+        else:
+            absent.add(engine.runtime.name)
+    if absent:
+        notes.append(f"This run has no parameters for two or more workers on: {listed(sorted(absent))}.")
+    work = WORK[base.op]
+    if base.op == "exp":
+        work += f" with a {base.exponent_length:,}-bit exponent"
+    how = base.settings.describe(["toolchain", "word", "opt", "kernel", "placement"])
+    caption = f"Modelled: {work} at {base.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}"
+    return Table(caption=caption, rows=rows, notes=list(dict.fromkeys(notes)))
+
+
+def _baseline_point(arguments: argparse.Namespace, build: Settings) -> Point:
     op = "exp" if arguments.exp_bits else arguments.op
     settings = build.but(exp_bits=arguments.exp_bits, delay_ns=arguments.delay_ns)
-    base = Point(experiment="", engine=_BASELINE, op=op, bits=arguments.bits, cores=1, settings=settings)
-    baseline = predictor.seconds(base)
-    if not baseline:
-        return
-    points = [base.model_copy(update={"engine": engine, "cores": arguments.cores}) for engine in _ENGINES]
-    points = [point for point in points if point.has_workers_it_takes]
-    rows = [_cells(predictor, point, baseline) for point in points]
-    work = WORK[op] + f" with a {base.exponent_length:,}-bit exponent" * (op == "exp")
-    how = build.describe(["toolchain", "word", "opt", "kernel", "placement"])
-    caption = f"Modelled: {work} at {arguments.bits:,} bits ({how}). {_BASELINE}: {readable_seconds(baseline)}"
-    show_table(Table(caption=caption, rows=list(filter(None, rows))))
-    if absent := sorted({point.engine.runtime.name for point, row in zip(points, rows, strict=True) if not row}):
-        out.print(f"This run has no parameters for two or more workers on: {', '.join(absent)}.")
+    return Point(experiment="", engine=_BASELINE, op=op, bits=arguments.bits, cores=1, settings=settings)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -71,10 +84,15 @@ def main(arguments: argparse.Namespace) -> int:
     if not builds:
         raise UsageError(f"{arguments.folder} holds no machine parameters: its probes have not run, or failed")
     for build in builds:
-        _show(predictor, arguments, build)
+        base = _baseline_point(arguments, build)
+        baseline = predictor.seconds(base)
+        if baseline:
+            show_table(_table(predictor, base, arguments.cores, baseline))
     out.print(f"\nMachine: {run.machine.label}.")
-    if accuracy := predictor.accuracy(run.spec.experiment):
-        out.print(accuracy)
+    for sentence in on_model_accuracy(predictor, predictor.results.rows):
+        out.print(sentence)
+    if "disturbed" in predictor.measured.conditions.values():
+        out.print("Some of the machine's parameters come from disturbed cores, which makes teams seem slower.")
     out.print(
         "Nothing measured confirms a prediction past those workers. It assumes that transfers stay as fast, and its "
         f"range widens by {RANGE_A_DOUBLING - 1:.0%} for each doubling. That is a rule of thumb, and no interval."

@@ -12,7 +12,6 @@ from montbench.base.console import err, warn
 from montbench.base.errors import UsageError
 from montbench.base.process import Runner
 from montbench.base.wording import counted, duration, unknown
-from montbench.commands.measure import measure, queue_of
 from montbench.commands.report import publish
 from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
@@ -33,11 +32,12 @@ from montbench.plan.needs import (
     uses_runtime,
     wants_tuned_gmp,
 )
+from montbench.scheduling.measure import measure, queue_of
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import SpecFile, find_spec, refuse_thousands_commas
 from montbench.spec.schema import Spec
 from montbench.spec.variables import choosing_libraries, refuse_build_variables, variable_caveats
-from montbench.store.command import LastCommand, last_command
+from montbench.store.command import LastCommand
 from montbench.store.engines import as_declared, drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.resume import adopt_spec, check_engines, check_machine, record_launchers, restore_variables
@@ -195,8 +195,8 @@ def _command_to_go_on(arguments: argparse.Namespace, folder: RunFolder, site: Si
     if not in_allocation():
         binaries = [f"--prebuilt={site.binaries.folder}"] if arguments.prebuilt else []
         return LastCommand(verb="run", flags=[*nodes, *binaries, *launch_flags(arguments)])
-    if site.binaries.folder == folder.path / "prebuilt" and (submitted := last_command(folder)).verb == "submit":
-        return submitted
+    if site.binaries.folder == folder.path / "prebuilt" and folder.read_command().verb == "submit":
+        return folder.read_command()
     return LastCommand(verb="submit", flags=[*nodes, *launch_flags(arguments)], sbatch_options=options_of_this_job())
 
 
@@ -246,11 +246,13 @@ def main(arguments: argparse.Namespace) -> int:
         if folder.has_started:
             check_machine(folder, site.machine)
             record_launchers(folder, site.machine)
-        _command_to_go_on(arguments, folder, site).store(folder)
+        folder.write_command(_command_to_go_on(arguments, folder, site))
         try:
             _measure(run_so_far(folder, given.spec, site.machine, goal), site, runner, folder, arguments)
         except KeyboardInterrupt:
-            err.print(f"Stopped. Every finished launch is kept. To go on:\n    {last_command(folder).line(folder)}")
+            err.print(
+                f"Stopped. Every finished launch is kept. To go on:\n    {folder.read_command().line(folder.path)}"
+            )
             if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody is waiting at a prompt
                 publish(folder, draws=not arguments.no_report, in_full=arguments.full)
             raise

@@ -4,15 +4,14 @@ import argparse
 import shlex
 from dataclasses import dataclass
 
-from montbench.analysis.precision import open_cells
 from montbench.analysis.results import Results
 from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.wording import duration
 from montbench.machine.binding import Binder
 from montbench.plan.sharing import roster_seconds, rosters_of
+from montbench.scheduling.rounds import next_turns
 from montbench.slurm.query import JobState, job_state
-from montbench.store.command import last_command
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.vocabulary.records import BAD
 
@@ -30,7 +29,7 @@ class Progress:
 
 def extra_seconds(run: StoredRun, for_missing: float) -> float:
     """What is left of the budget after the missing launches, if anything may want it."""
-    return max(0, run.seconds_left - for_missing) if for_missing or open_cells(Results(run)) else 0
+    return max(0, run.seconds_left - for_missing) if for_missing or next_turns(Results(run)) else 0
 
 
 def progress_of(folder: RunFolder) -> Progress:
@@ -65,8 +64,8 @@ def show_status(folder: RunFolder) -> None:
     state = _show_job(folder)
     going = state.is_active or folder.is_being_written()
     quoted = shlex.quote(str(folder.path))
-    command = last_command(folder)
-    to_go_on = f"To go on: {command.line(folder)}"
+    command = folder.read_command()
+    to_go_on = f"To go on: {command.line(folder.path)}"
     if command.verb == "submit" and not (going or folder.has_started or folder.read_jobs()):
         out.print("sbatch did not accept the job. Correct the options after -- if they were the cause")
     if not folder.has_started:

@@ -12,7 +12,6 @@ from montbench.base.console import err, out, warn
 from montbench.base.errors import UsageError
 from montbench.base.process import Runner
 from montbench.base.wording import counted
-from montbench.commands.measure import queue_of
 from montbench.commands.run import gmp_finder, goal_of, launch_flags, run_so_far, taken_for
 from montbench.commands.status import extra_seconds, progress_of, show_status
 from montbench.machine.binding import Binder
@@ -23,6 +22,7 @@ from montbench.plan.estimate import waiting_allowance
 from montbench.plan.goal import Goal
 from montbench.plan.needs import builds_of, too_few_nodes, tools_of, unused_tables
 from montbench.plan.sharing import roster_seconds
+from montbench.scheduling.measure import queue_of
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
 from montbench.spec.load import SpecFile, find_spec
@@ -80,7 +80,7 @@ def _book(
     seconds = min(seconds, run.seconds_left) if spec.strict_budget else seconds
     extra = extra_seconds(run, seconds)
     if rosters and spec.calm and not spec.strict_budget:
-        extra = max(extra, waiting_allowance(seconds, run.seconds_left if goal.budget_of(spec) else None))
+        extra = max(extra, waiting_allowance(seconds, run.seconds_left if run.budget else None))
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
     launches = sum(not roster[0].point.is_probe for roster in rosters) or len(rosters)
     return batch.Booking(nodes, machine.cores_per_node, launches, seconds, extra, *limits)
@@ -163,7 +163,7 @@ def main(arguments: argparse.Namespace) -> int:
         folder.write_goal(goal)
         Outputs(folder.path).put(batch.SCRIPT_NAME, os.fsencode(script))
         flags = [f"--nodes={booking.nodes}", *launch_flags(arguments)]
-        LastCommand(verb="submit", flags=flags, sbatch_options=arguments.sbatch_options).store(folder)
+        folder.write_command(LastCommand(verb="submit", flags=flags, sbatch_options=arguments.sbatch_options))
         job = batch.send(command)
         folder.add_job(job)
     out.print(f"{booking}\nSubmitted job {job.id}. Follow it with: montbench status {shlex.quote(str(folder.path))}")

@@ -6,13 +6,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from montbench.analysis.timeline import TimelineRow, as_trace_events
 from montbench.base.console import out
 from montbench.base.errors import MontbenchError, UsageError
 from montbench.base.files import scratch_folder
 from montbench.base.process import Runner
 from montbench.base.wording import tracing_cost, unknown
-from montbench.commands.measure import measure
 from montbench.commands.run import taken_for
 from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
@@ -21,6 +19,7 @@ from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import survey
 from montbench.plan.expand import PROBE_LAUNCHES, make_plan
 from montbench.plan.needs import builds_of, tools_of, uses_runtime
+from montbench.scheduling.measure import measure
 from montbench.spec.load import SpecFile, find_spec, parse_spec
 from montbench.store.engines import as_declared, engine_records
 from montbench.store.folder import RunFolder, StoredRun
@@ -100,15 +99,19 @@ def main(arguments: argparse.Namespace) -> int:
     with scratch_folder(Path()) as top, Runner() as runner:
         run = _record(arguments, given, RunFolder(top), runner)
     # Imported only now, for the reason that commands/report.py gives.
-    from montbench.commands.outputs import analysed_aside
+    from montbench.analysis.results import Results
+    from montbench.analysis.tables.timeline import as_trace_events
+    from montbench.commands.outputs import analyse
     from montbench_plots.figures.timeline import timeline_drawings
     from montbench_plots.run import Run
 
-    with analysed_aside(run) as (folder, analysis):
-        if not (rows := [row for row in analysis.tables["timeline"] if isinstance(row, TimelineRow)]):
-            raise MontbenchError(f"there is no timeline: {next((x.reason for x in run.launches if x.reason), 'none')}")
-        (drawing,) = timeline_drawings(Run.read(folder), "trace")
-        data = json.dumps(as_trace_events(rows)).encode() if kind == "json" else drawing.images([kind])[kind]
+    analysis = analyse(Results(run))
+    timeline = analysis.tables["timeline"]
+    if timeline.empty:
+        reason = next((line.reason for line in run.launches if line.reason), "none")
+        raise MontbenchError(f"there is no timeline: {reason}")
+    (drawing,) = timeline_drawings(Run.of(*analysis), "trace")
+    data = json.dumps(as_trace_events(timeline)).encode() if kind == "json" else drawing.images([kind])[kind]
     write_output(arguments.out, data)
-    out.print(f"Wrote {arguments.out}. {tracing_cost([rows[0].tracing_slowdown], rows[0].is_cut)}")
+    out.print(f"Wrote {arguments.out}. {tracing_cost(set(timeline.tracing_slowdown), any(timeline.is_cut))}")
     return 0

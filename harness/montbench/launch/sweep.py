@@ -20,11 +20,11 @@ from montbench.launch.wait_budget import WaitBudget
 from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
 from montbench.plan.schedule import Turn, discredits, is_discredited
-from montbench.plan.sharing import Member, Roster, baseline_of
+from montbench.plan.sharing import Member, Roster, baseline_of, timing_of
 from montbench.prediction.parameters import Measured
 from montbench.prediction.platforms import prepare
 from montbench.slurm.steps import stop_if_job_is_ending, was_signalled
-from montbench.store.calm import BestReadings
+from montbench.store.calm import CalmJudge
 from montbench.store.folder import RunFolder, StoredRun
 from montbench.store.log import LaunchLog
 from montbench.store.outputs import Outputs
@@ -79,8 +79,8 @@ class Sweep:
     def __init__(self, runner: Runner, site: Site, folder: RunFolder, run: StoredRun, requests: Requests) -> None:
         self._runner, self._site, self._folder, self._requests = runner, site, folder, requests
         self._spec = run.spec
-        self._bests = BestReadings(run.machine, [*run.launches, *run.probes])
-        self._wait_budget = WaitBudget(self._bests)
+        self.judge = CalmJudge(run.machine, [*run.probes, *run.launches])
+        self._wait_budget = WaitBudget(self.judge)
         self._progress = SweepProgress(run.launch_count)
         self._numbers = itertools.count(1 + max((line.launch for line in (*run.launches, *run.probes)), default=0))
         self._abandoned: set[object] = set()
@@ -89,7 +89,7 @@ class Sweep:
         self._warned: set[str] = set()
         self._has_stored = False
         self._stored_at = time.monotonic()
-        self._seconds_left = run.seconds_left if run.spec.strict_budget else math.inf
+        self._seconds_left = math.inf
 
     def __enter__(self) -> "Sweep":
         with ExitStack() as stack:
@@ -115,8 +115,11 @@ class Sweep:
             turns = [turn for turn in turns if turn.point not in void]
         return list(turns)
 
-    def launch_all(self, rosters: Sequence[Roster], waiting: float, budget_left: float) -> list[Launch]:
+    def launch_all(
+        self, rosters: Sequence[Roster], waiting: float, budget_left: float, stops_on_budget: bool = False
+    ) -> list[Launch]:
         """They may spend `waiting` seconds in all on waiting for calm."""
+        self._seconds_left = budget_left if stops_on_budget else math.inf
         requests = [self._requests.of(roster) for roster in rosters]
         self._wait_budget.allow(waiting, requests)
         self._progress.expect(requests, budget_left)
@@ -185,21 +188,24 @@ class Sweep:
         for place, (member, verdict) in enumerate(zip(request.members, verdicts, strict=True)):
             verdict = verdict._replace(warning=verdict.warning or warning * (verdict.status not in BAD))
             parts[member.turn.point] = _part(member.turn, verdict, records.get(place, []))
+        by_timing = {timing_of(self._spec, point): part for point, part in parts.items()}
         lines = {}
         for member in request.members:
             part = parts[member.turn.point]
             line = lines[member] = part | {"command": self._requests.alone(member.turn).shell_line}
             if request.counts_instructions:
                 line["instructions"] = instructions_in(outcome)
-            baseline = parts.get(baseline_of(self._spec, member.turn.point)) if len(parts) > 1 else None
+            baseline = None
+            if len(parts) > 1:
+                baseline = by_timing.get(timing_of(self._spec, baseline_of(self._spec, member.turn.point)))
             if baseline and baseline is not part and baseline["status"] == part["status"] == "ok":
                 line["baseline"] = baseline
         return lines, outcome.seconds
 
     def _store(self, parts: list[Line], seconds: float) -> list[Launch]:
-        """The lines of one launch, in one write. A strict budget is also charged with the time between launches."""
+        """Stores the lines of one launch in one write. They are also charged with the time since the last."""
         since_last, self._stored_at = time.monotonic() - self._stored_at, time.monotonic()
-        seconds = max(seconds, since_last) if self._spec.strict_budget else seconds
+        seconds = max(seconds, since_last)
         common = {
             "launch": next(self._numbers),
             "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
@@ -242,7 +248,7 @@ class Sweep:
         point = request.point
         if request.folder:
             try:
-                prepare(request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self._bests))
+                prepare(request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self.judge))
             except MontbenchError as error:
                 return Outcome(problem=f"could not start: {error}")
         environment = mpi_environment(request.variables) | self._wait_budget.hint_for(request)

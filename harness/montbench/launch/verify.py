@@ -98,7 +98,7 @@ def _judge_record(
 
     if len(record.workers) != cores:
         return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
-    if record.calm and len(record.calm.best_ns) > cores:
+    if record.calm and record.calm.workers > cores:
         return Verdict("failed", "the record is malformed: it has readings from more cores than it has workers")
     if isinstance(record, BenchRecord) and (verdict := _judge_answer(member, request.seed, record)):
         return verdict

@@ -22,7 +22,9 @@ class Cpu(BaseModel):
     number: int
     core: int
     cache: int = 0
-    """Equal for those that share a level 3 cache."""
+    """It is equal for those that share a level 3 cache."""
+    cluster: int = 0
+    """It is equal for those that share a level 2 cache."""
     numa: int = 0
     socket: int = 0
     kind: int = 0

@@ -19,12 +19,13 @@ class Entry(BaseModel, frozen=True):
     fitted_from: tuple[int, ...] = ()
     """For an extrapolated entry, the two exponent lengths that are measured in its place."""
     only_feeds_fit: bool = False
-    is_weak: bool = False
+    timed_in: str | None = None
+    """An earlier experiment that asks for the same work. Its launches then serve both."""
 
     @property
-    def cell(self) -> tuple[str, int]:
-        """Every ratio has its terms within one cell: a size of an experiment, or all of them under weak scaling."""
-        return self.point.experiment, 0 if self.is_weak else self.point.bits
+    def timed_point(self) -> Point:
+        """Returns the point that its launches name."""
+        return self.point.model_copy(update={"experiment": self.timed_in}) if self.timed_in else self.point
 
 
 class Plan(Stored):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from montbench.base.errors import UsageError
 from montbench.base.wording import counted
@@ -10,6 +10,7 @@ from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
 from montbench.plan.entries import Entry, Plan
 from montbench.plan.needs import uses_runtime
+from montbench.plan.sharing import timing_of
 from montbench.spec.schema import Experiment, Spec
 from montbench.vocabulary.engines import HYBRID, MPI, OMP, PEER, SMPI
 from montbench.vocabulary.point import Point, probe_point
@@ -33,12 +34,6 @@ _REMEDY = {
 
 def default_cores(available: int) -> list[int]:
     return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores < available] + [available]
-
-
-def key_too_long(point: Point) -> str:
-    """The reason to skip it, or nothing."""
-    most = point.engine.alg.most_rsa_bits
-    return f"OpenSSL's own limit for an RSA key is {most:,} bits" if point.op in RSA_OPS and point.bits > most else ""
 
 
 def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None = None) -> None:
@@ -85,8 +80,8 @@ class _Planner:
             return f"weak scaling passes the limit of {MAX_BITS:,} bits"
         if point.settings.kernel and point.settings.kernel not in self.kernels:
             return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
-        if reason := key_too_long(point):
-            return reason
+        if point.op in RSA_OPS and point.bits > point.engine.alg.most_rsa_bits:
+            return f"OpenSSL's own limit for an RSA key is {point.engine.alg.most_rsa_bits:,} bits"
         if not point.has_workers_it_takes:
             alg = point.engine.alg
             return (
@@ -157,8 +152,14 @@ class _Planner:
         probes = (probe_point(runtime, cores, point.settings) for runtime, cores in teams)
         return [probe for probe in probes if probe.engine.needs_launcher or self.binder.binding_of(probe).nodes == 1]
 
+    def placement_skip_reason(self, experiment: Experiment, point: Point) -> str:
+        if point.settings.placement != "spread" or "compact" not in experiment.values_of("placement"):
+            return ""
+        is_same = self.binder.binding_of(point) == self.binder.binding_of(point.with_settings(placement="compact"))
+        return "spread placement gives the same cores as compact here" if is_same else ""
+
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
-        skip = self.skip_reason(point)
+        skip = self.skip_reason(point) or self.placement_skip_reason(experiment, point)
         launches = experiment.launches or self.spec.launches
         if experiment.count_instructions:  # the count is the same every time
             launches = 1
@@ -175,7 +176,6 @@ class _Planner:
                 launches=launches,
                 profile_launches=profiles,
                 skip=skip,
-                is_weak=experiment.is_weak,
             )
         if not fitted:
             return
@@ -214,6 +214,18 @@ class _Planner:
                 yield from self.entries_for(experiment, point)
 
 
+def _timed_once(spec: Spec, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Marks the entries whose work an earlier experiment times in the same way, and beside the same baseline."""
+    first_experiments: dict[object, str] = {}
+    for entry in entries:
+        name = entry.point.experiment
+        if entry.launches:
+            first = first_experiments.setdefault((timing_of(spec, entry.point), spec.by_name[name].baseline), name)
+            if first != name:
+                entry = entry.model_copy(update={"timed_in": first})
+        yield entry
+
+
 def make_plan(spec: Spec, machine: Machine, launches_each: int | None = None) -> Plan:
     """`launches_each` is only checked against the limit: a goal applies it."""
     planner = _Planner(spec, machine)
@@ -231,4 +243,4 @@ def make_plan(spec: Spec, machine: Machine, launches_each: int | None = None) ->
     )
     modelled = any(experiment.model for experiment in spec.experiment) or uses_runtime(spec, SMPI)
     probe_launches = MODEL_PROBE_LAUNCHES if modelled else min(PROBE_LAUNCHES, spec.launches)
-    return Plan(entries=list(entries.values()), probes=list(probes), probe_launches=probe_launches)
+    return Plan(entries=list(_timed_once(spec, entries.values())), probes=list(probes), probe_launches=probe_launches)

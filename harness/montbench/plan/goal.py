@@ -1,5 +1,7 @@
 """goal.json: how much a folder is to be measured, where flags have overridden its spec. All are totals."""
 
+import math
+
 from pydantic import PositiveFloat
 
 from montbench.base.files import Stored
@@ -26,11 +28,12 @@ class Goal(Stored):
             return None
         return self.precision or experiment.precision or spec.precision
 
-    def budget_of(self, spec: Spec) -> float | None:
-        """None if nothing would use it."""
+    def budget_of(self, spec: Spec, cores: int = 1) -> float | None:
+        """Returns the seconds for a machine of so many cores, or None if nothing would use them."""
         if not spec.strict_budget and not any(self.precision_of(spec, experiment) for experiment in spec.experiment):
             return None
-        return self.budget or spec.budget or DEFAULT_BUDGET_SECONDS
+        doublings = max(0, math.log2(cores / 2))
+        return self.budget or (spec.budget or DEFAULT_BUDGET_SECONDS) + (spec.budget_per_doubling or 0) * doublings
 
     def applied_to(self, spec: Spec, plan: Plan) -> Plan:
         """The plan of the minimum launches."""

@@ -17,12 +17,11 @@ class Turn(NamedTuple):
 
 def schedule(plan: Plan) -> list[Turn]:
     """Of the minimum rounds. plan/sharing.py puts them into launches, and shuffles those."""
-    return [
-        Turn(entry.point, number, profiled)
-        for entry in plan.entries
-        for profiled, count in ((False, entry.launches), (True, entry.profile_launches))
-        for number in range(count)
-    ]
+    turns = []
+    for entry in plan.entries:
+        turns += [Turn(entry.timed_point, number, False) for number in range(entry.launches)]
+        turns += [Turn(entry.point, number, True) for number in range(entry.profile_launches)]
+    return list(dict.fromkeys(turns))
 
 
 def discredits(launches: Iterable[Launch]) -> dict[str, Launch]:

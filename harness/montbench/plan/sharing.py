@@ -51,6 +51,13 @@ def baseline_of(spec: Spec, point: Point) -> Point:
     return _on_engine(point, spec.by_name[point.experiment].baseline)
 
 
+def timing_of(spec: Spec, point: Point) -> object:
+    """Points for which this is equal are timed in the same way, whichever experiments they belong to."""
+    if point.is_probe:
+        return point
+    return point.work, sampling(spec, point), spec.by_name[point.experiment].count_instructions
+
+
 def _goes_alone(spec: Spec, point: Point) -> bool:
     is_special = point.is_probe or point.engine.is_simulated or spec.by_name[point.experiment].count_instructions
     return is_special or bool(point.settings.alone)
@@ -76,16 +83,17 @@ def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list
     if roster[0].point.is_probe:
         return [[Member(roster[0], 0)]]
     members = {turn.point: Member(turn, sampling(spec, turn.point)[0]) for turn in roster}
+    timings = {timing_of(spec, point) for point in members}
     for turn in roster:
-        if (baseline := _companion(spec, turn)) and baseline not in unfit:
+        baseline = _companion(spec, turn)
+        if baseline and baseline not in unfit and timing_of(spec, baseline) not in timings:
+            timings.add(timing_of(spec, baseline))
             samples = min(members[turn.point].samples, sampling(spec, baseline)[0])
-            members.setdefault(
-                baseline, Member(turn._replace(point=baseline, profiled=False), samples, is_companion=True)
-            )
+            members[baseline] = Member(turn._replace(point=baseline, profiled=False), samples, is_companion=True)
     groups: dict[object, list[Member]] = {}
     for point, member in members.items():
-        shares_turns = typical_seconds(point) < LONG_SECONDS
-        groups.setdefault((baseline_of(spec, point), member.samples) if shares_turns else point, []).append(member)
+        side_by_side = timing_of(spec, baseline_of(spec, point)), member.samples
+        groups.setdefault(side_by_side if typical_seconds(point) < LONG_SECONDS else point, []).append(member)
     return sorted((sorted(group, key=_is_own_turn) for group in groups.values()), key=lambda x: _is_own_turn(x[-1]))
 
 
@@ -122,7 +130,7 @@ def _load(spec: Spec, turns: Roster) -> list[float]:
 
 def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
     """Into launches of bounded size. The points of one size stay together if they can."""
-    cells = grouped(turns, lambda turn: (turn.point.experiment, turn.point.bits))
+    cells = grouped(turns, lambda turn: (turn.point.op, turn.point.bits))
     roster: list[Turn] = []
     load = _load(spec, roster)
     for cell in (cells[key] for key in sorted(cells)):

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterable
 
 from montbench.base.lists import grouped
-from montbench.store.calm import BestReadings
+from montbench.store.calm import CalmJudge
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.records import Launch, Parameters
 
@@ -19,9 +19,9 @@ def hops(cores: int) -> int:
 
 
 class Measured:
-    def __init__(self, probes: Iterable[Launch], bests: BestReadings) -> None:
+    def __init__(self, probes: Iterable[Launch], judge: CalmJudge) -> None:
         by_point = grouped((launch for launch in probes if launch.status == "ok"), lambda launch: launch.point)
-        chosen = {point: bests.calmest(launches) for point, launches in by_point.items()}
+        chosen = {point: judge.calm_lines(launches) for point, launches in by_point.items()}
         found = {point: [x.parameters for x in kept if x.parameters] for point, (kept, _) in chosen.items()}
         self.conditions = {point: conditions for point, (_, conditions) in chosen.items()}
         self.launches = {point: len(each) for point, each in found.items()}

@@ -1,5 +1,6 @@
 """The clusters that SimGrid simulates. Each has one rank per node, and a switch that is no bottleneck."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from montbench.base.files import write_whole
 from montbench.machine.build import Binaries
 from montbench.plan.expand import MAX_SIMULATED_RANKS
 from montbench.prediction.parameters import Measured, hops
-from montbench.vocabulary.point import Point
+from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.records import Parameters
 
 
@@ -31,6 +32,15 @@ BUNDLED = {
         1_060, 1.925, 0, "InfiniBand: the sample osu_latency output in QLogic's OFED host guide, IB6054601-00 H"
     ),
 }
+
+
+def _network_probe(point: Point) -> Point:
+    return probe_point(point.engine.runtime, 2, point.settings)
+
+
+def network_probes(points: Iterable[Point]) -> list[Point]:
+    """Returns the probes from which these points' simulations take their network."""
+    return list(dict.fromkeys(_network_probe(point) for point in points if point.settings.platform == "local"))
 
 
 def network_of(point: Point, measured: Measured) -> Network | None:
@@ -80,6 +90,11 @@ def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) 
         return
     if not (network := network_of(point, measured)):
         raise MontbenchError("the local platform cannot be calibrated, since no probe of two MPI ranks succeeded")
+    if point.settings.platform == "local" and measured.conditions.get(_network_probe(point)) == "disturbed":
+        raise MontbenchError(
+            "the local platform cannot be calibrated, since every probe of two MPI ranks was disturbed. "
+            "Close other programs, and go on with --retry"
+        )
     template = jinja2.Environment(loader=jinja2.PackageLoader("montbench.prediction", "")).get_template(
         "platform.xml.j2"
     )

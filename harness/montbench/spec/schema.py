@@ -285,6 +285,7 @@ class Spec(Table):
     launches: Repeats = 5
     precision: Precision | None = None
     budget: Seconds | None = None
+    budget_per_doubling: Seconds | None = None
     strict_budget: Switch = False
     calm: Switch = True
     tuned_gmp: Switch = False

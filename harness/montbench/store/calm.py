@@ -1,46 +1,34 @@
-"""Judges stored samples again, against the best reading that the whole run has seen on their cores.
+"""Decides which stored samples were taken on calm cores. A sample's own time has no say.
 
-A launch knows only the best so far. The sample's own time has no say.
+Every core times a calibration loop before and after each sample. The sample is calm if no core's reading is much
+slower than its reference, and no worker was kept off its CPU. How much is allowed comes with each record, from the
+binary that waited by those limits.
+
+The reference is the reading that like cores sustain while the same cores are busy:
+ - Cores that start from idle may boost for a moment, so each launch of a point gives only its median reading.
+ - A neighbour may stay on one core, so the quickest of the like cores speaks for them all.
+ - Most launches may be disturbed, so the reference is a low quantile over the whole run.
 """
 
 import bisect
-import re
+import operator
+import statistics
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from montbench.base.resources import ROOT
 from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
 from montbench.vocabulary.point import Point
-from montbench.vocabulary.records import Launch
+from montbench.vocabulary.records import Conditions, Launch
 
-_WAITED_BY = dict(re.findall(r"(\w+)_PERCENT = (\d+)", (ROOT / "common/cli/calm/watch.c").read_text(encoding="utf-8")))
-SLOWEST_READING, MOST_LOST = (int(_WAITED_BY[name]) / 100 for name in ("SLOWEST", "MOST_LOST"))
-_OUTLIER_SHARE = 0.05  # so many launches may be quicker than the best, as a cold laptop's first ones do
-FEWEST_LAUNCHES = 5  # for an interval, and so for a verdict
-
-Conditions = Literal["calm", "disturbed", "unwatched"]
+_QUICKER_SHARE = 0.1  # so many launches may be quicker than the reference, as a cold laptop's first ones are
+_FEWEST_TO_JUDGE, _MOST_TO_JUDGE = 3, 8  # of a team's latest launches, which show whether calm can be had
+_SHARE_IN_REACH = 0.2  # of the points in those launches, that must have had a calm sample
 
 
-def calmest(disturbances: Sequence[float | None]) -> tuple[list[int], Conditions]:
-    """Which launches count, given how disturbed each was: those that stand. If they are too few for an interval, the
-    least disturbed of the others make up the number. One such leaves the result calm, since it cannot be the median
-    of five."""
-    known = [each for each in disturbances if each is not None]
-    if not known or len(known) < len(disturbances):
-        return list(range(len(disturbances))), "unwatched"
-    calm = sum(each <= 1 for each in known)
-    kept = sorted(sorted(range(len(known)), key=known.__getitem__)[: max(calm, FEWEST_LAUNCHES)])
-    return kept, "calm" if len(kept) - calm <= 1 and 2 * calm > len(kept) else "disturbed"
-
-
-def worst_of(conditions: Iterable[Conditions]) -> Conditions:
-    found = set(conditions)
-    return "disturbed" if "disturbed" in found else "calm" if found == {"calm"} else "unwatched"
-
-
-class _Group(NamedTuple):
-    """Cores that run at one speed when all are calm. Each build has its own copy of the calibration loop."""
+class _Likeness(NamedTuple):
+    """Cores for which this is equal run at one speed when all are calm. Each build has its own calibration loop."""
 
     build: str
     node: int
@@ -48,72 +36,93 @@ class _Group(NamedTuple):
     kind: tuple[int, int]
 
 
-_BusyCores = frozenset[tuple[int, int]]  # (node, CPU)
+class _Team(NamedTuple):
+    busy: frozenset[tuple[int, int]]
+    """Each core is a node and a CPU."""
+    workers: list[_Likeness]
 
 
-class BestReadings:
-    """A clock falls when more cores work, and that is a true cost of a team. So each set of busy cores has its own."""
-
-    def __init__(self, machine: Machine, launches: Iterable[Launch] = ()) -> None:
+class CalmJudge:
+    def __init__(self, machine: Machine, lines: Iterable[Launch] = ()) -> None:
         self._binder = Binder(machine)
         self._cpus = {cpu.number: cpu for cpu in machine.shared_cpus}
-        self._seen: dict[_Group, dict[_BusyCores, list[int]]] = {}
-        self._layouts: dict[tuple[Point, int], tuple[_BusyCores, list[_Group]]] = {}
-        self._bests: dict[tuple[_Group, _BusyCores], int | None] = {}
+        self._teams: dict[tuple[Point, int], _Team] = {}
+        self._readings: dict[_Likeness, dict[frozenset[tuple[int, int]], list[float]]] = defaultdict(dict)
+        self._references: dict[tuple[Point, int], list[float]] = {}
+        self._launches_by_cores: dict[int, dict[int, list[Launch]]] = defaultdict(dict)
         self._companions: set[tuple[int, Point]] = set()
-        for launch in launches:
-            self.learn(launch)
+        for line in lines:
+            self.learn(line)
 
-    def _layout(self, point: Point, workers: int) -> tuple[_BusyCores, list[_Group]]:
-        """The cores of a point's first workers, and the group of each."""
-        if (point, workers) not in self._layouts:
+    def _team(self, point: Point, workers: int) -> _Team:
+        if (point, workers) not in self._teams:
             cpus = self._binder.binding_of(point).cpus
             places = [(worker // len(cpus), self._cpus[cpus[worker % len(cpus)]]) for worker in range(workers)]
-            self._layouts[point, workers] = (
+            build = point.settings.build.name
+            self._teams[point, workers] = _Team(
                 frozenset((node, cpu.number) for node, cpu in places),
-                [_Group(point.settings.build.name, node, cpu.socket, (cpu.kind, cpu.grade)) for node, cpu in places],
+                [_Likeness(build, node, cpu.socket, (cpu.kind, cpu.grade)) for node, cpu in places],
             )
-        return self._layouts[point, workers]
+        return self._teams[point, workers]
 
-    def learn(self, launch: Launch) -> None:
-        if launch.status != "ok" or not launch.calm:
+    def learn(self, line: Launch) -> None:
+        if line.status != "ok" or not line.calm:
             return
-        if launch.baseline and (launch.launch, launch.baseline.point) not in self._companions:
-            self._companions.add((launch.launch, launch.baseline.point))
-            self.learn(launch.baseline)
-        busy, groups = self._layout(launch.point, len(launch.calm.best_ns))
-        quickest = dict(sorted(zip(groups, launch.calm.best_ns, strict=True), key=lambda pair: -pair[1]))
-        for group, ns in quickest.items():
-            bisect.insort(self._seen.setdefault(group, {}).setdefault(busy, []), ns)
-        self._bests.clear()
+        self._launches_by_cores[line.point.cores].setdefault(line.launch, []).append(line)
+        self._add_readings(line)
+        if line.baseline and (line.launch, line.baseline.point) not in self._companions:
+            self._companions.add((line.launch, line.baseline.point))
+            self._add_readings(line.baseline)
+        self._references.clear()
 
-    def _best(self, group: _Group, busy: _BusyCores) -> int | None:
-        """Fewer busy cores are never slower, so a larger set's best counts too. That exposes a core which a
-        neighbour has slowed from start to end."""
-        if (group, busy) not in self._bests:
-            known = (seen for cores, seen in self._seen.get(group, {}).items() if cores >= busy)
-            self._bests[group, busy] = min((seen[int(_OUTLIER_SHARE * len(seen))] for seen in known), default=None)
-        return self._bests[group, busy]
+    def _add_readings(self, line: Launch) -> None:
+        if not line.calm:
+            return
+        team = self._team(line.point, line.calm.workers)
+        by_worker = zip(*(sample.readings_ns for sample in line.calm.samples), strict=True)
+        medians: dict[_Likeness, list[float]] = defaultdict(list)
+        for likeness, readings in zip(team.workers, by_worker, strict=True):
+            medians[likeness].append(statistics.median(readings))
+        for likeness, alike in medians.items():
+            bisect.insort(self._readings[likeness].setdefault(team.busy, []), min(alike))
 
-    def of(self, point: Point, workers: int) -> list[int]:
-        """For each of the point's first workers. Empty until all are known."""
-        busy, groups = self._layout(point, workers)
-        bests = [best for group in groups if (best := self._best(group, busy))]
-        return bests if len(bests) == workers else []
+    def references(self, point: Point, workers: int) -> list[float]:
+        """Returns the reference of each of the point's first workers, in ns. It is empty until all are known.
 
-    def disturbances(self, launch: Launch) -> list[float]:
-        """For each sample, the worst disturbance, as a multiple of what is allowed. Up to 1, the sample counts."""
-        assert launch.calm
-        bests = self.of(launch.point, len(launch.calm.best_ns))
+        A clock falls when more cores work, and that is a true cost of a team. So each set of busy cores has its own.
+        Fewer are never slower, so a larger set's counts too. That exposes a core that was always slowed."""
+        if (point, workers) not in self._references:
+            team, known = self._team(point, workers), {}
+            for likeness in set(team.workers):
+                readings = [ns for busy, ns in self._readings[likeness].items() if busy >= team.busy]
+                if not readings:
+                    return []
+                known[likeness] = min(ns[int(_QUICKER_SHARE * len(ns))] for ns in readings)
+            self._references[point, workers] = [known[likeness] for likeness in team.workers]
+        return self._references[point, workers]
+
+    def calm_samples(self, line: Launch) -> list[bool]:
+        """Says of each sample whether it was calm. The line must have been learnt."""
+        assert line.calm
+        limits = [ns * (1 + line.calm.most_slowness) for ns in self.references(line.point, line.calm.workers)]
         return [
-            max(
-                (max(ns / best for ns, best in zip(seen.readings_ns, bests, strict=True)) - 1) / SLOWEST_READING,
-                seen.lost / MOST_LOST,
-            )
-            for seen in launch.calm.samples
+            sample.lost <= line.calm.most_lost and all(map(operator.le, sample.readings_ns, limits))
+            for sample in line.calm.samples
         ]
 
-    def calmest(self, launches: Sequence[Launch]) -> tuple[list[Launch], Conditions]:
-        """Each is as calm as its calmest sample."""
-        kept, conditions = calmest([min(self.disturbances(launch)) if launch.calm else None for launch in launches])
-        return [launches[i] for i in kept], conditions
+    def calm_lines(self, lines: Sequence[Launch]) -> tuple[Sequence[Launch], Conditions]:
+        """Returns those that have a calm sample, or else all."""
+        if not all(line.calm for line in lines):
+            return lines, "unwatched"
+        calm = [line for line in lines if any(self.calm_samples(line))]
+        return (calm, "calm") if calm else (lines, "disturbed")
+
+    def is_calm_in_reach(self, cores: int) -> bool:
+        """Many cores are seldom calm all at once, and then waiting is in vain. The latest launches on so many cores
+        tell, or those of a smaller team until there are enough."""
+        for count in sorted(self._launches_by_cores, reverse=True):
+            latest = list(self._launches_by_cores[count].values())[-_MOST_TO_JUDGE:]
+            if count <= cores and len(latest) >= _FEWEST_TO_JUDGE:
+                calm = [any(self.calm_samples(line)) for lines in latest for line in lines]
+                return sum(calm) >= _SHARE_IN_REACH * len(calm)
+        return True

@@ -1,15 +1,15 @@
 """Notices that a folder's spec.toml no longer says what was run."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from montbench.base.errors import UsageError
 from montbench.machine.description import Machine
 from montbench.plan.entries import Plan
+from montbench.plan.expand import make_plan
 from montbench.spec.load import load_spec, parse_spec
 from montbench.spec.schema import Spec
-from montbench.store.migrate import traces_of_edits
-from montbench.vocabulary.records import Launch
+from montbench.vocabulary.point import Point, without_ignored
 
 
 def _shown(value: object) -> object:
@@ -36,7 +36,11 @@ def spec_changes(old: Spec, new: Spec) -> Iterator[str]:
             yield from changes(f"spec, experiment {first['name']!r}: ", first, second)
 
 
-def spec_as_run(path: Path, machine: Machine, plan: Plan, launches: Iterable[Launch]) -> tuple[Spec, list[str]]:
+def _points_in(plan: Plan) -> set[Point]:
+    return {without_ignored(entry.point).model_copy(update={"cores": 1}) for entry in plan.entries}
+
+
+def spec_as_run(path: Path, machine: Machine, plan: Plan) -> tuple[Spec, list[str]]:
     """The spec behind a plan, as nearly as it is known, and how the file at `path` differs from it."""
     if plan.spec:
         spec = parse_spec(plan.spec, f"the spec in {path.with_name('plan.json')}", machine.declarations)
@@ -46,7 +50,8 @@ def spec_as_run(path: Path, machine: Machine, plan: Plan, launches: Iterable[Lau
             edits = [str(error)]
     else:
         spec = load_spec(path).spec
-        edits = list(traces_of_edits(spec, machine, plan, launches))
+        is_same = _points_in(plan) == _points_in(make_plan(spec, machine))
+        edits = [] if is_same else ["spec: its points are not those of plan.json"]
     planned = {entry.point.experiment for entry in plan.entries}
     for name in sorted(planned - spec.by_name.keys()):
         raise UsageError(f"{path} no longer has the experiment {name!r}, which this folder measured. Undo that edit")

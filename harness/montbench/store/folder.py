@@ -9,7 +9,7 @@ import re
 import socket
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -21,13 +21,14 @@ from montbench.machine.description import Machine
 from montbench.plan.entries import Plan
 from montbench.plan.goal import Goal
 from montbench.plan.schedule import Turn, schedule, still_missing
-from montbench.slurm.job import Job
+from montbench.slurm.job import SCRIPT_NAME, Job
 from montbench.slurm.query import job_state
 from montbench.spec.load import load_spec
 from montbench.spec.schema import Spec
+from montbench.store import migrate
+from montbench.store.command import LastCommand
 from montbench.store.edits import spec_as_run
-from montbench.store.log import check_schema, read_log
-from montbench.store.migrate import migrated
+from montbench.store.log import MALFORMED, check_schema, read_log
 from montbench.store.outputs import DATA, LIST_NAME, Outputs
 from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.records import Launch
@@ -59,9 +60,13 @@ class StoredRun:
         return sum(launch.wall_seconds for launch in (*self.launches, *self.probes))
 
     @property
+    def budget(self) -> float | None:
+        return self.goal.budget_of(self.spec, self.machine.cores_per_node * len(self.machine.hosts))
+
+    @property
     def seconds_left(self) -> float:
-        """Of its budget, if it has one."""
-        return max(0, (self.goal.budget_of(self.spec) or 0) - self.seconds_spent)
+        """Returns what is left of its budget, or 0 if it has none."""
+        return max(0, (self.budget or 0) - self.seconds_spent)
 
     @property
     def is_out_of_time(self) -> bool:
@@ -71,6 +76,15 @@ class StoredRun:
     @property
     def asked_plan(self) -> Plan:
         return self.goal.applied_to(self.spec, self.plan)
+
+    def as_asked(self) -> "StoredRun":
+        """Leaves out the experiments that --only has passed over, unless they had been begun."""
+        if not self.goal.only:
+            return self
+        asked = {entry.timed_point for entry in self.asked_plan.entries}
+        kept = {*self.goal.only, *(line.point.experiment for line in self.launches if line.point not in asked)}
+        entries = [entry for entry in self.plan.entries if entry.point.experiment in kept]
+        return replace(self, spec=self.spec.with_only(kept), plan=self.plan.model_copy(update={"entries": entries}))
 
     def missing_turns(self, retry: bool = False) -> list[Turn]:
         """The turns of the minimum rounds that it lacks. With `retry`, also those of extra rounds that failed."""
@@ -193,14 +207,15 @@ class RunFolder:
         try:
             text = path.read_bytes()
             check_schema(text, path)
-            return kind.model_validate(json.loads(text), context=own)
+            stored = json.loads(text)
+            return kind.model_validate(migrate.plan(stored) if kind is Plan else stored, context=own)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))
             raise UsageError(f"{path} is damaged: {f'{where}: ' if where else ''}{problem['msg']}") from None
-        except ValueError as error:
+        except MALFORMED as error:
             raise UsageError(f"{path} is damaged: {error}") from None
 
     def start(self, machine: Machine, plan: Plan) -> None:
@@ -220,8 +235,16 @@ class RunFolder:
     def add_job(self, job: Job) -> None:
         self.write_model("jobs.json", Jobs(jobs=[*self.read_jobs(), job]))
 
+    def read_command(self) -> LastCommand:
+        if (self.path / "command.json").exists():
+            return self.read_model("command.json", LastCommand)
+        return LastCommand.model_validate(migrate.command(self.path / SCRIPT_NAME))
+
+    def write_command(self, command: LastCommand) -> None:
+        self.write_model("command.json", command)
+
     def read_probes(self) -> list[Launch]:
-        return read_log(self.probes_path).launches
+        return read_log(self.probes_path, migrate.line).launches
 
     def read(self) -> StoredRun:
         if not self.spec_path.exists():
@@ -230,16 +253,16 @@ class RunFolder:
             raise UsageError(f"the run in {self.path} has not started yet")
         machine = self.read_model("machine.json", Machine)
         plan = self.read_model("plan.json", Plan, machine.declarations)
-        log, goal = read_log(self.launches_path, machine.declarations), self.read_goal()
+        log, goal = read_log(self.launches_path, migrate.line, machine.declarations), self.read_goal()
         planned = {entry.point for entry in plan.entries}
-        for launch in (launch for launch in log.launches if launch.point not in planned):
-            raise UsageError(
-                f"{self.path / 'plan.json'} is damaged, or is not that of its launches: it lacks {launch.point}"
-            )
-        spec, edits = spec_as_run(self.spec_path, machine, plan, log.launches)
+        for line in log.launches:
+            if line.point not in planned:
+                raise UsageError(
+                    f"{self.path / 'plan.json'} is damaged, or is not that of its launches: it lacks {line.point}"
+                )
+        spec, edits = spec_as_run(self.spec_path, machine, plan)
         if not set(goal.only) <= spec.by_name.keys():
             raise UsageError(f"{self.path / 'goal.json'} is damaged: `only` names no experiment of this run")
-        plan, launches = migrated(plan, log.launches)
-        probes = read_log(self.probes_path)
+        probes = read_log(self.probes_path, migrate.line)
         damaged = {self.launches_path.name: log.damaged_lines, self.probes_path.name: probes.damaged_lines}
-        return StoredRun(spec, machine, plan, goal, launches, probes.launches, damaged, log.retried, edits)
+        return StoredRun(spec, machine, plan, goal, log.launches, probes.launches, damaged, log.retried, edits)

@@ -4,14 +4,18 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from montbench.base.errors import MontbenchError, UsageError
 from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
+"""What reading or migrating damaged JSON may raise."""
 
 
 def check_schema(text: bytes, path: Path) -> None:
@@ -28,7 +32,7 @@ class Logged:
     retried: int
 
 
-def read_log(path: Path, own: OwnEngines | None = None) -> Logged:
+def read_log(path: Path, migrate: Callable[[Any, int], object], own: OwnEngines | None = None) -> Logged:
     """A later line takes the place of one that failed. A wrong answer takes the place of any."""
     launches: dict[object, Launch] = {}
     points: dict[Point, Point] = {}
@@ -36,8 +40,11 @@ def read_log(path: Path, own: OwnEngines | None = None) -> Logged:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:
-                launch = Launch.model_validate(json.loads(line), context=own)
-            except ValueError:
+                stored = migrate(json.loads(line), number)
+                if stored is None:
+                    continue
+                launch = Launch.model_validate(stored, context=own)
+            except MALFORMED:
                 check_schema(line, path)
                 if line.strip() and line.endswith(b"\n"):
                     damaged.append(number)

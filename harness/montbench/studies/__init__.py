@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from montbench.analysis.prose.answer import Tables
+from montbench.analysis.prose.layouts import Layout
 from montbench.analysis.results import Results
-from montbench.analysis.rows import Row
-from montbench.analysis.tables import Layout
 from montbench.spec.schema import Experiment, Spec
 from montbench.vocabulary.conclusions import Answer
 
@@ -19,19 +19,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    answer: Callable[[Results], Answer | None] = lambda results: None
+    answer: Callable[[Results, Tables], Answer | None] = lambda results, tables: None
     """Without one, the run's answer is the study's findings, or else the usual answer."""
     findings: Callable[[Results, Experiment], list[str] | None] = lambda results, experiment: None
-    """Sentences in place of an experiment's usual ones, or None for those. It is asked at each distance."""
+    """It gives sentences in place of an experiment's usual ones, or None for those."""
     caveats: Callable[[Results], Iterable[str]] = lambda results: ()
-    tables: Callable[[Results], Mapping[str, Sequence[Row]]] = lambda results: {}
+    tables: Callable[[Results], Tables] = lambda results: {}
     """Each becomes tables/NAME.csv."""
     shown: Mapping[str, Layout] = field(default_factory=dict)
-    """Those of them that stand in the answer."""
+    """These tables stand in the answer."""
     published: Sequence[str] = ()
-    """Files of results/published to copy beside those tables."""
+    """These files of results/published are copied beside the tables."""
     figures: "Callable[[Run], Iterable[Drawing]]" = lambda run: ()
-    """Drawn from the run folder's files alone."""
 
 
 def studies_of(spec: Spec) -> list[Study]:

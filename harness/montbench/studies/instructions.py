@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 from matplotlib.axes import Axes
 
-from montbench.analysis.result import Result
+from montbench.analysis.frames import Row, table_of
+from montbench.analysis.prose.answer import Tables
 from montbench.analysis.results import Results
-from montbench.analysis.rows import Row
 from montbench.base.resources import published_rows
 from montbench.base.wording import evenly, three_digits
 from montbench.spec.schema import Experiment
@@ -22,33 +22,24 @@ _CREDIT = (
 )
 
 
-class StageRow(Row):
-    stage: str
-    instructions: int
+def _published_stages(results: Results) -> Tables:
+    """They are only for a spec that names this study. Another may count quite different work."""
+    stages = published_rows("chuthamsatid-patel-2024") if results.run.spec.study == "instructions" else []
+    return {"stages": table_of({"stage": row["stage"], "instructions": int(row["instructions"])} for row in stages)}
 
 
-def _published_stages(results: Results) -> dict[str, list[StageRow]]:
-    """Only for a spec that names this study. Another may count quite different work."""
-    table = published_rows("chuthamsatid-patel-2024")
-    rows = [StageRow(stage=row["stage"], instructions=int(row["instructions"])) for row in table]
-    return {"stages": rows} if results.run.spec.study == "instructions" else {}
-
-
-def _name(results: Results, result: Result) -> str:
-    name = " with ".join(filter(None, [result.point.engine, results.identity(result)["variant"]]))
-    return f"{name} (kernel {result.record.kernel})" if result.record else name
+def _name(row: Row) -> str:
+    return " with ".join(filter(None, [row.engine, row.variant])) + f" (kernel {row.record.kernel})"
 
 
 def instruction_findings(results: Results, experiment: Experiment) -> list[str] | None:
     if not experiment.count_instructions:
         return None
     sentences = []
+    rows = [row for row in results.rows if row.experiment == experiment.name and row.status == "ok"]
     for bits in sorted(experiment.bits):
         counts = {
-            _name(results, result): count
-            for result in results.of(experiment)
-            if (result.point.bits, result.status) == (bits, "ok")
-            if (count := result.launches[0].instructions)
+            _name(row): row.lines[0].instructions for row in rows if row.bits == bits and row.lines[0].instructions
         }
         if len(counts) > 1:
             fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
@@ -70,7 +61,6 @@ def _bars(axes: Axes, names: Sequence[str], counts: Sequence[float], colours: Se
             textcoords="offset points",
             va="bottom",
             fontsize=8,
-            gid="wraps",
         )
     axes.set(xlabel="instructions", xticks=[], yticks=[], ylim=(len(names) - 0.6, -0.8))
 
@@ -81,10 +71,9 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> She
         Panel(f"Measured: {bits:,} bits", {f"bits={bits}"}, rows[rows.bits == bits])
         for bits in evenly(sorted(set(rows.bits)), 5)
     ]
-    sheet = Sheet(
-        run, panels + [Panel("Published: their whole program", {"source=published"}, stages)] * (not stages.empty)
-    )
-    said = "A shorter bar means fewer instructions."
+    if not stages.empty:
+        panels.append(Panel("Published: their whole program", {"source=published"}, stages))
+    sheet = Sheet(run, panels)
     for axes, (_, _, part) in sheet.panels:
         if part is stages:
             _bars(axes, list(stages.stage), list(stages.instructions), [GUIDE])
@@ -95,10 +84,9 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> She
             for name in zip(part.engine.map(run.title_of), part.variant, kernels, strict=True)
         ]
         _bars(axes, names, list(part.instructions), [look_of(engine, run.engines).colour for engine in part.engine])
-        said += f" At {part.bits.iloc[0]:,} bits the fewest are {part.instructions.iloc[-1]:,.0f}, for {names[-1]}."
     note = f"{run.machine}, {run.conclusions.provenance.get('architecture')}. A count repeats exactly, so it has no "
     note += f"interval. Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
-    return sheet.finish(title, said, note + _CREDIT * (not stages.empty))
+    return sheet.finish(title, "A shorter bar means fewer instructions.", note if stages.empty else note + _CREDIT)
 
 
 def _drawings(run: Run) -> Iterator[Drawing]:

@@ -1,44 +1,48 @@
 """One algorithm on four ways to talk, from OpenMP's own barriers to MPI's messages. The experiment is that of
 jobs/omp-vs-mpi.toml, found by name."""
 
-from montbench.analysis.answer import usual_answer
+from montbench.analysis.prose.answer import Tables, usual_answer
 from montbench.analysis.results import Results
+from montbench.analysis.tables.claims import Evidence
 from montbench.base.wording import counted, evenly
-from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import Engine
 
 RUNGS = {
-    "OpenMP's barriers": (Engine("omp:pfios-2011"), None),
-    "atomics between threads": (Engine("omp:pfios"), None),
-    "a shared window": (Engine("mpi:pfios"), "window"),
-    "messages": (Engine("mpi:pfios"), "messages"),
+    "OpenMP's barriers": ("omp:pfios-2011", None),
+    "atomics between threads": ("omp:pfios", None),
+    "a shared window": ("mpi:pfios", "window"),
+    "messages": ("mpi:pfios", "messages"),
 }
 _MOST_SIZES = 8
 
 
-def _rows(results: Results, experiment: Experiment) -> tuple[int, list[dict[str, str]]]:
-    """On the most cores of one node."""
-    cores = max((p for p in results.core_counts(experiment) if p <= results.binder.per_node), default=1)
-    rows = []
-    for bits in evenly(sorted(experiment.bits), _MOST_SIZES):
-        row = {"bits": f"{bits:,}"}
-        for rung, (engine, transport) in RUNGS.items():
-            result = results.at(experiment, engine, next(experiment.variants()).but(transport=transport), bits, cores)
-            speedup = results.speedup(result) if result else None
-            row[rung] = f"{speedup}{', disturbed' * speedup.is_disturbed}" if speedup else ""
-        rows.append(row)
-    return cores, rows
+def _cell(evidence: Evidence, rung: str, cores: int, bits: int) -> str:
+    engine, transport = RUNGS[rung]
+    row = evidence.at("ladder", engine, cores, bits, transport=transport)
+    speedup = evidence.results.speedup(row) if row else None
+    if not speedup:
+        return ""
+    notes = [str(speedup)]
+    if speedup.is_disturbed:
+        notes.append("disturbed")
+    if speedup.distance and not speedup.distance.is_usual:
+        notes.append(speedup.distance.name)
+    return ", ".join(notes)
 
 
-def _answer(results: Results) -> Answer | None:
-    answer = usual_answer(results, results.run.spec.experiment[0])
-    if answer and (experiment := results.run.spec.by_name.get("ladder")):
-        view = results.commonest_view
-        cores, answer.table = _rows(view, experiment)
-        where = f" that are {view.distance_name}" * (view.place is not None)
-        answer.table_title = f"Speedup of pFIOS on {counted(cores, 'core')}{where}, by what its workers talk through"
+def _answer(results: Results, tables: Tables) -> Answer | None:
+    """The table is for the most cores of one node."""
+    answer = usual_answer(results, results.run.spec.experiment[0], tables)
+    evidence = Evidence(results, results.binder.per_node)
+    if answer and evidence.sizes("ladder"):
+        cores = evidence.most_cores("ladder", results.binder.per_node)
+        answer.brief_table = None
+        answer.table_title = f"Measured speedup of pFIOS on {counted(cores, 'core')}, by what its workers talk through"
+        answer.table = [
+            {"bits": f"{bits:,}"} | {rung: _cell(evidence, rung, cores, bits) for rung in RUNGS}
+            for bits in evenly(evidence.sizes("ladder"), _MOST_SIZES)
+        ]
     return answer
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
-from montbench.analysis.rows import Row
+from montbench.analysis.frames import Cells, table_of
 from montbench.base.resources import published_rows
 from montbench.base.wording import counted, evenly
 from montbench.prediction import cost_model
 from montbench.studies import Study
 from montbench_plots.figures.axes import set_x, set_y
-from montbench_plots.figures.captions import footnote, what_it_shows
+from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import TIME, draw_lines, drawable
 from montbench_plots.figures.scaling import relabelled
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
@@ -30,24 +30,15 @@ def chen_schaumont_cycles(bits: int, cores: int, latency: float, sequential_cycl
     return cost_model.pshs_time(s, cores, s // cores, 1, cost_model.Rows(sequential_cycles / (2 * s * s)), link)
 
 
-class PublishedRow(Row):
-    bits: int
-    cores: int
-    latency_cycles: int
-    cycles: int
-    modelled_cycles: float | None
-
-
-def chen_schaumont_rows() -> Iterator[PublishedRow]:
+def chen_schaumont_rows() -> Iterator[Cells]:
     """Their table, with the model beside its 2-core rows: the printed latency fits their own model only there."""
     table = published_rows("chen-schaumont")
     sequential = {row["bits"]: int(row["cycles"]) for row in table if row["alg"] == "sos"}
     for row in (row for row in table if row["alg"] == "pshs"):
         bits, cores, latency = int(row["bits"]), int(row["cores"]), int(row["printed_ttu_cycles"])
         modelled = chen_schaumont_cycles(bits, cores, latency, sequential[row["bits"]]) if cores == 2 else None
-        yield PublishedRow(
-            bits=bits, cores=cores, latency_cycles=latency, cycles=int(row["cycles"]), modelled_cycles=modelled
-        )
+        names = {"bits": bits, "cores": cores, "latency_cycles": latency}
+        yield names | {"cycles": int(row["cycles"]), "modelled_cycles": modelled}
 
 
 def _draw_published(sheet: Sheet, axes: Axes, rows: pd.DataFrame) -> None:
@@ -81,11 +72,11 @@ def _draw(run: Run, planned: pd.DataFrame, published: pd.DataFrame, title: str) 
             _draw_published(sheet, axes, rows)
         else:
             draw_lines(sheet, axes, rows, "delay_ns", TIME, rows)
-    said = (
+    reading = (
         "A line is flat while the scheme hides the latency, and bends upward at its knee. The published machine counts "
-        f"cycles, so compare shapes and not values. {what_it_shows(run, ours, 'delay_ns', TIME)}"
+        "cycles, so compare shapes and not values."
     )
-    return sheet.finish(title, said, f"{footnote(run, ours, planned)} {_CREDIT}")
+    return sheet.finish(title, reading, f"{footnote(run, ours, planned)} {_CREDIT}")
 
 
 def latency_drawings(run: Run) -> Iterator[Drawing]:
@@ -96,4 +87,4 @@ def latency_drawings(run: Run) -> Iterator[Drawing]:
         yield Drawing("chen-schaumont", title, data, functools.partial(_draw, run, planned, published, title))
 
 
-STUDY = Study(tables=lambda results: {"chen-schaumont": list(chen_schaumont_rows())}, figures=latency_drawings)
+STUDY = Study(tables=lambda results: {"chen-schaumont": table_of(chen_schaumont_rows())}, figures=latency_drawings)

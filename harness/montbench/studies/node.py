@@ -12,16 +12,13 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from montbench.analysis.answer import usual_answer
-from montbench.analysis.peaks import Peak, curves, peak_of, team_sizes
+from montbench.analysis.frames import Cells, table_of
+from montbench.analysis.prose.answer import Tables, usual_answer
+from montbench.analysis.prose.phrases import flagged, for_a_reader
 from montbench.analysis.results import Results
-from montbench.analysis.rows import Row
-from montbench.analysis.sentences import flagged
-from montbench.analysis.swept import setting_findings
-from montbench.spec.schema import Experiment
+from montbench.analysis.statistics.rank import peaks
 from montbench.studies import Study
-from montbench.vocabulary.conclusions import Answer
-from montbench.vocabulary.engines import Engine
+from montbench.vocabulary.conclusions import Answer, Section
 from montbench.vocabulary.settings import SMT
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run
@@ -29,59 +26,51 @@ from montbench_plots.run import Run
 _SWATCHES = 5
 
 
-class LatencyRow(Row):
+def _latency_records(results: Results) -> Iterator[Cells]:
     """Cores are numbered in the order of compact placement."""
-
-    core: int
-    other_core: int
-    cpu: int
-    other_cpu: int
-    ns: float
-
-
-def _latency_rows(results: Results) -> Iterator[LatencyRow]:
-    readings = [list(itertools.chain(*x.parameters.pairs_ns)) for x in results.run.probes if x.parameters]
+    readings = [list(itertools.chain(*probe.parameters.pairs_ns)) for probe in results.run.probes if probe.parameters]
     pairs = list(itertools.combinations(enumerate(results.binder.binding(results.binder.per_node, None).cpus), 2))
-    by_pair = zip(*(each for each in readings if len(each) == len(pairs)), strict=True)
+    by_pair = zip(*(ns for ns in readings if len(ns) == len(pairs)), strict=True)
     for ((core, cpu), (other_core, other_cpu)), ns in zip(pairs, by_pair, strict=False):
-        yield LatencyRow(core=core, other_core=other_core, cpu=cpu, other_cpu=other_cpu, ns=statistics.median(ns))
-
-
-def _latency_in_words(results: Results) -> Iterator[str]:
-    if ns := [row.ns for row in _latency_rows(results)]:
-        extremes = " to ".join(dict.fromkeys(f"{each:,.0f}" for each in (min(ns), max(ns))))
-        yield f"A cache line passes between two of its cores in {extremes} ns. The figure core-latency has every pair."
-
-
-def _peak_at_largest(results: Results, experiment: Experiment, engine: Engine) -> Peak | None:
-    found = list(curves(results, experiment, engine, next(experiment.variants()), team_sizes(results, experiment)))
-    return peak_of(results, found[-1]) if found else None
+        yield {"core": core, "other_core": other_core, "cpu": cpu, "other_cpu": other_cpu, "ns": statistics.median(ns)}
 
 
 def _hardware_threads(results: Results) -> Iterator[str]:
-    experiments = results.run.spec.experiment
-    for experiment in (each for each in experiments if each.values_of("placement") == (SMT,)):
+    """Sets each engine's peak at the largest size against that in the first experiment."""
+    first, *others = results.run.spec.experiment
+    for experiment in [other for other in others if other.values_of("placement") == (SMT,)]:
         if not results.binder.hardware_threads:
             yield "No core here has a second hardware thread that may be used."
-        for engine in experiment.engines:
-            shared, apart = (_peak_at_largest(results, each, engine) for each in (experiment, experiments[0]))
-            if shared and apart and shared.best.point.bits == apart.best.point.bits:
+        shared_points = results.of(experiment)
+        for shared in peaks(
+            results,
+            shared_points[shared_points.team.notna() & (shared_points.bits == max(experiment.bits))],
+            ["engine"],
+        ):
+            row, points = shared.row, results.of(first)
+            for apart in peaks(results, points[(points.engine == row.engine) & (points.bits == row.bits)], []):
                 yield flagged(
-                    f"With a worker on every hardware thread of a core, {engine} peaks at {shared.speedup} on "
-                    f"{shared.best.point.cores_in_words} at {shared.best.point.bits:,} bits. With one on each core, it "
-                    f"peaks at {apart.speedup} on {apart.best.point.cores_in_words}",
-                    [],
-                    apart.speedup.is_disturbed,
+                    f"With a worker on every hardware thread of a core, {row.engine} peaks at {shared.speedup} on "
+                    f"{row.point.cores_in_words} at {row.bits:,} bits. With one on each core, it "
+                    f"peaks at {apart.speedup} on {apart.row.point.cores_in_words}",
+                    is_disturbed=apart.speedup.is_disturbed,
                 )
 
 
-def _answer(results: Results) -> Answer | None:
-    experiments = results.run.spec.experiment
-    if not (answer := usual_answer(results, experiments[0])):
+def _answer(results: Results, tables: Tables) -> Answer | None:
+    answer = usual_answer(results, results.run.spec.experiment[0], tables)
+    if not answer:
         return None
-    starkest = [said[0] for experiment in experiments for said in setting_findings(results, experiment)[:1]]
-    added = (*starkest, *_hardware_threads(results), *_latency_in_words(results))
-    answer.sentences += map(results.titles(experiments[0].baseline).in_words, added)
+    paragraph = " ".join(for_a_reader(sentence, results.titles()) for sentence in _hardware_threads(results))
+    if paragraph:
+        answer.sections.append(Section(question="Do hardware threads help?", paragraph=paragraph))
+    latencies = tables["core-latency"]
+    if not latencies.empty:
+        extremes = " to ".join(dict.fromkeys(f"{ns:,.0f}" for ns in (latencies.ns.min(), latencies.ns.max())))
+        paragraph = f"A cache line passes between two of them in {extremes} ns."
+        answer.sections.append(
+            Section(question="How far apart are the cores?", paragraph=paragraph, figure="core-latency")
+        )
     return answer
 
 
@@ -101,11 +90,11 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     axes.grid(visible=False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(8, integer=True))
-    said = (
+    reading = (
         "Each square is the time that a cache line takes between two cores. Dark blocks are cores that share a cache."
     )
     note = f"{run.machine}. Cores are in the order of compact placement. White lines part NUMA domains and sockets."
-    return sheet.finish(title, said, note)
+    return sheet.finish(title, reading, note)
 
 
 def _drawings(run: Run) -> Iterator[Drawing]:
@@ -114,4 +103,6 @@ def _drawings(run: Run) -> Iterator[Drawing]:
         yield Drawing("core-latency", title, rows, functools.partial(_draw, run, rows, title))
 
 
-STUDY = Study(answer=_answer, tables=lambda results: {"core-latency": list(_latency_rows(results))}, figures=_drawings)
+STUDY = Study(
+    answer=_answer, tables=lambda results: {"core-latency": table_of(_latency_records(results))}, figures=_drawings
+)

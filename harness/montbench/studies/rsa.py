@@ -1,23 +1,24 @@
 """What to do with p cores for RSA: the best use for latency and for throughput at each key size, and what CRT saves."""
 
-import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from montbench.analysis.comparison import Comparison, as_comparison
-from montbench.analysis.result import Result
+from montbench.analysis.frames import Row
+from montbench.analysis.prose.phrases import flagged, within_a_sentence
 from montbench.analysis.results import Results
+from montbench.analysis.statistics.rank import Ranking, rank
+from montbench.analysis.tables.summary import baseline_labels, is_blinded
+from montbench.base.lists import grouped
 from montbench.base.wording import TIE_IN_WORDS, counted
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.values import RSA_OPS
-from montbench_plots.figures.captions import explanation, footnote
+from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import LATENCY, THROUGHPUT, Metric, draw_lines, drawable
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.run import Run, good, parallel_rows
+from montbench_plots.run import Run, good
 
-_DISTURBED = " (on disturbed cores)"
 _USES = {
     "product": "splitting each product",
     "halves": "running the halves side by side",
@@ -25,74 +26,68 @@ _USES = {
 }
 
 
-def _variant(results: Results, result: Result, *named_otherwise: str) -> str:
-    keys = results.run.spec.by_name[result.point.experiment].swept_keys
-    return result.point.settings.describe([key for key in keys if key not in named_otherwise])
+def _variant(row: Row, without: str) -> str:
+    return " ".join(label for key, label in row.labels.items() if key != without)
 
 
-def _best(results: Results, field: list[Result], for_latency: bool) -> str:
-    def blocks(result: Result) -> int:
-        return result.point.blocks_at_once if for_latency else 1
-
-    def speed(result: Result, over: Result) -> Comparison:
-        found = results.speed(result, over)
-        assert found
-        return as_comparison(found.times(blocks(over) / blocks(result)), found.terms, found.conditions)
-
-    def name(result: Result) -> str:
-        point = result.point
-        variant = _variant(results, result, "split")
-        return f"{_USES[str(point.settings.split)]} ({', '.join(filter(None, [point.engine, variant]))})"
-
-    first, second, *_ = sorted(field, key=lambda result: statistics.median(result.times) * blocks(result))
-    if speed(first, second).value < 1:
-        first, second = second, first
-    gain, lead = name(first), speed(first, second)
-    is_disturbed = lead.is_disturbed
-    if baseline := results.baseline_of(first):
-        whose = " with ".join(filter(None, [baseline.point.engine, results.baseline_variant(first)]))
-        gain += f", at {speed(first, baseline)} the speed of {whose}"
-        is_disturbed |= speed(first, baseline).is_disturbed
-    if lead.verdict == "tie":
-        gain += f", in a {TIE_IN_WORDS}, with {name(second)}"
-    elif lead.verdict != "faster":
-        gain += f", though its lead over {name(second)} is inconclusive"
-    return gain + _DISTURBED * is_disturbed
+def _use(row: Row) -> str:
+    return f"{_USES[row.point.settings.split]} ({', '.join(filter(None, [row.engine, _variant(row, 'split')]))})"
 
 
-def _advice(results: Results, ok: list[Result], experiment: Experiment) -> Iterator[str]:
-    cores = results.core_counts(experiment)[-1]
-    for bits in sorted(experiment.bits):
-        field = [r for r in ok if (r.point.bits, r.point.cores) == (bits, cores) and r.point.engine.is_parallel]
-        field = [r for r in field if r.point.settings.crt is not False] or field
+def _best_use(results: Results, contest: Ranking, goal: str) -> str:
+    leader = contest.leader
+    speedup = results.speedup(leader)
+    if speedup and speedup.verdict == "slower":
+        return f"The {goal} comes from one core alone."
+    text = f"The {goal} comes from {_use(leader)}"
+    if speedup:
+        labels = " ".join(baseline_labels(results, leader).values())
+        baseline = " with ".join(filter(None, [results.experiment_of(leader).baseline, labels]))
+        text += f", at {speedup} the speed of {baseline}"
+    is_disturbed = bool(speedup and speedup.is_disturbed)
+    if contest.leads and contest.verdict == "tie":
+        text += f", in a {TIE_IN_WORDS}, with {_use(contest.margin.over)}"
+    elif contest.leads and contest.verdict == "inconclusive":
+        text += f", though its lead over {_use(contest.margin.over)} is inconclusive"
+    return flagged(text, is_disturbed=is_disturbed)
+
+
+def _advice(results: Results, rows: Sequence[Row]) -> Iterator[str]:
+    """A worker with blocks of its own finishes none of them sooner than one core would. So only the other splits
+    race for latency, and all race for throughput."""
+    cores = max(row.cores for row in rows)
+    teams = [row for row in rows if row.team == cores]
+    teams = [row for row in teams if row.point.settings.crt is not False] or teams
+    for bits, field in grouped(teams, lambda row: row.bits).items():
+        sharing = [row for row in field if row.point.blocks_at_once == 1]
+        where = f"At {bits:,} bits on {counted(cores, 'core')}"
+        sentences = [
+            _best_use(results, contest, goal)
+            for goal, entrants in (("least latency", sharing), ("most throughput", field))
+            for contest in rank(results, results.table_with(entrants), "id", [])
+        ]
         if len(field) > 1:
-            yield (
-                f"At {bits:,} bits on {counted(cores, 'core')}, the least latency comes from "
-                f"{_best(results, field, True)}. "
-                f"The most throughput comes from {_best(results, field, False)}."
-            )
+            yield f"{where}, {within_a_sentence(' '.join(sentences))}"
 
 
-def _crt_gains(results: Results, ok: list[Result]) -> Iterator[str]:
+def _crt_gains(results: Results, rows: Sequence[Row]) -> Iterator[str]:
     gains: dict[str, list[str]] = {}
-    for result in ok:
-        point = result.point
-        without = results.good(point.with_settings(crt=False))
-        if point.settings.crt and point.cores == 1 and (saving := results.speed(result, without)):
-            gain = f"{saving} at {point.bits:,} bits{_DISTURBED * saving.is_disturbed}"
-            who = " with ".join(filter(None, [point.engine, _variant(results, result, "crt")]))
-            gains.setdefault(who, []).append(gain)
-    for engine, said in gains.items():
-        yield f"CRT speeds {engine} up by {', '.join(said)}."
+    for row in rows:
+        if row.point.settings.crt and row.cores == 1 and "crt" in row.labels:
+            saving = results.speed(row, over=results.counterpart(row, crt="crt=false"))
+            if saving:
+                who = " with ".join(filter(None, [row.engine, _variant(row, "crt")]))
+                gain = flagged(f"{saving} at {row.bits:,} bits", is_disturbed=saving.is_disturbed)
+                gains.setdefault(who, []).append(gain.removesuffix("."))
+    for who, by_size in gains.items():
+        yield f"CRT speeds {who} up by {', '.join(by_size)}."
 
 
 def _findings(results: Results, experiment: Experiment) -> list[str] | None:
-    """None unless the experiment sweeps the split or CRT."""
-    ok = [r for r in results.of(experiment) if r.status == "ok" and r.times and r.entry.source == "measured"]
-    return [
-        *(_advice(results, ok, experiment) if "split" in experiment.swept_keys else ()),
-        *_crt_gains(results, ok),
-    ] or None
+    """Returns None unless the experiment sweeps the split or CRT."""
+    rows = [row for row in results.rows_in(results.of(experiment)) if row.source == "measured"]
+    advice = list(_advice(results, rows)) if rows and "split" in experiment.swept_keys else []
+    return [*advice, *_crt_gains(results, rows)] or None
 
 
 def _hardening(all_are_blinded: bool) -> str:
@@ -102,18 +97,18 @@ def _hardening(all_are_blinded: bool) -> str:
 
 
 def _caveats(results: Results) -> Iterator[str]:
-    private = [r for r in results if r.is_blinded is not None and r.times]
-    if any(r.point.engine == "peer:openssl" for r in private):
-        yield _hardening(all(r.is_blinded for r in private))
+    private = [row for row in results.rows if is_blinded(row) is not None and row.is_good]
+    if any(row.engine == "peer:openssl" for row in private):
+        yield _hardening(all(map(is_blinded, private)))
 
 
 def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, metric: Metric, title: str) -> Sheet:
-    sheet = Sheet(run, [Panel("", set(), rows)], least_width=8)
+    sheet = Sheet(run, [Panel("", set(), rows)])
     draw_lines(sheet, sheet.panels[0][0], rows, "bits", metric, rows, x_label="key size (bits)")
     note = footnote(run, rows, planned)
     if ((rows.engine == "peer:openssl") & (rows.op == "rsa-private")).any():
-        note += " " + _hardening(bool((rows.blinded == "True").all()))
-    return sheet.finish(title, explanation(sheet, "bits", metric), note)
+        note += " " + _hardening(bool(rows.blinded.all()))
+    return sheet.finish(title, metric.reading, note)
 
 
 def _drawings_of(run: Run, experiment: str) -> Iterator[Drawing]:
@@ -121,7 +116,7 @@ def _drawings_of(run: Run, experiment: str) -> Iterator[Drawing]:
     if planned.op.iloc[0] not in RSA_OPS or planned.instructions.notna().any():
         return
     cores = max(good(planned).cores, default=1)
-    shown = planned[~parallel_rows(planned) | (planned.cores == cores)]
+    shown = planned[~planned.parallel | (planned.cores == cores)]
     for metric in (LATENCY, THROUGHPUT):
         rows = drawable(shown, "bits", metric)
         heading = f"{metric.column.title()} of {{}} on {counted(cores, 'core')}"

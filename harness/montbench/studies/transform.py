@@ -1,25 +1,15 @@
 """Babayeva's 2011 report, on RSA with every number spread over MPI ranks: her claims, judged by this run, and her
 machine's BSP parameters beside this one's. The experiments are those of jobs/transform.toml, found by name."""
 
-import statistics
 from collections.abc import Iterator
 
-from montbench.analysis.answer import usual_answer
-from montbench.analysis.claims import (
-    LINEAR,
-    UNTESTABLE,
-    ClaimRow,
-    Evidence,
-    claim_row,
-    claims_layout,
-    tally_in_words,
-    together,
-)
-from montbench.analysis.modelled import parameter_rows
-from montbench.analysis.result import Result
+from montbench.analysis.frames import Cells, Row, rows_of, table_of
+from montbench.analysis.prose.answer import MOST_FINDINGS, Tables, usual_answer
+from montbench.analysis.prose.claims import claims_layout, tally
+from montbench.analysis.prose.layouts import Layout
 from montbench.analysis.results import Results
-from montbench.analysis.rows import Row
-from montbench.analysis.tables import Layout
+from montbench.analysis.tables.claims import LINEAR, UNTESTABLE, Evidence, claim_cells, together
+from montbench.analysis.tables.modelled import parameters_table
 from montbench.base.resources import published_rows
 from montbench.base.wording import counted, evenly, readable_seconds, three_digits
 from montbench.prediction.parameters import Measured
@@ -40,11 +30,11 @@ _BSP: Layout = (
 )
 
 
-def _short_keys(evidence: Evidence) -> Iterator[ClaimRow]:
+def _short_keys(evidence: Evidence) -> Iterator[Cells]:
     sizes = [bits for bits in evidence.sizes("rsa") if bits <= LONGEST_PUBLISHED_KEY]
     for p in evidence.counts("rsa"):
         speeds = {f"{bits:,} bits": evidence.faster("rsa", RANKS, p, RANKS, bits=bits) for bits in sizes}
-        yield claim_row(
+        yield claim_cells(
             f"Up to {LONGEST_PUBLISHED_KEY:,} bits, RSA is slower on {p} ranks than on one",
             "rsa-time",
             "slower",
@@ -53,11 +43,11 @@ def _short_keys(evidence: Evidence) -> Iterator[ClaimRow]:
         )
 
 
-def _long_operands(evidence: Evidence) -> Iterator[ClaimRow]:
+def _long_operands(evidence: Evidence) -> Iterator[Cells]:
     for p in evidence.counts("scaling"):
         speed = evidence.faster("scaling", RANKS, p, ONE_CORE)
         for claim, least in (("gain from", 1), ("scale perfectly to", LINEAR * p)):
-            yield claim_row(
+            yield claim_cells(
                 f"Long enough operands {claim} {p} ranks",
                 "scaling-speedup",
                 "assumed",
@@ -66,7 +56,7 @@ def _long_operands(evidence: Evidence) -> Iterator[ClaimRow]:
             )
 
 
-def claim_rows(results: Results) -> list[ClaimRow]:
+def claim_records(results: Results) -> list[Cells]:
     evidence = Evidence(results, PUBLISHED_CORES)
     saving = [(evidence.at("crt", RANKS, crt=False), 1.0), (evidence.at("crt", RANKS, crt=True), -1.0)]
     return [
@@ -76,65 +66,59 @@ def claim_rows(results: Results) -> list[ClaimRow]:
     ]
 
 
-class BspRow(Row):
-    source: str
-    team: str
-    cores: int
-    r: str
-    g: str
-    l: str  # noqa: E741
-    g_time: str
-    l_time: str
-
-
-def _bsp_row(source: str, team: str, cores: int, rate: float, per_word: float, per_step: float) -> BspRow:
+def _bsp_cells(source: str, team: str, cores: int, rate: float, per_word: float, per_step: float) -> Cells:
     """A cost of 0 was not measured, as on one core."""
     costs = {"g": per_word, "l": per_step}
     counts = {name: three_digits(cost) if cost else "" for name, cost in costs.items()}
     times = {f"{name}_time": readable_seconds(cost / rate) if cost else "" for name, cost in costs.items()}
-    return BspRow(source=source, team=team, cores=cores, r=three_digits(rate / 1e6), **counts, **times)
+    return {"source": source, "team": team, "cores": cores, "r": three_digits(rate / 1e6), **counts, **times}
 
 
-def bsp_rows(results: Results) -> Iterator[BspRow]:
+def _bsp_records(results: Results) -> Iterator[Cells]:
     for row in published_rows("babayeva-2011"):
-        yield _bsp_row("published", "mpi", int(row["cores"]), 1e6 * int(row["r"]), int(row["g"]), int(row["l"]))
-    for here in parameter_rows(Measured(results.run.probes, results.bests)):
-        source = "measured" + ", disturbed" * (here.conditions == "disturbed")
-        yield _bsp_row(source, here.team, here.cores, here.bsp_r, here.bsp_g, here.bsp_l)
+        yield _bsp_cells("published", "mpi", int(row["cores"]), 1e6 * int(row["r"]), int(row["g"]), int(row["l"]))
+    for here in rows_of(parameters_table(Measured(results.run.probes, results.judge))):
+        source = "measured, disturbed" if here.conditions == "disturbed" else "measured"
+        yield _bsp_cells(source, here.team, here.cores, here.bsp_r, here.bsp_g, here.bsp_l)
 
 
-def _time(result: Result | None) -> str:
-    disturbed = ", disturbed" * bool(result and result.conditions == "disturbed")
-    return readable_seconds(statistics.median(result.times)) + disturbed if result else ""
+def _time(results: Results, row: Row | None) -> str:
+    time = results.time(row) if row else None
+    if not time:
+        return ""
+    return readable_seconds(time.value) + (", disturbed" if time.is_disturbed else "")
 
 
-def _times_side_by_side(evidence: Evidence) -> tuple[str, list[dict[str, str]]]:
-    if not (experiment := evidence.experiments.get("algorithms")):
-        return "", []
-    results = evidence.results
-    cores = max((p for p in results.core_counts(experiment) if p <= results.binder.per_node), default=1)
-    headings = {results.titles().of(e) + ", 1 core" * (not e.is_parallel): e for e in experiment.entrants}
-    return f"The median time of one multiplication on {counted(cores, 'core')}", [
-        {"bits": f"{bits:,}"} | {h: _time(evidence.at("algorithms", e, cores, bits)) for h, e in headings.items()}
+def _show_times_side_by_side(answer: Answer, evidence: Evidence) -> None:
+    results, cores = evidence.results, evidence.most_cores("algorithms", evidence.results.binder.per_node)
+    engines = {
+        results.titles().of(engine) + ("" if engine.is_parallel else ", 1 core"): engine
+        for engine in evidence.experiments["algorithms"].entrants
+    }
+    answer.table_title = f"The median measured time of one multiplication on {counted(cores, 'core')}"
+    answer.table = [
+        {"bits": f"{bits:,}"}
+        | {name: _time(results, evidence.at("algorithms", engine, cores, bits)) for name, engine in engines.items()}
         for bits in evenly(evidence.sizes("algorithms"), _MOST_SIZES)
     ]
+    answer.brief_table, answer.figure = None, "algorithms-time-by-size"
 
 
-def _answer(results: Results) -> Answer:
-    evidence, rows = Evidence(results, PUBLISHED_CORES), claim_rows(results)
+def _answer(results: Results, tables: Tables) -> Answer:
+    evidence, claims = Evidence(results, PUBLISHED_CORES), tables["claims"]
     scaling = evidence.experiments.get("scaling")
-    answer = (scaling and usual_answer(results, scaling)) or Answer(sentences=[])
-    answer.sentences += tally_in_words(rows, "Babayeva's")
-    answer.sentences += [f"{row.claim}: {row.verdict}." for row in rows if row.verdict != UNTESTABLE]
-    title, table = _times_side_by_side(evidence)
-    if table:
-        answer.table_title, answer.table, answer.figure = title, table, "algorithms-time-by-size"
+    answer = (scaling and usual_answer(results, scaling, tables)) or Answer(sentences=[])
+    verdicts = [f"{claim.claim}: {claim.verdict}." for claim in rows_of(claims) if claim.verdict != UNTESTABLE]
+    on_claims = " ".join([tally(claims, "Babayeva's"), *verdicts])
+    answer.sentences = [*answer.sentences[: MOST_FINDINGS - 1], on_claims]
+    if "algorithms" in evidence.experiments:
+        _show_times_side_by_side(answer, evidence)
     return answer
 
 
 STUDY = Study(
     answer=_answer,
-    tables=lambda results: {"claims": claim_rows(results), "bsp": list(bsp_rows(results))},
+    tables=lambda results: {"claims": table_of(claim_records(results)), "bsp": table_of(_bsp_records(results))},
     shown={"claims": claims_layout("Babayeva's claims"), "bsp": _BSP},
     published=["babayeva-2011.csv"],
 )

@@ -17,14 +17,16 @@ POP_FACTORS = {
 
 
 class Table(BaseModel):
-    """As a reader sees it. A column called Figure holds the names of figures, and links to them."""
+    """A table as a reader sees it. A column called Figure holds the names of figures, and links to them."""
 
     name: str = ""
     caption: str
     rows: list[dict[str, str]]
-    """Each by heading."""
+    """Each row has its cells by heading."""
+    notes: list[str] = []
+    """They go under the table, and explain its marks."""
     experiment: str = ""
-    """If it is the results of one. The caption then has {} for its work."""
+    """This is set for the results of one experiment."""
 
     @property
     def headings(self) -> list[str]:
@@ -33,24 +35,16 @@ class Table(BaseModel):
 
     @property
     def numeric(self) -> set[str]:
-        """The headings of the columns that hold only counts."""
+        """Returns the headings of the columns that hold only counts."""
         return {name for name in self.headings if all(re.fullmatch(r"[\d,–]*", row[name]) for row in self.rows)}
 
 
-class Race(BaseModel):
-    """The engines of the answer against each other, by size, at one distance."""
+class Section(BaseModel):
+    """One of the report's questions, with its answer."""
 
-    cores: int
-    """The most. With several counts, each engine is on its best."""
-    variants: dict[str, str]
-    """By engine."""
-    starts_to_pay: dict[str, tuple[int | None, int]]
-    """By engine: the last size that surely gains nothing, and the first that surely gains."""
-    outcomes: dict[int, str]
-    """By size: the winner, "tie" or "inconclusive"."""
-    distance_ns: float | None = None
-    where: str = ""
-    """The distance in words."""
+    question: str
+    paragraph: str
+    figure: str = ""
 
 
 class Answer(BaseModel):
@@ -59,40 +53,42 @@ class Answer(BaseModel):
     sentences: list[str]
     table_title: str = ""
     table: list[dict[str, str]] = []
+    brief_table: Table | None = None
+    """It stands in for the table where there is no room for intervals."""
+    sections: list[Section] = []
     experiment: str = ""
-    races: list[Race] = []
     figure: str = ""
-    """The one that shows it, if that is not the experiment's first."""
+    """It names the figure that shows the answer, if that is not the experiment's first."""
+    headline: str = ""
+    """It is the title of the headline figure."""
+    points: list[int] = []
+    """These rows of the summary are drawn in the headline figure."""
 
 
-class Conclusions(Stored):
-    study: str | None
+class Conclusions(Stored, BaseModel):
+    study: str | None = None
     machine: str
-    machine_caveats: dict[str, str]
-    """For the figures, by the column that must exceed 1 for the caveat to bear on one."""
-    baseline: str
-    """Empty unless all experiments have the same."""
+    machine_caveats: dict[str, str] = {}
+    """They are for the figures, by the column that must exceed 1 for the caveat to bear on one."""
+    baseline: str = ""
+    """It is empty unless all experiments have the same."""
     gmp: str
-    """What the run's GMP is called."""
+    """It is what the run's GMP is called."""
     own_engines: list[str]
-    answer: Answer
-    boundaries: dict[int, str]
-    findings: dict[str, list[str]]
-    """By experiment."""
-    caveats: list[str]
-    ended_by: str
-    measuring: list[str]
-    """What ended the run, and how calm the cores were."""
-    methods: str
-    provenance: dict[str, str]
-    """The machine and the builds, by heading."""
-    variants: dict[str, dict[str, str]]
-    """The parts of each variant's name, by setting."""
-    text_columns: list[str]
-    """Those of any table that do not hold numbers."""
-    tables: dict[str, Table]
-    """Those that have rows."""
-    study_tables: list[str]
+    answer: Answer = Answer(sentences=[])
+    boundaries: dict[int, str] = {}
+    findings: dict[str, list[str]] = {}
+    """Each experiment has its own."""
+    caveats: list[str] = []
+    ended_by: str = ""
+    ending: str = ""
+    methods: str = ""
+    provenance: dict[str, str] = {}
+    """It describes the machine and the builds, by heading."""
+    variants: dict[str, dict[str, str]] = {}
+    """It gives the parts of each variant's name, by setting."""
+    tables: dict[str, Table] = {}
+    study_tables: list[str] = []
 
     @property
     def titles(self) -> Titles:
@@ -103,6 +99,5 @@ class ComparisonPage(BaseModel):
     """What `montbench compare` says, on the terminal and on its page."""
 
     opening: list[str]
-    sections: list[tuple[Table, list[str]]]
-    """For each later run: a table and notes."""
-    closing: str
+    tables: list[Table]
+    closing: list[str]

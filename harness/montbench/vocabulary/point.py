@@ -29,6 +29,11 @@ class Point(BaseModel, frozen=True):
     settings: Settings
 
     @property
+    def work(self) -> tuple[object, ...]:
+        """Returns all that identifies it, apart from the experiment that asked for it."""
+        return self.engine, self.op, self.bits, self.cores, self.settings
+
+    @property
     def exponent_length(self) -> int:
         return self.settings.exp_bits or self.bits
 

@@ -1,5 +1,6 @@
 """What a binary prints for a launch, and the line of launches.jsonl that keeps it."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import (
@@ -18,7 +19,16 @@ from montbench.vocabulary.settings import MAY_BE_CUT_DOWN, SETTINGS
 
 Status = Literal["ok", "skipped", "failed", "wrong", "oversubscribed"]
 BAD: tuple[Status, ...] = ("failed", "wrong")
+Conditions = Literal["calm", "disturbed", "unwatched"]
 Samples = Annotated[list[PositiveInt], Field(min_length=1)]
+ACTIVITIES = ("computing", "waiting", "communicating", "merging", "imbalance")
+
+
+def worst_of(conditions: Iterable[Conditions]) -> Conditions:
+    kinds = set(conditions)
+    if "disturbed" in kinds:
+        return "disturbed"
+    return "calm" if kinds == {"calm"} else "unwatched"
 
 
 class Worker(BaseModel):
@@ -52,21 +62,24 @@ class Profile(BaseModel):
 class Sighting(BaseModel):
     """What the calibration loop saw of one sample. docs/formats.md defines the keys."""
 
-    readings_ns: list[PositiveInt]
+    readings_ns: Samples
     lost: float
-    unrest: float = 0
-    """Only in old runs: see store/migrate.py."""
 
 
 class Watched(BaseModel):
     attempts: PositiveInt
     waited_ns: NonNegativeInt = 0
-    best_ns: Samples
+    most_slowness: PositiveFloat
+    most_lost: PositiveFloat
     samples: Annotated[list[Sighting], Field(min_length=1)]
+
+    @property
+    def workers(self) -> int:
+        return len(self.samples[0].readings_ns)
 
     @model_validator(mode="after")
     def _has_every_core(self) -> "Watched":
-        if any(len(seen.readings_ns) != len(self.best_ns) for seen in self.samples):
+        if any(len(sample.readings_ns) != self.workers for sample in self.samples):
             raise ValueError("every sample has a reading from each core")
         return self
 

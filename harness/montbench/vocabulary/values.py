@@ -14,6 +14,7 @@ MAX_THREADS = 1024
 MAX_BITS = 1 << 24
 MAX_CORES = 65_536
 MAX_REPEATS = 10_000
+FEWEST_LAUNCHES = 5  # for an interval, and so for a verdict
 MAX_TRACED_PRODUCTS = 100
 MAX_SECONDS = 10**7
 MAX_NAME_BYTES = 72  # a file name holds 255, and a character may grow threefold in one

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from montbench.base.wording import counted, evenly, factor_with_interval, listed
+from montbench.base.wording import counted, evenly
 from montbench_plots.figures.axes import set_x
 from montbench_plots.figures.captions import footnote, machine_caveats
 from montbench_plots.figures.lines import X_LABELS
@@ -28,7 +28,9 @@ def _profile_panel(run: Run, workers: pd.DataFrame) -> Panel:
     overhead = f"{first.profiling_slowdown - 1:+.0%}"
     if pd.notna(first.profiling_slowdown_lo):
         overhead += f" [{first.profiling_slowdown_lo - 1:+.0%}, {first.profiling_slowdown_hi - 1:+.0%}]"
-    return panel_of(run, workers, f"profiling overhead {overhead}" + ", disturbed" * (first.conditions == "disturbed"))
+    if first.conditions == "disturbed":
+        overhead += ", disturbed"
+    return panel_of(run, workers, f"profiling overhead {overhead}")
 
 
 def _stack(sheet: Sheet, axes: Axes, workers: pd.DataFrame) -> None:
@@ -46,20 +48,12 @@ def _draw_profiles(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: 
     sheet = Sheet(run, panels, MOST_SMALL_PANELS, columns=4 if table.engine.nunique() == 4 else None)
     for axes, panel in sheet.panels:
         _stack(sheet, axes, panel.rows)
-    largest = sheet.shown_rows.pipe(lambda rows: rows[rows.bits == rows.bits.max()])
-    shares = [
-        f"{own.computing.mean():.0%} for {run.title_of(str(engine))}"
-        for engine, own in largest.groupby("engine", sort=False)
-    ]
-    said = (
-        "Each bar is one worker's time. All that is not computing is the cost of sharing the work. "
-        f"At {largest.bits.iloc[0]:,} bits, the share spent computing is {listed(shares)}."
-    )
+    reading = "Each bar is one worker's time. All that is not computing is the cost of sharing the work."
     notes = [f"{run.machine}. Measured in separate launches that feed no timing.", *machine_caveats(run, good(planned))]
-    return sheet.finish(title, said, " ".join(notes))
+    return sheet.finish(title, reading, " ".join(notes))
 
 
-def _factor_panel(run: Run, part: pd.DataFrame) -> Panel:
+def _factor_panel(part: pd.DataFrame) -> Panel:
     first = part.iloc[0]
     title = ", ".join(
         filter(None, [counted(first.cores, "core"), first.variant, *sorted(set(part.source) - {"measured"})])
@@ -68,7 +62,13 @@ def _factor_panel(run: Run, part: pd.DataFrame) -> Panel:
 
 
 def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Sheet:
-    sheet = Sheet(run, [_factor_panel(run, part) for _, part in table.groupby(["variant", "cores"], sort=False)])
+    distances = planned[planned.engine == "omp:pfios"][["bits", "cores", "distance"]].drop_duplicates(["bits", "cores"])
+    table = (
+        table.merge(distances).sort_values("cores", kind="stable").pipe(lambda usual: table if usual.empty else usual)
+    )
+    if not run.paper and (table.cores > 1).any():
+        table = table[table.cores > 1]
+    sheet = Sheet(run, [_factor_panel(part) for _, part in table.groupby(["variant", "cores"], sort=False)])
     values = sheet.shown_rows[list(_FACTORS)]
     for axes, (_, _, part) in sheet.panels:
         for i, (name, (usual, marker, label)) in enumerate(_FACTORS.items()):
@@ -79,21 +79,20 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
         axes.set(xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
         set_x(axes, table.bits, log=True)
         sheet.scale_y(axes, min(values.min().min(), 1) / 1.3, max(values.max().max(), 1) * 1.3, wants_log=True)
-    row = sheet.panels[-1][1].rows.iloc[0]
-    parts = [f"{name} {factor_with_interval(row[name], row[f'{name}_lo'], row[f'{name}_hi'])}" for name in _FACTORS]
-    said = (
-        "The three parts multiply to the gap, and a value above 1 favours pFIOS on OpenMP. "
-        f"At {row.bits:,} bits on {counted(row.cores, 'core')}, it shows: {listed(parts)}."
+    reading = (
+        "Each line is a ratio of times. Above 1, the runtime's line favours OpenMP and the algorithm's favours pFIOS. "
+        "With their interaction, they multiply to the gap."
     )
     drawn = good(planned).pipe(lambda rows: rows[rows.cores.isin(sheet.shown_rows.cores)])
-    return sheet.finish(title, said, footnote(run, drawn, planned))
+    return sheet.finish(title, reading, footnote(run, drawn, planned))
 
 
 def breakdown_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned = run.rows(experiment)
-    if not (factors := run.table("factors", experiment)).empty:
+    factors, profiles = run.table("factors", experiment), run.table("profiles", experiment)
+    if not factors.empty:
         heading = "Algorithm or runtime, in {}"
         yield Drawing.of(run, planned, "factors", heading, factors, _draw_factors, planned, factors)
-    if not (profiles := run.table("profiles", experiment)).empty:
+    if not profiles.empty:
         heading = "Each worker's time in {}"
         yield Drawing.of(run, planned, "profile", heading, profiles, _draw_profiles, planned, profiles)

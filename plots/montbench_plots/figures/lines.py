@@ -14,9 +14,8 @@ from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.marks import Mark, draw_level, draw_marks, marks_of
 from montbench_plots.figures.sheet import Sheet
 from montbench_plots.figures.style import GUIDE, foreground, look_of
-from montbench_plots.run import parallel_rows
 
-X_LABELS = {"cores": "cores", "bits": "operand size (bits)"}
+X_LABELS = {"cores": "cores", "bits": "size of the numbers (bits)"}
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
 _WIDEST_LINEAR_RANGE = 8
 
@@ -26,7 +25,7 @@ class Metric:
     column: str
     label: str
     reading: str
-    """How to read it, for the caption."""
+    """It tells the caption how to read the figure."""
     is_time: bool = False
     about_scaling: bool = False
     """It says nothing of an engine that has one core."""
@@ -74,9 +73,9 @@ TIME_RATIO = Metric(
 
 
 def drawable(rows: pd.DataFrame, x: str, metric: Metric) -> pd.DataFrame:
-    """The rows that a figure of this metric shows."""
+    """Returns the rows that a figure of this metric shows."""
     rows = rows[(rows.status == "ok") & rows[metric.column].notna()]
-    parallel = parallel_rows(rows)
+    parallel = rows.parallel
     if metric.is_time or metric is THROUGHPUT or not parallel.any():
         return rows
     if metric.about_scaling or x == "cores":
@@ -100,33 +99,61 @@ def is_disturbed(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.reindex(columns=["conditions"]).conditions == "disturbed"
 
 
-def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark], x: str, runs: list[str]) -> None:
-    """A line for each variant, or where several runs are drawn together, for each of `runs`."""
-    variants = list("run " + rows.run if runs else rows.variant)
-    order = [f"run {run}" for run in runs] or list(dict.fromkeys(variants))
-    teams = set(rows.engine[parallel_rows(rows)])
-    lines = grouped(zip(rows.engine, variants, marks, strict=True), lambda x: (x[0], x[1], x[2].source == "modelled"))
-    for (engine, variant, modelled), own in lines.items():
-        told_apart = bool(runs) or any(other[0] == engine and other[1] != variant for other in lines)
-        dashes = _DASHES[order.index(variant) % len(_DASHES) if told_apart else int(Engine(engine).is_simulated)]
-        extras = [variant] * told_apart + ["1 core"] * bool(teams and engine not in teams) + ["modelled"] * modelled
-        label, look = ", ".join([sheet.run.label_of(engine), *extras]), look_of(engine, sheet.run.engines)
-        series = [mark for _, _, mark in own]
+def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark], x: str) -> None:
+    """Draws a line for each engine and variant. Its dashes show the runtime, unless they must tell variants apart."""
+    variants, teams = list(dict.fromkeys(rows.variant)), set(rows.engine[rows.parallel])
+    lines = grouped(
+        zip(rows.engine, rows.variant, marks, strict=True), lambda line: (*line[:2], line[2].source == "modelled")
+    )
+    for (engine, variant, is_modelled), members in lines.items():
+        look, label = look_of(engine, sheet.run.engines), sheet.run.label_of(engine)
+        dashes = look.dashes
+        if any(other[0] == engine and other[1] != variant for other in lines):
+            dashes, label = _DASHES[variants.index(variant) % len(_DASHES)], f"{label}, {variant}"
+        if teams and engine not in teams:
+            label += ", 1 core"
+        if is_modelled:
+            dashes, label = ":", f"{label}, modelled"
+        series = [mark for _, _, mark in members]
         if all(pd.isna(mark.x) for mark in series) or (x == "cores" and engine not in teams):
-            draw_level(sheet, axes, series[0], label, look, ":" if modelled else dashes)
+            draw_level(sheet, axes, series[0], label, look, dashes)
         else:
-            draw_marks(sheet, axes, series, label, look, ":" if modelled else dashes)
+            draw_marks(sheet, axes, series, label, look, dashes)
+
+
+def _range_of(rows: pd.DataFrame, column: str) -> tuple[float, float]:
+    """An interval may run off the panel, since a very wide one must not flatten every line."""
+    least, most = rows[column].min(), rows[column].max()
+    slack = 0.5 * rows[column].abs().max()
+    floor = least / 1.5 if least > 0 else least - slack
+    return min(least, max(rows[f"{column}_lo"].min(), floor)), max(most, min(rows[f"{column}_hi"].max(), most + slack))
+
+
+def _draw_guides(sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Metric) -> list[float]:
+    """Draws the lines of the ideal and of no gain, and returns the values that the axis must hold for them."""
+    values = []
+    ideal = _ideal(rows, x, metric)
+    if ideal is not None:
+        style: dict[str, Any] = {"color": GUIDE, "linestyle": ":", "linewidth": 1}
+        if ideal.nunique() > 1:
+            (sheet.legend["ideal"],) = axes.plot(ideal.sort_index().index, ideal.sort_index(), **style)
+        else:
+            sheet.legend["ideal"] = axes.axhline(ideal.max(), **style)
+        values.append(ideal.max())
+    if metric in (SPEEDUP, TIME_RATIO):
+        level = axes.axhline(1, color=foreground(), linewidth=0.7)
+        sheet.legend["no gain" if metric is SPEEDUP else "the same time"] = level
+        values.append(1)
+    return values
+
+
+def _wants_log_x(xs: "pd.Series[float]", x: str) -> bool:
+    is_evenly_spaced = xs.nunique() > 2 and xs.drop_duplicates().sort_values().diff().nunique() == 1
+    return bool(xs.min() > 0 and xs.max() / xs.min() > (16 if x == "cores" else 3) and not is_evenly_spaced)
 
 
 def draw_lines(
-    sheet: Sheet,
-    axes: Axes,
-    rows: pd.DataFrame,
-    x: str,
-    metric: Metric,
-    scale_like: pd.DataFrame,
-    headroom: float = 0,
-    x_label: str = "",
+    sheet: Sheet, axes: Axes, rows: pd.DataFrame, x: str, metric: Metric, scale_like: pd.DataFrame, x_label: str = ""
 ) -> None:
     """`scale_like` holds the rows that set the axes: these, or those of all panels that share a scale."""
     on_threads = x == "cores" and (rows.reindex(columns=["placement"]).placement == SMT).any()
@@ -135,47 +162,22 @@ def draw_lines(
     if rows.empty:
         say_empty(axes)
         return
-    column = metric.column
+    least, most = _range_of(scale_like, metric.column)
     scale = 1.0
     if metric.is_time:
-        shortest, longest = scale_like[column].min(), scale_like[column].max()
-        scale, unit = time_unit(min(max(shortest * 200, longest / 100), longest / 2))
+        scale, unit = time_unit(min(max(least * 200, most / 100), most / 2))
         axes.set_ylabel(f"{metric.label} ({unit})")
-    runs = sorted(set(scale_like.run)) if "run" in rows else []
-    _draw_engines(sheet, axes, rows, marks_of(rows, rows[x], column, scale), x, runs)
-
-    # An interval may run off the panel: a very wide one must not flatten every line.
-    values = scale_like[column] / scale
-    slack = 0.5 * values.abs().max()
-    floor = values.min() / 1.5 if values.min() > 0 else values.min() - slack
-    least = min(values.min(), max((scale_like[f"{column}_lo"] / scale).min(), floor))
-    most = max(values.max(), min((scale_like[f"{column}_hi"] / scale).max(), values.max() + slack))
-    if (ideal := _ideal(rows, x, metric)) is not None:
-        ideal = ideal.sort_index()
-        style: dict[str, Any] = {"color": GUIDE, "linestyle": "--", "linewidth": 1}
-        drawn = axes.plot(ideal.index, ideal, **style)[0] if ideal.nunique() > 1 else axes.axhline(ideal.max(), **style)
-        sheet.legend["ideal"] = drawn
-        most = max(
-            most, ideal.max(), scale_like.cores.max() if x == "cores" and metric in (SPEEDUP, SELF_SPEEDUP) else 0
-        )
-    if metric in (SPEEDUP, TIME_RATIO):
-        level = axes.axhline(1, color=foreground(), linewidth=0.7)
-        sheet.legend["no gain" if metric is SPEEDUP else "the same time"] = level
-        least, most = min(least, 1), max(most, 1)
+    _draw_engines(sheet, axes, rows, marks_of(rows, rows[x], metric.column, scale), x)
+    values = [least / scale, most / scale, *_draw_guides(sheet, axes, rows, x, metric)]
+    if metric is SERIAL_FRACTION:  # which may be 0 throughout
+        values.append(1e-3)
+    least, most = min(values), max(values)
 
     xs = scale_like[x].dropna()
-    log_x = (
-        xs.min() > 0
-        and xs.max() / xs.min() > (16 if x == "cores" else 3)
-        and (xs.nunique() == 2 or xs.drop_duplicates().sort_values().diff().nunique() > 1)
-    )
-    wide = x != "delay_ns" and least > 0 and most / least > _WIDEST_LINEAR_RANGE
-    can_be_log = (
-        metric.is_time
-        or metric in (THROUGHPUT, TIME_RATIO)
-        or (metric in (SPEEDUP, SELF_SPEEDUP) and (log_x if x == "cores" else most > min(8, 2.5 * rows.cores.max())))
-    )
+    log_x = _wants_log_x(xs, x)
     set_x(axes, xs, log_x, is_wide=sheet.columns == 1 and not sheet.run.paper)
-    sheet.scale_y(
-        axes, least, max(most, 1e-3 * (metric is SERIAL_FRACTION)), bool(wide and can_be_log), headroom, column
-    )
+    may_be_log = metric.is_time or metric in (THROUGHPUT, TIME_RATIO)
+    if metric in (SPEEDUP, SELF_SPEEDUP):
+        may_be_log = log_x if x == "cores" else most > min(8, 2.5 * rows.cores.max())
+    is_wide = x != "delay_ns" and least > 0 and most / least > _WIDEST_LINEAR_RANGE
+    sheet.scale_y(axes, least, most, bool(is_wide and may_be_log), metric.column)

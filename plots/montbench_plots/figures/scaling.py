@@ -7,7 +7,7 @@ import pandas as pd
 from montbench.base.wording import counted
 from montbench.vocabulary.settings import axis_of, name_of
 from montbench_plots.figures.axes import mark_boundaries
-from montbench_plots.figures.captions import explanation, footnote, toolchain_note
+from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import (
     EFFICIENCY,
     SELF_SPEEDUP,
@@ -20,7 +20,7 @@ from montbench_plots.figures.lines import (
     drawable,
 )
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet, by_size
-from montbench_plots.run import Run, parallel_rows
+from montbench_plots.run import Run
 
 
 def by_variant(rows: pd.DataFrame) -> list[Panel]:
@@ -42,7 +42,7 @@ def is_weak(rows: pd.DataFrame) -> bool:
 
 def _by_cores(rows: pd.DataFrame) -> list[Panel]:
     """Engines that have one core stand in every panel."""
-    parallel = parallel_rows(rows)
+    parallel = rows.parallel
     counts = sorted(set(rows.cores[parallel])) or [1]
     return [Panel(counted(p, "core"), {f"cores={p}"}, rows[~parallel | (rows.cores == p)]) for p in counts]
 
@@ -64,7 +64,7 @@ def _panels(rows: pd.DataFrame, x: str) -> list[Panel]:
 
 
 def _swept_axes(run: Run, rows: pd.DataFrame) -> list[str]:
-    """By the spec. A value that short operands cut down differs between sizes without that."""
+    """Goes by the spec. A value that short operands cut down differs between sizes without that."""
     swept = (key for variant in dict.fromkeys(rows.variant) for key in run.conclusions.variants[variant])
     return list(filter(axis_of, dict.fromkeys(swept)))
 
@@ -89,20 +89,20 @@ def _draw(run: Run, planned: pd.DataFrame, x: str, metric: Metric, title: str) -
         draw_lines(sheet, axes, part, x, metric, part if own_range else sheet.shown_rows)
         if x == "cores" and (part.placement == "compact").any():
             mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
-    note = footnote(run, sheet.shown_rows, planned) + toolchain_note(planned, metric)
+    note = footnote(run, sheet.shown_rows, planned, metric)
     if own_range and len(sheet.panels) > 1:
         note += " Each panel has its own range."
     if is_weak(rows):
         note += " The size grows with the cores, so that the work of each stays the same."
     if (rows.nodes > 1).any() and (rows.placement == "spread").any():
         note += " Spread placement uses as many nodes as it can."
-    return sheet.finish(title, explanation(sheet, x, metric), note)
+    return sheet.finish(title, metric.reading, note)
 
 
 def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Which figures exist depends on the plan alone, so a redraw never leaves a stale one behind."""
     planned = run.rows(experiment)
-    counts = set(planned.cores[parallel_rows(planned) & (planned.lacks_cores != "True")])
+    counts = set(planned.cores[planned.parallel & ~planned.lacks_cores])
     grown = planned[planned.one_core_bits.notna()]  # under weak scaling, which gives a one-core engine no place
     many_sizes = planned.bits.nunique() > 1 and grown.empty
     first_axis = "cores" if len(counts) > 1 or not many_sizes else "bits"
@@ -129,10 +129,17 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         stem, heading = headings[metric]
         yield Drawing.of(run, planned, stem + suffix, heading, drawable(planned, x, metric), _draw, planned, x, metric)
 
+    distances = run.table("distances", experiment)
+    if not distances.empty:
+        rows = drawable(distances[distances.role == "result"], "bits", SPEEDUP)
+        heading = "Speedup of {} with the cores near and far"
+        if not rows.empty:
+            yield Drawing.of(run, planned, "distances", heading, rows, _draw, rows, "bits", SPEEDUP)
+
     with_model = run.rows(experiment, with_model=True)
     with_model = with_model if grown.empty else with_model[with_model.one_core_bits.notna()]
     if len(with_model) > len(planned):
-        teams = with_model[parallel_rows(with_model)]
+        teams = with_model[with_model.parallel]
         swept = _swept_axes(run, planned) + [axis for axis in ("cores", "bits") if teams[axis].nunique() > 1]
         x = swept[0] if swept else "cores"
         heading, rows = "Measured and modelled time of {}", drawable(with_model, x, TIME)

@@ -15,30 +15,31 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.markers import CARETDOWN, CARETUP, MarkerStyle
-from matplotlib.text import Text
 
 from montbench.base.errors import UsageError
 from montbench.base.files import write_whole
 from montbench.base.quoting import file_name, guard_cell
 from montbench.base.wording import counted, evenly
 from montbench_plots.figures.axes import set_y
-from montbench_plots.figures.layout import Layout
+from montbench_plots.figures.layout import lay_out
 from montbench_plots.figures.style import RC, legend_mark
 from montbench_plots.run import Paper, Run, title_of
 
 MOST_PANELS = 6
 MOST_SMALL_PANELS = 12  # of bars
+# In inches.
 _LEAST_PAPER_PANEL = 2.9
+_PAGE_HEIGHT = 7.0  # which leaves room for a caption in LaTeX's article
 # So that a redraw gives the same bytes.
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 Interval = tuple[float, float, float]
-"""An x, with the two ends there."""
+"""It has an x, and the two ends there."""
 
 
 class Panel(NamedTuple):
     title: str
     keys: set[str]
-    """Such as bits=26880, by which a paper's author picks it."""
+    """A paper's author picks a panel by these, such as bits=26880."""
     rows: pd.DataFrame
 
 
@@ -46,12 +47,11 @@ class _Range(NamedTuple):
     least: float
     most: float
     wants_log: bool
-    headroom: float
     quantity: str
 
 
 def panel_of(run: Run, rows: pd.DataFrame, *lines: str) -> Panel:
-    """For rows that have one engine, size and variant."""
+    """The rows must have one engine, size and variant."""
     first = rows.iloc[0]
     title = "\n".join(filter(None, [f"{run.title_of(first.engine)}, {first.bits:,} bits", first.variant, *lines]))
     keys = {f"engine={first.engine}", f"bits={first.bits}", *run.conclusions.variants[first.variant].values()}
@@ -72,11 +72,13 @@ def _chosen(offered: Sequence[Panel], paper: Paper | None) -> Sequence[Panel]:
     if paper and paper.engines:
         having = (panel for panel in offered if "engine" in panel.rows)
         cut = (panel._replace(rows=panel.rows[panel.rows.engine.isin(paper.engines)]) for panel in having)
-        if not (offered := [panel for panel in cut if not panel.rows.empty]):
+        offered = [panel for panel in cut if not panel.rows.empty]
+        if not offered:
             raise UsageError(f"--engines: this figure has no line for {' or '.join(paper.engines)}")
-    if found := [panel for panel in offered if wanted <= panel.keys]:
-        return found
-    raise UsageError(f"--panel: no panel has {' and '.join(sorted(wanted))}. The choices are {_keys_of(offered)}")
+    chosen = [panel for panel in offered if wanted <= panel.keys]
+    if not chosen:
+        raise UsageError(f"--panel: no panel has {' and '.join(sorted(wanted))}. The choices are {_keys_of(offered)}")
+    return chosen
 
 
 class Sheet:
@@ -88,24 +90,22 @@ class Sheet:
         offered: Sequence[Panel],
         most: int = MOST_PANELS,
         columns: int | None = None,
-        least_width: float = 7,
         panel_height: float = 0,
     ) -> None:
-        """The last two are in inches, and apply outside a paper."""
-        self.run, self._room = run, (least_width, panel_height)
+        """`panel_height` is in inches, and applies outside a paper."""
+        self.run, self._panel_height = run, panel_height
         self._chosen = _chosen(offered, run.paper)
         shown = evenly(self._chosen, most)
         if run.paper:
             columns = max(1, int(run.paper.width / _LEAST_PAPER_PANEL))
-        self.figure = Figure(layout="constrained" if run.paper else None)
+        self.figure = Figure(layout="constrained")
         self.columns = min(len(shown), columns or (2 if len(shown) == 4 else 3))
         self.rows = math.ceil(len(shown) / self.columns)
         grid = self.figure.add_gridspec(self.rows, self.columns)
         self.panels = [(self.figure.add_subplot(grid[i]), panel) for i, panel in enumerate(shown)]
         self.legend: dict[str, Artist] = {}
         self.keys: dict[str, Artist] = {}  # which explain kinds of mark, and end the legend
-        self.caption = ""
-        self._labels: dict[Text, tuple[str, Artist, float]] = {}
+        self.caption_lines: list[str] = []
         self._ranges: dict[Axes, _Range] = {}
         self._intervals: list[tuple[Axes, list[Interval], str]] = []
 
@@ -113,41 +113,24 @@ class Sheet:
     def shown_rows(self) -> pd.DataFrame:
         return pd.concat([panel.rows for _, panel in self.panels]).pipe(lambda rows: rows[~rows.index.duplicated()])
 
-    def scale_y(
-        self, axes: Axes, least: float, most: float, wants_log: bool, headroom: float = 0, quantity: str = ""
-    ) -> None:
-        """If one panel of a quantity needs a logarithmic axis, all get one. `headroom` is a share of the height to
-        keep free."""
-        self._ranges[axes] = _Range(least, most, wants_log, headroom, quantity)
+    @property
+    def caption(self) -> str:
+        return " ".join(self.caption_lines)
+
+    def scale_y(self, axes: Axes, least: float, most: float, wants_log: bool, quantity: str = "") -> None:
+        """If one panel of a quantity needs a logarithmic axis, all get one."""
+        self._ranges[axes] = _Range(least, most, wants_log, quantity)
 
     def draw_intervals(self, axes: Axes, intervals: Sequence[Interval], colour: str, dashes: str = "-") -> None:
-        if known := [each for each in intervals if not math.isnan(each[1])]:
+        known = [(x, lo, hi) for x, lo, hi in intervals if not math.isnan(lo)]
+        if known:
             axes.vlines(*zip(*known, strict=True), color=colour, linewidth=0.9, alpha=0.7, linestyle=dashes)
             self._intervals.append((axes, known, colour))
 
-    def label_or_legend(self, label: Text, mark: Artist, share_of_height: float) -> None:
-        """A label that has no room beside its mark goes into the legend."""
-        self._labels[label] = label.get_text(), mark, share_of_height
-
-    def _move_cramped_labels(self) -> bool:
-        count = len(self.legend)
-        for label, (words, mark, share) in self._labels.items():
-            assert label.axes
-            box, room = label.get_window_extent(), label.axes.bbox
-            if box.x0 < room.x0 or box.x1 > room.x1 or box.height > 1.25 * share * room.height:
-                label.set_visible(False)
-                self.legend[words] = mark
-        return len(self.legend) > count
-
     def _set_scales(self) -> None:
-        for axes, (least, most, _, headroom, quantity) in self._ranges.items():
-            alike = [each for each in self._ranges.values() if each.quantity == quantity]
-            log = any(each.wants_log for each in alike) and all(each.least > 0 for each in alike)
-            set_y(axes, least, most, log)
-            bottom, top = axes.get_ylim()
-            spare = headroom / (1 - headroom)
-            axes.set_yticks([tick for tick in axes.get_yticks() if bottom <= tick <= top])
-            axes.set_ylim(bottom, top * (top / bottom) ** spare if log else top + (top - bottom) * spare)
+        for axes, (least, most, _, quantity) in self._ranges.items():
+            alike = [other for other in self._ranges.values() if other.quantity == quantity]
+            set_y(axes, least, most, log=any(one.wants_log for one in alike) and all(one.least > 0 for one in alike))
         for axes, intervals, colour in self._intervals:
             bottom, top = axes.get_ylim()
             above, below = [x for x, _, hi in intervals if hi > top], [x for x, lo, _ in intervals if lo < bottom]
@@ -156,25 +139,31 @@ class Sheet:
                     axes.plot(xs, [edge] * len(xs), ls="", marker=arrow, markersize=6, color=colour, clip_on=False)
                     self.keys["the interval goes on"] = legend_mark(marker=MarkerStyle(CARETUP))
 
-    def finish(self, title: str, explanation: str, note: str) -> "Sheet":
-        """The explanation says how to read the figure and what it shows. It is for the caption alone."""
+    def _lay_out_for_paper(self, width: float) -> None:
+        panel_height = min(2.7, max(1.5, 0.56 * width / self.columns))
+        if not lay_out(self.figure, self.legend, ("", ""), (width, panel_height), _PAGE_HEIGHT):
+            raise UsageError(
+                f"this figure does not fit on a page, with {counted(len(self.panels), 'panel')}. Raise --width, or "
+                f"choose with --panel among {_keys_of(self._chosen)}"
+            )
+
+    def finish(self, title: str, reading: str, note: str) -> "Sheet":
+        """`reading` says how to read the figure, and is for the caption alone. In a paper, so are the other two."""
         self._set_scales()
         self.legend |= self.keys
         if len(self._chosen) > len(self.panels):
             note += f" It shows {len(self.panels)} of {len(self._chosen)} panels; the CSV has them all."
-        alone = self.panels[0][1].title.replace("\n", ", ") if self.run.paper and len(self.panels) == 1 else ""
-        self.caption = " ".join(f"{title}{f', {alone}' if alone else ''}. {explanation} {note}".split())
-        layout = Layout(self.figure, {axes: "" if alone else panel.title for axes, panel in self.panels}, self.columns)
-        is_due = True
-        while is_due:
-            if not self.run.paper:
-                layout.for_report(*self._room, self.legend, title, note)
-            elif not layout.for_paper(self.run.paper.width, self.legend):
-                raise UsageError(
-                    f"this figure does not fit on a page, with {counted(len(self.panels), 'panel')}. Raise --width, or "
-                    f"choose with --panel among {_keys_of(self._chosen)}"
-                )
-            is_due = self._move_cramped_labels()
+        if self.run.paper and len(self.panels) == 1:
+            title = ", ".join(filter(None, [title, *self.panels[0][1].title.splitlines()]))
+        else:
+            for axes, panel in self.panels:
+                axes.set_title(panel.title)
+        self.caption_lines = [" ".join(text.split()) for text in (f"{title}.", reading, note)]
+        if self.run.paper:
+            self._lay_out_for_paper(self.run.paper.width)
+        else:
+            panel_height = self._panel_height or (3.3 if len(self.panels) == 1 else 2.1)
+            lay_out(self.figure, self.legend, (title, note), (max(8, 3.4 * self.columns), panel_height))
         return self
 
 
@@ -188,7 +177,9 @@ class Drawing:
     draw: Callable[[], Sheet]
     experiment: str = ""
     in_place_of: str = ""
-    """An experiment whose usual figures of time and speedup are then left out."""
+    """The usual figures of that experiment's time and speedup are then left out."""
+    is_main: bool = False
+    """It is drawn even if the run has many figures."""
 
     @staticmethod
     def of(
@@ -200,18 +191,19 @@ class Drawing:
         draw: Callable[..., Sheet],
         *more: Any,
     ) -> "Drawing":
-        """One of an experiment's. `heading` is as for title_of, and `draw` gets the run, `more` and the title."""
+        """Makes one of an experiment's. `heading` is as for title_of, and `draw` gets the run, `more` and the title."""
         experiment, title = planned.experiment.iloc[0], title_of(run, planned, heading)
         return Drawing(f"{file_name(experiment)}-{ending}", title, data, lambda: draw(run, *more, title), experiment)
 
     def images(self, kinds: Sequence[str]) -> dict[str, bytes]:
-        """By their files' endings, with the caption as txt."""
+        """Returns them by their files' endings, with the caption as txt."""
         with matplotlib.rc_context(RC), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG still has the text
             sheet = self.draw()
-            images = {"txt": f"{sheet.caption}\n".encode()}
+            images = {"txt": "".join(f"{line}\n" for line in sheet.caption_lines).encode()}
             for kind in kinds:
-                sheet.figure.savefig(image := io.BytesIO(), format=kind, dpi=130, metadata=UNDATED.get(kind))
+                image = io.BytesIO()
+                sheet.figure.savefig(image, format=kind, dpi=130, metadata=UNDATED.get(kind))
                 images[kind] = image.getvalue()
         return images
 

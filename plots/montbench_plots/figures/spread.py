@@ -22,9 +22,9 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
     for axes, panel in sheet.panels:
         for place, engine in enumerate(engines):
-            own, (colour, marker) = panel.rows[panel.rows.engine == engine], look_of(engine, run.engines)
+            own, (colour, marker, _) = panel.rows[panel.rows.engine == engine], look_of(engine, run.engines)
             xs = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
-            for is_counted, face in (("False", background()), ("True", colour)):
+            for is_counted, face in ((False, background()), (True, colour)):
                 some = (own.counted == is_counted).to_numpy()
                 axes.plot(xs[some], own.over_median[some], marker=marker, ls="", color=colour, mfc=face, ms=3, mew=0.6)
             cores = counted(rows.cores[rows.engine == engine].iloc[0], "core")
@@ -33,20 +33,20 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
         axes.set(xlabel="each engine's launches, in order", ylabel="time ÷ median")
         axes.set(xticks=[], xlim=(-0.6, len(engines) - 0.4))
         sheet.scale_y(axes, shown.over_median.min(), shown.over_median.max(), wants_log=True)
-    kept = shown[shown.counted == "True"]
-    if len(kept) < len(shown):
+    if not shown.counted.all():
         sheet.legend["hollow: set aside"] = legend_mark(is_hollow=True)
-    lo, hi = kept.over_median.quantile([0.05, 0.95])
-    showing = f"Here nine in ten of the launches that count lie between {lo:.2f} and {hi:.2f}."
-    simulated = " Simulated engines' times are simulated." * bool((shown.source == "simulated").any())
-    note = f"{run.machine}. Each engine is on its most cores, in one variant.{simulated}"
-    return sheet.finish(title, f"{_READING} {showing}", note)
+    note = f"{run.machine}. Each engine is on its most cores, in one variant."
+    if (shown.source == "simulated").any():
+        note += " Simulated engines' times are simulated."
+    return sheet.finish(title, _READING, note)
 
 
 def spread_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
-    rows = run.launches(experiment).dropna(subset="seconds")
-    rows = rows[rows.companion != "True"]
-    medians = rows[rows.counted == "True"].groupby(_POINT).seconds.median().rename("median")
+    rows = run.table("launches", experiment)
+    if rows.empty:
+        return
+    rows = rows[~rows.companion].dropna(subset="seconds")
+    medians = rows[rows.counted].groupby(_POINT).seconds.median().rename("median")
     rows = rows.join(medians, on=_POINT, how="inner") if len(medians) else rows[:0]
     if rows.empty or rows["round"].max() < 1:
         return

@@ -1,4 +1,4 @@
-"""One look for every figure. An engine keeps its colour and marker throughout."""
+"""One look for every figure. A scheme keeps its colour throughout, and a runtime its dashes."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -34,39 +34,32 @@ GUIDE = "#8a8a8a"
 class Look(NamedTuple):
     colour: Any
     marker: Any
+    dashes: Any = "-"
 
 
-# The colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Engines that are drawn together also differ
-# in their marker, so that a figure can be printed in grey.
-_BY_ENGINE = {
-    "omp:pfios": Look("#0072B2", "o"),
-    "mpi:pshs": Look("#D55E00", "s"),
-    "omp:pshs": Look("#009E73", "^"),
-    "mpi:pfios": Look("#CC79A7", "<"),
-    "omp:bipartite": Look("#E69F00", "*"),
-    "mpi:bipartite": Look("#E69F00", "X"),
-    "omp:fold": Look("#7B3294", "D"),
-    "mpi:fold": Look("#56B4E9", "d"),
-    "omp:pfios-2011": Look("#56B4E9", "P"),
-    "omp:pfios-naive": Look("#7B3294", "v"),
-    "omp:ntt": Look("#332288", "^"),
-    "mpi:ntt": Look("#E69F00", "v"),
-    "hybrid:pfios": Look("#44AA99", "p"),
-    "hybrid:pshs": Look("#882255", "H"),
-    "omp:auto": Look("#117733", "*"),
-    "seq:auto": Look("#44AA99", "d"),
-    "seq:fios-mod": Look("#000000", "D"),
-    "seq:fios": Look("#882255", "d"),
-    "seq:cios": Look("#44AA99", "<"),
-    "seq:sos": Look("#332288", ">"),
-    "seq:classic": Look("#661100", "v"),
-    "seq:radix2": Look("#CC6677", "H"),
-    "seq:radix2-branchless": Look("#6699CC", "p"),
-    "peer:gmp": Look("#999933", ">"),
-    "peer:openssl": Look("#AA4499", "X"),
+# The colours are from the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Each algorithm has a marker for
+# threads or one core, one for ranks, and one for ranks of threads, so that a figure can be printed in grey.
+_BY_ALGORITHM = {
+    "pshs": ("#0072B2", "osH"),
+    "pfios": ("#D55E00", "^Dp"),
+    "bipartite": ("#009E73", "*X8"),
+    "fold": ("#7B3294", "vPh"),
+    "ntt": ("#332288", "<>d"),
+    "pfios-2011": ("#E69F00", "P"),
+    "pfios-naive": ("#CC79A7", "v"),
+    "auto": ("#117733", "d*"),
+    "fios-mod": ("#000000", "D"),
+    "fios": ("#882255", "d"),
+    "cios": ("#44AA99", "<"),
+    "sos": ("#56B4E9", ">"),
+    "classic": ("#661100", "v"),
+    "radix2": ("#CC6677", "H"),
+    "radix2-branchless": ("#6699CC", "p"),
+    "gmp": ("#999933", ">"),
+    "openssl": ("#AA4499", "X"),
 }
-_SPARE_COLOURS = ("#CC6677", "#6699CC", "#661100", "#DDCC77")
-_SPARE_MARKERS = {"seq": "d", "omp": "*", "mpi": "H"}
+_SPARE = ("#DDCC77", "8h")
+_DASHES_BY_RUNTIME: dict[str, Any] = {"mpi": "--", "hybrid": "-.", "smpi": (0, (7, 2))}
 _OWN_COLOURS = ("#EE3377", "#8C510A", "#33BBEE", "#555555", "#E69F00")
 _OWN_MARKERS = ((4, 1, 0), (3, 1, 0), (6, 1, 0), (4, 1, 45), "h", "8")  # the tuples are stars
 
@@ -90,39 +83,41 @@ def foreground() -> Any:
 
 
 def background() -> Any:
-    """The inside of a hollow point."""
+    """Returns the colour inside a hollow point."""
     return matplotlib.rcParams["axes.facecolor"]
 
 
 def colour_at(place: int, usual: str) -> Any:
-    """From the colours of the user's style, if it has any."""
+    """Takes it from the colours of the user's style, if that has any."""
     cycle = matplotlib.rcParams["axes.prop_cycle"]
     colours = [] if cycle == RC["axes.prop_cycle"] else cycle.by_key().get("color")
-    return colours[place % len(colours)] if colours else foreground() if usual == "#000000" else usual
+    if colours:
+        return colours[place % len(colours)]
+    return foreground() if usual == "#000000" else usual
 
 
 def look_of(name: str, run_engines: Sequence[Engine]) -> Look:
-    engine = next((each for each in run_engines if str(each) == name), None) or Engine(name)
-    usual = _usual_look(engine, run_engines)
-    in_order = sorted(dict.fromkeys([*run_engines, engine]), key=lambda each: not each.is_parallel)
-    return usual._replace(colour=colour_at(in_order.index(engine), usual.colour))
+    engine = next((other for other in run_engines if str(other) == name), None) or Engine(name)
+    engines = list(dict.fromkeys([*run_engines, engine]))
+    colour, marker = _colour_and_marker(engine, engines)
+    place = sorted(engines, key=lambda other: not other.is_parallel).index(engine)
+    return Look(colour_at(place, colour), marker, _DASHES_BY_RUNTIME.get(engine.runtime.name, "-"))
 
 
-def _usual_look(engine: Engine, run_engines: Sequence[Engine]) -> Look:
-    """A simulated engine looks like its real twin. Its points are hollow. A new engine gets a spare look, and a user's
-    own engines take theirs in turn."""
+def _colour_and_marker(engine: Engine, engines: Sequence[Engine]) -> tuple[str, Any]:
+    """A user's own engines take theirs in turn."""
     if engine.is_own:
-        place = [each for each in dict.fromkeys([*run_engines, engine]) if each.is_own].index(engine)
-        return Look(_OWN_COLOURS[place % len(_OWN_COLOURS)], _OWN_MARKERS[place % len(_OWN_MARKERS)])
-    if engine.is_simulated:
-        return _usual_look(engine.real_twin, run_engines)
-    runtime, alg = engine.runtime.name, engine.alg.name
-    spare = Look(_SPARE_COLOURS[sum(alg.encode()) % len(_SPARE_COLOURS)], _SPARE_MARKERS.get(runtime, "8"))
-    return _BY_ENGINE.get(engine, spare)
+        own = [other for other in engines if other.is_own]
+        algorithms = list(dict.fromkeys(other.alg.name for other in own))
+        colour = _OWN_COLOURS[algorithms.index(engine.alg.name) % len(_OWN_COLOURS)]
+        return colour, _OWN_MARKERS[own.index(engine) % len(_OWN_MARKERS)]
+    colour, markers = _BY_ALGORITHM.get(engine.alg.name, _SPARE)
+    kind = 2 if engine.is_hybrid else int(engine.on_ranks or engine == "omp:auto")
+    return colour, markers[min(kind, len(markers) - 1)]
 
 
 def legend_mark(is_hollow: bool = False, **style: Any) -> Line2D:
-    """By default a grey dot, which explains a kind of point and stands for no engine."""
+    """By default it is a grey dot, which explains a kind of point and stands for no engine."""
     face = background() if is_hollow else None
     usual: dict[str, Any] = {"color": GUIDE, "marker": "o", "linestyle": "", "markerfacecolor": face}
     return Line2D([], [], **usual | style)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from montbench.base.wording import counted, evenly, factor_with_interval, listed
+from montbench.base.wording import counted, evenly
 from montbench.vocabulary.settings import name_of
 from montbench_plots.figures.axes import mark_boundaries
 from montbench_plots.figures.captions import footnote
@@ -20,7 +20,6 @@ from montbench_plots.run import Run, good
 _TICK_CHARACTERS = 36  # that fit under a panel
 _MOST_VALUES = 12
 _MOST_LINES = 3  # of one engine, against cores
-_MOST_SAID = 4
 
 
 def _panels(run: Run, rows: pd.DataFrame) -> Iterator[Panel]:
@@ -43,22 +42,9 @@ def _ticks(sheet: Sheet, setting: str, pairs: list[tuple[str, str]]) -> list[str
 
 
 def _contrast(rows: pd.DataFrame) -> "pd.Series[float]":
-    """How far each ratio surely is from 1. Failing that, larger sizes and more cores come first."""
+    """Returns how far each ratio surely is from 1. Failing that, larger sizes and more cores come first."""
     sure = pd.concat([rows.time_ratio_lo, 1 / rows.time_ratio_hi], axis=1).max(axis=1)
     return sure.where(rows.verdict.isin(["faster", "slower"]), 1) + 1e-6 * (rows.bits * rows.cores).rank()
-
-
-def _what_it_shows(run: Run, rows: pd.DataFrame) -> str:
-    rows = rows.loc[_contrast(rows).sort_values(ascending=False, kind="stable").index]
-    rows = rows[rows.bits == rows.bits.iloc[0]]
-    values = [
-        f"{factor_with_interval(row.time_ratio, row.time_ratio_lo, row.time_ratio_hi)} for "
-        f"{run.in_a_sentence(row.engine)} ("
-        + ", ".join(filter(None, [row.value, row.variant, counted(row.cores, "core")]))
-        + ")"
-        for _, row in rows.head(_MOST_SAID).iterrows()
-    ]
-    return f"At {rows.bits.max():,} bits, this run gives {listed(values)}{', among others' * (len(rows) > _MOST_SAID)}."
 
 
 def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
@@ -79,26 +65,29 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
         sheet.scale_y(axes, min(shown.time_ratio.min(), 1) / 1.2, max(shown.time_ratio.max(), 1) * 1.2, wants_log=True)
     drawn = good(planned).merge(shown[["engine", "bits", "cores"]].drop_duplicates())
     note = f"{footnote(run, drawn, planned)} Each engine is on the cores where the setting matters most."
-    note += f" It shows {len(pairs)} of {len(every_pair)} values." * (len(pairs) < len(every_pair))
-    return sheet.finish(title, f"{TIME_RATIO.reading} {_what_it_shows(run, shown)}", note)
+    if len(pairs) < len(every_pair):
+        note += f" It shows {len(pairs)} of {len(every_pair)} values."
+    return sheet.finish(title, TIME_RATIO.reading, note)
 
 
 def _draw_by_cores(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sheet:
     sheet = Sheet(run, list(_panels(run, rows)))
     for axes, panel in sheet.panels:
-        lines = panel.rows.assign(variant=panel.rows.value, parallel="True")
+        lines = panel.rows.assign(variant=panel.rows.value, parallel=True)
         draw_lines(sheet, axes, lines, "cores", TIME_RATIO, sheet.shown_rows)
         mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
     drawn = good(planned).merge(sheet.shown_rows[["engine", "bits", "cores"]].drop_duplicates())
-    whose = f" The value drawn is {rows.value.iloc[0]}." * (rows.value.nunique() == 1)
-    said = f"{TIME_RATIO.reading} {_what_it_shows(run, sheet.shown_rows)}"
-    return sheet.finish(title, said, footnote(run, drawn, planned) + whose)
+    note = footnote(run, drawn, planned)
+    if rows.value.nunique() == 1:
+        note += f" The value drawn is {rows.value.iloc[0]}."
+    return sheet.finish(title, TIME_RATIO.reading, note)
 
 
 def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned, table = run.rows(experiment), run.table("settings", experiment)
     for setting, rows in () if table.empty else table.groupby("setting", sort=False):
-        if not (by_cores := rows.cores.nunique() > 2 and rows.value.nunique() <= _MOST_LINES):
+        by_cores = rows.cores.nunique() > 2 and rows.value.nunique() <= _MOST_LINES
+        if not by_cores:
             starkest = rows.loc[_contrast(rows).groupby(rows.engine).idxmax()].set_index("engine").cores
             rows = rows[rows.cores == rows.engine.map(starkest)]
         first = rows.against.iloc[0] if rows.against.nunique() == 1 else "the first that ran"

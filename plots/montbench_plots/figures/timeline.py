@@ -75,21 +75,26 @@ def _draw_panel(sheet: Sheet, axes: Axes, rows: pd.DataFrame, phases: list[str])
 
 def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     panels = [panel_of(run, part) for _, part in rows.groupby(["variant", "engine"], sort=False)]
-    sheet = Sheet(run, panels, columns=1 if len(panels) < 3 else 2, least_width=9 if len(panels) < 3 else 11)
+    sheet = Sheet(run, panels, columns=1 if len(panels) < 3 else 2, panel_height=2.4)
     shown = sheet.shown_rows
     for axes, panel in sheet.panels:
         _draw_panel(sheet, axes, panel.rows, list(dict.fromkeys(shown.phase[shown.phase != ""])))
-    notes = [f"{run.machine}.", tracing_cost(set(shown.tracing_slowdown), bool((shown.is_cut == "True").any()))]
+    notes = [f"{run.machine}.", tracing_cost(set(shown.tracing_slowdown), any(shown.is_cut))]
     if any((panel.rows.kind == "message").sum() > _MOST_ARROWS for _, panel in sheet.panels):
         notes.append(f"A panel shows at most {_MOST_ARROWS} of its messages.")
-    return sheet.finish(title, _READING, " ".join(notes + ["Each panel has its own range."] * (len(sheet.panels) > 1)))
+    if len(sheet.panels) > 1:
+        notes.append("Each panel has its own range.")
+    return sheet.finish(title, _READING, " ".join(notes))
 
 
 def timeline_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     """Each engine is on the most cores that it was traced on."""
-    if not (rows := run.table("timeline", experiment)).empty:
-        rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
-        products = int((rows.kind == "product").groupby([rows.engine, rows.variant, rows.worker]).sum().max())
-        heading = f"What each worker does when, in {counted(products, 'Montgomery multiplication')}"
-        heading += ", simulated" * bool((rows.source == "simulated").all())
-        yield Drawing.of(run, run.rows(experiment), "timeline", heading, rows, _draw, rows)
+    rows = run.table("timeline", experiment)
+    if rows.empty:
+        return
+    rows = rows[rows.cores == rows.groupby("engine").cores.transform("max")]
+    products = int((rows.kind == "product").groupby([rows.engine, rows.variant, rows.worker]).sum().max())
+    heading = f"What each worker does when, in {counted(products, 'Montgomery multiplication')}"
+    if (rows.source == "simulated").all():
+        heading += ", simulated"
+    yield Drawing.of(run, run.rows(experiment), "timeline", heading, rows, _draw, rows)

@@ -18,19 +18,20 @@ class Glossary:
         self._used: set[str] = set()
 
     def linked(self, text: str, with_titles_for_names: bool = True) -> Markup:
-        """Escapes the text, and links the first use in it of each term. An engine gets its reader's name."""
-        pieces, seen, end = [], set(), 0
-        for found in self._pattern.finditer(text):
-            if found[1] and Engine(found[1]).exists and with_titles_for_names:
-                piece = Markup('<abbr title="{}">{}</abbr>').format(found[1], self._titles.in_words(found[1]))
-            elif found[2] and (key := found[2].lower()) not in seen:
-                seen.add(key)
-                piece = Markup('<a class="term" href="#{}">{}</a>').format(self.anchor(key), found[0])
+        """Escapes the text, and links each term that the page has not used yet. An engine gets its reader's name."""
+        pieces, end = [], 0
+        for match in self._pattern.finditer(text):
+            engine, term = match[1], (match[2] or "").lower()
+            if engine and Engine(engine).exists and with_titles_for_names:
+                piece = Markup('<abbr title="{}">{}</abbr>').format(engine, self._titles.in_words(engine))
+            elif term and term not in self._used:
+                self._used.add(term)
+                link = Markup('<a class="term" href="#{}" title="{}">{}</a>')
+                piece = link.format(self.anchor(term), self._meanings[term][1], match[0])
             else:
                 continue
-            pieces += [escape(text[end : found.start()]), piece]
-            end = found.end()
-        self._used |= seen
+            pieces += [escape(text[end : match.start()]), piece]
+            end = match.end()
         return Markup().join([*pieces, escape(text[end:])])
 
     @staticmethod

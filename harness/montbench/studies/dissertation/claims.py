@@ -6,23 +6,23 @@ fewer, and is then also put at the most cores that were measured, against the 20
 
 from collections.abc import Iterator
 
-from montbench.analysis.claims import (
+from montbench.analysis.frames import Cells, Row, rows_of
+from montbench.analysis.prose.answer import Tables
+from montbench.analysis.prose.claims import tally
+from montbench.analysis.results import Results
+from montbench.analysis.statistics.estimate import median
+from montbench.analysis.statistics.ratio import Ratio
+from montbench.analysis.tables.claims import (
     LINEAR,
     UNTESTABLE,
-    ClaimRow,
     Evidence,
     Judgement,
     Terms,
-    claim_row,
-    tally_in_words,
+    claim_cells,
     together,
     weigh,
 )
-from montbench.analysis.comparison import as_comparison
-from montbench.analysis.profiles import profiles_of, shares
-from montbench.analysis.result import Result, worst_conditions
-from montbench.analysis.results import Results
-from montbench.analysis.stats import median
+from montbench.analysis.tables.profiles import profile_of, profiled_points, shares
 from montbench.base.resources import published_rows
 from montbench.base.wording import counted
 from montbench.vocabulary.conclusions import Answer
@@ -45,22 +45,22 @@ class _Judge(Evidence):
         key = (str(table), alg, str(cores))
         return next(float(row["seconds"]) for row in self.published if (row["table"], row["alg"], row["cores"]) == key)
 
-    def sequential(self) -> Iterator[ClaimRow]:
+    def sequential(self) -> Iterator[Cells]:
         name = "sequential-O3"
         sizes = [bits for bits in self.sizes(name) if bits >= POOLED_FROM_BITS]
 
         def lead_over(alg: str, exp: str) -> Terms:
-            """Over the sizes that were not disturbed, if they are at least half."""
+            """Takes the geometric mean over the sizes that were not disturbed, if they are at least half."""
             pairs = [
                 (self.at(name, f"seq:{alg}", bits=bits, exp=exp), self.at(name, BASELINE, bits=bits, exp="sdr"))
                 for bits in sizes
             ]
-            calm = [pair for pair in pairs if worst_conditions(filter(None, pair)) != "disturbed"]
+            calm = [pair for pair in pairs if (lead := self.results.speed(*pair)) and not lead.is_disturbed]
             pairs = calm if 2 * len(calm) >= len(pairs) else pairs
             return [term for rival, own in pairs for term in ((rival, 1 / len(pairs)), (own, -1 / len(pairs)))]
 
         rivals = [(alg, exp) for exp in ("sdr", "bin") for alg in SEQUENTIAL if (alg, exp) != ("fios-mod", "sdr")]
-        yield claim_row(
+        yield claim_cells(
             "SDR with modified FIOS is the fastest sequential version",
             "fig07",
             "fastest of 8",
@@ -69,7 +69,7 @@ class _Judge(Evidence):
         )
         yield self.about("It is about 3.25× as fast as BIN with FIOS", "fig07", 3.25, lead_over("fios", "bin"))
 
-    def products(self) -> Iterator[ClaimRow]:
+    def products(self) -> Iterator[Cells]:
         name = "product-cores"
         then = self.then
         claim = "On one core, pFIOS is about 1.7× as fast as pSHS on a large product"
@@ -77,7 +77,7 @@ class _Judge(Evidence):
         for p in self.counts(name):
             scaling = self.faster(name, PFIOS, p, PFIOS)
             gain, rival_gain = (then(6, alg, 1) / then(6, alg, p) for alg in ("pfios", "pshs"))
-            yield claim_row(
+            yield claim_cells(
                 f"pFIOS scales linearly to {p} cores on a large product",
                 "fig18",
                 f"{gain:.2f}×",
@@ -91,7 +91,7 @@ class _Judge(Evidence):
                 gap,
                 self.faster(name, PFIOS, p, PSHS, p),
             )
-            yield claim_row(
+            yield claim_cells(
                 f"Apart from its one-core cost, pFIOS scales better than pSHS to {p} cores",
                 "fig18",
                 f"{gain / rival_gain:.2f}×",
@@ -99,7 +99,7 @@ class _Judge(Evidence):
                 self.judge(scaling + self.faster(name, PSHS, 1, PSHS, p), least=1),
             )
 
-    def powers(self) -> Iterator[ClaimRow]:
+    def powers(self) -> Iterator[Cells]:
         name = "power-cores"
         sequential = self.then(8, "fios-mod", 1)
         for p in dict.fromkeys([*self.counts(name), 2]):
@@ -108,14 +108,14 @@ class _Judge(Evidence):
                 claim = f"In exponentiation, {label} reaches about {gain:.2f}× on {p} cores"
                 yield self.about(claim, "fig21", gain, self.faster(name, engine, p, BASELINE))
         for p in self.counts(name):
-            yield claim_row(
+            yield claim_cells(
                 f"Naive pFIOS gains nothing in exponentiation on {p} cores",
                 "fig15",
                 f"{sequential / self.then(5, 'pfios-naive', p):.2f}×",
                 f"its speedup is below {NO_GAIN}",
                 self.judge(self.faster(name, NAIVE, p, BASELINE), most=NO_GAIN),
             )
-            yield claim_row(
+            yield claim_cells(
                 f"Naive pFIOS loses its time to synchronisation on {p} cores",
                 "power-cores-profile",
                 "46% on 8 cores",
@@ -123,15 +123,19 @@ class _Judge(Evidence):
                 self.synchronisation(self.at(name, NAIVE, p)),
             )
 
-    def synchronisation(self, result: Result | None) -> Judgement:
-        if result and result.entry.fitted_from:
-            result = self.results.good(result.point.with_exponent(result.entry.fitted_from[-1]))
-        profiles, conditions = profiles_of(self.results, result.point) if result else ([], "unwatched")
-        if not result or not profiles:
-            return Judgement(UNTESTABLE)
-        lost = median([max(1e-9, 1 - shares(profile.workers_ns)["computing"]) for _, profile in profiles])
-        evidence = f"{lost.value:.0%}" + (f" [{lost.lo:.0%}, {min(lost.hi, 1):.0%}]" if lost.lo and lost.hi else "")
-        return weigh(as_comparison(lost, [(result, 1)], conditions), evidence, SYNCHRONISATION_SHARE, None)
+    def synchronisation(self, row: Row | None) -> Judgement:
+        """An extrapolated point was profiled with its longer exponent."""
+        wanted = row and (row.fitted_from[-1] if row.fitted_from else row.timed)
+        for profiled in profiled_points(self.results):
+            if profiled.row.timed == wanted:
+                computing = [shares(profile_of(line).workers_ns)["computing"] for line, _ in profiled.launches]
+                lost = median([max(1e-9, 1 - share) for share in computing])
+                interval = f" [{lost.lo:.0%}, {min(lost.hi, 1):.0%}]" if lost.lo and lost.hi else ""
+                # A disturbed core may add to the others' waiting, or to its own computing.
+                is_disturbed = profiled.conditions == "disturbed"
+                share = Ratio(*lost, conditions=profiled.conditions, may_be_low=is_disturbed, may_be_high=is_disturbed)
+                return weigh(share, f"{lost.value:.0%}{interval}", frozenset(["measured"]), SYNCHRONISATION_SHARE, None)
+        return Judgement(UNTESTABLE)
 
     def crossing(self, engine: str, cores: int, slower_to: int, faster_from: int | None) -> Judgement:
         """The bounds are in words."""
@@ -144,16 +148,16 @@ class _Judge(Evidence):
                 parts[counted(words, "word")] = self.judge(terms, least=1)
         return together(parts)
 
-    def crossovers(self) -> Iterator[ClaimRow]:
+    def crossovers(self) -> Iterator[Cells]:
         for cores, said, slower_to, faster_from in ((8, "from about 192", 128, 224), (2, "above 96", 64, 160)):
-            yield claim_row(
+            yield claim_cells(
                 f"On {cores} cores, pFIOS beats the sequential version {said} words",
                 "fig23" if cores == PUBLISHED_CORES else "fig23-2-cores",
                 f"{said} words",
                 f"its speedup is below 1 at every size to {slower_to} words, and above 1 from {faster_from}",
                 self.crossing(PFIOS, cores, slower_to, faster_from),
             )
-        yield claim_row(
+        yield claim_cells(
             "On 8 cores, pSHS never beats the sequential version, up to 256 words",
             "fig23",
             "at most 0.81×",
@@ -162,18 +166,18 @@ class _Judge(Evidence):
         )
 
 
-def claim_rows(results: Results) -> list[ClaimRow]:
+def claim_records(results: Results) -> list[Cells]:
     judge = _Judge(results)
     return [*judge.sequential(), *judge.products(), *judge.powers(), *judge.crossovers()]
 
 
-def tally(results: Results) -> Answer:
-    rows = claim_rows(results)
-    tested = [row for row in rows if row.verdict != UNTESTABLE]
+def answer(_: Results, tables: Tables) -> Answer:
+    claims = tables["claims"]
     sentences = [
-        *tally_in_words(rows, "the dissertation's"),
+        tally(claims, "the dissertation's"),
         "The dissertation changes the algorithm and the runtime together, so a gap need not be due to OpenMP or MPI. "
-        "'montbench run' tells the two causes apart.",
+        "'montbench run default' tells the two causes apart.",
     ]
-    table = [{"claim": row.claim, "verdict": row.verdict} for row in tested]
+    tested = rows_of(claims[claims.verdict != UNTESTABLE])
+    table = [{"claim": row.claim, "verdict": row.verdict, "source": row.source} for row in tested]
     return Answer(sentences=sentences, table_title="The claims that were tested", table=table, figure="fig21")

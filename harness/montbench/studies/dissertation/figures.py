@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from montbench.base.resources import PUBLISHED
 from montbench.base.wording import counted
 from montbench.vocabulary.engines import Engine
 from montbench.vocabulary.values import WORK
 from montbench_plots.figures.axes import mark_boundaries
-from montbench_plots.figures.captions import footnote, what_it_shows
+from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import EFFICIENCY, SPEEDUP, TIME, Metric, draw_lines, drawable
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.run import Run, good, parallel_rows, read_table
+from montbench_plots.run import Run, good
 
 PUBLISHED_MACHINE = "2 × Xeon E5506, 8 cores"
 CREDIT = (
@@ -61,9 +62,9 @@ _TIMES_A_ROUND_TRIP = (1, 2)  # these tables seem to time an encryption plus a d
 _BASELINE_TABLE = {3: 6}  # Table 3 prints no sequential time
 
 
-def _published(run: Run, original: Original) -> pd.DataFrame:
-    """In the columns of the summary. A time of 0 was below the timer's resolution."""
-    tables = read_table(run.folder / "tables" / "khalifa-2011.csv", frozenset(("op", "runtime", "alg", "exp", "opt")))
+def _published(original: Original) -> pd.DataFrame:
+    """Returns the published values in the columns of the summary. A time of 0 was below the timer's resolution."""
+    tables = pd.read_csv(PUBLISHED / "khalifa-2011.csv")
     tables["engine"] = (tables.runtime + ":" + tables.alg).replace("omp:pfios", "omp:pfios-2011")
     borrowed = (tables.table == _BASELINE_TABLE.get(original.table)) & (tables.engine == BASELINE)
     rows = tables[((tables.table == original.table) | borrowed) & (tables.seconds > 0)]
@@ -74,7 +75,7 @@ def _published(run: Run, original: Original) -> pd.DataFrame:
         status="ok",
         variant=variant,
         verdict="",
-        parallel=rows.engine.map(lambda name: str(Engine(name).is_parallel)),
+        parallel=rows.engine.map(lambda name: Engine(name).is_parallel).astype(bool),
     )
     if original.x == "cores":
         speedup = rows.seconds[rows.engine == BASELINE].iloc[0] / rows.seconds
@@ -84,18 +85,18 @@ def _published(run: Run, original: Original) -> pd.DataFrame:
 
 
 def _ours(run: Run, original: Original) -> tuple[pd.DataFrame, int | None]:
-    """The planned rows, at the most cores up to the original's where it held them fixed."""
+    """Returns the planned rows, at the most cores up to the original's where it held them fixed."""
     rows = run.rows(original.experiment)
     rows = rows[rows.engine.isin(original.engines)]
     if not original.cores:
         return rows, None
-    measured = good(rows[parallel_rows(rows)]).cores
+    measured = good(rows[rows.parallel]).cores
     cores = max((int(count) for count in measured if count <= original.cores), default=original.cores)
-    return rows[~parallel_rows(rows) | (rows.cores == cores)], cores
+    return rows[~rows.parallel | (rows.cores == cores)], cores
 
 
 def _cores_text(rows: pd.DataFrame) -> str:
-    counts = sorted(set(rows.cores[parallel_rows(rows)])) or [1]
+    counts = sorted(set(rows.cores[rows.parallel])) or [1]
     return f"on {f'{counts[0]} to ' if len(counts) > 1 else ''}{counted(counts[-1], 'core')}"
 
 
@@ -111,7 +112,7 @@ def _work_text(rows: pd.DataFrame, original: Original, published: bool) -> str:
 def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame, title: str) -> Sheet:
     ours = drawable(planned, original.x, original.metric)
     if original.metric is TIME and (ours.source == "modelled").any():
-        ours = ours[parallel_rows(ours) | (ours.source != "modelled")]
+        ours = ours[ours.parallel | (ours.source != "modelled")]
     sources = " and ".join(sorted(set(ours.source))) or "measured"
     here = f"This run ({sources})\n{run.machine}\n{_work_text(ours, original, published=False)}"
     panels = [Panel(here, {"source=measured"}, ours)]
@@ -119,16 +120,17 @@ def _draw(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFram
         work = _work_text(then, original, published=True)
         heading = f"2011, Table {original.table} (published)\n{PUBLISHED_MACHINE}\n{work}"
         panels.append(Panel(heading, {"source=published"}, then.set_axis(-1 - pd.RangeIndex(len(then)))))
-    sheet = Sheet(run, panels, least_width=9 if original.table else 7)
+    sheet = Sheet(run, panels)
     for axes, (_, _, rows) in sheet.panels:
         draw_lines(sheet, axes, rows, original.x, original.metric, sheet.shown_rows)
         if original.x == "cores" and rows is ours and not rows.empty:
             mark_boundaries(axes, sheet.legend, run.conclusions.boundaries, rows.cores.max())
     baseline = "" if original.metric is TIME else f" The baseline is {BASELINE}."
     credit = CREDIT if original.table else "The dissertation prints no values for this: pFIOS paid above 3,072 bits."
-    shared = "Both panels have the same scale. " * (len(sheet.panels) > 1)
-    said = f"{shared}{original.metric.reading} {what_it_shows(run, ours, original.x, original.metric)}"
-    return sheet.finish(title, said, f"{footnote(run, ours, planned, original.metric)}{baseline} {credit}")
+    reading = original.metric.reading
+    if len(sheet.panels) > 1:
+        reading += " Both panels have the same scale."
+    return sheet.finish(title, reading, f"{footnote(run, ours, planned, original.metric)}{baseline} {credit}")
 
 
 def dissertation_drawings(run: Run) -> Iterator[Drawing]:
@@ -141,21 +143,22 @@ def dissertation_drawings(run: Run) -> Iterator[Drawing]:
             title += f", on {counted(cores, 'core')} here instead of {original.cores}"
         elif cores and cores > 1:
             title += f", on {cores} cores"
-        then = _published(run, original)
+        then = _published(original)
         then = drawable(then, original.x, original.metric)
         data = pd.concat([drawable(planned, original.x, original.metric), then], ignore_index=True)
         draw = functools.partial(_draw, run, original, planned, then, title)
         yield Drawing(original.name, title, data, draw, in_place_of=original.experiment)
-        if predicted := _predicted(run, original, planned, then):
+        predicted = _predicted(run, original, planned, then)
+        if predicted:
             yield predicted
 
 
 def _predicted(run: Run, original: Original, planned: pd.DataFrame, then: pd.DataFrame) -> Drawing | None:
-    """The core counts that this machine lacks, from the model, in a figure of their own."""
+    """Draws the core counts that this machine lacks, from the model, in a figure of their own."""
     rows = run.rows(original.experiment, with_model=True)
     rows = rows[rows.engine.isin(original.engines)]
     if original.cores:
-        rows = rows[~parallel_rows(rows) | (rows.cores == original.cores)]
+        rows = rows[~rows.parallel | (rows.cores == original.cores)]
     missing = set(rows.cores[rows.source == "modelled"]) - {1, *good(planned).cores}
     if not missing:
         return None
