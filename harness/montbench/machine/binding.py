@@ -35,8 +35,8 @@ def _farthest_first(ranks: Sequence[_Rank], levels: Sequence[str]) -> list[_Rank
 
 
 def _cpus_for(compact: Sequence[Cpu], count: int, threads_per_rank: int, spread: bool) -> tuple[int, ...]:
-    """Cores that would split a rank between two NUMA domains come last. Spread workers still lie in the tree's order, as
-    hwloc_distrib gives them, so neighbours in the ring are as near as they can be."""
+    """Cores that would split a rank between two NUMA domains come last. Spread workers still lie in the tree's order,
+    as hwloc_distrib gives them, so neighbours in the ring are as near as they can be."""
     ranks: list[_Rank] = []
     for domain in grouped(compact, lambda cpu: (cpu.socket, cpu.numa)).values():
         ends = range(threads_per_rank, len(domain) + 1, threads_per_rank)
@@ -85,7 +85,8 @@ class Binder:
     def boundaries(self) -> dict[int, str]:
         """Returns the counts of compactly placed workers that exactly fill a part of the first node, or a node. A part
         that is only ever one core is no border."""
-        used, ends = self._compact[: self.per_node], {}
+        used = self._compact[: self.per_node]
+        ends: dict[int, str] = {}
         for level, name in (("cache", "L3 cache"), ("numa", "NUMA domain"), ("socket", "socket")):
             counts = [i for i in range(1, len(used)) if getattr(used[i], level) != getattr(used[i - 1], level)]
             if len(counts) + 1 < len(used):

@@ -96,7 +96,8 @@ def _add_legend(figure: Figure, entries: Mapping[str, Artist], width: float) -> 
 def _add_heading(figure: Figure, title: str, note: str, width: float) -> float:
     """Writes both at the top left, and returns their height."""
     height = 0.0
-    for words, size, weight, colour in ((title, 11.5, "bold", "black"), (note, 8, "normal", "#555555")):
+    title_weight = "bold" if len(figure.axes) == 1 else "normal"  # each further font is slow to embed in a PDF
+    for words, size, weight, colour in ((title, 12, title_weight, "black"), (note, 8, "normal", "#555555")):
         if words:
             offset = matplotlib.transforms.ScaledTranslation(_MARGIN, -_MARGIN - height, figure.dpi_scale_trans)
             style = {"fontsize": size, "weight": weight, "color": colour, "transform": figure.transFigure + offset}
@@ -117,7 +118,7 @@ def lay_out(
     would be too tall even with low panels."""
     (width, panel_height), first = size, figure.axes[0]
     rows, columns = first.get_gridspec().get_geometry()  # type: ignore[union-attr]
-    figure.set_size_inches(width, 1)
+    figure.set_size_inches(width, rows * (panel_height + _ROUND_PANEL))
     above, below = _add_heading(figure, *heading, width), _add_legend(figure, legend, width)
     letters = max(1, float(first.yaxis.label.get_fontsize()) / 9)
     round_panel = letters * (_ROUND_PANEL + 0.15 * max(axes.get_title().count("\n") for axes in figure.axes))

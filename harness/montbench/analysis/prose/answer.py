@@ -84,6 +84,7 @@ def findings_of(results: Results, experiment: Experiment, tables: Tables) -> lis
     new = _without_repeats(results, entrants)
     paragraphs = [
         questions.which_runtime(results, entrants, in_full=True),
+        questions.pair_of_2011(results, new),
         questions.which_scheme(results, new, in_full=True),
         what_limits_it(results, new, tables["efficiency"], in_full=True),
     ]

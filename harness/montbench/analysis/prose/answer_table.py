@@ -94,7 +94,7 @@ def _notes(shown: Sequence[Peak], width: float, letters: dict[str, str]) -> Iter
     split = [peak.speedup.distance for peak in shown if peak.speedup.distance and peak.speedup.distance.name]
     usual = {distance.name for distance in split if distance.is_usual}
     if usual:
-        yield f"The cores were near at times and far at others. This shows them {listed(sorted(usual))}."
+        yield f"The distance between the cores varied, and this shows them {listed(sorted(usual))}."
 
 
 def brief_table(results: Results, entrants: Entrants, best: Sequence[Peak]) -> Table:

@@ -97,5 +97,6 @@ def who_wins(
         sentences.append(flagged(text, is_disturbed=any(contest.margin.ratio.is_disturbed for contest in ties)))
     if undecided and (in_full or not sentences):
         where = at_sizes([contest.leader.bits for contest in undecided], sizes)
-        sentences.append(f"This run cannot tell which of {listed(entrants)} is faster {where}.")
+        question = "" if sentences else f" which of {listed(entrants)} is faster"
+        sentences.append(f"This run cannot tell{question} {where}.")
     return sentences

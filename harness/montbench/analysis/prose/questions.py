@@ -187,13 +187,13 @@ def _is_it_messages(results: Results, by_messages: Sequence[Ranking], in_full: b
     return []
 
 
-def _pair_of_2011(results: Results, teams: pd.DataFrame) -> list[str]:
-    first, second = SQUARE[0], SQUARE[-1]
-    held = race(results, teams[teams.engine.isin([first, second])], "engine")
-    if not held:
-        return []
-    opening = f"The dissertation of 2011 raced {first} against {second}, which changes the scheme too."
-    return [opening, *who_wins(held, lambda row: row.engine, set(teams.bits), in_full=True)]
+def pair_of_2011(results: Results, entrants: Entrants) -> list[str]:
+    first, second, teams = SQUARE[0], SQUARE[-1], entrants.teams
+    held = (
+        race(results, teams[teams.engine.isin([first, second])], "engine") if set(SQUARE) <= set(teams.engine) else []
+    )
+    outcomes = who_wins(held, lambda row: row.engine, entrants.sizes, in_full=True)
+    return outcomes and ["The dissertation of 2011 changed the scheme and the runtime together.", *outcomes]
 
 
 def which_runtime(results: Results, entrants: Entrants, in_full: bool) -> list[str]:
@@ -213,7 +213,6 @@ def which_runtime(results: Results, entrants: Entrants, in_full: bool) -> list[s
     if sentences and in_full:
         ranks = "pass messages" if by_messages else "share a window"
         sentences.append(f"Both run {points.scheme.iloc[0]} here, and MPI's ranks {ranks}.")
-        sentences += _pair_of_2011(results, teams)
     return sentences
 
 
