@@ -4,11 +4,11 @@ import json
 import random
 
 from montbench.analysis.results import Results
-from montbench.commands.outputs import write_analysis
+from montbench.commands.outputs import analyse, write_analysis
 from montbench.machine.description import BuildRecord, Cpu, Host, Machine
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
-from montbench.plan.sharing import baseline_of, groups_of, rosters_of
+from montbench.plan.sharing import baseline_of, groups_of, rosters_of, timing_of
 from montbench.spec.load import parse_spec
 from montbench.store.folder import RunFolder
 from montbench.studies import studies_of
@@ -17,6 +17,7 @@ from montbench_plots.run import Run
 
 PARAMETERS = {"kernel": "adx", "ctu_ns": 1, "single_ctu_ns": 1, "row_ns": 5, "add_ns": 0.3, "ttu_ns": 300, "g_ns": 1}
 PARAMETERS |= dict.fromkeys(("message_ns", "barrier_ns", "gather_ns", "l_ns", "runtime_barrier_ns", "region_ns"), 400)
+LIMITS = {"most_slowness": 0.07, "most_lost": 0.03}
 NOISES = {
     "lognormal": lambda rng: rng.lognormvariate(0, 0.05),
     "skewed": lambda rng: 1 + 0.1 * rng.expovariate(1),
@@ -44,7 +45,7 @@ def _watch(record, witness):
     ]
     record["ordinary_ns"] = record["samples_ns"][0]
     sample = {"readings_ns": readings, "lost": lost}
-    record["calm"] = {"attempts": 1, "best_ns": readings, "samples": [sample]}
+    record["calm"] = {"attempts": 1, "best_ns": readings, "samples": [sample], **LIMITS}
 
 
 def slowed(full_speed_ns, slowdowns, lost=0):
@@ -80,8 +81,9 @@ def shared_launch(spec, roster, number, line_of):
         for member in group:
             parts[member.turn.point] = line = line_of(member.turn)
             line["record"]["group"] = place
+    by_timing = {timing_of(spec, point): line for point, line in parts.items()}
     for turn in roster:
-        line, baseline = parts[turn.point], parts.get(baseline_of(spec, turn.point))
+        line, baseline = parts[turn.point], by_timing.get(timing_of(spec, baseline_of(spec, turn.point)))
         yield line | {"launch": number} | ({"baseline": baseline} if baseline and baseline is not line else {})
 
 
@@ -112,12 +114,16 @@ def make_run(
     return folder
 
 
-def drawings_in(folder):
+def drawings_in(folder, paper=None):
     """By name, with those of the spec's studies."""
-    write_analysis(folder)
+    run = Run.of(*write_analysis(folder), paper)
     studies = [study.figures for study in studies_of(folder.read().spec)]
-    return {drawing.name: drawing for drawing in drawings_of(Run.read(folder.path), studies)}
+    return {drawing.name: drawing for drawing in drawings_of(run, studies)}
 
 
 def results_of(*arguments, **options):
     return Results(make_run(*arguments, **options).read())
+
+
+def analysis_of(*arguments, **options):
+    return analyse(results_of(*arguments, **options))

@@ -50,6 +50,13 @@ def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None =
             raise UsageError(f"this spec asks for about {count:,} {what}, and the limit is {limit:,}. Split it")
 
 
+def _profile_launches(experiment: Experiment, point: Point) -> int:
+    """One is enough for a timeline, and for a lone worker, which waits for nobody."""
+    if experiment.profile and point.engine.is_parallel and point.bits <= experiment.profile_up_to:
+        return PROFILE_LAUNCHES if point.cores > 1 else 1
+    return 1 if experiment.traced_products(point) else 0
+
+
 class _Planner:
     def __init__(self, spec: Spec, machine: Machine) -> None:
         self.spec = spec
@@ -165,8 +172,7 @@ class _Planner:
             launches = 1
             skip = skip or self.counting_skip_reason(point)
         launches = 0 if skip else launches
-        profiled = experiment.profile and point.engine.is_parallel
-        profiles = min(launches, PROFILE_LAUNCHES if profiled else bool(experiment.traced_products(point)))
+        profiles = min(launches, _profile_launches(experiment, point))
         lengths = tuple(sorted(experiment.extrapolate_from))
         fitted = bool(lengths) and point.exponent_length > lengths[1]
         if not fitted or experiment.check_extrapolation:

@@ -5,20 +5,24 @@ distance. With a precision, it also gets one while its interval is too wide.
 """
 
 import statistics
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from montbench.analysis.frames import Row
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.ratio import Ratio
 from montbench.analysis.tables.settings import lineups
+from montbench.base.lists import grouped
 from montbench.base.wording import counted, duration
 from montbench.plan.schedule import Turn
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.values import FEWEST_LAUNCHES, MAX_REPEATS
 
 MOST_REPLACEMENTS = 3  # without a precision, a point gets at most this multiple of its launches
-_GROWTH_A_LOOK = 0.2  # a point gets this share more rounds at once, so that the analysis need not run after each
+_MOST_GROWTH = 0.4  # a point may get this share more rounds at once, so that the analysis need not run after each
+_LEAST_SECONDS = 0.001
+_NEAR_PEAK = 0.9
 
 
 class _Watched(NamedTuple):
@@ -27,6 +31,8 @@ class _Watched(NamedTuple):
     rows: list[Row]
     """These are the points to launch for it."""
     is_open: bool
+    lacks_launches: bool
+    is_near_peak: bool
     needs_equal_rounds: bool
     """Its terms come from different launches, so they must be timed equally often for a drift to cancel."""
 
@@ -50,8 +56,20 @@ def _may_be_replaced(results: Results, row: Row) -> bool:
     return asked >= FEWEST_LAUNCHES and len(row.lines) < MOST_REPLACEMENTS * asked
 
 
+def _near_peaks(results: Results) -> set[int]:
+    """Returns the teams of the first experiment that are at or near their best number of cores."""
+    first = results.run.spec.experiment[0]
+    speedups = [(row, results.speedup(row)) for row in results.rows_in(results.of(first)) if row.cores > 1]
+    teams = [(row, speedup.value) for row, speedup in speedups if speedup]
+    near = set()
+    for curve in grouped(teams, lambda team: (team[0].engine, team[0].bits)).values():
+        peak = max(value for _, value in curve)
+        near |= {row.timed for row, value in curve if value >= _NEAR_PEAK * peak}
+    return near
+
+
 def _watched(results: Results) -> Iterator[_Watched]:
-    run = results.run
+    run, near_peaks = results.run, _near_peaks(results)
     in_reach = {cores: results.judge.is_calm_in_reach(cores) for cores in set(results.points.cores)}
     for experiment in run.spec.experiment:
         if not run.goal.covers(experiment.name):
@@ -67,33 +85,56 @@ def _watched(results: Results) -> Iterator[_Watched]:
                 is_open = lacks_launches or ratio.half_width > precision
             else:
                 is_open = lacks_launches and all(_may_be_replaced(results, row) for row in rows)
-            yield _Watched(rows, is_open, needs_equal_rounds=len(ratio.factors) > 1)
+            is_near_peak = not near_peaks.isdisjoint(ratio.points)
+            yield _Watched(rows, is_open, lacks_launches, is_near_peak, needs_equal_rounds=len(ratio.factors) > 1)
 
 
 def _next_round(row: Row) -> int:
     return 1 + max(int(line.round) for line in row.lines)
 
 
-def _seconds_a_round(row: Row) -> float:
-    return float(statistics.median(line.wall_seconds for line in row.lines))
+def _seconds_a_round(ratio: _Watched) -> float:
+    seconds = sum(statistics.median(line.wall_seconds for line in row.lines) for row in ratio.rows)
+    return max(float(seconds), _LEAST_SECONDS)
+
+
+def _rounds_for(ratio: _Watched, seconds: float) -> int:
+    """Returns how many rounds fit into that time. Its points grow only by steps, since it may soon be narrow enough."""
+    so_far = min(map(_next_round, ratio.rows))
+    most = min(max(1, int(_MOST_GROWTH * so_far)), MAX_REPEATS - so_far)
+    return min(most, int(seconds / _seconds_a_round(ratio)))
+
+
+def _shared_rounds(ratios: Sequence[_Watched], seconds: float) -> Counter[int]:
+    """Returns the rounds of each point. The ratios get equal shares of the time, so cheap ones get the most rounds. One
+    that lacks launches gets a round whatever it costs, since it would otherwise have no verdict."""
+    rounds: Counter[int] = Counter()
+    for ratio in ratios:
+        count = _rounds_for(ratio, seconds / len(ratios))
+        if ratio.lacks_launches:
+            count = max(1, count)
+        rounds |= Counter({row.id: count for row in ratio.rows})
+    return rounds
 
 
 def next_turns(results: Results) -> list[Turn]:
-    """Gives more rounds to every open ratio that the budget has room for, the cheapest first."""
+    """The answer rests on the teams near their peaks, so those may have all the time that is left. The other ratios
+    share a part of it."""
     run, ratios = results.run, list(_watched(results))
-    seconds_left = run.seconds_left if run.budget else float("inf")
-    chosen: dict[int, Row] = {}
-    for ratio in sorted(ratios, key=lambda ratio: sum(map(_seconds_a_round, ratio.rows))):
-        if ratio.is_open and seconds_left > 0 and all(_next_round(row) < MAX_REPEATS for row in ratio.rows):
-            seconds_left -= sum(_seconds_a_round(row) for row in ratio.rows if row.id not in chosen)
-            chosen |= {row.id: row for row in ratio.rows}
+    open_ratios = [ratio for ratio in ratios if ratio.is_open and max(map(_next_round, ratio.rows)) < MAX_REPEATS]
+    if not open_ratios or (run.budget and not run.seconds_left):
+        return []
+    near_peaks = [ratio for ratio in open_ratios if ratio.is_near_peak]
+    rounds = _shared_rounds(near_peaks, run.seconds_left) | _shared_rounds(open_ratios, run.seconds_left / 2)
+    if not rounds:  # no share is enough for a round
+        rounds = Counter(row.id for row in min(open_ratios, key=_seconds_a_round).rows)
     for ratio in ratios:
-        if ratio.needs_equal_rounds and any(row.id in chosen for row in ratio.rows):
-            chosen |= {row.id: row for row in ratio.rows}
-    fewest = min(map(_next_round, chosen.values()), default=0)
-    count = max(1, int(_GROWTH_A_LOOK * fewest)) if run.budget else 1
-    rows = [chosen[number] for number in sorted(chosen)]
-    return [Turn(row.entry.timed_point, _next_round(row) + more, False) for more in range(count) for row in rows]
+        if ratio.needs_equal_rounds:
+            rounds |= Counter(dict.fromkeys((row.id for row in ratio.rows), max(rounds[row.id] for row in ratio.rows)))
+    rows = [results.rows[number] for number in sorted(rounds)]
+    return [
+        Turn(row.entry.timed_point, _next_round(row) + more, False) for row in rows for more in range(rounds[row.id])
+    ]
 
 
 def ending(results: Results) -> tuple[str, str]:

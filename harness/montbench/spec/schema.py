@@ -95,6 +95,7 @@ class Experiment(_Swept):
     extrapolate_from: Many[Length] = ()
     check_extrapolation: Switch = False
     profile: Switch = False
+    profile_up_to: Bits = MAX_BITS
     trace: Traced | None = None
     model: Switch = False
     count_instructions: Switch = False

@@ -7,10 +7,10 @@ binary that waited by those limits.
 The reference is the reading that like cores sustain while the same cores are busy:
  - Cores that start from idle may boost for a moment, so each launch of a point gives only its median reading.
  - A neighbour may stay on one core, so the quickest of the like cores speaks for them all.
- - Most launches may be disturbed, so the reference is a low quantile over the whole run.
+ - A cold laptop may boost for half a minute, so the first third of a run's readings set no reference.
+ - Most launches may be disturbed, so the reference is a low quantile of the rest.
 """
 
-import bisect
 import operator
 import statistics
 from collections import defaultdict
@@ -22,7 +22,7 @@ from montbench.machine.description import Machine
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Conditions, Launch
 
-_QUICKER_SHARE = 0.1  # so many launches may be quicker than the reference, as a cold laptop's first ones are
+_QUICKER_SHARE = 0.2  # so many readings may be quicker than the reference
 _FEWEST_TO_JUDGE, _MOST_TO_JUDGE = 3, 8  # of a team's latest launches, which show whether calm can be had
 _SHARE_IN_REACH = 0.2  # of the points in those launches, that must have had a calm sample
 
@@ -42,6 +42,12 @@ class _Team(NamedTuple):
     workers: list[_Likeness]
 
 
+def _sustained(readings: Sequence[float]) -> float:
+    """Takes them in the order of time."""
+    later = sorted(readings[len(readings) // 3 :])
+    return later[int(_QUICKER_SHARE * len(later))]
+
+
 class CalmJudge:
     def __init__(self, machine: Machine, lines: Iterable[Launch] = ()) -> None:
         self._binder = Binder(machine)
@@ -51,7 +57,7 @@ class CalmJudge:
         self._references: dict[tuple[Point, int], list[float]] = {}
         self._launches_by_cores: dict[int, dict[int, list[Launch]]] = defaultdict(dict)
         self._companions: set[tuple[int, Point]] = set()
-        for line in lines:
+        for line in sorted(lines, key=lambda line: line.launch):
             self.learn(line)
 
     def _team(self, point: Point, workers: int) -> _Team:
@@ -84,7 +90,7 @@ class CalmJudge:
         for likeness, readings in zip(team.workers, by_worker, strict=True):
             medians[likeness].append(statistics.median(readings))
         for likeness, alike in medians.items():
-            bisect.insort(self._readings[likeness].setdefault(team.busy, []), min(alike))
+            self._readings[likeness].setdefault(team.busy, []).append(min(alike))
 
     def references(self, point: Point, workers: int) -> list[float]:
         """Returns the reference of each of the point's first workers, in ns. It is empty until all are known.
@@ -97,7 +103,7 @@ class CalmJudge:
                 readings = [ns for busy, ns in self._readings[likeness].items() if busy >= team.busy]
                 if not readings:
                     return []
-                known[likeness] = min(ns[int(_QUICKER_SHARE * len(ns))] for ns in readings)
+                known[likeness] = min(map(_sustained, readings))
             self._references[point, workers] = [known[likeness] for likeness in team.workers]
         return self._references[point, workers]
 

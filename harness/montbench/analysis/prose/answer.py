@@ -19,7 +19,7 @@ from montbench.vocabulary.settings import name_of
 from montbench.vocabulary.values import WORK
 
 Tables = Mapping[str, pd.DataFrame]
-MOST_FINDINGS = 5
+MOST_FINDINGS, _MOST_WORDS = 5, 120
 _MOST_WEAK_ROWS, _MOST_ON_SETTINGS = 8, 3
 
 
@@ -119,6 +119,22 @@ def _weak_answer(results: Results, experiment: Experiment) -> Answer | None:
     )
 
 
+def _within_limits(findings: list[list[str]]) -> list[str]:
+    """While there are too many words, the longest finding loses its last sentence. Its first is its conclusion."""
+
+    def words(sentences: list[str]) -> int:
+        return len(" ".join(sentences).split())
+
+    findings = findings[:MOST_FINDINGS]
+    while sum(map(words, findings)) > _MOST_WORDS:
+        reducible = [sentences for sentences in findings if len(sentences) > 1]
+        if reducible:
+            max(reducible, key=words).pop()
+        else:
+            findings.pop()
+    return [" ".join(sentences) for sentences in findings]
+
+
 def usual_answer(results: Results, experiment: Experiment, tables: Tables) -> Answer | None:
     """Returns None if the experiment compares nothing."""
     if experiment.is_weak:
@@ -129,11 +145,12 @@ def usual_answer(results: Results, experiment: Experiment, tables: Tables) -> An
         return " ".join(for_a_reader(sentence, titles) for sentence in sentences)
 
     brief, full = (_five_questions(results, entrants, tables, in_full) for in_full in (False, True))
-    sentences = [paragraph(finding.sentences) for finding in brief]
-    sentences += [paragraph([text]) for text in details.on_settings(results, experiment, in_full=False)[:1]]
-    if not sentences:
+    findings = [finding.sentences for finding in brief]
+    findings += [[text] for text in details.on_settings(results, experiment, in_full=False)[:1]]
+    if not findings:
         return None
-    answer = Answer(sentences=sentences[:MOST_FINDINGS], experiment=experiment.name)
+    readable = [[for_a_reader(sentence, titles) for sentence in sentences] for sentences in findings]
+    answer = Answer(sentences=_within_limits(readable), experiment=experiment.name)
     if brief:
         best = answer_table.best_points(results, entrants)
         answer.brief_table = answer_table.brief_table(results, entrants, best)

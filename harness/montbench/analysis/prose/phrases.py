@@ -69,22 +69,30 @@ def sure_lead(contest: Ranking) -> float:
     return (contest.margin.ratio.lo or 1) if contest.verdict == "wins" else 1
 
 
+def _any_disturbed(contests: Sequence[Ranking]) -> bool:
+    return any(contest.margin.ratio.is_disturbed for contest in contests)
+
+
 def _win(won: Sequence[Ranking], name: Callable[[Row], str], sizes: Collection[int], in_full: bool) -> str:
     starkest = max(won, key=sure_lead)
     rivals = {name(lead.over) for contest in won for lead in contest.leads}
     verb = f"beats {rivals.pop()}" if len(rivals) == 1 else "is the fastest"
     text = f"{name(starkest.leader)} {verb} {at_sizes([contest.leader.bits for contest in won], sizes)}"
-    text += f", by {factor(starkest.margin.ratio, in_full)}"
-    if len(won) > 1:
-        text += f" at {starkest.leader.bits:,}"
-    return flagged(text, is_disturbed=any(contest.margin.ratio.is_disturbed for contest in won))
+    size, lead = f"{starkest.leader.bits:,}", factor(starkest.margin.ratio, in_full)
+    if len(won) == 1:
+        text += f", by {lead}"
+    elif text.endswith(f" {size} bits"):
+        text += f", by {lead} at that size"
+    else:
+        text += f", by {lead} at {size}"
+    return flagged(text, is_disturbed=in_full and _any_disturbed(won))
 
 
 def who_wins(
     contests: Sequence[Ranking], name: Callable[[Row], str], sizes: Collection[int], in_full: bool
 ) -> list[str]:
     """Tells the outcomes of one contest for each size. The brief form passes over those that are inconclusive, unless
-    all are."""
+    all are. It leaves disturbed cores to the table and the notes."""
     by_outcome = grouped(contests, lambda contest: contest.outcome)
     ties, undecided = by_outcome.pop("tie", []), by_outcome.pop("inconclusive", [])
     entrants = list(dict.fromkeys(name(row) for contest in contests for row in contest.rows))
@@ -94,7 +102,7 @@ def who_wins(
         if len(entrants) == 2:
             who = "The two" if sentences else listed(entrants)
         text = f"{who} tie {at_sizes([contest.leader.bits for contest in ties], sizes)}"
-        sentences.append(flagged(text, is_disturbed=any(contest.margin.ratio.is_disturbed for contest in ties)))
+        sentences.append(flagged(text, is_disturbed=in_full and _any_disturbed(ties)))
     if undecided and (in_full or not sentences):
         where = at_sizes([contest.leader.bits for contest in undecided], sizes)
         question = "" if sentences else f" which of {listed(entrants)} is faster"

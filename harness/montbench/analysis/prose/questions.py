@@ -163,27 +163,34 @@ def _runtime_race(results: Results, points: pd.DataFrame, through_window: bool) 
     return race(results, results.table_with(rows), "runtime")
 
 
+def _cause(by_messages: Ranking, by_window: Ranking, in_full: bool) -> str:
+    """Messages are the main cause if shared memory takes away over half of OpenMP's lead. Returns nothing if the
+    interval leaves that open."""
+    lead, left = by_messages.margin.ratio, by_window.margin.ratio
+    half_of_lead, there = 1 + (lead.value - 1) / 2, f"at {by_window.leader.bits:,} bits"
+    if by_window.outcome == "tie":
+        return f"Messages are the cause: through shared memory, MPI ties {there}."
+    if by_window.outcome == "mpi":
+        return f"Messages are the cause: through shared memory, MPI wins {there}."
+    if by_window.outcome == "omp":
+        verb = "are" if left.value < half_of_lead else "are not"
+        return f"Messages {verb} the main cause: through shared memory, the lead {there} is {factor(left, in_full)}."
+    if left.hi and left.hi < half_of_lead:
+        return f"Messages are the main cause: through shared memory, the gap {there} is under {left.hi + 0.005:.2f}×."
+    return ""
+
+
 def _is_it_messages(results: Results, by_messages: Sequence[Ranking], in_full: bool) -> list[str]:
     """Looks in every experiment for the same work through a window, at the size where OpenMP's lead is largest."""
     for contest in sorted((one for one in by_messages if one.outcome == "omp"), key=sure_lead, reverse=True):
-        leader, lead = contest.leader, contest.margin.ratio
+        leader = contest.leader
         for experiment in results.run.spec.experiment:
             teams = entrants_of(results, experiment).teams
             alike = teams[(teams.op == leader.op) & (teams.scheme == leader.scheme) & (teams.bits == leader.bits)]
-            for window in _runtime_race(results, alike, through_window=True):
-                left, there = window.margin.ratio, f"at {leader.bits:,} bits"
-                if window.outcome in ("tie", "mpi"):
-                    outcome = "ties" if window.outcome == "tie" else "wins"
-                    return [f"Messages are the cause: through shared memory, MPI {outcome} {there}."]
-                if window.outcome == "omp":
-                    cause = "are" if left.value - 1 < (lead.value - 1) / 2 else "are not"
-                    return [
-                        f"Messages {cause} the main cause: through shared memory, it is {factor(left, in_full)} {there}."
-                    ]
-                if left.hi and left.hi - 1 < (lead.value - 1) / 2:
-                    return [
-                        f"Messages are the main cause: through shared memory, it is at most {left.hi:.2f}× {there}."
-                    ]
+            for by_window in _runtime_race(results, alike, through_window=True):
+                cause = _cause(contest, by_window, in_full)
+                if cause:
+                    return [cause]
     return []
 
 
@@ -209,7 +216,7 @@ def which_runtime(results: Results, entrants: Entrants, in_full: bool) -> list[s
     by_messages = _runtime_race(results, points, through_window=False)
     held = by_messages or _runtime_race(results, points, through_window=True)
     sentences = who_wins(held, lambda row: RUNTIME_NAMES[row.runtime], sizes, in_full)
-    sentences[1:1] = _is_it_messages(results, by_messages, in_full)
+    sentences += _is_it_messages(results, by_messages, in_full)
     if sentences and in_full:
         ranks = "pass messages" if by_messages else "share a window"
         sentences.append(f"Both run {points.scheme.iloc[0]} here, and MPI's ranks {ranks}.")
