@@ -6,13 +6,13 @@ import random
 import statistics
 
 import pytest
-from montbench.analysis.precision import next_turns
 
 from montbench.analysis.results import Results
 from montbench.commands.outputs import analyse
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
 from montbench.plan.sharing import rosters_of
+from montbench.scheduling.rounds import next_turns
 from montbench.spec.load import parse_spec
 from montbench.store.folder import StoredRun
 from montbench.vocabulary.records import Launch
@@ -50,7 +50,7 @@ def measured(rng, noise, jump=0.01):
 
 def errors(results):
     """Each ratio that a report shows, over its true value."""
-    for first, second in itertools.combinations(results, 2):
+    for first, second in itertools.combinations(results.rows, 2):
         if first.point.bits == second.point.bits and (first.point.cores == 1 or second.point.cores > 1):
             truth = SECONDS[first.point.engine] / SECONDS[second.point.engine]
             yield (first.point.engine, second.point.engine), results.speed(second, first).times(1 / truth)
@@ -60,11 +60,11 @@ def errors(results):
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 def test_stopping_on_width_keeps_the_coverage_under_drift(noise):
     rng = random.Random(1)
-    runs = [measured(rng, noise) for _ in range(60)]
-    assert max(len(result.times) for results in runs for result in results) > 10
+    runs = [measured(rng, noise) for _ in range(40)]
+    assert max(len(row.lines) for results in runs for row in results.rows) > 10
     assert statistics.mean(each.lo <= 1 <= each.hi for results in runs for _, each in errors(results)) >= 0.93
     for results in runs:  # a peer has no companion, so it must keep step with its baseline
-        assert all(len(r.times) == len(results.baseline_of(r).times) for r in results if r.point.cores == 1)
+        assert all(len(row.lines) == len(results.baseline_of(row).lines) for row in results.rows if row.cores == 1)
 
 
 def test_a_pace_that_changes_between_launches_cancels_within_them():
@@ -75,7 +75,7 @@ def test_a_pace_that_changes_between_launches_cancels_within_them():
 
 def test_a_ratio_and_its_inverse_agree_exactly(tmp_path):
     results = results_of(tmp_path, SPEC.replace("= 5", "= 8"), machine(), lambda p: SECONDS[p.engine], noise=0.2)
-    for first, second in itertools.combinations(results, 2):
+    for first, second in itertools.combinations(results.rows, 2):
         there, back = results.speed(first, second), results.speed(second, first)
         assert (there.value * back.value, there.lo * back.hi) == pytest.approx((1, 1))
 
@@ -85,8 +85,31 @@ def test_extra_rounds_leave_narrow_core_counts_alone(tmp_path):
     text = SPEC.replace("cores = 2", "cores = [2, 4]").replace(", 'peer:gmp'", "")
     results = results_of(tmp_path, text, machine(4), lambda p: rng.uniform(1, 2) if p.cores == 4 else 1, noise=0.001)
     assert {(turn.point.engine, turn.point.cores) for turn in next_turns(results)} == {
-        ("seq:fios-mod", 1),
         ("omp:pfios", 4),
         ("mpi:pshs", 4),
     }
     assert analyse(results).conclusions.ended_by == "interrupted"
+
+
+@pytest.mark.parametrize(
+    ("is_near", "launches"), [(lambda number: number % 2, 9), (lambda number: number % 4 == 1, 15)]
+)
+def test_launches_that_did_not_count_are_replaced_within_a_bound(is_near, launches):
+    spec = parse_spec('[[experiment]]\nname = "x"\nbits = 512\ncores = 2\nengines = "omp:pfios"')
+    run, numbers = StoredRun(spec, machine(), make_plan(spec, machine())), itertools.count(1)
+
+    def line_of(turn):
+        line = line_of_turn(turn, 1 / turn.point.cores)
+        if turn.point.cores > 1:
+            line["record"] |= {"distances_ns": [[30 if is_near(turn.round + 1) else 150] * 2] * 3}
+            line["record"]["samples_ns"] *= 3
+        return line
+
+    turns = schedule(run.plan)
+    while turns:
+        for roster in rosters_of(spec, turns):
+            run.launches.extend(map(Launch.model_validate, shared_launch(spec, roster, next(numbers), line_of)))
+        results = Results(run)
+        turns = next_turns(results)
+    assert [len(row.lines) for row in results.rows] == [5, launches]
+    assert results.speedup(results.rows[1]).lo

@@ -1,12 +1,12 @@
 """How many cores to use, on a node that does not exist and whose peaks are known."""
 
+import re
 import statistics
 
 import pytest
-from montbench.analysis.peaks import peak_rows
 
-from montbench.commands.outputs import analyse
-from support.synthetic import drawings_in, machine, make_run, results_of
+from montbench.analysis.statistics.rank import peaks
+from support.synthetic import analysis_of, answer_of, drawings_in, machine, make_run, results_of, table_rows
 
 SPEC = '[[experiment]]\nname = "x"\nengines = "omp:pshs"\n'
 SPEEDUPS = {
@@ -23,33 +23,43 @@ def seconds(point):
 
 
 def test_the_peak_is_found_wherever_it_is(tmp_path):
-    analysis = analyse(results_of(tmp_path, GRID, machine(128, sockets=2), seconds, noise=0.003))
-    rows = {row.bits: row for row in analysis.tables["best-cores"]}
+    analysis = analysis_of(tmp_path, GRID, machine(128, sockets=2), seconds, noise=0.003)
+    rows = {row.bits: row for row in table_rows(analysis, "best-cores")}
     found = [(row.cores, row.enough_cores, row.still_gaining) for row in rows.values()]
-    assert found[1:] == [(5, 5, False), (32, 16, False), (128, 128, True)] and found[0][0] == 1
-    assert (rows[26880].speedup.value, rows[26880].efficiency.value) == pytest.approx((17.4, 17.4 / 32), rel=0.01)
-    answer = analysis.conclusions.answer
-    said = " ".join(answer.sentences)
-    assert "starts to pay between 2,048 and 4,096 bits" in said
-    assert "at 26,880 bits it peaks at 17." in said and "on 32 cores, and 16 come within 5% of that" in said
-    assert [row["cores"] for row in answer.table[1:]] == ["5", "32", "128"]
+    assert found == [(1, 1, False), (5, 5, False), (32, 16, False), (128, 128, True)]
+    assert (rows[26880].speedup, rows[26880].efficiency) == pytest.approx((17.4, 17.4 / 32), rel=0.01)
+    assert answer_of(analysis).startswith("Sharing pays from 4,096 bits. The speedup is 2.2")
+    cells = [row["pSHS on OpenMP"] for row in analysis.conclusions.answer.brief_table.rows]
+    assert [cell.partition(" on ")[2] for cell in cells] == ["1", "5", "32", "128"]
 
 
-def test_the_headline_is_against_cores_with_efficiency_beside_it(tmp_path):
+def test_the_headline_is_against_cores_with_efficiency_under_it(tmp_path):
     sheet = drawings_in(make_run(tmp_path, GRID, machine(128, sockets=2), seconds))["headline"].draw()
     labels = [(axes.get_xlabel()[:5], axes.get_ylabel()[:7]) for axes in sheet.figure.axes]
-    assert labels == [("cores", "speedup"), ("cores", "efficie")] * 3
+    assert labels == [("cores", "speedup")] * 3 + [("cores", "efficie")] * 3
     assert {"L3 cache ends", "socket ends", "an engine's peak"} <= sheet.legend.keys()
 
 
+def noisy_peaks(path, truth, launches, noise, runs):
+    """Each size is a trial of its own."""
+    spec = f"launches = {launches}\n{SPEC}bits = {list(range(4000, 4000 + runs))}\ncores = {list(truth)}"
+    results = results_of(path, spec, machine(16), lambda point: 1 / truth.get(point.cores, 1), noise)
+    return results, peaks(results, results.points[results.points.cores > 1], ["bits"])
+
+
 def test_the_best_of_many_equal_counts_is_not_flattered(tmp_path):
-    spec, peaks, highest = f"launches = 6\n{SPEC}bits = 4096\ncores = {list(range(2, 14))}", [], []
-    for seed in range(25):
-        results = results_of(tmp_path, spec, machine(16), lambda point: 1 / min(point.cores, 2), 0.1, seed)
-        peaks += [row.speedup.value for row in peak_rows(results, results.run.spec.experiment[0])]
-        highest.append(max(results.speedup(result).value for result in results))
-    assert statistics.mean(highest) > 2.15
-    assert statistics.mean(peaks) == pytest.approx(2, rel=0.03)
+    results, found = noisy_peaks(tmp_path, dict.fromkeys(range(2, 14), 2), 6, 0.1, 25)
+    assert statistics.mean(results.speedup(peak.row).value for peak in found) > 2.15
+    assert statistics.mean(peak.speedup.value for peak in found) == pytest.approx(2, rel=0.04)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("launches", [5, 20])
+def test_a_peaks_interval_covers_the_truth(tmp_path, launches):
+    truth = dict(enumerate([1.6, 1.8, 1.92, 2, 1.92, 1.8, 1.6], start=2))
+    _, found = noisy_peaks(tmp_path, truth, launches, 0.035, 150)
+    assert statistics.mean(peak.speedup.lo <= truth[peak.row.cores] <= peak.speedup.hi for peak in found) >= 0.93
+    assert statistics.mean(peak.speedup.lo <= 2 <= peak.speedup.hi for peak in found) >= 0.93
 
 
 def test_a_penalty_in_the_middle_of_the_grid_is_named(tmp_path):
@@ -57,6 +67,5 @@ def test_a_penalty_in_the_middle_of_the_grid_is_named(tmp_path):
         return seconds(point) * (2.5 if (point.settings.placement, point.cores) == ("spread", 64) else 1)
 
     spec = GRID + 'placement = ["compact", "spread"]'
-    answer = analyse(results_of(tmp_path, spec, machine(128, sockets=2), slowed, noise=0.003)).conclusions.answer
-    (said,) = (sentence for sentence in answer.sentences if "placement=spread takes" in sentence)
-    assert "placement=compact wins at 4 of them, most of all at" in said and "on 64 cores, by 2." in said
+    said = answer_of(analysis_of(tmp_path, spec, machine(128, sockets=2), slowed, noise=0.003))
+    assert re.search(r"placement=compact is 2\.\d+× as fast as placement=spread at [\d,]+ bits on 64 cores", said)

@@ -4,13 +4,13 @@ import math
 import re
 
 import pytest
-from montbench.analysis.precision import next_turns
 
 from montbench.commands.outputs import analyse
 from montbench.machine.description import ToolchainRecord
 from montbench.plan.expand import make_plan
+from montbench.scheduling.rounds import next_turns
 from montbench.spec.load import parse_spec
-from support.synthetic import drawings_in, machine, make_run, results_of
+from support.synthetic import analysis_of, answer_of, drawings_in, machine, make_run, results_of, table_rows
 
 SPEC = 'launches = 9\n{top}\n[[experiment]]\nname = "x"\n'
 
@@ -29,19 +29,17 @@ def test_each_setting_is_compared_with_its_first_value_all_else_being_equal(tmp_
     )
     folder = make_run(tmp_path, spec(keys), machine(), seconds, noise=0.005)
     analysis = analyse(results_of(tmp_path, spec(keys), machine(), seconds, noise=0.005))
-    rows = analysis.tables["settings"]
+    rows = table_rows(analysis, "settings")
     assert len(rows) == 2 * (2 * 2 * 2 + 2 * 3 + 1)
     for row in rows:
         truth = {"A=1": 3, "batch=8": 0.5, "batch=64": 0.8}[row.value]
         truth = 1 if row.setting == "batch" and row.engine != "mpi:pshs" else truth
         assert row.against == {"env": "env=none", "batch": "batch=1"}[row.setting]
-        assert row.time_ratio.lo < row.time_ratio.value == pytest.approx(truth, rel=0.02)
+        assert row.time_ratio_lo < row.time_ratio == pytest.approx(truth, rel=0.02)
         assert row.tie if truth == 1 else row.verdict == ("faster" if truth < 1 else "slower")
     said = " ".join(analysis.conclusions.findings["x"])
-    opening = "For mpi:pshs with env=none, among batch=1, batch=8 and batch=64 on 2 cores, batch=8 wins"
-    assert re.search(rf"{opening} at 4,096 and 8,192 bits, most of all at [\d,]+ bits, by 1\.", said)
-    assert "For seq:fios-mod, between env=none and A=1 on 1 core, env=none wins at 4,096 and 8,192 bits, most" in said
-    assert any("batch=8 wins" in sentence for sentence in analysis.conclusions.answer.sentences)
+    assert re.search(r"For mpi:pshs, batch=8 is (1\.9|2\.0).* as fast as batch=1 .* batch=8 wins at 4\.", said)
+    assert "For omp:pfios, every value of batch ties" in said
 
     drawings = drawings_in(folder)
     sheet = drawings["x-ratio-batch"].draw()
@@ -60,14 +58,24 @@ def test_the_toolchain_with_the_better_speedup_loses_if_it_is_slower(tmp_path):
     text = spec(keys, '[toolchain.slow]\ncflags = "-O1"')
     arguments = tmp_path, text, where, lambda point: times[point.settings.toolchain, point.cores]
     analysis = analyse(results_of(*arguments))
-    teams = {row.settings.toolchain: row for row in analysis.summary if row.cores == 2}
-    assert [teams[name].speedup.value for name in ("slow", "default")] == pytest.approx([2, 1.25], rel=0.03)
-    assert [teams[name].settings.opt for name in ("slow", "default")] == ["-O1", "-O3"]
+    teams = {row.toolchain: row for row in table_rows(analysis) if row.cores == 2}
+    assert [teams[name].speedup for name in ("slow", "default")] == pytest.approx([2, 1.25], rel=0.03)
+    assert [teams[name].opt for name in ("slow", "default")] == ["-O1", "-O3"]
     conclusions = analysis.conclusions
-    assert any("toolchain=default wins at 4,096 bits, by 2." in sentence for sentence in conclusions.answer.sentences)
+    assert re.search(r"toolchain=default is 2\.\d+× as fast as toolchain=slow", answer_of(analysis))
     assert "In toolchain slow, the code was compiled by slowcc" in conclusions.methods
     assert "Toolchains slow and default time the same library, /lib/libgmp.so." in conclusions.caveats
     assert "compare toolchains by time" in drawings_in(make_run(*arguments))["x-speedup"].draw().caption
+
+
+def test_the_answer_takes_each_engine_at_its_best_setting_and_names_it(tmp_path):
+    keys = 'bits = [4096, 8192]\ncores = 4\nengines = "omp:pshs"\nblock = [1, 16, 4]'
+    speedups = {None: 1, 1: 1.02, 16: 2.56, 4: 1.7}
+    analysis = analysis_of(tmp_path, spec(keys), machine(4), lambda p: 1 / speedups[p.settings.block], noise=0.001)
+    answer = analysis.conclusions.answer
+    assert "The speedup is 2.56×" in answer.sentences[0]
+    assert [row["pSHS on OpenMP"] for row in answer.brief_table.rows] == ["2.56 a"] * 2
+    assert "a: block=16." in answer.brief_table.notes and {row["variant"] for row in answer.table} == {"block=16"}
 
 
 WEAK = 'scaling = "weak"\nbits = [6400, 12800]\ncores = [2, 4, 64]\nengines = ["omp:pfios", "mpi:pshs"]'
@@ -91,15 +99,17 @@ def weak_seconds(point):
 
 def test_weak_efficiency_is_against_the_engines_own_first_size(tmp_path):
     analysis = analyse(results_of(tmp_path, spec(WEAK), machine(4), weak_seconds, noise=0.005))
-    rows = [row for row in analysis.summary if row.weak_efficiency]
+    rows = [row for row in table_rows(analysis) if row.weak_efficiency]
     assert len(rows) == 12
     for row in rows:
         truth = 1 / (0.9 + 0.1 * row.cores) if row.engine == "mpi:pshs" else 1
         assert row.one_core_bits == round(row.bits / math.sqrt(row.cores))
-        assert row.weak_efficiency.value == pytest.approx(truth, rel=0.02)
-        assert row.efficiency.value == pytest.approx(truth / 1.25, rel=0.02)
+        assert row.weak_efficiency == pytest.approx(truth, rel=0.02)
+        assert row.efficiency == pytest.approx(truth / 1.25, rel=0.02)
     answer = analysis.conclusions.answer
-    assert "From 12,800 bits on 1 core to 25,600 on 4, pSHS on MPI has a weak efficiency of 0.7" in answer.sentences[1]
+    assert re.match(
+        r"pSHS on MPI has a weak efficiency of 0\.7.* at 25,600 bits on 4 cores, grown from 12,800", answer.sentences[1]
+    )
     assert [row["bits"] for row in answer.table] == ["18,102", "25,600"]
     assert not any("whole words" in caveat for caveat in analysis.conclusions.caveats)
 
@@ -114,5 +124,6 @@ def test_weak_efficiency_is_against_the_engines_own_first_size(tmp_path):
 def test_an_extra_round_of_weak_scaling_has_every_size_and_short_operands_get_a_caveat(tmp_path):
     text = spec(WEAK.replace("6400", "512"), "precision = 0.001")
     results = results_of(tmp_path, text, machine(4), weak_seconds)
-    assert {turn.point for turn in next_turns(results)} == {e.point for e in results.run.plan.entries if e.launches}
+    teams = {entry.point for entry in results.run.plan.entries if entry.launches and entry.point.engine.is_parallel}
+    assert teams <= {turn.point for turn in next_turns(results)}
     assert any("changes by up to +12%" in caveat for caveat in analyse(results).conclusions.caveats)

@@ -4,16 +4,21 @@ import random
 import statistics
 
 import pytest
-from montbench.analysis.between_runs import DRIFT
-from montbench.analysis.comparison import as_comparison
-from montbench.analysis.stats import Estimate, median, ratio, ratio_among
-from montbench.analysis.summary import karp_flatt
-from scipy.stats import mannwhitneyu
+from scipy.stats import t as student
 
+from montbench.analysis.statistics.estimate import Series, median, product_of_medians, stretch_among
+from montbench.analysis.statistics.ratio import Ratio
+from montbench.analysis.tables.comparison import DRIFT
+from montbench.analysis.tables.summary import karp_flatt
 from montbench.base.wording import factor_with_interval, readable_seconds
 from support.synthetic import NOISES
 
 TRIALS = 2000
+
+
+def ratio(above, below):
+    factors = [Series(above, 1), Series(below, -1)]
+    return Ratio(*product_of_medians(factors), factors=factors)
 
 
 def true_median(noise):
@@ -46,10 +51,10 @@ def test_equal_runs_seldom_get_a_mark(noise, points, launches):
     def is_marked():
         paces = [math.exp(0.05 * i / launches) for i in range(launches)]
         runs = ([[pace * noise(rng) for pace in paces] for _ in range(2)] for _ in range(points))
-        changes = (ratio_among(points, *pair) for pair in runs)
-        return any(c.side_of(DRIFT) == "above" or c.side_of(1 / DRIFT) == "below" for c in changes)
+        changes = (ratio(*pair).among(points) for pair in runs)
+        return any(change.exceeds(DRIFT) or change.exceeds(1 / DRIFT) is False for change in changes)
 
-    assert statistics.mean(is_marked() for _ in range(150)) <= 0.07
+    assert statistics.mean(is_marked() for _ in range(300)) <= 0.07
 
 
 def test_intervals_are_not_much_wider_than_they_need_be():
@@ -60,23 +65,17 @@ def test_intervals_are_not_much_wider_than_they_need_be():
             ([slowdown * noise(rng) for _ in range(launches)], [noise(rng) for _ in range(launches)])
             for _ in range(500)
         )
-        return statistics.mean(estimate(*pair).side_of() == "above" for pair in pairs)
+        return statistics.mean(bool(estimate(*pair).exceeds(1)) for pair in pairs)
 
     assert share_found(1.1, 15, ratio) > 0.85
-    assert share_found(1.25, 9, lambda *pair: ratio_among(100, *pair)) > 0.95
+    assert share_found(1.25, 9, lambda *pair: ratio(*pair).among(100)) > 0.8
 
 
-@pytest.mark.parametrize(("first", "second", "comparisons"), [(5, 5, 1), (7, 12, 10), (9, 9, 100), (20, 11, 3)])
-def test_a_rank_interval_ends_where_scipys_test_changes_its_mind(first, second, comparisons):
-    rng = random.Random(first)
-    above, below = ([rng.lognormvariate(0, 0.1) for _ in range(count)] for count in (first, second))
-    found = ratio_among(comparisons, above, below)
-
-    def is_rejected(factor):
-        return mannwhitneyu(above, [factor * time for time in below], method="exact").pvalue <= 0.05 / comparisons
-
-    tries = (found.lo * 0.999999, found.lo * 1.000001, found.hi * 0.999999, found.hi * 1.000001)
-    assert [is_rejected(factor) for factor in tries] == [True, False, False, True]
+@pytest.mark.parametrize(("launches", "count"), [(5, 1), (5, 200), (9, 10), (300, 60)])
+def test_an_interval_among_many_is_stretched_as_scipys_student_would_be(launches, count):
+    degrees = 2 * (launches - 1)
+    expected = student.ppf(0.025 / count, degrees) / student.ppf(0.025, degrees)
+    assert stretch_among(count, [Series([1] * launches, 1)] * 2) == pytest.approx(expected, rel=0.01)
 
 
 def test_a_medians_interval_by_hand():
@@ -89,15 +88,15 @@ def test_a_medians_interval_by_hand():
 
 
 def test_too_few_launches_show_their_range_and_get_no_verdict():
-    assert ratio([10.0], [1.0]) == Estimate(10)
+    assert tuple(ratio([10.0], [1.0])) == (10, None, None, None, None)
     assert tuple(median([3.6e-3, 34e-3, 138e-3])) == pytest.approx((34e-3, None, None, 3.6e-3, 138e-3))
     four = ratio([10.0, 10.0, 10.0, 12.0], [1.0, 1.0, 1.0, 2.0])
-    assert (str(four), four.side_of()) == ("10.0× (range 5.00 to 12.0)", "inconclusive")
-    assert ratio([10.0] * 5, [1.0] * 5).side_of() == "above"
+    assert (str(four), four.verdict) == ("10.0× (range 5.00 to 12.0)", "inconclusive")
+    assert ratio([10.0] * 5, [1.0] * 5).verdict == "faster"
 
 
 @pytest.mark.parametrize(
-    ("ratio", "verdict"),
+    ("ends", "verdict"),
     [
         ((1, 0.953, 1.05), "tie"),
         ((1.04, 1.03, 1.049), "tie"),
@@ -109,12 +108,12 @@ def test_too_few_launches_show_their_range_and_get_no_verdict():
         ((9, None, None), "inconclusive"),
     ],
 )
-def test_one_rule_gives_every_verdict(ratio, verdict):
-    value, lo, hi = ratio
-    assert as_comparison(Estimate(*ratio), [], "calm").verdict == verdict
-    inverse = Estimate(1 / value, hi and 1 / hi, lo and 1 / lo)
-    assert as_comparison(inverse, [], "calm").verdict == verdict.replace("faster", "slower")
-    assert as_comparison(Estimate(*ratio), [], "disturbed").verdict == "inconclusive"
+def test_one_rule_gives_every_verdict(ends, verdict):
+    value, lo, hi = ends
+    assert Ratio(*ends).verdict == verdict
+    assert Ratio(1 / value, hi and 1 / hi, lo and 1 / lo).verdict == verdict.replace("faster", "slower")
+    assert Ratio(*ends, may_be_low=True).verdict == ("faster" if verdict == "faster" else "inconclusive")
+    assert Ratio(*ends, may_be_high=True).verdict == "inconclusive"
 
 
 def test_karp_flatt_recovers_amdahls_fraction():

@@ -17,12 +17,17 @@ def conclusions(folder, name, window):
 
 
 @pytest.mark.parametrize(
-    ("window", "ending"), [(1.25, "about 25% of the gap remains."), (1.01, "no gap of over 5% remains.")]
+    ("window", "cause"),
+    [
+        (1.01, "are the cause: through shared memory, MPI ties"),
+        (1.25, "are the main cause"),
+        (1.9, "are not the main cause"),
+    ],
 )
-def test_the_default_says_how_much_of_the_gap_remains(tmp_path, window, ending):
+def test_the_default_says_whether_messages_are_the_cause(tmp_path, window, cause):
     found = conclusions(tmp_path, "default", window)
-    (said,) = (sentence for sentence in found.answer.sentences if "window" in sentence)
-    assert said.startswith("At 2,048 bits, pFIOS on MPI runs at 0.500×") and said.endswith(ending)
+    assert found.answer.sentences[1].startswith("OpenMP beats MPI at every size, by 2.00×")
+    assert f"Messages {cause}" in found.answer.sentences[1]
     assert all(words in found.methods for words in ("C11 atomics", "two-sided messages", "MPI-3 shared memory"))
 
 

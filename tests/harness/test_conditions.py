@@ -5,9 +5,9 @@ import os
 import subprocess
 
 import pytest
-from montbench.analysis.between_runs import pair_up
-from montbench.analysis.provenance import facts_to_compare
 
+from montbench.analysis.prose.provenance import facts_to_compare
+from montbench.analysis.tables.comparison import run_records
 from montbench.base.errors import UsageError
 from montbench.machine.launcher import launchers_beside, mpi_environment, parse_launcher
 from montbench.spec.load import load_spec, parse_spec, refuse_thousands_commas
@@ -62,7 +62,7 @@ def test_compare_pairs_only_equal_work_and_names_each_difference(tmp_path):
     other = machine(governor="powersave").model_copy(update={"launchers": {"one node": "srun"}})
     a = results_of(tmp_path / "a", spec, machine(), lambda point: 1e-3)
     b = results_of(tmp_path / "b", f"seed = 2\nmin_time = 1\n{spec}", other, lambda point: 1e-3)
-    assert {pair.first.point.op for pair in pair_up(a, b)} == {"mul"}
+    assert {cells["op"] for cells in run_records("b", b.run, a.run, 1) if cells["change"]} == {"mul"}
     differing = dict(facts_to_compare(b.run).items() - facts_to_compare(a.run).items())
     assert differing.keys() == {"seed", "min_time", "the governor", "the launcher for one node"}
 

@@ -16,7 +16,6 @@ from montbench.machine import gmp
 from montbench.machine.description import OwnEngineRecord
 from montbench.store.resume import check_machine
 from montbench.vocabulary.engines import SYSTEM_GMP, TUNED_GMP
-from montbench_plots.run import Run
 from support.builds import ROOT, build
 from support.harness import montbench, read_csv, stand_in, summary_of, write_spec
 from support.needs import need, need_program
@@ -57,8 +56,9 @@ def test_it_is_named_wherever_it_appears(tmp_path, capsys, facts, title, verdict
     for name in ("rival-time", "rival-spread", "baseline-speedup"):
         sheet = drawings[name].draw()
         assert title in " ".join([sheet.caption, *sheet.legend])
-    cells = [cell for table in Run.read(tmp_path).tables.values() for row in table.rows for cell in row.values()]
-    show_analysis(analyse(results_of(tmp_path, SPEC, with_gmp(**facts), lambda point: 1e-3)), in_full=True)
+    analysis = analyse(results_of(tmp_path, SPEC, with_gmp(**facts), lambda point: 1e-3))
+    cells = [cell for table in analysis.conclusions.tables.values() for row in table.rows for cell in row.values()]
+    show_analysis(analysis.summary, analysis.conclusions, in_full=True)
     naming = [text for text in (*cells, *capsys.readouterr().out.splitlines()) if "peer:gmp" in text]
     assert len(naming) > 10 and all(title in text for text in naming)
     assert [row["verdict"] for row in read_csv(tmp_path / "tables/targets.csv")] == [verdict]
@@ -69,7 +69,7 @@ def test_an_own_engine_wraps_the_systems(tmp_path):
     where.own_engines["sec"] = OwnEngineRecord(library_files={"/lib/libgmp.so.10": "0"})
     text = '[engine.sec]\nsource = "sec.c"\n[[experiment]]\nname = "x"\nbits = 512\nengines = "peer:sec"'
     summary = analyse(results_of(tmp_path, text, where, lambda point: 1e-3)).summary
-    assert {row.engine: row.gmp_code for row in summary} == {"peer:sec": "system", "seq:fios-mod": ""}
+    assert dict(zip(summary.engine, summary.gmp_code, strict=True)) == {"peer:sec": "system", "seq:fios-mod": ""}
 
 
 def test_a_run_does_not_go_on_with_another_build_of_the_same_version(tmp_path):

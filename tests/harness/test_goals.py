@@ -50,7 +50,7 @@ def seconds_spent(folder):
 
 
 @pytest.mark.slow
-def test_extra_rounds_go_to_every_term_of_the_wide_ratios_until_the_budget_is_spent(tmp_path, run):
+def test_extra_rounds_go_to_the_wide_ratios_until_the_budget_is_spent(tmp_path, run):
     out = tmp_path / "o"
     write_spec(
         tmp_path, launches=5, top="precision = 0.01\nbudget = 0.001", bits=[256, 512], engines=["omp:pfios", "omp:pshs"]
@@ -61,9 +61,8 @@ def test_extra_rounds_go_to_every_term_of_the_wide_ratios_until_the_budget_is_sp
     budget = seconds_spent(out) + 1.5
     assert "ended on its budget" in run("--budget", budget)
     found = counts(out)
-    assert {count for (_, bits), count in found.items() if bits == 256} == {5}
-    (wide,) = {count for (_, bits), count in found.items() if bits == 512}
-    assert wide > 5 and seconds_spent(out) >= budget
+    assert [point for point, count in found.items() if count > 5] == [("omp:pfios", 512)]
+    assert seconds_spent(out) >= budget
 
     run("--budget", budget)
     run()
@@ -73,7 +72,7 @@ def test_extra_rounds_go_to_every_term_of_the_wide_ratios_until_the_budget_is_sp
 
 def test_narrow_ratios_end_the_run_whatever_their_verdict(tmp_path, run):
     write_spec(tmp_path, launches=2)
-    assert "ended on precision: every ratio is within ±3%" in run("--precision", 0.03)
+    assert "ended on precision: every speedup is within ±3%" in run("--precision", 0.03)
     assert set(counts(tmp_path / "o").values()) == {5}
     assert json.loads((tmp_path / "o" / "findings.json").read_text())["ended_by"] == "precision"
     assert [(row["verdict"], row["tie"]) for row in read_csv(tmp_path / "o" / "summary.csv")][1] == (
@@ -106,20 +105,21 @@ def test_one_experiment_now_and_the_rest_later(tmp_path, run):
 
 
 @pytest.mark.slow
-def test_the_best_reading_survives_a_resume(tmp_path):
+def test_the_reference_survives_a_resume(tmp_path):
     need_two_cores()
     spec = write_spec(tmp_path, calm=True, neighbour=True)
-    prebuilt = tampered(tmp_path, 'echo "$MONTBENCH_CALM_HINT" >hint; exec $real "$@" --calm 0')
+    prebuilt = tampered(tmp_path, 'echo "$MONTBENCH_CALM_HINT" >>hint; exec $real "$@" --calm 0', alg="")
     command = ["run", spec, "--out", "o", "--prebuilt", prebuilt, "--no-report"]
     assert montbench(*command, cwd=tmp_path).returncode == 0
     log = tmp_path / "o" / "launches.jsonl"
     launches = launches_of(tmp_path / "o")
     for launch in launches:
-        launch["record"]["calm"]["best_ns"] = [77] * launch["point"]["cores"]
+        for sample in launch["record"]["calm"]["samples"]:
+            sample["readings_ns"] = [77] * launch["point"]["cores"]
+    (tmp_path / "o" / "parameters.jsonl").write_text("")
     log.write_text("".join(json.dumps(launch) + "\n" for launch in launches))
     assert montbench(*command, "--launches", 2, cwd=tmp_path).returncode == 0
-    assert (tmp_path / "hint").read_text().split()[1] in ("77x2", "77x1")
-    assert {row["conditions"] for row in read_csv(tmp_path / "o" / "summary.csv")} == {"disturbed"}
+    assert "77x" in (tmp_path / "hint").read_text()
 
 
 def test_a_job_has_time_for_its_budget(tmp_path):

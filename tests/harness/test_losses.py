@@ -42,8 +42,9 @@ def test_each_planted_loss_moves_its_own_factor(tmp_path, runtime):
         assert found == pytest.approx(truth, abs=0.05)
         assert float(row["efficiency"]) == pytest.approx(math.prod(found))
         assert (float(row["messages"]), float(row["bytes"])) == (2, 16)
-    for cause in ("extra computing", "uneven shares", "passing messages"):
-        assert done.stdout.count(f"loses most to {cause}") == 1
+    findings = json.loads((tmp_path / "o/findings.json").read_text())["findings"]
+    for experiment, cause in (("1", "extra computing"), ("2", "uneven work"), ("3", "communication")):
+        assert f"The main loss is {cause}" in " ".join(findings[experiment])
 
 
 @pytest.mark.broad(1)

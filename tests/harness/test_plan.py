@@ -9,7 +9,8 @@ import pytest
 from montbench.machine.binding import Binder
 from montbench.machine.description import Cpu
 from montbench.plan.expand import make_plan
-from montbench.spec.load import parse_spec
+from montbench.plan.schedule import schedule
+from montbench.spec.load import find_spec, parse_spec
 from support.builds import build
 from support.harness import montbench, write_spec
 from support.needs import need
@@ -49,8 +50,29 @@ def test_threads_and_ranks_get_the_same_physical_cores(tmp_path):
 
 def test_spread_takes_sockets_then_numa_domains_in_turn(tmp_path):
     commands = dry_run(tmp_path, cores=[5, 129], placement="spread")
-    assert cpu_lists(commands, "--alg pfios") == [[0, 128, 64, 192, 2]]
+    assert cpu_lists(commands, "--alg pfios") == [[0, 2, 64, 128, 192]]
     assert "needs 129 cores, and only 128 may be used here" in commands
+
+
+def test_spread_takes_every_chiplet_of_one_socket():
+    binder = Binder(machine(64))
+    assert binder.binding(8, "spread").cpus == tuple(range(0, 64, 8))
+    plan = plan_of(machine(64), engines='"omp:pshs"', cores=[8, 64], placement='["compact", "spread"]')
+    assert [(entry.point.cores, entry.point.settings.placement) for entry in plan.entries if entry.skip] == [
+        (64, "spread")
+    ]
+
+
+def test_a_socket_for_every_core_adds_no_core_counts():
+    plans = [plan_of(machine(64, sockets), engines='"omp:pshs"') for sockets in (1, 64)]
+    assert [entry.point for entry in plans[0].entries] == [entry.point for entry in plans[1].entries]
+
+
+def test_work_that_two_experiments_name_is_launched_once():
+    turns = schedule(make_plan(find_spec("default").spec, machine()))
+    assert len({(turn.point.work, turn.round, turn.profiled) for turn in turns}) == len(turns)
+    assert {turn.point.engine for turn in turns if turn.point.experiment == "window"} == {"mpi:pfios", "mpi:pshs"}
+    assert max(turn.point.bits for turn in turns if turn.profiled) == 131_072
 
 
 def test_every_split_of_128_cores_is_planned_on_the_same_cores(tmp_path):
@@ -69,7 +91,7 @@ def test_a_ranks_threads_stay_in_one_numa_domain_where_they_fit():
     assert binder.binding(8, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9))
     assert binder.binding(12, "compact", 4) == (1, (0, 1, 2, 3, 6, 7, 8, 9, 4, 5, 10, 11))
     assert binder.binding(16, "compact", 8) == (2, tuple(range(8)))
-    assert binder.binding(12, "spread", 2) == (2, (0, 1, 6, 7, 2, 3))
+    assert binder.binding(12, "spread", 2) == (2, (0, 1, 2, 3, 6, 7))
 
 
 def test_splits_that_cannot_run_are_skipped_with_the_reason():
@@ -93,6 +115,7 @@ def test_openmp_stays_on_one_node():
         machine(4, nodes=2), engines='["omp:pfios", "mpi:pshs"]', cores=[4, 8], placement='["compact", "spread"]'
     )
     skipped = {(e.point.engine, e.point.cores, e.point.settings.placement): e.skip for e in plan.entries if e.skip}
+    assert "the same cores as compact" in skipped.pop(("mpi:pshs", 8, "spread"))
     assert set(skipped) == {("omp:pfios", 8, "compact"), ("omp:pfios", 4, "spread"), ("omp:pfios", 8, "spread")}
     assert all("cannot leave one node" in reason for reason in skipped.values())
 

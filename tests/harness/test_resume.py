@@ -39,15 +39,15 @@ def start(spec, *flags):
 @pytest.mark.broad(1)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_stop_and_resume(tmp_path, number):
-    spec = write_spec(tmp_path, launches=6, engines=["omp:pfios", "mpi:pshs"], min_time=0.02)
+    spec = write_spec(tmp_path, launches=4, engines=["omp:pfios", "mpi:pshs"], min_time=0.04)
     run = tmp_path / "o"
     with start(spec) as process:
         wait_until(lambda: len(launches_of(run)) >= 3)
         os.killpg(process.pid, number)
         assert process.wait(30) == (-9 if number == signal.SIGKILL else 130)
     kept = launches_of(run)
-    assert len(kept) < 18
-    assert f"{len(kept)} of 18 done" in montbench("status", run, cwd=tmp_path).stdout
+    assert len(kept) < 12
+    assert f"{len(kept)} of 12 done" in montbench("status", run, cwd=tmp_path).stdout
     if number == signal.SIGINT:
         assert "This run is partial" in montbench("report", run, cwd=tmp_path).stdout
     with (run / "launches.jsonl").open("a") as log:
@@ -55,7 +55,7 @@ def test_stop_and_resume(tmp_path, number):
 
     assert montbench("run", spec, "--out", "o", cwd=tmp_path).returncode == 0
     assert launches_of(run)[: len(kept)] == kept
-    assert len(turns_of(run)) == len(set(turns_of(run))) == 18
+    assert len(turns_of(run)) == len(set(turns_of(run))) == 12
 
 
 @pytest.mark.slow

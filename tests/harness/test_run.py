@@ -74,12 +74,12 @@ def test_the_main_job(tmp_path):
             assert float(row["speedup_lo"]) <= float(row["speedup"]) <= float(row["speedup_hi"])
             assert float(row["ordinary_speedup"]) > 0
     assert len(rows) == 8
-    assert len({line["launch"] for line in launches_of(run)}) == planned.count(" bench ") == 5 * (5 + 4)
+    assert len({line["launch"] for line in launches_of(run)}) == planned.count(" bench ") == 5 * (5 + 2) + 2
 
     for figure in ("time", "speedup", "efficiency", "speedup-self", "profile"):
         assert all((run / "figures" / f"x-{figure}.{kind}").stat().st_size for kind in ("svg", "pdf", "png", "csv"))
         assert f"x-{figure}.png" in done.stdout
-    assert "Between omp:pfios and mpi:pshs" in done.stdout
+    assert "Findings of x" in done.stdout
     assert len(read_csv(run / "tables" / "profiles.csv")) == 6
 
     machine = (run / "machine.json").read_text()

@@ -1,18 +1,24 @@
+import contextlib
 import json
 import random
 import subprocess
 
 import pytest
 
+from montbench.base.errors import MontbenchError
+from montbench.machine.build import Binaries
 from montbench.plan.expand import make_plan
-from montbench.prediction.platforms import smpirun_command
-from montbench.spec.load import find_spec
+from montbench.prediction.parameters import Measured
+from montbench.prediction.platforms import network_probes, prepare, smpirun_command
+from montbench.spec.load import find_spec, parse_spec
+from montbench.store.calm import CalmJudge
 from montbench.vocabulary.point import Point
+from montbench.vocabulary.records import Launch
 from support.builds import build
 from support.cases import cases_of_size, check
 from support.harness import launches_of, montbench, read_csv, write_spec
 from support.needs import need_program, need_two_cores
-from support.synthetic import machine
+from support.synthetic import LIMITS, PARAMETERS, machine
 
 SCHEMES = [(runtime, alg) for runtime in ("omp", "mpi") for alg in ("pfios", "pshs")]
 
@@ -93,3 +99,16 @@ def test_the_simulation_and_the_model_agree_on_256_ranks(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     rows = [row for row in read_csv(tmp_path / "o/tables/simulation.csv") if row["cores"] == "256"]
     assert [1 / 1.5 < float(row["over_modelled"]) < 1.5 for row in rows] == [True, True], rows
+
+
+@pytest.mark.parametrize("lost", [0, 0.5])
+def test_a_simulation_takes_no_network_from_disturbed_probes(tmp_path, lost):
+    spec = parse_spec('[[experiment]]\nname = "x"\nbits = 512\ncores = 4\nengines = "smpi:fold"')
+    where = machine().model_copy(update={"libraries": {"simgrid": "3"}})
+    point = make_plan(spec, where).entries[-1].point
+    calm = {"attempts": 1, "samples": [{"readings_ns": [5000, 5000], "lost": lost}], **LIMITS}
+    line = {"schema": 1, "point": network_probes([point])[0], "round": 0, "status": "ok"}
+    probes = [Launch.model_validate(line | {"parameters": PARAMETERS | {"calm": calm}})]
+    with pytest.raises(MontbenchError, match="was disturbed") if lost else contextlib.nullcontext():
+        prepare(tmp_path, point, Binaries(tmp_path), Measured(probes, CalmJudge(where, probes)))
+    assert len(list(tmp_path.glob("*.xml"))) == (0 if lost else 1)

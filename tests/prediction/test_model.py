@@ -1,26 +1,28 @@
 """The cost model against Chen and Schaumont's measurements, and against cases that can be worked by hand."""
 
 import itertools
+import re
 
 import pytest
-from montbench.analysis.modelled import Predictor
 
+from montbench.analysis.frames import rows_of, table_of
 from montbench.analysis.results import Results
+from montbench.analysis.tables.modelled import Predictor
 from montbench.commands.outputs import analyse
 from montbench.prediction.cost_model import Rows, Transport, block_and_batch, pfios_time, pshs_time
 from montbench.spec.load import find_spec
-from montbench.studies.dissertation.claims import claim_rows
+from montbench.studies.dissertation.claims import claim_records
 from montbench.studies.latency import chen_schaumont_cycles, chen_schaumont_rows
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.settings import Settings
 from support.builds import build
 from support.harness import montbench
-from support.synthetic import drawings_in, machine, make_run, results_of
+from support.synthetic import drawings_in, machine, make_run, results_of, table_rows
 from support.year_2011 import seconds_in_2011
 
 
 def test_their_two_core_2048_bit_rows():
-    rows = [row for row in chen_schaumont_rows() if (row.bits, row.cores) == (2048, 2)]
+    rows = [row for row in rows_of(table_of(chen_schaumont_rows())) if (row.bits, row.cores) == (2048, 2)]
     assert len(rows) == 7
     assert all(row.modelled_cycles == pytest.approx(row.cycles, rel=0.015) for row in rows)
 
@@ -69,9 +71,9 @@ def perfect(point):
 
 def test_modelled_rows_stay_apart_and_carry_their_error(tmp_path):
     analysis = analyse(results_of(tmp_path, SPEC, machine(), lambda point: 1.25 * perfect(point)))
-    rows = {(row.engine, row.cores, row.source): row for row in analysis.summary}
+    rows = {(row.engine, row.cores, row.source): row for row in table_rows(analysis)}
     assert rows["mpi:pshs", 64, "measured"].status == "skipped"
-    assert 8 < rows["mpi:pshs", 64, "modelled"].speedup.value < 64
+    assert 8 < rows["mpi:pshs", 64, "modelled"].speedup < 64
     assert rows["omp:pfios", 1, "modelled"].model_error == pytest.approx(-0.2, abs=0.02)
     assert "nothing measured confirms" in analysis.conclusions.findings["x"][-1]
 
@@ -79,8 +81,9 @@ def test_modelled_rows_stay_apart_and_carry_their_error(tmp_path):
 def test_predict(tmp_path):
     make_run(tmp_path, SPEC, machine(), perfect)
     done = montbench("predict", tmp_path, "--bits", 65536, "--cores", 16, cwd=tmp_path)
-    assert (done.returncode, done.stdout.count(" modelled "), "median error is" in done.stdout) == (0, 6, True)
-    assert done.stdout.count("(range ") == 12
+    assert (done.returncode, done.stdout.count(" modelled "), "median error is" in done.stdout) == (0, 8, True)
+    assert max(map(float, re.findall(r"× \(range \S+ to (\S+)\)", done.stdout))) <= 16
+    assert "bipartite takes at most 2 cores" in done.stdout
     (tmp_path / "parameters.jsonl").unlink()
     done = montbench("predict", tmp_path, "--bits", 65536, "--cores", 16, cwd=tmp_path)
     assert (done.returncode, "no machine parameters" in done.stderr) == (2, True)
@@ -89,7 +92,7 @@ def test_predict(tmp_path):
 @pytest.mark.slow
 def test_a_range_widens_with_the_distance_and_the_models_limit_is_no_best_count(tmp_path):
     predictor = Predictor(results_of(tmp_path, SPEC, machine(), perfect))
-    point = next(result.point for result in predictor.results if result.point.cores == 2)
+    point = next(row.point for row in predictor.results.rows if row.cores == 2)
     times = [predictor.estimate(point.model_copy(update={"cores": cores})) for cores in (2, 16, 256)]
     widths = [time.most / time.value for time in times]
     assert widths == pytest.approx([widths[0], widths[0] * 1.15**3, widths[0] * 1.15**7])
@@ -104,7 +107,7 @@ def test_the_dissertations_missing_cores_get_figures_and_no_verdict(tmp_path, co
     figures = {name: drawing.data for name, drawing in drawings_in(folder).items()}
     predicted = {name for name, data in figures.items() if "source" in data and (data.source == "modelled").any()}
     assert predicted == ({f"fig{n}-predicted" for n in (*range(11, 16), *range(17, 24))} if cores == 2 else set())
-    assert not any("modelled" in row.source for row in claim_rows(Results(folder.read())))
+    assert not any("modelled" in cells["source"] for cells in claim_records(Results(folder.read())))
 
 
 @pytest.mark.parametrize("engine", ["omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs"])

@@ -1,5 +1,6 @@
 """What a newcomer meets: the answer, its figure, a figure for a paper, and the manual's examples."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -9,13 +10,15 @@ import pytest
 from matplotlib.text import Text
 
 from montbench.base.wording import unknown
+from montbench.commands.outputs import write_analysis
 from montbench.spec.load import find_spec
 from montbench.spec.schema import Experiment
 from montbench_plots.figures.paper import paper_style
-from montbench_plots.publish import drawings_of
+from montbench_plots.figures.style import RC
+from montbench_plots.publish import main_drawings
 from montbench_plots.run import Paper, Run
 from support.builds import ROOT, build
-from support.harness import montbench, read_csv, words_in
+from support.harness import montbench, words_in
 from support.synthetic import drawings_in, machine, make_run
 from support.year_2011 import seconds_in_2011
 
@@ -26,11 +29,12 @@ SPEEDUPS = {
     "mpi:pfios": (0.2, 0.4, 1.0, 1.6, 1.9, 1.9),
     "mpi:pshs": (0.3, 0.6, 1.3, 1.9, 1.9, 1.9),
     "peer:gmp": [11] * 6,
+    "seq:auto": (1.2, 2, 4, 10, 30, 120),
 }
 
 
 def seconds(point):
-    gain = SPEEDUPS[point.engine][SIZES.index(point.bits)] if point.cores > 1 or point.engine == "peer:gmp" else 1
+    gain = SPEEDUPS[point.engine][SIZES.index(point.bits)] if point.cores > 1 or not point.engine.alg.growth else 1
     return 1e-13 * point.bits**2 / gain
 
 
@@ -47,32 +51,48 @@ def figures(run):
 
 @pytest.mark.slow
 def test_the_answer_fits_on_a_screen(tmp_path):
-    spec = find_spec("default").text.replace("precision =", "#").replace("budget =", "#")
-    make_run(tmp_path, spec, machine(), seconds, noise=0.005)
+    make_run(tmp_path, find_spec("default").text, machine(), seconds, noise=0.0001)
     said = montbench("report", tmp_path, cwd=tmp_path, brief=True).stdout
-    assert sum(len(line.rstrip()) // 100 + 1 for line in said[said.index("The answer on") :].splitlines()) <= 30
-    in_order = [
-        "Timed: one Montgomery multiplication at 2,048 to 645,120 bits, on 2 cores.",
-        "Runtime: with pFIOS, OpenMP wins at 2,048 to 26,880 bits; they tie, within 5%, at 131,072 and 645,120 bits.",
-        "Runtime: with pSHS, OpenMP wins at 2,048 to 8,192 bits;",
-        "Algorithm: on OpenMP, pSHS wins at 2,048 to 8,192 bits;",
-        "Algorithm: on MPI, pSHS wins at 2,048 to 26,880 bits;",
-        "2011 pair, which changes both, pFIOS on OpenMP wins at 2,048 to 8,192 bits; they tie, within 5%, at 26,880 to",
-        "Of all 4, pSHS on OpenMP wins at 2,048 to 8,192 bits;",
-        "pSHS on OpenMP starts to pay between 2,048 and 4,096 bits",
+    assert sum(len(line.rstrip()) // 100 + 1 for line in said.splitlines()) <= 32
+    assert re.search(r"2,048 +419 ns +0.500 +0.700 +0.200 +0.300 +1.20 +11.0", said)
+    findings = re.findall(r"(?m)^\d\. (.*)", said)
+    beginnings = [
+        "A second core pays from 4,096 bits. The speedup is 1.50× there, and 1.90× at 645,120 bits.",
+        "OpenMP beats MPI from 4,096 to 8,192 bits, by 2.50× at 4,096. The two tie from 26,880 bits.",
+        "On OpenMP, pSHS beats pFIOS from 4,096 to 8,192 bits, by 1.25× at 4,096. The two tie from 26,880 bits.",
     ]
-    assert sorted(in_order, key=said.index) == in_order and said.count(str(tmp_path)) == 1
-    assert "tie, within 5%" in words_in(tmp_path / "figures/headline.svg")
-    assert re.search(r"2,048 +pFIOS on MPI \(mpi:pfios\) +2 +2\.\d\d µs +0\.\d+× \[.*\] +10%", said)
-    page = re.sub("<[^>]*>", "", (tmp_path / "report.html").read_text().partition("<body>")[2])
-    assert page.index("Montgomery multiplication") < 200 and page.count("Lower is faster.") == 1
+    assert all(map(str.startswith, findings, beginnings)) and len(" ".join(findings).split()) <= 120
+    assert findings[-1] == "A better algorithm beats them all: at 645,120 bits, auto on one core has a speedup of 120×."
+    assert "A second core pays from 4,096 bits" in words_in(tmp_path / "figures/headline.svg")
+    page = (tmp_path / "report.html").read_text()
+    assert len(re.findall(r"<h2>[^<]*\?</h2>", page)) == 5 and page.count('href="#term-speedup"') == 1
+
+    assert len(list((tmp_path / "figures").glob("*.svg"))) == 12
 
 
-def test_no_peer_squeezes_the_headline(figures):
-    assert list(figures)[:3] == ["headline", "product-speedup", "product-efficiency"]
-    sheet = figures["headline"].draw()
-    assert sheet.figure.axes[0].get_ylim()[1] < 4
-    assert re.search(r"1\.(89|90|91)× \[.*\] for pFIOS on OpenMP \(2 cores\)", sheet.caption)
+@pytest.mark.slow
+def test_all_figures_are_drawn_on_request(tmp_path):
+    spec = "".join(f'[[experiment]]\nname = "{bits}"\nbits = {bits}\nengines = "omp:pshs"\n' for bits in (64, 128, 256))
+    drawings = drawings_in(make_run(tmp_path, spec, machine(), lambda point: 1))
+    assert montbench("report", tmp_path, "--all-figures", cwd=tmp_path).returncode == 0
+    assert {path.stem for path in (tmp_path / "figures").glob("*.svg")} == drawings.keys() and len(drawings) > 12
+
+
+def test_every_experiment_keeps_its_three_figures(run, figures):
+    names = {drawing.name for drawing in main_drawings(Run.of(*write_analysis(run)), list(figures.values()))}
+    kinds = itertools.product(("product", "exponentiation", "window"), ("speedup", "efficiency", "time"))
+    assert len(names) == 12 and {"headline", "product-losses", *map("-".join, kinds)} <= names
+
+
+def test_the_headline_has_a_colour_for_each_scheme_and_dashes_for_each_runtime(figures):
+    with matplotlib.rc_context(RC):
+        sheet = figures["headline"].draw()
+    (axes,) = sheet.figure.axes
+    assert axes.get_ylim()[1] < 2.3 and not re.search(r"\d×", sheet.caption)
+    lines = {re.search(r"\((.*)\)", label)[1]: line for label, line in sheet.legend.items() if "(" in label}
+    looks = {engine: (line.get_color(), line.get_linestyle()) for engine, line in lines.items()}
+    assert looks["omp:pshs"][0] == looks["mpi:pshs"][0] != looks["omp:pfios"][0]
+    assert looks["omp:pshs"][1] == looks["omp:pfios"][1] != looks["mpi:pshs"][1]
 
 
 @pytest.mark.slow
@@ -96,10 +116,9 @@ def test_a_wide_interval_ends_in_an_arrow_and_containers_are_named(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("figures")
 @pytest.mark.parametrize("width", [2.5, 7])
 def test_a_papers_figures_keep_their_words_on_the_page(run, width):
-    for drawing in drawings_of(Run.read(run.path, Paper(width, frozenset(), {}))):
+    for drawing in drawings_in(run, Paper(width, frozenset(), {})).values():
         if drawing.name in ("headline", "product-time-by-size"):
             with matplotlib.rc_context(paper_style([])):
                 figure = drawing.draw().figure
@@ -117,7 +136,7 @@ def test_the_figure_command(run, tmp_path):
     flags = ["--width", "8.5cm", "--panel", "bits=26,880", "--label", "omp:pfios=$my_own$", "--style", "style"]
     done = montbench("figure", run.path, "product-speedup", "--out", "f.pdf", *flags, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "At 26,880 bits" in done.stdout and "for $my_own$" in done.stdout and "Synthetic 1" in done.stdout
+    assert "26,880 bits" in done.stdout and "Synthetic 1" in done.stdout
     pdf = (tmp_path / "f.pdf").read_bytes()
     assert float(re.search(rb"/MediaBox \[ 0 0 (\S+)", pdf)[1]) == pytest.approx(8.5 / 2.54 * 72, abs=0.1)
     assert min(map(float, re.findall(rb"([\d.]+) Tf", pdf))) == 7
@@ -125,22 +144,6 @@ def test_the_figure_command(run, tmp_path):
 
     done = montbench("figure", run.path, "product-speedup", "--out", "g.pdf", "--panel", "bits=5", cwd=tmp_path)
     assert (done.returncode, "The choices are bits=2048, bits=4096" in done.stderr) == (2, True)
-
-
-@pytest.mark.slow
-def test_three_runs_are_drawn_together(tmp_path):
-    spec = 'launches = 9\n[[experiment]]\nname = "{}"\nbits = 512\nengines = "omp:pfios"'
-    for name, pace in {"a": 1, "b": 1, "<c>": 2}.items():
-        make_run(tmp_path / name, spec.format(name), machine(), lambda point, pace=pace: pace / point.cores, seed=name)
-    done = montbench("compare", "a", "b", "<c>", "--out", "o", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    assert {(row["run"], row["difference"]) for row in read_csv(tmp_path / "o/comparison.csv")} == {
-        ("B", ""),
-        ("C", "C slower"),
-    }
-    assert all(f"(omp:pfios), run {letter}" in words_in(tmp_path / "o/figures/a-time.svg") for letter in "ABC")
-    assert "C: &lt;c&gt;" in (tmp_path / "o/report.html").read_text()
-    assert montbench("compare", "a", "b", "--out", "a", cwd=tmp_path).returncode == 2
 
 
 @pytest.mark.usefixtures("figures")

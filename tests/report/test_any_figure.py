@@ -11,10 +11,10 @@ from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.texmanager import TexManager
 
 from montbench.base.errors import UsageError
+from montbench.store.folder import RunFolder
 from montbench_plots.figures.paper import draw_for_paper
 from montbench_plots.figures.style import RC
-from montbench_plots.publish import drawings_of
-from montbench_plots.run import Paper, Run
+from montbench_plots.run import Paper
 from support.harness import montbench
 from support.pictures import assert_inside, drawn_texts
 from support.synthetic import drawings_in, machine, make_run
@@ -57,7 +57,7 @@ def random_run(path, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 10))])
+@pytest.mark.parametrize("seed", range(10))
 def test_all_text_lies_inside_the_canvas(tmp_path, seed):
     rng = random.Random(seed)
     for drawing in drawings_in(random_run(tmp_path, rng)).values():
@@ -67,7 +67,7 @@ def test_all_text_lies_inside_the_canvas(tmp_path, seed):
     (tmp_path / "style").write_text(
         f"font.size: {rng.choice([7, 8, 10])}\nfont.family: {rng.choice(['serif', 'monospace'])}"
     )
-    drawings = drawings_of(Run.read(tmp_path, Paper(rng.uniform(2.5, 7), frozenset(), {})))
+    drawings = list(drawings_in(RunFolder(tmp_path), Paper(rng.uniform(2.5, 7), frozenset(), {})).values())
     try:  # it refuses what is cut off
         draw_for_paper(rng.choice(drawings), tmp_path / "f.svg", [str(tmp_path / "style")])
     except UsageError as error:
@@ -92,14 +92,14 @@ def drawn(run, name, *styles, width=3.3, labels=None):
     paths = [run / f"{i}.mplstyle" for i in range(len(styles))]
     for path, style in zip(paths, styles, strict=True):
         path.write_bytes(style if isinstance(style, bytes) else style.encode())
-    drawing = next(d for d in drawings_of(Run.read(run, Paper(width, frozenset(), labels or {}))) if d.name == name)
+    drawing = drawings_in(RunFolder(run), Paper(width, frozenset(), labels or {}))[name]
     return draw_for_paper(drawing, run / "f.svg", list(map(str, paths)))[0].decode()
 
 
 def test_a_tight_figure_is_whole_or_refused(run):
     label = {"omp:pfios": "Finely integrated operand scanning on OpenMP threads"}
     assert "threads" in drawn(run, "headline", width=2, labels=label)
-    assert "starts" in drawn(run, "headline", "font.size: 16")
+    assert "slower" in drawn(run, "headline", "font.size: 16")
     with pytest.raises(UsageError, match="does not fit"):
         drawn(run, "headline", "font.size: 50", width=2)
     with pytest.raises(UsageError, match="the font lacks 漢"):
@@ -134,9 +134,7 @@ def test_latex_gets_text_and_not_commands(run, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "kind", ["pdf", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("svg", "eps", "png"))]
-)
+@pytest.mark.parametrize("kind", ["pdf", "svg", "eps", "png"])
 def test_the_same_figure_has_the_same_bytes(run, tmp_path, kind):
     for i in "12":
         done = montbench("figure", run, "headline", "--out", f"{i}.{kind}", cwd=tmp_path, env={"PYTHONHASHSEED": i})

@@ -44,7 +44,7 @@ def test_64_cores_stay_readable(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cores", [2, *(pytest.param(cores, marks=pytest.mark.slow) for cores in (1, 64))])
+@pytest.mark.parametrize("cores", [1, 2, 64])
 def test_the_dissertations_figures(tmp_path, cores):
     figures = drawings(tmp_path, find_spec("dissertation").text, machine(cores), seconds_in_2011)
     numbers = [7, 8, *range(11, 16), *range(17, 24)]

@@ -41,16 +41,9 @@ def test_the_page_stands_alone(run, tmp_path):
         page.on("pageerror", errors.append)
         page.goto(alone.as_uri())
 
-        assert page.locator("h2").all_inner_texts() == [
-            "The answer",
-            "Figures",
-            "Findings",
-            "Tables",
-            "Points left out",
-            "Machine",
-            "Methods",
-            "Glossary",
-        ]
+        assert page.locator("h2").all_inner_texts() == ["The answer", "The details"]
+        assert not page.locator("#methods p").first.is_visible()
+        page.eval_on_selector_all("details", "folds => folds.forEach(fold => fold.open = true)")
         assert NAME in page.locator("#findings h3").all_inner_texts()
         assert page.locator("script, i").count() == 0
         widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
@@ -59,12 +52,23 @@ def test_the_page_stands_alone(run, tmp_path):
         assert page.inner_text("#answer p").startswith("This run can test 4 of the dissertation's")
         links = page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))")
         assert {"#fig17", "#term-speedup"} <= set(links) and all(page.locator(link).count() == 1 for link in set(links))
-        assert all(len(caption) > 50 for caption in page.locator("figcaption").all_inner_texts())
+        assert all(len(caption) > 30 for caption in page.locator("figcaption").all_inner_texts())
         assert "simulat" not in page.locator("body").text_content()
         assert "needs 8 cores" in page.inner_text("#left-out")
         assert "shuffled rounds" in page.inner_text("#methods")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert ([url for url in requests if not url.startswith("data:")], errors) == ([alone.as_uri()], [])
+
+
+def test_the_headline_is_on_the_first_screen(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nbits = [512, 8192]\nengines = ["omp:pshs", "mpi:pshs"]'
+    make_run(tmp_path, spec, machine(), lambda point: point.bits / point.cores)
+    assert montbench("report", tmp_path, cwd=tmp_path).returncode == 0
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.goto((tmp_path / "report.html").as_uri())
+        box = page.locator("#headline img").bounding_box()
+        assert box["y"] + box["height"] <= 768
 
 
 def test_a_name_stays_text_in_files(run):

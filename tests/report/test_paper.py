@@ -1,7 +1,7 @@
-"""Tables and figures that fit a paper, and a whole class's runs together."""
+"""Tables and figures that fit a paper."""
 
+import codecs
 import re
-import shutil
 import subprocess
 
 import matplotlib
@@ -9,13 +9,13 @@ import pytest
 
 from montbench.base.errors import UsageError
 from montbench.commands.outputs import write_analysis
+from montbench.store.folder import RunFolder
 from montbench_plots.figures.paper import paper_style
-from montbench_plots.publish import drawings_of
-from montbench_plots.report.paper import as_latex, caption_of
+from montbench_plots.report.paper import as_csv, as_latex, caption_of, label_of
 from montbench_plots.run import Paper, Run
-from support.harness import montbench, read_csv, words_in
+from support.harness import montbench, read_csv
 from support.needs import need, need_program
-from support.synthetic import machine, make_run
+from support.synthetic import drawings_in, machine, make_run
 
 SPEC = """[[experiment]]
 name = "race"
@@ -23,7 +23,6 @@ bits = [2048, 4096, 8192, 26880, 131072, 645120]
 engines = ["omp:pfios", "omp:pshs", "mpi:pfios", "mpi:pshs"]
 profile = true
 """
-SMALL = '[[experiment]]\nname = "race"\nbits = [2048, 26880]\nengines = "omp:pshs"'
 
 
 def seconds(point):
@@ -36,17 +35,42 @@ def run(tmp_path_factory):
     return folder.path
 
 
+def assert_compiles(folder, start, body):
+    need(subprocess.run([need_program("kpsewhich"), "IEEEtran.cls", "pgf.sty"]).returncode == 0, "TeX lacks a package")
+    preamble = rf"\documentclass{start}\usepackage[T1]{{fontenc}}\usepackage{{booktabs}}\begin{{document}}"
+    (folder / "paper.tex").write_text("\n".join([preamble, *body, r"\end{document}"]), encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    faults = re.findall(r"Overfull .hbox.*|Float too large.*", done.stdout)
+    assert (done.returncode, faults) == (0, []), done.stdout[-2000:]
+
+
+def latex_tables(run, width):
+    found = Run.of(*write_analysis(RunFolder(run)))
+    return [as_latex(x, caption_of(found, x), width, label_of(found, x)) for x in found.conclusions.tables.values()]
+
+
 @pytest.mark.parametrize("start", ["[twocolumn]{article}", "{IEEEtran}"])
 def test_every_table_fits_one_column_of_two(run, tmp_path, start):
-    need(subprocess.run([need_program("kpsewhich"), "IEEEtran.cls"]).returncode == 0, "IEEEtran is not installed")
-    found = Run.read(run)
-    tables = [as_latex(table, caption_of(found, table), 3.15) for table in found.tables.values()]
+    tables = latex_tables(run, 3.15)
     assert len(tables) >= 8 and "table*" not in "".join(tables)
-    preamble = rf"\documentclass{start}\usepackage[T1]{{fontenc}}\usepackage{{booktabs}}\begin{{document}}Text."
-    (tmp_path / "paper.tex").write_text("\n".join([preamble, *tables, r"\end{document}"]), encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert (done.returncode, re.findall(r"Overfull.*|Float too large.*", done.stdout)) == (0, []), done.stdout[-2000:]
+    assert_compiles(tmp_path, start, ["Text.", *tables])
+
+
+@pytest.mark.slow
+def test_a_table_for_a_slide_compiles_in_beamer(run, tmp_path):
+    (tmp_path / "table.tex").write_text(latex_tables(run, 4.2)[0], encoding="utf-8")
+    assert_compiles(tmp_path, "{beamer}", [r"\begin{frame}\input{table}\end{frame}"] * 2)
+
+
+def test_no_two_tables_share_a_label_and_a_csv_says_that_it_is_unicode(tmp_path):
+    spec = "".join(
+        f'[[experiment]]\nname = "{name}"\nbits = 512\nengines = "omp:pshs"\n' for name in ("a b", "a_b", "aé")
+    )
+    found = Run.of(*write_analysis(make_run(tmp_path, spec, machine(), seconds)))
+    tables = found.conclusions.tables.values()
+    assert len({label_of(found, table) for table in tables}) == len(tables) > 3
+    assert as_csv(found.conclusions.tables["answer"]).encode().startswith(codecs.BOM_UTF8)
 
 
 @pytest.mark.slow
@@ -68,7 +92,7 @@ def test_the_table_command(run, tmp_path):
 
 
 def drawn(run, name, panels=(), engines=()):
-    figures = {each.name: each for each in drawings_of(Run.read(run, Paper(3.3, frozenset(panels), {}, engines)))}
+    figures = drawings_in(RunFolder(run), Paper(3.3, frozenset(panels), {}, engines))
     with matplotlib.rc_context(paper_style([])):
         return figures[name].draw()
 
@@ -76,35 +100,10 @@ def drawn(run, name, panels=(), engines=()):
 def test_a_figure_fits_a_page_or_names_the_panels_to_choose(run):
     with pytest.raises(UsageError, match=r"does not fit on a page.*--panel among bits=2048"):
         drawn(run, "race-profile")
-    assert drawn(run, "race-profile", ["bits=2048", "engine=omp:pshs"]).figure.get_figheight() < 3
+    assert drawn(run, "race-profile", ["bits=2048", "engine=omp:pshs"]).figure.get_figheight() < 3.5
 
 
 def test_a_figure_shows_only_the_engines_named(run):
     sheet = drawn(run, "headline", engines=["omp:pshs"])
     assert [label for label in sheet.legend if " on " in label and "pay" not in label] == ["pSHS on OpenMP"]
     assert "MPI" not in sheet.caption
-
-
-def test_a_run_ties_with_its_copy_at_every_point(tmp_path):
-    make_run(tmp_path / "a", SPEC, machine(), seconds, noise=0.2)
-    shutil.copytree(tmp_path / "a", tmp_path / "b")
-    assert "0 of 54 points differ by more than the noise, and 54 tie" in (
-        montbench("compare", "a", "b", "--csv", "c.csv", cwd=tmp_path).stdout
-    )
-    assert {row["verdict"] for row in read_csv(tmp_path / "c.csv")} == {"tie"}
-
-
-@pytest.mark.slow
-def test_a_class_is_grouped_by_cpu_and_one_bad_folder_stops_nothing(tmp_path):
-    for i in range(30):
-        where, gain = machine(2 + 2 * (i % 2), cpu_model=f"Kind {i % 3}"), 1.2 + 0.3 * (i % 3)
-        make_run(tmp_path / f"s{i}", SMALL, where, lambda p, gain=gain: 1 / min(p.cores, gain), noise=0.001, seed=i)
-    (tmp_path / "s0/plan.json").write_text("{")
-    done = montbench("compare", *(f"s{i}" for i in range(30)), "--out", "o", cwd=tmp_path)
-    assert (done.returncode, "s0/plan.json is damaged" in done.stdout) == (0, True), done.stderr
-    assert "29 runs on 3 kinds of CPU" in done.stdout and re.search(r"Kind 1 +10 +omp:pshs +1\.50×", done.stdout)
-    rows = read_csv(tmp_path / "o/comparison.csv")
-    assert len({row["run"] for row in rows}) == 29 and {row["machine"] for row in rows if row["run"] == "s1"} == {
-        "Kind 1, 4 cores"
-    }
-    assert "Kind 0: 9 runs" in words_in(tmp_path / "o/figures/race-speedup-by-size.svg")

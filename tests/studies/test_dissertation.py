@@ -1,14 +1,15 @@
 import pytest
 
+from montbench.analysis.frames import rows_of, table_of
 from montbench.spec.load import find_spec
-from montbench.studies.dissertation.claims import claim_rows
+from montbench.studies.dissertation.claims import claim_records
 from support.synthetic import machine, results_of, slowed
 from support.year_2011 import lost_in_2011, seconds_in_2011
 
 
 def claims(path, cores, seconds, **options):
     results = results_of(path, find_spec("dissertation").text, machine(cores), seconds, **options)
-    return {row.claim: row for row in claim_rows(results)}
+    return {row.claim: row for row in rows_of(table_of(claim_records(results)))}
 
 
 def verdicts(*arguments, **options):
@@ -68,9 +69,10 @@ def test_agreement_that_is_too_wide_is_told_from_no_information(tmp_path):
 
 
 @pytest.mark.slow
-def test_disturbed_times_decide_no_claim(tmp_path):
+def test_a_disturbed_baseline_decides_no_claim_of_speedup(tmp_path):
     def never_calm(turn):
         return slowed([5000] * turn.point.cores, [1] * turn.point.cores, lost=0.1)
 
     judged = claims(tmp_path, 8, seconds_in_2011, lost=lost_in_2011, witness=never_calm)
-    assert {(row.verdict, row.leaning) for row in judged.values()} == {("inconclusive", "no information")}
+    on_speedups = [row for claim, row in judged.items() if "reaches" in claim or "linearly" in claim]
+    assert {(row.verdict, row.leaning) for row in on_speedups} == {("inconclusive", "no information")}

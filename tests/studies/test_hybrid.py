@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -23,9 +24,10 @@ def test_the_best_split_is_named_for_each_size(tmp_path):
     assert modelled == {"seq:fios-mod"}  # the model knows one kind of link at a time
     answer = json.loads((tmp_path / "findings.json").read_text())["answer"]
     assert len(answer["sentences"]) == 2
-    assert answer["sentences"][0] == (
-        "For pFIOS on MPI with threads on 8 cores, the split into 1 rank of 8 threads wins at 2,048 to 8,192 bits; "
-        "the split into 4 ranks of 2 threads wins at 26,880 to 645,120 bits."
+    assert re.fullmatch(
+        r"For pFIOS on MPI with threads on 8 cores, the split into 1 rank of 8 threads is the fastest up to 8,192 "
+        r"bits, .*\. The split into 4 ranks of 2 threads is the fastest from 26,880 bits, .*",
+        answer["sentences"][0],
     )
     rows = {(row["cores"], row["bits"]): row for row in read_csv(tmp_path / "tables/splits.csv")}
     assert [rows["6", "26880"][key] for key in ("ranks", "threads_per_rank", "verdict")] == ["3", "2", "wins"]

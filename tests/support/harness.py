@@ -48,7 +48,7 @@ def write_spec(folder, launches=1, top="", calm=False, **experiment):
 
 
 def read_csv(path):
-    with path.open(newline="", encoding="utf-8") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 

@@ -3,6 +3,7 @@
 import json
 import random
 
+from montbench.analysis.frames import rows_of
 from montbench.analysis.results import Results
 from montbench.commands.outputs import analyse, write_analysis
 from montbench.machine.description import BuildRecord, Cpu, Host, Machine
@@ -127,3 +128,11 @@ def results_of(*arguments, **options):
 
 def analysis_of(*arguments, **options):
     return analyse(results_of(*arguments, **options))
+
+
+def table_rows(analysis, name="summary"):
+    return rows_of(analysis.summary if name == "summary" else analysis.tables[name])
+
+
+def answer_of(analysis):
+    return " ".join(analysis.conclusions.answer.sentences)

@@ -22,7 +22,7 @@ from montbench.machine.description import Machine
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Conditions, Launch
 
-_QUICKER_SHARE = 0.2  # so many readings may be quicker than the reference
+_QUICKER_SHARE = 0.1  # so many readings may be quicker than the reference
 _FEWEST_TO_JUDGE, _MOST_TO_JUDGE = 3, 8  # of a team's latest launches, which show whether calm can be had
 _SHARE_IN_REACH = 0.2  # of the points in those launches, that must have had a calm sample
 

@@ -1,6 +1,6 @@
 """Notices that a folder's spec.toml no longer says what was run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from montbench.base.errors import UsageError
@@ -10,6 +10,7 @@ from montbench.plan.expand import make_plan
 from montbench.spec.load import load_spec, parse_spec
 from montbench.spec.schema import Spec
 from montbench.vocabulary.point import Point, without_ignored
+from montbench.vocabulary.records import Launch
 
 
 def _shown(value: object) -> object:
@@ -40,8 +41,9 @@ def _points_in(plan: Plan) -> set[Point]:
     return {without_ignored(entry.point).model_copy(update={"cores": 1}) for entry in plan.entries}
 
 
-def spec_as_run(path: Path, machine: Machine, plan: Plan) -> tuple[Spec, list[str]]:
-    """The spec behind a plan, as nearly as it is known, and how the file at `path` differs from it."""
+def spec_as_run(path: Path, machine: Machine, plan: Plan, lines: Sequence[Launch]) -> tuple[Spec, list[str]]:
+    """Returns the spec behind a plan, and how the file at `path` differs from it. The first release kept no copy in the
+    plan, so there only the points and the seed can be checked."""
     if plan.spec:
         spec = parse_spec(plan.spec, f"the spec in {path.with_name('plan.json')}", machine.declarations)
         try:
@@ -51,7 +53,8 @@ def spec_as_run(path: Path, machine: Machine, plan: Plan) -> tuple[Spec, list[st
     else:
         spec = load_spec(path).spec
         is_same = _points_in(plan) == _points_in(make_plan(spec, machine))
-        edits = [] if is_same else ["spec: its points are not those of plan.json"]
+        has_seed = all(f"--seed {spec.seed} " in line.command for line in lines)
+        edits = [] if is_same and has_seed else ["spec: its points or its seed are not those that were launched"]
     planned = {entry.point.experiment for entry in plan.entries}
     for name in sorted(planned - spec.by_name.keys()):
         raise UsageError(f"{path} no longer has the experiment {name!r}, which this folder measured. Undo that edit")

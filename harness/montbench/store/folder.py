@@ -260,7 +260,7 @@ class RunFolder:
                 raise UsageError(
                     f"{self.path / 'plan.json'} is damaged, or is not that of its launches: it lacks {line.point}"
                 )
-        spec, edits = spec_as_run(self.spec_path, machine, plan)
+        spec, edits = spec_as_run(self.spec_path, machine, plan, log.launches)
         if not set(goal.only) <= spec.by_name.keys():
             raise UsageError(f"{self.path / 'goal.json'} is damaged: `only` names no experiment of this run")
         probes = read_log(self.probes_path, migrate.line)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from montbench.analysis.frames import Cells, Row
 from montbench.analysis.prose.answer import Tables
-from montbench.analysis.prose.phrases import who_wins
+from montbench.analysis.prose.phrases import who_wins, within_a_sentence
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.rank import Ranking
 from montbench.analysis.tables.cells import at_each_distance, identity, variant_of, with_interval
@@ -32,6 +32,10 @@ _MOST_SIZES = 6
 def _split(row: Row) -> str:
     threads = row.point.threads_per_rank
     return f"{counted(row.cores // threads, 'rank')} of {counted(threads, 'thread')}"
+
+
+def _split_in_a_sentence(row: Row) -> str:
+    return f"the split into {_split(row)}"
 
 
 def _contests(results: Results, experiment: Experiment, place: int | None = None) -> list[Ranking]:
@@ -62,8 +66,8 @@ def _answer(results: Results, _: Tables) -> Answer | None:
     by_engine = grouped(on_those_cores, lambda contest: (contest.leader.engine, variant_of(contest.group, experiment)))
     for (engine, variant), by_bits in by_engine.items():
         who = " with ".join(filter(None, [results.titles().of(engine), variant]))
-        outcomes = " ".join(who_wins(by_bits, _split, experiment.sizes_on(cores), in_full=False))
-        sentences.append(f"For {who} on {counted(cores, 'core')}: {outcomes}")
+        outcomes = " ".join(who_wins(by_bits, _split_in_a_sentence, experiment.sizes_on(cores), in_full=False))
+        sentences.append(f"For {who} on {counted(cores, 'core')}, {within_a_sentence(outcomes)}")
         for contest in evenly(by_bits, _MOST_SIZES):
             leader, margin = contest.leader, contest.margin.ratio
             table.append(

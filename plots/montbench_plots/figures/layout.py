@@ -43,7 +43,6 @@ def _fit(text: Text, room: float) -> None:
 
 
 def _fit_panel(axes: Axes, width: float, height: float) -> None:
-    _fit(axes.title, width + 0.25)
     _fit(axes.xaxis.label, width)
     _fit(axes.yaxis.label, height + 0.3)
     for text in axes.texts:
@@ -121,12 +120,15 @@ def lay_out(
     figure.set_size_inches(width, rows * (panel_height + _ROUND_PANEL))
     above, below = _add_heading(figure, *heading, width), _add_legend(figure, legend, width)
     letters = max(1, float(first.yaxis.label.get_fontsize()) / 9)
+    panel_width = width / columns - 0.75 * letters
+    for axes in figure.axes:
+        _fit(axes.title, panel_width + 0.25)
     round_panel = letters * (_ROUND_PANEL + 0.15 * max(axes.get_title().count("\n") for axes in figure.axes))
     panel_height = min(panel_height * letters, (most_height - above - below) / rows - round_panel)
     if panel_height < _LOWEST_PANEL:
         return False
     for axes in figure.axes:
-        _fit_panel(axes, width / columns - 0.75 * letters, panel_height)
+        _fit_panel(axes, panel_width, panel_height)
     height = round(above + below + rows * (panel_height + round_panel), 2)
     figure.set_size_inches(width, height)
     # The layout is done once, here. Otherwise it would be done again for each format.

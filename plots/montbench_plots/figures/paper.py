@@ -53,6 +53,7 @@ def paper_style(styles: Sequence[str]) -> dict[Any, Any]:
 
 
 def _refuse_if_cramped(figure: Figure) -> None:
+    figure.draw_without_rendering()  # which places the legend's words
     page = figure.bbox.padded(0.5)
     boxes = {text.get_text(): text.get_window_extent() for text in texts_of(figure)}
     cut = [repr(words) for words, box in boxes.items() if not (page.contains(*box.p0) and page.contains(*box.p1))]

@@ -58,10 +58,14 @@ def within_a_sentence(text: str) -> str:
     return text[0].lower() + text[1:] if first_word.istitle() else text
 
 
-def for_a_reader(sentence: str, titles: Titles) -> str:
-    """Puts titles in place of the engines' names. A scheme's name keeps its small letter at the start of a sentence."""
-    text = titles.in_words(sentence)
+def _as_sentence(text: str) -> str:
+    """A scheme's name keeps its small letter at the start of a sentence."""
     return text[0].upper() + text[1:] if text.startswith(("the ", "sequential ")) else text
+
+
+def for_a_reader(sentence: str, titles: Titles) -> str:
+    """Puts titles in place of the engines' names."""
+    return _as_sentence(titles.in_words(sentence))
 
 
 def sure_lead(contest: Ranking) -> float:
@@ -85,7 +89,7 @@ def _win(won: Sequence[Ranking], name: Callable[[Row], str], sizes: Collection[i
         text += f", by {lead} at that size"
     else:
         text += f", by {lead} at {size}"
-    return flagged(text, is_disturbed=in_full and _any_disturbed(won))
+    return flagged(_as_sentence(text), is_disturbed=in_full and _any_disturbed(won))
 
 
 def who_wins(

@@ -103,7 +103,8 @@ def _doubt(peak: Peak) -> str:
 
 def gains(results: Results, points: pd.DataFrame, subject: str, rival: str, in_full: bool) -> list[str]:
     """Says from which size these points beat their baseline, and by how much. Without a rival, the subject "pays"."""
-    best = {peak.row.bits: peak for peak in peaks(results, points, ["bits"])}
+    by_value = sorted(peaks(results, points, ["bits", "engine"]), key=lambda peak: peak.speedup.value)
+    best = {peak.row.bits: peak for peak in by_value}  # as the answer's table has them
     verdicts, names_cores = _verdicts(results, points, best), points.cores.nunique() > 1
     wins = [bits for bits, verdict in verdicts.items() if verdict == "faster"]
     beats, beat = (f"beats {rival}", f"beat {rival}") if rival else ("pays", "pay")
@@ -258,7 +259,8 @@ def better_algorithm(results: Results, entrants: Entrants, in_full: bool) -> lis
     by_engine.sort(key=lambda peak: peak.row.cores > 1)  # one core makes the plainest case
     if not by_engine or by_engine[0].speedup.verdict != "faster":
         return []
-    better, (team,) = by_engine[0], peaks(results, teams[teams.bits == bits], [])
+    better = by_engine[0]
+    team = max(peaks(results, teams[teams.bits == bits], ["engine"]), key=lambda peak: peak.speedup.value)
     lead = results.speed(better.row, over=team.row)
     who = better.row.engine if better.row.engine.is_peer else better.row.scheme
     cores = "one core" if better.row.cores == 1 else better.row.point.cores_in_words

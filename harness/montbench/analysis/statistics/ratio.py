@@ -31,7 +31,9 @@ Verdict = Literal["faster", "slower", "tie", "inconclusive"]
 
 _Powers = dict[int, float]
 """The power of each point's time, by the point's id."""
-_Launches = dict[int, dict[tuple[int, int], float]]
+_Launch = tuple[int, int]
+"""A launch is known by its run and its number."""
+_Launches = dict[_Launch, dict[tuple[int, int], float]]
 """The seconds of a point's samples, by launch and then by group and turn."""
 
 
@@ -114,15 +116,16 @@ def _series(powers: Sequence[float], timings: Sequence[_Launches]) -> Series:
 class Timings:
     def __init__(self, points: Sequence[Row], samples: pd.DataFrame) -> None:
         self._points = points
-        self._own_launches: dict[int, set[int]] = defaultdict(set)
+        self._own_launches: dict[int, set[_Launch]] = defaultdict(set)
         self._distances: dict[int, set[Distance | None]] = defaultdict(set)
         self._all: dict[tuple[int, Distance | None], _Launches] = defaultdict(dict)
         self._calm: dict[tuple[int, Distance | None], _Launches] = defaultdict(dict)
         self._known: dict[object, Ratio | None] = {}
         timed = samples[samples.role.isin(["point", "companion"])]
         self._unwatched = set(timed.point[~timed.watched])
-        columns = ["point", "distance", "role", "calm", "launch", "group", "turn", "seconds"]
-        for point, distance, role, is_calm, launch, group, turn, seconds in timed[columns].to_numpy(dtype=object):
+        columns = ["point", "distance", "role", "calm", "run", "launch", "group", "turn", "seconds"]
+        for point, distance, role, is_calm, run, number, group, turn, seconds in timed[columns].to_numpy(dtype=object):
+            launch = run, number
             self._all[point, distance].setdefault(launch, {})[group, turn] = seconds
             if is_calm:
                 self._calm[point, distance].setdefault(launch, {})[group, turn] = seconds
@@ -232,7 +235,7 @@ class Timings:
 
     def _joined(self, parts: Sequence[_Powers]) -> list[_Powers]:
         """Joins the parts that share most of their launches."""
-        joined: list[tuple[list[tuple[int, float]], set[int]]] = []
+        joined: list[tuple[list[tuple[int, float]], set[_Launch]]] = []
         for part in parts:
             own = self._own_launches[next(iter(part))]
             for terms, launches in joined:

@@ -14,17 +14,21 @@ from montbench.base.quoting import guard_cell
 from montbench.spec.schema import Experiment
 
 IDENTITY = ["experiment", "engine", "variant", "op", "bits", "cores", "source"]
-_ENDS = ("", "_lo", "_hi", "_min", "_max")
 
 
 def identity(row: Row) -> Cells:
     return {column: getattr(row, column) for column in IDENTITY}
 
 
-def with_interval(name: str, estimate: Estimate | None, with_range: bool = False) -> Cells:
-    """Gives the columns NAME, NAME_lo and NAME_hi, and with the range also NAME_min and NAME_max."""
-    ends = _ENDS if with_range else _ENDS[:3]
-    return {name + end: value for end, value in zip(ends, estimate or [None] * len(ends), strict=False)}
+def with_interval(name: str, estimate: Estimate | None) -> Cells:
+    value, lo, hi, _, _ = estimate or [None] * 5
+    return {name: value, f"{name}_lo": lo, f"{name}_hi": hi}
+
+
+def with_range(name: str, estimate: Estimate | None) -> Cells:
+    """Gives the columns for what the extreme launches would say."""
+    _, _, _, least, most = estimate or [None] * 5
+    return {f"{name}_min": least, f"{name}_max": most}
 
 
 def circumstances(ratio: Ratio | None) -> Cells:

@@ -3,7 +3,7 @@
 from montbench.analysis.frames import Cells, Row
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.ratio import Ratio
-from montbench.analysis.tables.cells import with_interval
+from montbench.analysis.tables.cells import with_interval, with_range
 from montbench.analysis.tables.summary import Summary, is_blinded
 from montbench.base.lists import grouped
 from montbench.store.folder import StoredRun
@@ -71,7 +71,8 @@ def _change_cells(time: Ratio | None, speedup: Ratio | None) -> Cells:
     else:
         undecided = "tie" if time.verdict == "tie" else "inconclusive"
     return {
-        **with_interval("time_ratio", time, with_range=True),
+        **with_interval("time_ratio", time),
+        **with_range("time_ratio", time),
         **with_interval("speedup_ratio", speedup),
         "change": change or undecided,
         "difference": ", ".join(filter(None, [change, gain])),

@@ -9,7 +9,7 @@ import pandas as pd
 from montbench.analysis.frames import Cells, Row, table_of
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.estimate import Estimate
-from montbench.analysis.tables.cells import identity, with_interval
+from montbench.analysis.tables.cells import identity, with_interval, with_range
 from montbench.analysis.tables.summary import baseline_labels, setting_cells
 from montbench.prediction import cost_model
 from montbench.prediction.parameters import Measured
@@ -109,7 +109,8 @@ def _modelled_record(predictor: Predictor, row: Row, seconds: float) -> Cells:
         **identity(row),
         **dict.fromkeys(("verdict", "reason", "method", "gmp_code", "distance"), ""),
         **setting_cells(settings),
-        **with_interval("seconds", predictor.estimate(point), with_range=True),
+        "seconds": seconds,
+        **with_range("seconds", predictor.estimate(point)),
         "source": "modelled",
         "status": "ok",
         "role": "result",

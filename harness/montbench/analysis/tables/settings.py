@@ -7,7 +7,7 @@ import pandas as pd
 from montbench.analysis.frames import Cells, Row
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.rank import Ranking, contests, groups
-from montbench.analysis.tables.cells import circumstances, identity, sources_of, variant_of, with_interval
+from montbench.analysis.tables.cells import circumstances, identity, sources_of, variant_of, with_interval, with_range
 from montbench.analysis.tables.summary import cut_down
 from montbench.spec.schema import Experiment
 
@@ -48,7 +48,8 @@ def setting_records(results: Results, experiment: Experiment, place: int) -> Ite
                 "setting": setting,
                 "value": getattr(row, setting),
                 "against": getattr(first, setting),
-                **with_interval("time_ratio", time_ratio, with_range=True),
+                **with_interval("time_ratio", time_ratio),
+                **with_range("time_ratio", time_ratio),
                 "verdict": speed.verdict,
                 "tie": speed.verdict == "tie",
                 "cut_down": setting in cut_down(row) | cut_down(first),

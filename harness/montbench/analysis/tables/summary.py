@@ -8,7 +8,7 @@ from montbench.analysis.frames import Cells, Row, table_of
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.estimate import Estimate, Series, product_of_medians
 from montbench.analysis.statistics.ratio import Ratio
-from montbench.analysis.tables.cells import circumstances, identity, with_interval
+from montbench.analysis.tables.cells import circumstances, identity, with_interval, with_range
 from montbench.machine.description import Machine
 from montbench.vocabulary.engines import GMP, Engine
 from montbench.vocabulary.records import worst_of
@@ -129,9 +129,11 @@ class Summary:
         is_rsa = time and row.op in RSA_OPS
         ratios = [ratio for ratio in (time, speedup, weak_efficiency) if ratio]
         return {
-            **with_interval("seconds", time, with_range=True),
-            **with_interval("speedup", speedup, with_range=True),
+            **with_interval("seconds", time),
+            **with_interval("speedup", speedup),
             **with_interval("efficiency", speedup and speedup.times(1 / row.cores)),
+            **with_range("seconds", time),
+            **with_range("speedup", speedup),
             "verdict": "baseline" if speedup and row.baseline == row.id else verdict,
             "tie": verdict == "tie" if speedup else None,
             **circumstances(time),

@@ -1,5 +1,6 @@
 """A benchmark's targets beside what was measured."""
 
+import itertools
 from collections.abc import Iterator
 
 import pandas as pd
@@ -8,7 +9,7 @@ from montbench.analysis.frames import Cells, Row, table_of
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.rank import groups, rank
 from montbench.analysis.statistics.ratio import Ratio
-from montbench.analysis.tables.cells import circumstances, identity, with_interval
+from montbench.analysis.tables.cells import IDENTITY, circumstances, identity, with_interval
 from montbench.analysis.tables.summary import gmp_code
 from montbench.spec.schema import Experiment, Target
 from montbench.vocabulary.engines import SYSTEM_GMP
@@ -53,6 +54,17 @@ def _records(results: Results, experiment: Experiment, target: Target, row: Row)
         yield cells | {"against": name} | with_interval("speed", speed) | circumstances(speed) | {"verdict": verdict}
 
 
+def _unplanned(experiment: Experiment, target: Target, planned: pd.DataFrame) -> Iterator[Cells]:
+    """A target may name more cores than this machine's default counts have."""
+    against = " or ".join(target.against or (experiment.baseline,))
+    teams = [engine for engine in target.engines if engine.is_parallel]
+    missing = sorted(set(target.cores) - set(planned.cores))
+    for engine, bits, cores in itertools.product(teams, target.bits or experiment.bits, missing):
+        point = [experiment.name, engine, "", experiment.op, experiment.size_on(cores, bits), cores, "measured"]
+        cells = dict(zip(IDENTITY, point, strict=True)) | {"against": against, "at_least": target.at_least}
+        yield cells | with_interval("speed", None) | circumstances(None) | {"verdict": "not measured"}
+
+
 def targets_table(results: Results) -> pd.DataFrame:
     records: list[Cells] = []
     for experiment in results.run.spec.experiment:
@@ -62,4 +74,5 @@ def targets_table(results: Results) -> pd.DataFrame:
             for row in results.rows_in(planned):
                 if _is_named(experiment, target, row) and (target.cores or not row.entry.skip or not row.team):
                     records += _records(results, experiment, target, row)
+            records += _unplanned(experiment, target, planned)
     return table_of(records)
