@@ -52,7 +52,7 @@ def test_the_answer_is_the_planted_one(tmp_path, capsys, world, most_seconds):
     assert outcomes.count("inconclusive") <= len(outcomes) * (0.35 if world.slowed_share else 0.2)
     said = answer_of(analysis)
     assert all(words in said for words in ("Sharing pays at every size", "OpenMP beats MPI", "pSHS beats pFIOS"))
-    assert ("Outgrowing one L3 cache" in said) == (world.machine.cores_per_node == 128)
+    assert ("Outgrowing one L3 cache" in said) == (world.machine.cores_per_node > 8)
 
     capsys.readouterr()
     show_analysis(analysis.summary, analysis.conclusions, in_full=False)

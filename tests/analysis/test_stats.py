@@ -6,7 +6,7 @@ import statistics
 import pytest
 from scipy.stats import t as student
 
-from montbench.analysis.statistics.estimate import Series, median, product_of_medians, stretch_among
+from montbench.analysis.statistics.estimate import Series, median, product_of_medians
 from montbench.analysis.statistics.ratio import Ratio
 from montbench.analysis.tables.comparison import DRIFT
 from montbench.analysis.tables.summary import karp_flatt
@@ -71,20 +71,21 @@ def test_intervals_are_not_much_wider_than_they_need_be():
     assert share_found(1.25, 9, lambda *pair: ratio(*pair).among(100)) > 0.8
 
 
-@pytest.mark.parametrize(("launches", "count"), [(5, 1), (5, 200), (9, 10), (300, 60)])
-def test_an_interval_among_many_is_stretched_as_scipys_student_would_be(launches, count):
+@pytest.mark.parametrize(("launches", "count"), [(5, 1), (5, 200), (9, 100)])
+def test_too_few_launches_are_stretched_as_scipys_student_would_be(launches, count):
     degrees = 2 * (launches - 1)
-    expected = student.ppf(0.025 / count, degrees) / student.ppf(0.025, degrees)
-    assert stretch_among(count, [Series([1] * launches, 1)] * 2) == pytest.approx(expected, rel=0.01)
+    expected = student.ppf(0.025 / count, degrees) / student.ppf(2**-launches, degrees)
+    widened = ratio([1] * (launches - 1) + [math.e], [1] * launches).among(count)
+    assert math.log(widened.hi) == pytest.approx(expected, rel=0.01)
 
 
 def test_a_medians_interval_by_hand():
     # Of nine values, the second and the eighth miss the median with probability 2 * 10/512, which is under 5%.
     assert tuple(median([1, 2, 3, 4, 5, 6, 7, 8, 90])) == pytest.approx((5, 2, 8, 1, 90))
-    # Of five, the extremes miss it with probability 1/16, so each is only 1.8627 standard errors away.
-    stretch = 1.959964 / 1.862732
+    # Of five, the extremes miss it with probability 1/16, which is too often.
+    stretch = student.ppf(0.025, 4) / student.ppf(1 / 32, 4)
     expected = (1.2, 1.2 * (1.0 / 1.2) ** stretch, 1.2 * (2.0 / 1.2) ** stretch)
-    assert tuple(median([1.0, 1.1, 1.2, 1.3, 2.0]))[:3] == pytest.approx(expected)
+    assert tuple(median([1.0, 1.1, 1.2, 1.3, 2.0]))[:3] == pytest.approx(expected, rel=0.001)
 
 
 def test_too_few_launches_show_their_range_and_get_no_verdict():

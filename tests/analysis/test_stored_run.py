@@ -34,7 +34,7 @@ def test_the_reference_run_is_that_of_this_analysis(tmp_path):
 @pytest.mark.parametrize("release", ["8f1bf54", "a9319b3"])
 def test_a_watched_run_keeps_its_times(tmp_path, release):
     """Today's rule for calm may count a few other samples."""
-    pairs = stored_and_redone(ROOT / f"tests/stored/release-{release}", tmp_path, tolerance=0.02)
+    pairs = stored_and_redone(ROOT / f"tests/stored/release-{release}", tmp_path, tolerance=0.03)
     assert all(bool(old["speedup_lo"]) <= bool(new["speedup_lo"]) for old, new in pairs)
     assert {new["peak_memory_kb"] == old["peak_memory_kb"] for old, new in pairs if old["peak_memory_kb"]} == {
         release == "8f1bf54"

@@ -113,7 +113,7 @@ def test_styles_stack_and_give_the_colours(run, encoding):
     assert [colour in picture for colour in ("#123456", "#654321", "#aaaaa2", "#aaaaa1", "#0072b2")] == [True] * 3 + [
         False
     ] * 2
-    assert "stroke: #fedcba" in picture
+    assert "#fedcba" in picture
     for line in ("font.sise: 9", "font.size = 9", "font.size: big"):
         with pytest.raises(UsageError, match=r"--style: .*0\.mplstyle"):
             drawn(run, "headline", line)

@@ -122,7 +122,7 @@ def lay_out(
     letters = max(1, float(first.yaxis.label.get_fontsize()) / 9)
     panel_width = width / columns - 0.75 * letters
     for axes in figure.axes:
-        _fit(axes.title, panel_width + 0.25)
+        _fit(axes.title, panel_width + 0.1)
     round_panel = letters * (_ROUND_PANEL + 0.15 * max(axes.get_title().count("\n") for axes in figure.axes))
     panel_height = min(panel_height * letters, (most_height - above - below) / rows - round_panel)
     if panel_height < _LOWEST_PANEL:

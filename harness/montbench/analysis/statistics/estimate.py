@@ -55,30 +55,40 @@ class Estimate:
         return Estimate(*(end and end * factor for end in self))
 
 
+def _student_quantile(tail: float, degrees: int) -> float:
+    """This approximation is from J. R. Gleason, "A note on a proposed Student t approximation", 2000."""
+    exponent = _normal_quantile(tail) ** 2 * (degrees - 1.5) / (degrees - 1) ** 2
+    return math.sqrt(degrees * math.expm1(exponent))
+
+
 @functools.cache
-def _bracket(count: int) -> tuple[int, float]:
-    """Returns how many launches to pass over at each end, and by how much to stretch the distance to the next."""
-    if count == FEWEST_LAUNCHES:  # the extremes of five fall just short, at 93.75%
-        return 0, _normal_quantile(_TAIL) / _normal_quantile(2**-count)
+def _bracket(count: int, tail: float, degrees: int) -> tuple[int, float]:
+    """Returns how many launches to pass over at each end, and by how much to stretch the distance to the next.
+
+    The median lies beyond the extreme launch with a chance of 2^-count, which is 3.1% for five. If that is more than
+    the tail allows, the distance is stretched as an interval of Student's would be."""
+    if 2**-count > tail:
+        return 0, _student_quantile(tail, degrees) / _student_quantile(2**-count, degrees)
     passed, ways = 0, 1 + count
-    while ways / 2**count <= _TAIL:
+    while ways / 2**count <= tail:
         passed += 1
         ways += math.comb(count, passed + 1)
     return passed, 1
 
 
-def _reach(factors: Sequence[Series], upward: bool) -> float:
+def _reach(factors: Sequence[Series], tail: float, upward: bool) -> float:
     """Returns the factor between the value and one end of its interval."""
     distances = []
     for values, power in factors:
-        passed, stretch = _bracket(len(values))
+        passed, stretch = _bracket(len(values), tail, len(factors) * (len(values) - 1))
         end = sorted(values, reverse=upward == (power > 0))[passed]
         distances.append(power * stretch * math.log(end / statistics.median(values)))
     return math.exp(math.hypot(*distances))
 
 
-def product_of_medians(factors: Sequence[Series]) -> Estimate:
-    """The factors must come from independent launches."""
+def product_of_medians(factors: Sequence[Series], among: int = 1) -> Estimate:
+    """The factors must come from independent launches. The interval holds together with those of `among` estimates in
+    all: by Bonferroni's rule, each may then miss only 1/among as often."""
     value = math.prod(statistics.median(values) ** power for values, power in factors)
     fewest = min(len(values) for values, _ in factors)
     if fewest < 2:
@@ -87,23 +97,10 @@ def product_of_medians(factors: Sequence[Series]) -> Estimate:
     least, most = map(math.prod, zip(*extremes, strict=True))
     if fewest < FEWEST_LAUNCHES:
         return Estimate(value, least=least, most=most)
-    return Estimate(value, value / _reach(factors, upward=False), value * _reach(factors, upward=True), least, most)
+    lo = value / _reach(factors, _TAIL / among, upward=False)
+    hi = value * _reach(factors, _TAIL / among, upward=True)
+    return Estimate(value, lo, hi, least, most)
 
 
 def median(values: Sequence[float]) -> Estimate:
     return product_of_medians([Series(values, 1)])
-
-
-def _student_quantile(tail: float, degrees: float) -> float:
-    """This approximation is from J. R. Gleason, "A note on a proposed Student t approximation", 2000."""
-    exponent = _normal_quantile(tail) ** 2 * (degrees - 1.5) / (degrees - 1) ** 2
-    return math.sqrt(degrees * math.expm1(exponent))
-
-
-def stretch_among(count: int, factors: Sequence[Series]) -> float:
-    """Returns how much wider an interval must be, if `count` of them are all to hold together.
-
-    By Bonferroni's rule, each may then miss only 1/count as often. A few launches cannot bracket a median as surely as
-    that, so the interval is stretched as one of Student's would be."""
-    degrees = len(factors) * (min(len(values) for values, _ in factors) - 1)
-    return _student_quantile(_TAIL / count, degrees) / _student_quantile(_TAIL, degrees)

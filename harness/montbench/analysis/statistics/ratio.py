@@ -18,7 +18,7 @@ import pandas as pd
 
 from montbench.analysis.frames import Row
 from montbench.analysis.statistics.distance import Distance
-from montbench.analysis.statistics.estimate import Estimate, Series, product_of_medians, stretch_among
+from montbench.analysis.statistics.estimate import Estimate, Series, product_of_medians
 from montbench.base.lists import grouped
 from montbench.vocabulary.records import Conditions, worst_of
 from montbench.vocabulary.values import FEWEST_LAUNCHES
@@ -82,9 +82,9 @@ class Ratio(Estimate):
         """Widens the interval, so that it holds together with those of `count` ratios in all."""
         if not self.lo or not self.hi or not self.factors or count <= 1:
             return self
-        stretch = stretch_among(count, self.factors)
-        lo, hi = (self.value * (end / self.value) ** stretch for end in (self.lo, self.hi))
-        return replace(self, lo=lo, hi=hi)
+        wider = product_of_medians(self.factors, among=count)
+        wider = wider.times(self.value / wider.value)  # the ratio may have been scaled since
+        return replace(self, lo=wider.lo, hi=wider.hi)
 
     @property
     def by_launch(self) -> list[float]:
