@@ -85,7 +85,10 @@ def test_two_nodes_into_a_folder_with_an_awkward_name(cluster, tmp_path):
     assert hosts["mpi:pshs", 2, "compact"] == hosts["omp:pfios", 2, "compact"] == ["n1", "n1"]
     assert hosts["mpi:pshs", 2, "spread"] == ["n1", "n2"]
     left_out = [row for row in read_csv(run / "summary.csv") if row["status"] != "ok"]
-    assert len(left_out) == 3 and all("OpenMP cannot leave one node" in row["reason"] for row in left_out)
+    assert sorted((row["engine"], "OpenMP cannot leave one node" in row["reason"]) for row in left_out) == [
+        ("mpi:pshs", False),  # on all four cores, spread is the same as compact
+        *[("omp:pfios", True)] * 3,
+    ]
     machine = json.loads((run / "machine.json").read_text())
     assert ([host["name"] for host in machine["hosts"]], machine["job_id"]) == (["n1", "n2"], job)
     assert "containers on one machine" in (run / "report.html").read_text()
@@ -126,7 +129,7 @@ def test_a_requeue_and_a_cancel_lose_nothing(cluster, tmp_path):
 
     assert cluster.montbench("submit", "--wait", "--no-report", *advice[2:]).returncode == 0
     assert launches_of(run)[: len(first)] == first
-    assert len(turns_of(run)) == len(set(turns_of(run))) == 16
+    assert len(turns_of(run)) == len(set(turns_of(run))) >= 16  # disturbed launches are replaced
     assert {launch["status"] for launch in launches_of(run)} == {"ok"}
 
 

@@ -93,12 +93,10 @@ def test_no_change_of_one_value_ends_in_a_traceback(finished, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["summary.csv", "figures/x-time.pdf", "report.html"])
-def test_a_write_error_names_the_users_path(finished, name):
+def test_a_folder_in_the_way_is_moved_aside(finished, name):
     (finished / name).unlink(missing_ok=True)
-    (finished / name).mkdir(parents=True)
+    (finished / name / "mine").mkdir(parents=True)
     done = montbench("report", finished, cwd=finished)
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (
-        1,
-        f"montbench: cannot write {finished / name}: Is a directory",
-    )
+    (moved,) = finished.rglob("mine")
+    assert done.returncode == 0 and (finished / name).is_file() and moved.parent.name in done.stderr
     assert not list(finished.rglob(".draft*"))

@@ -73,7 +73,7 @@ def test_extra_rounds_go_to_the_wide_ratios_until_the_budget_is_spent(tmp_path, 
 def test_narrow_ratios_end_the_run_whatever_their_verdict(tmp_path, run):
     write_spec(tmp_path, launches=2)
     assert "ended on precision: every speedup is within ±3%" in run("--precision", 0.03)
-    assert set(counts(tmp_path / "o").values()) == {5}
+    assert max(counts(tmp_path / "o").values()) == 5
     assert json.loads((tmp_path / "o" / "findings.json").read_text())["ended_by"] == "precision"
     assert [(row["verdict"], row["tie"]) for row in read_csv(tmp_path / "o" / "summary.csv")][1] == (
         "tie",

@@ -230,7 +230,8 @@ def test_reading_a_folder_builds_and_runs_nothing(tmp_path):
     for program in ("cc", "gcc", "make", "sh"):
         stand_in(tmp_path / "traps" / program, f": >{tmp_path}/ran")
     figure = ["figure", "o", "x-time", "--out", "f.svg", "--label", "seq:mine=Ours"]
-    for command in (["report", "o"], ["status", "o"], ["compare", "o", "o"], figure):
+    shutil.copytree(tmp_path / "o", tmp_path / "copy")
+    for command in (["report", "o"], ["status", "o"], ["compare", "o", "copy"], figure):
         done = montbench(*command, cwd=tmp_path, env={"PATH": str(tmp_path / "traps")})
         assert done.returncode == 0, done.stderr
     assert not (tmp_path / "ran").exists()
