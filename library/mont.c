@@ -1,30 +1,18 @@
+/* Contexts, and the calls on plain numbers. */
 #include "mont.h"
 
 #include "exp/exp.h"
+#include "mont_context.h"
 #include "thread_team.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "64-bit words are read as bytes");
-enum { MOST_WORDS = MAX_BITS / 64, MOST_THREADS = 1024, WORDS_IN_ONE = 64 / WORD_BITS };
+enum { MOST_WORDS = MAX_BITS / 64, MOST_THREADS = 1024 };
 
-enum { LONG_EXPONENT_BITS = 256 }; /* from here, a set-up for the exponent at hand repays itself */
-
-extern const engine auto_engine;
-
-struct mont_context {
-    pool memory;
-    recipe how;
-    team solo;
-    size_t length; /* of the caller's numbers, in our words */
-    number n;
-    context *kept; /* prepared once. NULL for an SPMD engine, whose workers each prepare their own in no time */
+enum {
+    LONG_EXPONENT_BITS = 256, /* from here, a set-up for the exponent at hand repays itself */
+    KEPT_PRODUCTS = 64,       /* that the kept context expects: enough to repay a table, but not a long gcd */
 };
 
-typedef struct {
-    mont_context *owner;
-    bool is_power, done;
-    number x, y;
-    word *results; /* one for each worker */
-} request;
+extern const engine auto_engine;
 
 static const engine *engine_named(const char *name) {
     if (!name || !strcmp(name, auto_engine.name)) return &auto_engine;
@@ -33,10 +21,19 @@ static const engine *engine_named(const char *name) {
     return *entry;
 }
 
-static number copy_in(pool *memory, const uint64_t *x, size_t length) {
-    word *copy = pool_words(memory, length);
-    if (copy && length) memcpy(copy, x, length * sizeof(word));
-    return number_of(copy, copy ? length : 0);
+static bool prepare(mont_context *self, const uint64_t *n) {
+    word *own_n = pool_words(&self->memory, self->length);
+    self->x = pool_words(&self->memory, self->length);
+    self->y = pool_words(&self->memory, self->length);
+    self->result = pool_words(&self->memory, self->length);
+    if (self->memory.failed) return false;
+    self->n = copy_in(own_n, n, self->length);
+    if (self->how.engine->style == SPMD) return true;
+    self->kept = context_open(&self->how, self->n);
+    if (!self->kept) return false;
+    self->work[0] = context_element(self->kept);
+    self->work[1] = context_element(self->kept);
+    return context_ready(self->kept);
 }
 
 mont_status mont_create(mont_context **made, const uint64_t *n, size_t words, const char *name, int threads) {
@@ -52,12 +49,11 @@ mont_status mont_create(mont_context **made, const uint64_t *n, size_t words, co
     *self = (mont_context){.memory = memory, .solo = team_solo(), .length = words * WORDS_IN_ONE};
     self->how = (recipe){.engine = chosen,
                          .ceiling = ISA_COUNT - 1,
+                         .products = KEPT_PRODUCTS,
                          .team = &self->solo,
                          .threads = threads,
                          .cores = thread_team_cpus()};
-    self->n = copy_in(&self->memory, n, self->length);
-    if (!self->memory.failed && chosen->style != SPMD) self->kept = context_open(&self->how, self->n);
-    if (self->memory.failed || (chosen->style != SPMD && !self->kept)) {
+    if (!prepare(self, n)) {
         mont_destroy(self);
         return MONT_NO_MEMORY;
     }
@@ -68,51 +64,82 @@ mont_status mont_create(mont_context **made, const uint64_t *n, size_t words, co
 void mont_destroy(mont_context *self) {
     if (!self) return;
     context_close(self->kept);
+    context_close(self->for_values);
     pool memory = self->memory;
     pool_free(&memory);
 }
 
+typedef struct {
+    mont_context *owner;
+    size_t products;
+    team_job *job;
+    void *argument;
+    bool done;
+} request;
+
 static void run_request(team *workers, void *argument) {
     request *asked = argument;
-    const mont_context *self = asked->owner;
-    recipe how = self->how;
+    recipe how = asked->owner->how;
     how.team = workers;
-    how.products = asked->is_power ? number_bits(asked->y) : 0;
-    context *kept = how.products < LONG_EXPONENT_BITS ? self->kept : NULL;
-    context *ctx = kept ? kept : context_open(&how, self->n);
-    word *r = asked->results + (size_t)workers->rank * self->n.length;
-    bool done = ctx && context_calculate(ctx, asked->is_power, r, asked->x, asked->y);
-    if (!kept) context_close(ctx);
+    how.products = asked->products;
+    context *ctx = context_open(&how, asked->owner->n);
+    word *r = ctx && !team_leads(workers) ? pool_words(&ctx->memory, ctx->n.length) : asked->owner->result;
+    bool done = ctx && context_ready(ctx) && asked->job(ctx, r, asked->argument);
+    context_close(ctx);
     if (team_leads(workers)) asked->done = done;
 }
 
-static mont_status calculate(mont_context *self, bool is_power, uint64_t *r, const uint64_t *x, const uint64_t *y,
-                             size_t y_length) {
-    pool memory = {0};
+bool run_in_new_contexts(mont_context *self, size_t products, team_job *job, void *argument) {
+    request asked = {self, products, job, argument, false};
     int workers = self->kept ? 1 : engine_most_workers(self->how.engine, self->how.threads);
-    request asked = {.owner = self,
-                     .is_power = is_power,
-                     .x = copy_in(&memory, x, self->length),
-                     .y = copy_in(&memory, y, y_length)};
-    asked.results = pool_words(&memory, (size_t)workers * self->n.length);
-    if (!memory.failed && workers == 1) run_request(&self->solo, &asked);
-    if (!memory.failed && workers > 1) thread_team_run(workers, run_request, &asked);
-    if (asked.done) {
-        memset(r, 0, self->length * sizeof(word));
-        memcpy(r, asked.results, self->n.length * sizeof(word));
-    }
-    pool_free(&memory);
-    return asked.done ? MONT_OK : MONT_NO_MEMORY;
+    if (workers == 1)
+        run_request(&self->solo, &asked);
+    else
+        thread_team_run(workers, run_request, &asked);
+    return asked.done;
+}
+
+typedef struct {
+    mont_context *owner;
+    bool is_power;
+    number x, y;
+} calculation;
+
+static bool calculate(context *ctx, word *r, void *argument) {
+    const calculation *task = argument;
+    return context_calculate(ctx, task->is_power, r, task->x, task->y);
+}
+
+/* It allocates nothing, since that would take as long as a short product does. */
+static void multiply_in_kept_context(void *argument) {
+    const calculation *task = argument;
+    const mont_context *self = task->owner;
+    context_plain_product(self->kept, self->result, task->x, task->y, self->work[0], self->work[1]);
 }
 
 mont_status mont_mul(mont_context *self, uint64_t *r, const uint64_t *a, const uint64_t *b) {
-    return self && r && a && b ? calculate(self, false, r, a, b, self->length) : MONT_BAD_ARGUMENT;
+    if (!self || !r || !a || !b) return MONT_BAD_ARGUMENT;
+    calculation task = {self, false, copy_in(self->x, a, self->length), copy_in(self->y, b, self->length)};
+    if (!self->kept) return hand_out(self, r, run_in_new_contexts(self, 1, calculate, &task));
+    if (number_compare(task.x, self->n) >= 0 || number_compare(task.y, self->n) >= 0)
+        return hand_out(self, r, calculate(self->kept, self->result, &task));
+    context_host(self->kept, multiply_in_kept_context, &task);
+    return hand_out(self, r, true);
 }
 
 mont_status mont_exp(mont_context *self, uint64_t *r, const uint64_t *base, const uint64_t *exponent,
                      size_t exponent_words) {
     if (!self || !r || !base || (!exponent && exponent_words) || exponent_words > MOST_WORDS) return MONT_BAD_ARGUMENT;
-    return calculate(self, true, r, base, exponent, exponent_words * WORDS_IN_ONE);
+    pool memory = {0};
+    size_t length = exponent_words * WORDS_IN_ONE;
+    word *own_exponent = pool_words(&memory, length);
+    if (!own_exponent) return MONT_NO_MEMORY;
+    calculation task = {self, true, copy_in(self->x, base, self->length), copy_in(own_exponent, exponent, length)};
+    size_t products = number_bits(task.y);
+    bool done = self->kept && products < LONG_EXPONENT_BITS ? calculate(self->kept, self->result, &task)
+                                                            : run_in_new_contexts(self, products, calculate, &task);
+    pool_free(&memory);
+    return hand_out(self, r, done);
 }
 
 const char *mont_strerror(mont_status status) {

@@ -18,8 +18,9 @@ extern "C" {
 
 typedef enum mont_status {
     MONT_OK = 0,
-    MONT_BAD_ARGUMENT = 1, /* a null pointer, a thread count outside 1 to 1024, or a number over 2^24 bits */
-    MONT_BAD_MODULUS = 2,  /* even, or zero */
+    MONT_BAD_ARGUMENT =
+        1, /* a null pointer, a thread count outside 1 to 1024, a number over 2^24 bits, or another context's value */
+    MONT_BAD_MODULUS = 2, /* even, or zero */
     MONT_BAD_ENGINE = 3,
     MONT_NO_MEMORY = 4
 } mont_status;
@@ -43,6 +44,28 @@ mont_status mont_mul(mont_context *context, uint64_t *r, const uint64_t *a, cons
 /* r = base^exponent mod n. The exponent has its own length, which may be 0. */
 mont_status mont_exp(mont_context *context, uint64_t *r, const uint64_t *base, const uint64_t *exponent,
                      size_t exponent_words);
+
+/* A residue that stays in the engine's own form, so that a chain of products pays for no conversions. It belongs to one
+ * context, and any other refuses it with MONT_BAD_ARGUMENT. In these calls too, r may be an operand. */
+typedef struct mont_value mont_value;
+
+/* The value starts as zero. On failure *value is NULL. A context's first value also prepares it for long chains. */
+mont_status mont_value_create(mont_context *context, mont_value **value);
+
+/* Accepts NULL. A value may be destroyed before its context, or after it. */
+void mont_value_destroy(mont_value *value);
+
+/* r = a mod n, where a has the context's `words`. */
+mont_status mont_load(mont_context *context, mont_value *r, const uint64_t *a);
+
+/* r = a, in the context's `words`, and below n. */
+mont_status mont_store(mont_context *context, uint64_t *r, const mont_value *a);
+
+/* r = a * b mod n */
+mont_status mont_multiply(mont_context *context, mont_value *r, const mont_value *a, const mont_value *b);
+
+/* r = a^(2^times) mod n. Threads are woken once a call, so many squarings in one call use them best. */
+mont_status mont_square(mont_context *context, mont_value *r, const mont_value *a, uint64_t times);
 
 /* A sentence for a status. Never NULL. */
 const char *mont_strerror(mont_status status);

@@ -1,20 +1,27 @@
 /* The auto engine: the fastest of our methods for this size and CPU, on as many threads as pay. */
 #include "engine/digits52/digits52.h"
+#include "engine/doubles/doubles.h"
 #include "engine/engine.h"
-#include "engine/fft/reduction.h"
+#include "engine/fft/reductions/reduction.h"
 #include "engine/thresholds.h"
 #include "engine/words/words.h"
 #include "thread_team.h"
 
-extern const engine digits52_method, fft_method;
+extern const engine digits52_method, doubles_method, fft_method;
 
-static const engine *method_for(const recipe *how, size_t bits, const thresholds *from) {
-    method asked = how->method;
-    size_t fft_bits = how->products >= MANY_PRODUCTS ? from->long_fft_bits : from->fft_bits;
-    if (asked ? asked == METHOD_FFT : bits >= fft_bits) return &fft_method;
+static method fastest_method(size_t bits, size_t products, const thresholds *from) {
+    if (bits >= from->doubles_bits && bits < from->doubles_end_bits && products >= LEAST_DOUBLES_PRODUCTS)
+        return METHOD_DOUBLES;
+    if (bits >= (products >= MANY_PRODUCTS ? from->long_fft_bits : from->fft_bits)) return METHOD_FFT;
+    return bits >= from->ifma_bits ? METHOD_DIGITS52 : METHOD_WORDS;
+}
+
+/* Words serve any size that another method cannot. */
+static const engine *engine_of(method wanted, size_t bits) {
+    if (wanted == METHOD_FFT) return &fft_method;
+    if (wanted == METHOD_DOUBLES && bits >= DOUBLES_LEAST_BITS && bits <= DOUBLES_MOST_BITS) return &doubles_method;
 #ifdef __SIZEOF_INT128__
-    if (bits <= DIGITS52_MAX_BITS && (asked ? asked == METHOD_DIGITS52 : bits >= from->ifma_bits))
-        return &digits52_method;
+    if (wanted == METHOD_DIGITS52 && bits <= DIGITS52_MAX_BITS) return &digits52_method;
 #endif
     return &words_method;
 }
@@ -57,18 +64,13 @@ static delegate auto_choose(const recipe *how, number n) {
     const thresholds *from = thresholds_for(highest);
     size_t bits = number_bits(n);
     int most = !how->method && how->cores && how->cores < how->threads ? how->cores : how->threads;
-    delegate chosen = {.engine = method_for(how, bits, from), .threads = 1, .fork = thread_team_run_part};
+    method wanted = how->method ? how->method : fastest_method(bits, how->products, from);
+    delegate chosen = {.engine = engine_of(wanted, bits), .threads = 1, .fork = thread_team_run_part};
     bool is_fft = chosen.engine == &fft_method;
     if (is_fft) chosen.threads = how->method ? most : threads_that_pay(most, bits, from);
     if (!how->method && how->exp == EXP_WINDOW && n.length <= 2) chosen.in_registers = power_in_registers;
 
-    uint64_t fewest = bits >= from->near_bits ? LEAST_SHARED_LONG_PRODUCTS : LEAST_SHARED_PRODUCTS;
-    bool may_pair = !how->method && most > 1 && chosen.threads == 1 && how->products >= fewest;
-    bool suits_pair = may_pair && bits >= from->pair_bits && bits < from->pair_end_bits;
-    if (bipartite_method_takes(how->ceiling, n) &&
-        (how->method == METHOD_BIPARTITE ||
-         (suits_pair && (bits >= from->far_pair_bits || cores_are_near(how->threads)))))
-        return (delegate){.engine = &bipartite_method, .threads = most > 1 ? 2 : 1, .fork = chosen.fork};
+    bool may_pair = !how->method && most > 1 && chosen.threads == 1 && how->products >= LEAST_SHARED_PRODUCTS;
     if (may_pair && is_fft && bits >= from->near_bits && cores_are_near(how->threads)) chosen.threads = 2;
     chosen.has_spare_thread = chosen.threads == 1 && most > 1 && (how->method || bits >= from->relay_bits);
     return chosen;

@@ -30,7 +30,7 @@ mpicc := $(call probe,mpi)
 compile_only = $(filter-out -l% -L% -Wl%,$(1))
 
 version := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' harness/montbench/__init__.py 2>/dev/null)
-# Where flags disagree the last wins, so ours follow the user's. common/engine/fft/rounding.h says why some are exact.
+# Where flags disagree the last wins, so ours follow the user's. common/engine/vector/rounding.h says why some are exact.
 exact_flags := $(call probe,exact)
 own_flags := $(OPT) $(exact_flags) -DWORD_BITS=$(WORD) $(if $(CHECKED),-UNDEBUG,-DNDEBUG)
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi

@@ -7,7 +7,7 @@ export PREFIX DESTDIR
 core := $(filter-out $(BUILD)/obj/common/cli/%,$(common))
 threads := $(addprefix $(BUILD)/obj/omp_pfios/,thread_team.c.o auto.c.o)
 $(BUILD)/obj/library/%.o: extra = -Iomp_pfios
--include $(BUILD)/obj/library/mont.c.d
+-include $(BUILD)/obj/library/*.d
 
 # One object in which only the mont_ names are global, so that the static library hides the rest too.
 $(BUILD)/lib/mont.o: $(call objects_in,library) $(core) $(threads)

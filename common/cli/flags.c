@@ -183,7 +183,7 @@ static status set_switch(const argument *given) {
     return STATUS_OK;
 }
 
-static const char *const method_names[METHOD_COUNT] = {"best", "words", "digits52", "fft", "bipartite"};
+static const char *const method_names[METHOD_COUNT] = {"best", "words", "doubles", "digits52", "fft"};
 static const char *const padding_names[PADDING_COUNT] = {"oaep", "pkcs1"};
 
 #define FIELD(name) offsetof(options, name)
@@ -205,7 +205,7 @@ static const flag flags[] = {
      .field = FIELD(delay_ns), 0, MAX_DELAY_NS},
     {"--transport", "HOW", "MPI: messages (default) or window", COMPUTING_COMMANDS, read_choice,
      AMONG(transport, transport_names)},
-    {"--method", "NAME", "auto: best (default), words, digits52, fft or bipartite", COMPUTING_COMMANDS, read_choice,
+    {"--method", "NAME", "auto: best (default), words, doubles, digits52 or fft", COMPUTING_COMMANDS, read_choice,
      AMONG(method, method_names)},
     {"--kernel", "SET", "the highest instruction set to use: portable, adx, avx2 or ifma (default: the best here)",
      TEAM_COMMANDS, read_kernel, AMONG(ceiling, isa_names)},

@@ -1,6 +1,15 @@
 #include <assert.h>
 
 #include "engine/engine.h"
+#include "engine/vector/rounding.h"
+
+static bool prepare(context *ctx) {
+    if (!ctx->how.engine->rounds_doubles) return ctx->how.engine->prepare(ctx);
+    float_mode callers = float_mode_reset();
+    bool is_ready = ctx->how.engine->prepare(ctx);
+    float_mode_restore(callers);
+    return is_ready;
+}
 
 context *context_open(const recipe *asked, number n) {
     delegate chosen =
@@ -22,7 +31,7 @@ context *context_open(const recipe *asked, number n) {
                      .report = {.kernel = isa_names[rows->set], .workers_used = how.team->size * chosen.threads},
                      .memory = memory};
     if (asked->engine->choose) ctx->report.method = how.engine->name;
-    if (!how.engine->prepare(ctx)) ctx->memory.failed = true;
+    if (!prepare(ctx)) ctx->memory.failed = true;
     if (context_ready(ctx)) return ctx;
     context_close(ctx);
     return NULL;
@@ -33,6 +42,16 @@ void context_close(context *ctx) {
     if (ctx->how.engine->release) ctx->how.engine->release(ctx);
     pool memory = ctx->memory; /* the context lives in its own pool */
     pool_free(&memory);
+}
+
+void context_host(context *ctx, void (*job)(void *), void *argument) {
+    if (!ctx->how.engine->rounds_doubles) {
+        job(argument);
+        return;
+    }
+    float_mode callers = float_mode_reset();
+    standing_team_host(ctx, ctx->chosen.threads, job, argument);
+    float_mode_restore(callers);
 }
 
 number context_reduce(context *ctx, number x) {

@@ -32,6 +32,8 @@ typedef struct engine {
 
     /* An element is x * R mod N in ordinary words. So a plain number times an element gives their plain product. */
     bool takes_plain_factor;
+    /* It needs the default floating-point mode, which context_open and context_host then set. */
+    bool rounds_doubles;
     /* Sets element_words and the report. Memory comes from the context's pool; false if other memory runs out. */
     bool (*prepare)(context *ctx);
     /* x is below N. */
@@ -71,9 +73,9 @@ typedef enum { EXP_WINDOW, EXP_BIN, EXP_SDR, EXP_METHOD_COUNT } exp_method;
 typedef enum {
     METHOD_BEST,
     METHOD_WORDS,
+    METHOD_DOUBLES,
     METHOD_DIGITS52,
     METHOD_FFT,
-    METHOD_BIPARTITE,
     METHOD_COUNT
 } method; /* of the auto engine */
 
@@ -103,7 +105,7 @@ typedef void short_power(const kernel *rows, word *r, number base, number expone
 /* What an engine's `choose` picked for one modulus. */
 struct delegate {
     const engine *engine;
-    int threads;               /* that share each product. For an SPMD engine, only within context_share */
+    int threads;               /* that share each product. */
     bool has_spare_thread;     /* which may take an exponentiation's multiplications, while the first squares */
     short_power *in_registers; /* or NULL */
     bool (*fork)(int threads, int members, team_body *body, void *argument);
@@ -126,7 +128,7 @@ struct context {
     size_t element_words;
     engine_report report;
     pool memory;
-    standing_team crew;
+    standing_team helpers;
 };
 
 /* Defines a table, ending in NULL, of NAME_engine for every X(NAME) in the list. */
@@ -162,14 +164,9 @@ static inline void context_square(context *ctx, element *r, const element *a) {
         context_multiply(ctx, r, a, a);
 }
 
-/* Runs a job of many products, with the threads that share them standing by. */
-static inline void context_host(context *ctx, void (*job)(void *), void *argument) {
-    standing_team_host(ctx, ctx->chosen.threads, job, argument);
-}
-
-/* Within context_host: runs a job that makes products. If the chosen engine is SPMD, every standing thread runs it, in
- * a context of its own with the same form of elements. False if it is false on the leader. */
-bool context_share(context *ctx, bool (*job)(context *own, void *argument), void *argument);
+/* Runs a job of many products, in the floating-point mode that they need, with the threads that share them standing by.
+ */
+void context_host(context *ctx, void (*job)(void *), void *argument);
 
 /* The import and export of an engine whose elements are plain residues. */
 static inline void plain_import(context *ctx, element *r, number x) { number_store(r, ctx->element_words, x); }

@@ -13,8 +13,8 @@ typedef struct standing_team {
     void *argument;
 } standing_team;
 
-/* Runs job on the calling thread, with members - 1 helpers in the context's crew. */
+/* Runs job on the calling thread, with members - 1 helpers standing by. */
 void standing_team_host(struct context *ctx, int members, void (*job)(void *), void *argument);
 
 /* Runs task on the leader and on any helpers. It must end with a barrier. A task within it is the leader's alone. */
-void standing_team_do(standing_team *crew, team_body *task, void *argument);
+void standing_team_do(standing_team *helpers, team_body *task, void *argument);

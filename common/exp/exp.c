@@ -9,6 +9,19 @@ typedef struct {
     bool done;
 } calculation;
 
+void context_plain_product(context *ctx, word *r, number a, number b, element *x, element *y) {
+    context_import(ctx, y, b);
+    if (ctx->how.engine->takes_plain_factor) {
+        plain_import(ctx, x, a);
+        context_multiply(ctx, x, x, y);
+        plain_export(ctx, r, x);
+    } else {
+        context_import(ctx, x, a);
+        context_multiply(ctx, x, x, y);
+        context_export(ctx, r, x);
+    }
+}
+
 static void multiply(void *argument) {
     calculation *task = argument;
     context *ctx = task->ctx;
@@ -17,23 +30,15 @@ static void multiply(void *argument) {
     element *x = context_element(ctx);
     element *y = context_element(ctx);
     if (!context_ready(ctx)) return;
-    context_import(ctx, x, a);
-    context_import(ctx, y, b);
-    context_multiply(ctx, x, x, y);
-    context_export(ctx, task->r, x);
+    context_plain_product(ctx, task->r, a, b, x, y);
     task->done = context_ready(ctx);
 }
 
-/* Every thread that shares it gets the result, and the leader's is the caller's. */
-static bool power_by_method(context *ctx, void *argument) {
-    const calculation *task = argument;
-    word *r = ctx == task->ctx || team_leads(ctx->how.team) ? task->r : pool_words(&ctx->memory, ctx->n.length);
-    switch (ctx->how.exp) {
-    case EXP_BIN: return power_by_bits(ctx, r, task->x, task->y);
-    case EXP_SDR: return power_by_signed_digits(ctx, r, task->x, task->y);
-    default:
-        return (spare_thread_pays(ctx, task->y) ? power_with_spare_thread : power_by_window)(ctx, r, task->x, task->y);
-    }
+static bool power_by_method(context *ctx, word *r, number base, number exponent) {
+    if (ctx->how.exp == EXP_BIN) return power_by_bits(ctx, r, base, exponent);
+    if (ctx->how.exp == EXP_SDR) return power_by_signed_digits(ctx, r, base, exponent);
+    if (spare_thread_pays(ctx, exponent)) return power_with_spare_thread(ctx, r, base, exponent);
+    return power_by_window(ctx, r, base, exponent);
 }
 
 bool context_power(context *ctx, word *r, number base, number exponent) {
@@ -44,8 +49,7 @@ bool context_power(context *ctx, word *r, number base, number exponent) {
     }
     base = context_reduce(ctx, base);
     if (ctx->how.engine->power) return context_ready(ctx) && ctx->how.engine->power(ctx, r, base, exponent);
-    if (!ctx->chosen.in_registers)
-        return context_share(ctx, power_by_method, &(calculation){ctx, r, base, exponent, false});
+    if (!ctx->chosen.in_registers) return power_by_method(ctx, r, base, exponent);
     ctx->chosen.in_registers(ctx->rows, r, base, exponent, ctx->n);
     return context_ready(ctx);
 }

@@ -100,13 +100,13 @@ static void run_leg(team *self, void *argument) {
 static void start(void *argument) {
     relay *race = argument;
     context *ctx = race->ctx;
-    if (!ctx->crew.leader) {
+    if (!ctx->helpers.leader) {
         race->done = power_by_window(ctx, race->r, race->base, race->exponent);
         return;
     }
     race->square = context_element(ctx);
     for (size_t i = 0; i < SLOTS; i++) race->slots[i] = context_element(ctx);
-    if (context_ready(ctx)) standing_team_do(&ctx->crew, run_leg, race);
+    if (context_ready(ctx)) standing_team_do(&ctx->helpers, run_leg, race);
 }
 
 bool spare_thread_pays(const context *ctx, number exponent) {

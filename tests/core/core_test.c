@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "cli/machine/system.h"
-#include "engine/fft/fft.h"
-#include "engine/fft/roots.h"
+#include "engine/fft/transform/fft.h"
+#include "engine/fft/transform/roots.h"
 #include "exp/exp.h"
 #include "thread_team.h"
 

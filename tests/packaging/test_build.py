@@ -55,7 +55,7 @@ def test_the_level_asked_for_is_the_one_used(tmp_path):
 
 def test_a_compiler_that_insists_on_fast_maths_is_named(tmp_path):
     stand_in(tmp_path / "icx", 'exec cc "$@" -ffast-math')
-    done = make(f"CC={tmp_path}/icx", f"BUILD={tmp_path}", tmp_path / "obj/common/engine/fft/barrett.c.o")
+    done = make(f"CC={tmp_path}/icx", f"BUILD={tmp_path}", tmp_path / "obj/common/engine/fft/reductions/barrett.c.o")
     assert done.returncode and "this compiler uses fast maths" in done.stderr
 
 

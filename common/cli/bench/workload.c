@@ -70,22 +70,14 @@ bool workload_open(workload *job, const options *chosen, const recipe *how, team
     return ready;
 }
 
-/* A thread that the engine has brought in has a running product of its own. */
-static bool multiply_chain(context *ctx, void *argument) {
+static void run_chain(void *argument) {
     const workload *job = argument;
-    element *x = ctx == job->ctx || team_leads(ctx->how.team) ? job->x : context_element(ctx);
-    if (ctx != job->ctx && !context_ready(ctx)) return false;
+    context *ctx = job->ctx;
     profile *account = ctx->how.team->account;
     for (uint64_t i = 0; i < job->chain_length; i++) {
         profile_product(account);
-        context_multiply(ctx, x, i ? x : job->a, job->b);
+        context_multiply(ctx, job->x, i ? job->x : job->a, job->b);
     }
-    return true;
-}
-
-static void run_chain(void *argument) {
-    workload *job = argument;
-    job->has_chain = context_share(job->ctx, multiply_chain, job);
 }
 
 static bool run_once(workload *job) {
@@ -105,7 +97,7 @@ __attribute__((noinline)) bool workload_run(workload *job, uint64_t iterations) 
     if (job->chosen->op == OP_MUL) {
         job->chain_length = iterations;
         context_host(job->ctx, run_chain, job);
-        return job->has_chain;
+        return true;
     }
     for (uint64_t i = 0; i < iterations; i++)
         if (!run_once(job)) return false;

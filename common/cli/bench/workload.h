@@ -16,7 +16,6 @@ typedef struct workload {
     context *ctx; /* for mul */
     element *a, *b, *x;
     uint64_t chain_length;
-    bool has_chain; /* false if memory ran out */
 
     rsa_key key;
     rsa_job rsa;

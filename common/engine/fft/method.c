@@ -1,6 +1,7 @@
 /* The auto engine's method for long numbers: the transform's product on one thread, or on a standing team that shares
  * all its arrays. */
-#include "engine/fft/reduction.h"
+#include "engine/fft/reductions/reduction.h"
+#include "engine/thresholds.h"
 
 typedef struct {
     reduction product;
@@ -13,7 +14,6 @@ typedef struct {
     const double *a, *b;
 } task;
 
-/* Conversions of whole numbers below 2^53 are the same in every rounding mode. */
 static void all_digits(const reduction *self, double *r, number x) {
     digits_from_number(self->format.bits, r, (span){0, self->format.n}, x);
 }
@@ -42,26 +42,22 @@ static bool set_up(fft_context *made, pool *passing) {
 }
 
 static bool fft_prepare(context *ctx) {
-    float_mode callers = float_mode_reset();
     pool passing = {0};
     bool ready = set_up((fft_context *)ctx, &passing);
     pool_free(&passing);
-    float_mode_restore(callers);
     return ready;
 }
 
 static void multiply_on_team(team *workers, void *argument) {
     task given = *(task *)argument;
-    float_mode callers = float_mode_reset();
     fft_share own = fft_share_of(workers, given.self->first, given.self->half);
     reduction_product(given.self, &own, given.r, given.a, given.b);
     team_barrier(workers);
-    float_mode_restore(callers);
 }
 
 static void fft_multiply(context *ctx, element *r, const element *a, const element *b) {
     task given = {(reduction *)ctx, (double *)r, (const double *)a, (const double *)b};
-    standing_team_do(&ctx->crew, multiply_on_team, &given);
+    standing_team_do(&ctx->helpers, multiply_on_team, &given);
 }
 
 static void fft_import(context *ctx, element *r, number x) {
@@ -70,6 +66,10 @@ static void fft_import(context *ctx, element *r, number x) {
 
 static void fft_export(context *ctx, word *r, const element *a) {
     const reduction *self = (reduction *)ctx;
+    if (self->kind == BARRETT && number_bits(ctx->n) < DIVIDING_EXPORT_BITS) {
+        barrett_divide(self, r, (const double *)a);
+        return;
+    }
     double *x = reduction_spare_array(self);
     all_digits(self, x, reduction_leaving_factor(self));
     fft_multiply(ctx, (element *)x, a, (element *)x);
@@ -78,6 +78,7 @@ static void fft_export(context *ctx, word *r, const element *a) {
 
 const engine fft_method = {.name = "fft",
                            .style = FORKING,
+                           .rounds_doubles = true,
                            .declared = &reduction_declarations,
                            .context_bytes = sizeof(fft_context),
                            .prepare = fft_prepare,

@@ -2,8 +2,8 @@
  * the name of the number-theoretic transform, but runs on the same exact floating-point one as the auto engine.
  *
  * An element is a worker's own digits. Only set-up and export bring a whole one together, on the leader. */
-#include "engine/fft/reduction.h"
-#include "engine/fft/spread.h"
+#include "engine/fft/reductions/reduction.h"
+#include "engine/fft/sharing/spread.h"
 
 enum { LEAST_BITS = 2048 /* so that two workers can share any product. Shorter moduli are padded */ };
 
@@ -53,22 +53,18 @@ static void own_digits(const reduction *product, double *r, number x) {
 static bool ntt_prepare(context *ctx) {
     ntt *self = (ntt *)ctx;
     team *workers = ctx->how.team;
-    float_mode callers = float_mode_reset();
     pool passing = {0};
     signed_number constant = {0};
     bool ready = reduction_choose(&self->product, common_ceiling(ctx), LEAST_BITS, &constant, &passing) &&
                  team_agree(workers, deal_out(self)) && team_agree(workers, allocate(self));
     if (ready) reduction_transform_constants(&self->product, &self->layout.own, own_digits, constant);
     pool_free(&passing);
-    float_mode_restore(callers);
     return ready;
 }
 
 static void ntt_multiply(context *ctx, element *r, const element *a, const element *b) {
     ntt *self = (ntt *)ctx;
-    float_mode callers = float_mode_reset();
     reduction_product(&self->product, &self->layout.own, (double *)r, (const double *)a, (const double *)b);
-    float_mode_restore(callers);
 }
 
 static void ntt_import(context *ctx, element *r, number x) {
@@ -91,6 +87,7 @@ static void ntt_release(context *ctx) { team_barrier(ctx->how.team); }
 const engine ntt_engine = {.name = "ntt",
                            .summary = "a fast transform, with every number spread over the workers",
                            .style = SPMD,
+                           .rounds_doubles = true,
                            .declared = &reduction_declarations,
                            .context_bytes = sizeof(ntt),
                            .prepare = ntt_prepare,

@@ -9,6 +9,8 @@ typedef struct {
     modulus mod;
     short_product *in_registers; /* or NULL */
     const block_kernel *blocks;  /* or NULL */
+    word *r_squared;             /* R^2 mod N, from the second import on */
+    size_t imports;
 } words_context;
 
 static void product_in_blocks(const modulus *mod, const block_kernel *blocks, const word *a, const word *b) {
@@ -58,7 +60,9 @@ static bool words_prepare(context *ctx) {
         self->in_registers = short_product_for(s);
         self->blocks = self->in_registers ? NULL : block_kernel_for(s);
     }
-    return modulus_prepare(ctx, self->blocks ? round_up(s, self->blocks->width) : s);
+    if (self->blocks) s = round_up(s, self->blocks->width);
+    self->r_squared = pool_words(&ctx->memory, s);
+    return modulus_prepare(ctx, s);
 }
 
 static void words_multiply(context *ctx, element *r, const element *a, const element *b) {
@@ -75,4 +79,27 @@ static void words_multiply(context *ctx, element *r, const element *a, const ele
     modulus_final_subtraction(mod, r, mod->t + mod->s);
 }
 
-const engine words_method = {.name = "words", MONTGOMERY_ENGINE(words_context, words_prepare, words_multiply)};
+/* A product with R^2 is quicker than a division, but finding R^2 takes two. An exponentiation imports only once. */
+static void words_import(context *ctx, element *r, number x) {
+    words_context *self = (words_context *)ctx;
+    self->imports++;
+    if (self->imports == 1) {
+        modulus_import(ctx, r, x);
+        return;
+    }
+    if (self->imports == 2) {
+        const word one = 1;
+        modulus_import(ctx, self->r_squared, number_of(&one, 1));
+        modulus_import(ctx, self->r_squared, number_of(self->r_squared, self->mod.s));
+    }
+    plain_import(ctx, r, x);
+    words_multiply(ctx, r, r, self->r_squared);
+}
+
+const engine words_method = {.name = "words",
+                             .context_bytes = sizeof(words_context),
+                             .takes_plain_factor = true,
+                             .prepare = words_prepare,
+                             .import = words_import,
+                             .export = modulus_export,
+                             .multiply = words_multiply};

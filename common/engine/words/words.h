@@ -1,11 +1,9 @@
-/* The auto engine's ways for numbers that are too short for the transform. */
+/* The auto engine's method for the shortest numbers, and for jobs of few products. */
 #pragma once
 
 #include "engine/engine.h"
 
-extern const engine words_method, bipartite_method;
-
-bool bipartite_method_takes(isa ceiling, number n);
+extern const engine words_method;
 
 /* For a modulus of one or two words. */
 short_power power_in_registers;

@@ -1,4 +1,4 @@
-#include "engine/fft/carry.h"
+#include "engine/fft/transform/carry.h"
 
 static const fft_kernel fft_portable = FFT_KERNEL(ISA_PORTABLE);
 

@@ -1,6 +1,6 @@
 /* A transform's length, digit size, levels and tables of roots. */
-#include "engine/fft/fft.h"
-#include "engine/fft/roots.h"
+#include "engine/fft/transform/fft.h"
+#include "engine/fft/transform/roots.h"
 
 enum { LEAST_DIGIT_BITS = 12, MOST_DIGIT_BITS = 22, ROOTS_AT_ONCE = 64 };
 

@@ -1,5 +1,5 @@
 /* Between words and the transform's signed digits. */
-#include "engine/fft/fft.h"
+#include "engine/fft/transform/fft.h"
 
 /* Both directions move 32 bits at a time, which suits either size of word. */
 enum { PIECE_BITS = 32, PIECES_PER_WORD = WORD_BITS / PIECE_BITS };

@@ -6,8 +6,8 @@
  * and each lane goes on with roots of its own. Values stay in that order, which only products and the inverse read. */
 #pragma once
 
-#include "engine/fft/fft.h"
-#include "engine/fft/lanes.h"
+#include "engine/fft/transform/fft.h"
+#include "engine/vector/lanes.h"
 
 enum { LEAF = LANES * LANES };
 

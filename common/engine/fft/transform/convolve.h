@@ -4,7 +4,7 @@
  * up again. After another, it does the top levels of the inverse on its columns, and rounds them. */
 #pragma once
 
-#include "engine/fft/butterflies.h"
+#include "engine/fft/transform/butterflies.h"
 
 enum { CACHED_VALUES = 1024 /* that a first-level cache holds with room to spare */ };
 

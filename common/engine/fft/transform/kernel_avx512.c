@@ -1,6 +1,6 @@
 #ifdef __x86_64__
 #define LANES_AVX512
-#include "engine/fft/carry.h"
+#include "engine/fft/transform/carry.h"
 
 const fft_kernel fft_avx512 = FFT_KERNEL(ISA_IFMA);
 #endif

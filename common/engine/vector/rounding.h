@@ -1,7 +1,9 @@
-/* The transform is exact only if every double is rounded once, to nearest, just where its code says.
+/* The transform and the doubles method are exact only if every double is rounded once, to nearest, just where the
+ * code says.
  *
  * The compiler is held to that by `exact_flags` in setup/binaries.mk. The processor's mode belongs to each thread, and
- * a caller may have changed it, so a thread sets the default mode round its work and then puts back what it found. */
+ * a caller may have changed it, so context_open and context_host set the default mode, and then put back what they
+ * found. */
 #pragma once
 
 #include <float.h>
@@ -14,7 +16,7 @@
 #endif
 _Static_assert(sizeof 1.0 == sizeof(double), "the transform's constants must be doubles");
 
-#ifdef __x86_64__ /* quicker than fenv.h, and libmont then needs no libm */
+#ifdef __x86_64__ /* quicker than fenv.h */
 typedef unsigned float_mode;
 
 /* To nearest, with no traps, and with the one flag that our work raises: that for an inexact result. */

@@ -12,7 +12,7 @@
  *
  * N must be prime to R. The usual R is y^2 + 1, which would rule out Fermat numbers. A prime factor of this one is 1
  * modulo 96, and divides no Fermat number and no 2^k - 1 with an odd k. */
-#include "engine/fft/reduction.h"
+#include "engine/fft/reductions/reduction.h"
 
 bool mclaughlin_scale(reduction *self, size_t bits) {
     context *ctx = &self->base;

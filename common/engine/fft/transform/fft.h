@@ -17,8 +17,8 @@
 #pragma once
 
 #include "base/pool.h"
-#include "engine/fft/rounding.h"
-#include "engine/fft/share.h"
+#include "engine/fft/sharing/share.h"
+#include "engine/vector/rounding.h"
 #include "number/number.h"
 
 enum { MOST_LEVELS = 16, MOST_RADIX = 5, MOST_ROUNDS = 4 };

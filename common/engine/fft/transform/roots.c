@@ -1,6 +1,6 @@
 /* A root is the nearest of 128 known ones, A, times exp(i * angle) = 1 + d, for an angle of at most pi/128.
  * In units of 2^-53, the error of A + A*d is 0.71 from its last sum, and under 7|d| < 0.18 from all before it. */
-#include "engine/fft/roots.h"
+#include "engine/fft/transform/roots.h"
 
 #include <string.h>
 

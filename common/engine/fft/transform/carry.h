@@ -2,7 +2,7 @@
  * passes the rest up one place. So a digit depends on its own coefficient and on `rounds` before it, and no more. */
 #pragma once
 
-#include "engine/fft/convolve.h"
+#include "engine/fft/transform/convolve.h"
 
 /* Each round works on the vector before that of the round before it, so that none waits for another. */
 typedef struct {

@@ -1,5 +1,5 @@
-/* The few operations on vectors of doubles that the transform is written over: AVX-512, AVX2, or portable C.
- * The compiler must not fuse or reorder anything here: see rounding.h. */
+/* The few operations on vectors of doubles that the transform and the doubles method are written over: AVX-512,
+ * AVX2, NEON, or portable C. The compiler must not fuse or reorder anything here: see rounding.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +12,7 @@
 #else /* with sanitizers, unrolling would double the time of the whole build */
 #define UNROLLED
 #endif
+#define ROLLED _Pragma("GCC unroll 1")
 
 /* Adding this leaves no bits below the units, for anything of magnitude below 2^51. */
 #define ROUNDER 0x1.8p52
@@ -21,6 +22,7 @@
 enum { LANES = 8 };
 typedef double lanes __attribute__((vector_size(64))); /* GCC 7 to 9 cannot fill a struct with __m512d values */
 INLINE lanes broadcast(double x) { return _mm512_set1_pd(x); }
+INLINE lanes exact_fma(lanes a, lanes b, lanes c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE lanes fused_add(lanes a, lanes b, lanes c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE lanes fused_take(lanes a, lanes b, lanes c) { return _mm512_fnmadd_pd(a, b, c); }
 
@@ -51,6 +53,7 @@ INLINE void transpose(lanes v[LANES]) {
 enum { LANES = 4 };
 typedef double lanes __attribute__((vector_size(32))); /* nor with __m256d values */
 INLINE lanes broadcast(double x) { return _mm256_set1_pd(x); }
+INLINE lanes exact_fma(lanes a, lanes b, lanes c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE lanes fused_add(lanes a, lanes b, lanes c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE lanes fused_take(lanes a, lanes b, lanes c) { return _mm256_fnmadd_pd(a, b, c); }
 INLINE lanes shift_up(lanes x, lanes below) { return _mm256_shuffle_pd(_mm256_permute2f128_pd(below, x, 0x21), x, 5); }
@@ -66,8 +69,24 @@ INLINE void transpose(lanes v[LANES]) {
     v[3] = _mm256_permute2f128_pd(odd_low, odd_high, 0x31);
 }
 
+#elif defined(__aarch64__) && !defined(PORTABLE_LANES)
+#include <arm_neon.h> /* which every 64-bit ARM has, so this is its portable kernel */
+enum { LANES = 2 };
+typedef float64x2_t lanes;
+INLINE lanes broadcast(double x) { return vdupq_n_f64(x); }
+INLINE lanes exact_fma(lanes a, lanes b, lanes c) { return vfmaq_f64(c, a, b); }
+INLINE lanes fused_add(lanes a, lanes b, lanes c) { return vfmaq_f64(c, a, b); }
+INLINE lanes fused_take(lanes a, lanes b, lanes c) { return vfmsq_f64(c, a, b); }
+INLINE lanes shift_up(lanes x, lanes below) { return vextq_f64(below, x, 1); }
+
+INLINE void transpose(lanes v[LANES]) {
+    lanes first = vzip1q_f64(v[0], v[1]);
+    v[1] = vzip2q_f64(v[0], v[1]);
+    v[0] = first;
+}
+
 #else
-/* Two lanes suit SSE2 and NEON. A test builds this with eight, as the twin of AVX-512. */
+/* Two lanes suit SSE2. A test builds this with eight, as the twin of AVX-512. */
 #ifndef PORTABLE_LANES
 #define PORTABLE_LANES 2
 #endif
@@ -83,7 +102,8 @@ INLINE lanes broadcast(double x) { EACH_LANE(x); }
 INLINE lanes shift_up(lanes x, lanes below) { EACH_LANE(i ? x[i - 1] : below[LANES - 1]); }
 INLINE lanes column_of(const lanes rows[LANES], int column) { EACH_LANE(rows[i][column]); }
 
-/* Unfused, which the bound in fft.h allows for. */
+/* This one rounds only once, however slowly. The next two are not fused, which the bound in fft.h allows for. */
+INLINE lanes exact_fma(lanes a, lanes b, lanes c) { EACH_LANE(__builtin_fma(a[i], b[i], c[i])); }
 INLINE lanes fused_add(lanes a, lanes b, lanes c) { return a * b + c; }
 INLINE lanes fused_take(lanes a, lanes b, lanes c) { return c - a * b; }
 

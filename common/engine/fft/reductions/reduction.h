@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "engine/fft/fft.h"
+#include "engine/fft/transform/fft.h"
 
 /* What an engine that uses this declares. */
 extern const mb_engine reduction_declarations;
@@ -44,7 +44,7 @@ typedef struct array_lengths {
     size_t first_spectrum, half_spectrum, packed, extra;
 } array_lengths;
 
-/* All workers call these three in turn, having set the mode of rounding. The first two are false if memory runs out.
+/* All workers call these three in turn. The first two are false if memory runs out.
  *
  * The first chooses the kind and the format, for a modulus of at least that many bits, and finds the first constant in
  * `passing`. It gives every worker the same verdict. */
@@ -56,7 +56,7 @@ typedef void digit_dealer(const reduction *self, double *r, number x);
 void reduction_transform_constants(const reduction *self, const fft_share *own, digit_dealer *deal,
                                    signed_number constant);
 
-/* One worker's part. The caller has set the mode of rounding. */
+/* One worker's part. */
 void reduction_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b);
 
 /* The number whose digits are the element of x. All workers call this. */
@@ -74,6 +74,8 @@ void reduction_leave(const reduction *self, word *r, const double *digits);
 bool barrett_scale(reduction *self, size_t bits);
 const double *barrett_constant(reduction *self, pool *memory); /* all n digits, or NULL */
 void barrett_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b);
+/* r = an element's residue modulo N. M is only a little longer than N, so the division is short. */
+void barrett_divide(const reduction *self, word *r, const double *digits);
 
 bool mclaughlin_scale(reduction *self, size_t bits);
 typedef enum { FOUND_POSITIVE, FOUND_NEGATIVE, SHARES_A_FACTOR, LACKS_MEMORY } constant_search;

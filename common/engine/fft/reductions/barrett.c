@@ -10,7 +10,7 @@
  * Why 0.54: a division by a power of B drops signed digits, which add up to at most e = D / (B - 1) < 0.532. Step 2
  * loses that much. Step 1's e is multiplied by mu / B^n <= 2/B, and mu's own error of 1.01 by top / B^n <= 1/B. With B
  * >= 2^12, those two add under 0.001. */
-#include "engine/fft/reduction.h"
+#include "engine/fft/reductions/reduction.h"
 
 enum { TOP_GUARD = BARRETT_SPARE_DIGITS + 1 /* digits of `top` that lie below the upper half */ };
 
@@ -22,7 +22,7 @@ bool barrett_scale(reduction *self, size_t bits) {
     size_t m_bits = (self->format.n - BARRETT_SPARE_DIGITS) * self->format.bits;
     size_t length = m_bits / WORD_BITS + 2;
     word *m = pool_words(&ctx->memory, length);
-    self->scratch = pool_words(&ctx->memory, length);
+    self->scratch = pool_words(&ctx->memory, length + number_divide_scratch(length, ctx->n.length));
     if (ctx->memory.failed) return false;
     self->shift = m_bits - number_bits(ctx->n);
     word *start = m + self->shift / WORD_BITS;
@@ -65,4 +65,12 @@ void barrett_product(const reduction *self, const fft_share *own, double *r, con
     step.y_spectrum = self->modulus;
     self->convolve(&step, own);
     reduction_carry(self, own, r, own->plain, self->folded);
+}
+
+void barrett_divide(const reduction *self, word *r, const double *digits) {
+    size_t length = self->m.length;
+    word *residue = self->scratch;
+    if (digits_to_words(self->format.bits, residue, length, digits, self->format.n))
+        words_add(residue, residue, self->m.words, length);
+    number_divide(self->base.rows, NULL, r, number_of(residue, length), self->base.n, residue + length);
 }

@@ -1,4 +1,4 @@
-#include "engine/fft/spread.h"
+#include "engine/fft/sharing/spread.h"
 
 enum { LONG_RUN = 64 /* columns, beside which a halo costs little */ };
 

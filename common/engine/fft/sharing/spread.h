@@ -9,7 +9,7 @@
  * A second factor takes one more. */
 #pragma once
 
-#include "engine/fft/fft.h"
+#include "engine/fft/transform/fft.h"
 
 /* For one plan. */
 typedef struct spread_plan {

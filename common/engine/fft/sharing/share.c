@@ -1,4 +1,4 @@
-#include "engine/fft/fft.h"
+#include "engine/fft/transform/fft.h"
 
 size_t fft_shared_depth(const fft_plan *plan, size_t workers) {
     size_t depth = 1;

@@ -1,5 +1,5 @@
 /* What the two reductions share: the choice between them, their arrays, and conversions. */
-#include "engine/fft/reduction.h"
+#include "engine/fft/reductions/reduction.h"
 
 #include "engine/thresholds.h"
 

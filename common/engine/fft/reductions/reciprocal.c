@@ -3,7 +3,7 @@
  * With d = M / B^k in [1/2, 1), the reciprocal of precision p is within 1.01 of B^p / d, and has p + 1 digits. From X
  * of precision h, with p < 2h, the residual e = d*X / B^h - 1 gives the next as (X - X*e) B^(p-h). That is off by under
  * 2/B before the truncations. Those of d and of e lose under 3/B each, and the last one 0.54. */
-#include "engine/fft/fft.h"
+#include "engine/fft/transform/fft.h"
 #include "engine/thresholds.h"
 
 typedef struct {
