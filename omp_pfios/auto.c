@@ -73,6 +73,8 @@ static delegate auto_choose(const recipe *how, number n) {
     bool may_pair = !how->method && most > 1 && chosen.threads == 1 && how->products >= LEAST_SHARED_PRODUCTS;
     if (may_pair && is_fft && bits >= from->near_bits && cores_are_near(how->threads)) chosen.threads = 2;
     chosen.has_spare_thread = chosen.threads == 1 && most > 1 && (how->method || bits >= from->relay_bits);
+    if (chosen.has_spare_thread && !how->method && wanted == METHOD_DOUBLES && bits < FAR_RELAY_DOUBLES_BITS)
+        chosen.has_spare_thread = how->products >= LEAST_RELAYED_ONES && cores_are_near(how->threads);
     return chosen;
 }
 

@@ -20,11 +20,17 @@ enum { LEAST_MCLAUGHLIN_PRODUCTS = 100 };
 /* A job with fewer products would not repay waking a second thread, and measuring how near it is. */
 enum { LEAST_SHARED_PRODUCTS = 8 };
 
+/* An exponent with fewer ones has too few multiplications to hand them to a second thread. */
+enum { LEAST_RELAYED_ONES = 48 };
+
 /* From here, the transform is likely to take McLaughlin's product. */
 enum { MANY_PRODUCTS = 1000 };
 
 /* Cores that share a cache meet within this. Between others, a line takes several times as long. */
 enum { NEAR_BARRIER_NS = 130 };
+
+/* Below this, a product on doubles is too quick to be handed to a core that is not near. */
+enum { FAR_RELAY_DOUBLES_BITS = 3000 };
 
 /* A job with fewer products would not repay the table of the doubles method. */
 enum { LEAST_DOUBLES_PRODUCTS = 16 };
@@ -34,7 +40,7 @@ enum { LEAST_DOUBLES_PRODUCTS = 16 };
 typedef struct thresholds {
     size_t ifma_bits;        /* from here, 52-bit digits beat 64-bit words */
     size_t doubles_bits;     /* from here, digits in doubles do */
-    size_t doubles_end_bits; /* up to here, where their table outgrows the first cache */
+    size_t doubles_end_bits; /* up to here, where their table is too far out of the first cache */
     size_t fft_bits;         /* from here, the transform beats words */
     size_t long_fft_bits;    /* or from here, for MANY_PRODUCTS */
     size_t relay_bits;       /* from here, a second thread gains by taking the multiplications of a power */
@@ -48,7 +54,7 @@ static inline const thresholds *thresholds_for(isa set) {
     static const thresholds table[ISA_COUNT] = {
         [ISA_PORTABLE] = {NEVER, NEVER, NEVER, 2113, 2113, 1600, 30000, 70000, 32768},
         [ISA_ADX] = {NEVER, NEVER, NEVER, 6400, 6400, 1600, 30000, 70000, 32768},
-        [ISA_AVX2] = {NEVER, 769, 3000, 2753, 2305, 1600, 48000, 150000, 131072},
+        [ISA_AVX2] = {NEVER, 513, 4161, 2753, 2305, 1600, 48000, 150000, 131072},
         [ISA_IFMA] = {449, NEVER, NEVER, 5407, 5407, 4096, 64000, 250000, 262144},
     };
 #if defined(__x86_64__) /* the first Zen takes an AVX2 vector in two halves */

@@ -5,14 +5,12 @@
  * three run beside the squarings (after Yen and Laih). The helper works in a context of its own. */
 #include <stdatomic.h>
 
+#include "engine/thresholds.h"
 #include "exp/exp.h"
 #include "team/jitter.h"
 #include "team/waiter.h"
 
-enum {
-    SLOTS = 8,      /* powers that the leader may be ahead by */
-    LEAST_ONES = 48 /* in an exponent whose multiplications are worth a second thread */
-};
+enum { SLOTS = 8 }; /* powers that the leader may be ahead by */
 
 typedef struct {
     _Alignas(CACHE_SPAN) _Atomic size_t value;
@@ -112,9 +110,9 @@ static void start(void *argument) {
 bool spare_thread_pays(const context *ctx, number exponent) {
     if (!ctx->chosen.has_spare_thread || ctx->how.exp != EXP_WINDOW) return false;
     size_t ones = 0;
-    for (size_t j = 0; j < exponent.length && ones < LEAST_ONES; j++)
+    for (size_t j = 0; j < exponent.length && ones < LEAST_RELAYED_ONES; j++)
         ones += (size_t)__builtin_popcountll(exponent.words[j]);
-    return ones >= LEAST_ONES;
+    return ones >= LEAST_RELAYED_ONES;
 }
 
 bool power_with_spare_thread(context *ctx, word *r, number base, number exponent) {

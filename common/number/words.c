@@ -57,19 +57,19 @@ int words_compare(const word *a, const word *b, size_t length) {
     return 0;
 }
 
+/* In both, the bits that cross into another word move in two shifts, since C has none by the whole width. */
 word words_shift_left(word *r, const word *a, size_t length, unsigned shift) {
     word spill = 0;
     for (size_t j = 0; j < length; j++) {
-        dword wide = (dword)a[j] << shift;
-        r[j] = (word)wide | spill;
-        spill = high_word(wide);
+        word here = a[j];
+        r[j] = here << shift | spill;
+        spill = here >> 1 >> (WORD_BITS - 1 - shift);
     }
     return spill;
 }
 
 void words_shift_right(word *r, const word *a, size_t length, unsigned shift) {
-    for (size_t j = 0; j < length; j++) {
-        word above = j + 1 < length ? a[j + 1] : 0;
-        r[j] = (word)(((dword)above << WORD_BITS | a[j]) >> shift);
-    }
+    if (!length) return;
+    for (size_t j = 0; j + 1 < length; j++) r[j] = a[j] >> shift | a[j + 1] << 1 << (WORD_BITS - 1 - shift);
+    r[length - 1] = a[length - 1] >> shift;
 }

@@ -8,7 +8,7 @@ import gmpy2
 import pytest
 
 from support.builds import ROOT, build, transform_formats
-from support.cases import boundary_cases, cases_of_size, check, edge_cases, extreme_cases
+from support.cases import boundary_cases, cases_of_size, check, edge_cases, extreme_cases, extreme_doubles_cases
 from support.needs import need_two_cores
 
 KERNELS = ["portable", "adx", "avx2", "ifma"]
@@ -44,7 +44,7 @@ def long_exponents(rng):
 @pytest.mark.broad(10)
 @pytest.mark.parametrize("name", ["64", "32"])
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("method", ["best", "words", "digits52", "fft"])
+@pytest.mark.parametrize("method", ["best", "words", "digits52", "doubles", "fft"])
 def test_small_sizes(name, kernel, method, tmp_path):
     rng = random.Random(1)
     sizes = [step * k + off for step in (416, 512) for k in range(1, 21) for off in (-3, -2, -1, 0, 1)]
@@ -52,7 +52,7 @@ def test_small_sizes(name, kernel, method, tmp_path):
     cases = boundary_cases(52, 8, seed=2)[::2] + [case for bits in sizes for case in cases_of_size(rng, bits, 5)[1::3]]
     binaries, flags = build_with(name, kernel), ["--alg", "auto", "--kernel", kernel, "--method", method]
     check(binaries, "omp", 1, cases, tmp_path, *flags)
-    for bits in () if method == "best" else (128, 8000):
+    for bits in () if method == "best" else (128, 5000):
         assert binaries.record("omp", 1, *flags, "--bits", bits)["method"] == method
 
 
@@ -92,7 +92,7 @@ def test_many_threads(workers, tmp_path):
     check(build("64"), "omp", workers, cases, tmp_path, "--alg", "auto", "--method", "fft")
 
 
-@pytest.mark.parametrize("method", ["words", "digits52", "best"])
+@pytest.mark.parametrize("method", ["words", "digits52", "doubles", "best"])
 @pytest.mark.crowded
 def test_a_second_thread_takes_the_multiplications(method, tmp_path):
     rng, edges = random.Random(5), thresholds(build("64").kernels[-1])
@@ -123,16 +123,22 @@ def test_the_exponents_length_chooses_the_reduction():
     assert [build("64").record("omp", 1, *flags, bits)["reduction"] for bits in (16, 2048)] == ["barrett", "mclaughlin"]
 
 
-@pytest.mark.parametrize("workers", [1, 2, 3])
-@pytest.mark.crowded
-def test_the_bipartite_method(workers, tmp_path):
-    rng, binaries = random.Random(7), build_with("64", "adx")
-    sizes = [64 * words + off for words in (*range(9, 42), 64, 191, 192, 193) for off in (-63, 0)]
-    cases = [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=12)]
-    flags = ["--alg", "auto", "--method", "bipartite", "--exp", ["window", "bin", "sdr"][workers - 1]]
-    check(binaries, "omp", workers, cases, tmp_path, *flags)
-    record = binaries.record("omp", workers, *flags, "--bits", 2048)
-    assert (record["method"], record["workers_used"]) == ("bipartite", min(workers, 2))
+@pytest.mark.parametrize("name", ["64", "32"])
+@pytest.mark.parametrize("kernel", ["portable", "avx2", "ifma"])
+def test_doubles_at_every_number_of_digits(name, kernel, tmp_path):
+    rng = random.Random(7)
+    sizes = [*range(126, 1100), *range(1100, 5003, 3)]
+    cases = [cases_of_size(rng, bits, exp_bits=7)[bits % 5] for bits in sizes]
+    flags = ["--alg", "auto", "--method", "doubles", "--kernel", kernel]
+    check(build_with(name, kernel), "omp", 1, cases, tmp_path, *flags)
+
+
+@pytest.mark.parametrize("name", ["64", "sanitized-64", "sanitized-32"])
+@pytest.mark.parametrize("kernel", ["portable", "avx2", "ifma"])
+def test_doubles_with_the_largest_digits(name, kernel, tmp_path):
+    """The checked builds assert the bound on every sum. The last of them has eight lanes, as AVX-512 does."""
+    flags = ["--alg", "auto", "--method", "doubles", "--kernel", kernel]
+    check(build_with(name, kernel), "omp", 1, extreme_doubles_cases(), tmp_path, *flags)
 
 
 @pytest.mark.parametrize("name", ["64", "32"])
@@ -165,10 +171,13 @@ def test_the_record_says_what_was_picked(kernel):
 
     edges = thresholds(kernel)
     assert picked(128, 2) == ("words", 1)
-    assert picked(edges["long_fft_bits"] - 1, 1) == ("digits52" if kernel == "ifma" else "words", 1)
+    assert picked(448, 1) == ("words", 1)
+    for bits in (1024, 2048):
+        method = "digits52" if kernel == "ifma" else "doubles" if "doubles_bits" in edges else "words"
+        assert picked(bits, 1, "--op", "exp") == (method, 1)
     assert picked(edges["two_thread_bits"], 2) == ("fft", 2)
     assert picked(edges["two_thread_bits"], 1) == ("fft", 1)
-    for bits, exp_bits, workers in ((edges["relay_bits"] - 1, 256, 1), (edges["relay_bits"], 256, 2), (9000, 32, 1)):
+    for bits, exp_bits, workers in ((edges["relay_bits"] - 1, 256, 1), (4096, 256, 2), (9000, 32, 1)):
         assert picked(bits, 2, "--op", "exp", "--exp-bits", exp_bits)[1] == workers
     one_cpu = ["taskset", "-c", str(binaries.record("omp", 1)["workers"][0]["cpus"][0])]
     assert picked(edges["two_thread_bits"], 4, prefix=one_cpu) == ("fft", 1)
@@ -187,7 +196,7 @@ def test_under_sanitizers(name, tmp_path):
     powers = [("exp", 3, (1 << 100) // 7 * 3, (1 << bits) - 5) for bits in sizes]
     check(binaries, "omp", 2, powers, tmp_path, "--alg", "auto")
     check(binaries, "omp", 2, powers[:2], tmp_path, "--alg", "auto", "--method", "words")
-    check(binaries, "omp", 2, powers[1:3], tmp_path, "--alg", "auto", "--method", "bipartite")
+    check(binaries, "omp", 2, powers[1:3], tmp_path, "--alg", "auto", "--method", "doubles")
     check(binaries, "omp", 3, cases[:9], tmp_path, "--alg", "auto", "--method", "fft", *BY["mclaughlin"])
     binaries.record("omp", 2, "--alg", "auto", "--op", "exp", "--bits", 9000, "--exp-bits", 128, "--profile")
     binaries.record("omp", 5, "--alg", "auto", "--method", "fft", "--bits", 9000, "--profile")

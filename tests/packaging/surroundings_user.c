@@ -25,9 +25,10 @@ static bool gives_one(const char *engine, size_t words, uint64_t exponent) {
     return has_run && !memcmp(square, one, words * sizeof *one) && !memcmp(x, one, words * sizeof *one);
 }
 
-/* In the second, auto's other thread takes the multiplications. */
+/* In the last two, auto's other thread takes the multiplications. The last has digits in doubles. */
 static bool answers_rightly(const char *engine) {
-    return gives_one(engine, WORDS, 6) && gives_one(engine, 150, UINT64_MAX - 1);
+    return gives_one(engine, WORDS, 6) && gives_one(engine, 150, UINT64_MAX - 1) &&
+           gives_one(engine, 48, UINT64_MAX - 1);
 }
 
 /* fegetround asks the x87 unit, so this asks the arithmetic itself. */

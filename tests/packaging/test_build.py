@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support.builds import ROOT, Build, build
-from support.cases import boundary_cases, check
+from support.cases import boundary_cases, check, extreme_doubles_cases
 from support.harness import stand_in
 from support.needs import need, need_program
 
@@ -19,6 +19,13 @@ X86 = os.uname().machine == "x86_64"
 def make(*arguments, cwd=ROOT, **variables):
     command = ["make", "-j2", "-f", "setup/binaries.mk", *arguments]
     return subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True)
+
+
+def check_floating_point_methods(built, folder):
+    for kernel in built.kernels:
+        flags = ["--alg", "auto", "--kernel", kernel, "--method"]
+        check(built, "omp", 2, boundary_cases(64, 8, seed=1)[::11], folder, *flags, "fft")
+        check(built, "omp", 1, extreme_doubles_cases()[::5], folder, *flags, "doubles")
 
 
 @pytest.mark.parametrize(
@@ -34,10 +41,8 @@ def test_no_flag_spoils_or_drops_the_transform(compiler, flags, tmp_path):
     done = make(f"BUILD={folder}", f"CC={need_program(compiler)}", "OPT=-O1", "ONLY=omp_pfios", **settings)
     assert done.returncode == 0, done.stderr
     built = Build(compiler, ROOT / folder)
-    fft = ["--alg", "auto", "--method", "fft"]
-    assert built.record("omp", 1, "--bits", 9000, *fft)["method"] == "fft"
-    for kernel in built.kernels:
-        check(built, "omp", 2, boundary_cases(64, 8, seed=1)[::11], tmp_path, *fft, "--kernel", kernel)
+    assert built.record("omp", 1, "--bits", 9000, "--alg", "auto", "--method", "fft")["method"] == "fft"
+    check_floating_point_methods(built, tmp_path)
 
     recorded = json.loads(built.run("omp", 0, "machine").stdout)
     assert recorded["command"].startswith(shutil.which(compiler)) and flags in recorded["command"]
@@ -95,21 +100,7 @@ def test_rhel_8s_compiler(tmp_path):
     need(compiler := os.environ.get("OLD_CC"), "OLD_CC does not name a GCC 7, 8 or 9")
     done = make("BUILD=build/tests/old-gcc", f"CC={compiler}", "ONLY=omp_pfios", "TOOLCHAIN=/dev/null")
     assert done.returncode == 0, done.stderr
-    built = Build("old-gcc", ROOT / "build/tests/old-gcc")
-    for kernel in built.kernels:
-        check(
-            built,
-            "omp",
-            2,
-            boundary_cases(64, 8, seed=1)[::11],
-            tmp_path,
-            "--alg",
-            "auto",
-            "--method",
-            "fft",
-            "--kernel",
-            kernel,
-        )
+    check_floating_point_methods(Build("old-gcc", ROOT / "build/tests/old-gcc"), tmp_path)
 
 
 def test_a_clone_for_windows_keeps_unix_line_ends(clone, tmp_path):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support.builds import ROOT, Build, build, make
-from support.cases import boundary_cases, check
+from support.cases import boundary_cases, check, extreme_doubles_cases
 from support.needs import need_program
 
 pytestmark = pytest.mark.xdist_group("library")
@@ -35,9 +35,11 @@ def test_the_manuals_example(prefix):
     manual = (ROOT / "docs/rsa.md").read_text()
     (prefix / "example.c").write_text(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
     command = re.search(r"^cc example.c.*", manual, re.MULTILINE)[0]
-    expected = f"{pow(3, 65537, (1 << 127) - 1):032x}\n"
-    assert shell(command, prefix) == expected
-    assert shell("cc -static example.c $(pkg-config --static --cflags --libs mont) -o s && ./s", prefix) == expected
+    static = "cc -static example.c $(pkg-config --static --cflags --libs mont) -o s && ./s"
+    for output in shell(command, prefix), shell(static, prefix):
+        assert output.count("squarings") > 1 and output.endswith("2^44497 - 1 is probably prime\n")
+    (prefix / "example.c").write_text((prefix / "example.c").read_text().replace("44497", "9697"))
+    assert shell(command, prefix).endswith("2^9697 - 1 is composite\n")
 
 
 def test_errors_and_several_callers(prefix):
@@ -76,7 +78,8 @@ def test_it_exports_only_its_own_names_and_never_prints_or_exits(prefix):
         exported = re.findall(
             r"^\w+ \w (\S+)", shell(f"nm --defined-only --extern-only {library}", prefix), re.MULTILINE
         )
-        assert sorted(exported) == ["mont_create", "mont_destroy", "mont_exp", "mont_mul", "mont_strerror"]
+        assert sorted(exported) == sorted(re.findall(r"(mont_\w+)\(", (ROOT / "library/mont.h").read_text()))
+        assert len(exported) == 11
     assert not re.search("print|puts|write|exit|abort|assert", shell("nm --undefined-only lib/libmont.a", prefix))
 
 
@@ -92,6 +95,7 @@ def test_arm(target, emulator, tmp_path):
     runs = [["--alg", line.split()[0]] for line in build("64").run("omp", 0, "list").stdout.splitlines()]
     for i, flags in enumerate([*runs, *(["--alg", "auto", "--method", method] for method in ("fft", "digits52"))]):
         check(emulated, "omp", 2, cases[i % 5 :: 7], tmp_path, *flags, "--exp", ["window", "bin", "sdr"][i % 3])
+    check(emulated, "omp", 1, cases[::3] + extreme_doubles_cases()[::7], tmp_path, "--alg=auto", "--method=doubles")
 
 
 def test_an_x86_without_adx_or_avx2(tmp_path):
@@ -99,5 +103,5 @@ def test_an_x86_without_adx_or_avx2(tmp_path):
         pytest.skip("this is not an x86-64 machine")
     old = Build("64", build("64").folder, emulator=f"{need_program('qemu-x86_64')} -cpu Nehalem")
     assert old.kernels == ["portable"]
-    for method in ("best", "fft", "digits52"):
+    for method in ("best", "fft", "digits52", "doubles"):
         check(old, "omp", 2, boundary_cases(64, 2, seed=1)[::9], tmp_path, "--alg", "auto", "--method", method)

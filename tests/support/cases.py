@@ -47,9 +47,24 @@ def boundary_cases(word_bits, workers, seed):
     return edge_cases() + [case for bits in sizes for case in cases_of_size(rng, bits, exp_bits=9)]
 
 
+def extreme_doubles_cases():
+    """The doubles method is nearest to its bound at the most digits of each size: see common/engine/doubles."""
+    cases = []
+    for digit_bits in (49, 48, 47, 46, 45):
+        most_pairs = (2**55 // 2**digit_bits - 8) // 9
+        most_digits = min(2 * most_pairs - 2, 5008 // digit_bits)
+        for digits in range(most_digits - 4, most_digits + 1):
+            cases += largest_digits(digit_bits, digits * digit_bits - 8)
+    return cases
+
+
 def extreme_cases(form):
-    """At the most bits that a length of the transform holds, operands whose every digit is as large as can be."""
-    b, bits = form.digit_bits, form.most_bits
+    """The transform is nearest to its bound at the most bits that each of its lengths holds."""
+    return largest_digits(form.digit_bits, form.most_bits)
+
+
+def largest_digits(b, bits):
+    """Operands whose every signed digit of b bits is as large as can be, with equal signs and with opposite ones."""
 
     def repeated(first, second):
         return (first + (second << b)) * ((1 << bits + 2 * b) // ((1 << 2 * b) - 1)) % (1 << bits)

@@ -2,13 +2,18 @@
 #include "engine/doubles/doubles.h"
 #include "engine/engine.h"
 
+/* The conversions read words 64 bits at a time, whatever their size. */
+typedef uint64_t limb64 __attribute__((may_alias));
+_Static_assert(WORD_BITS == 64 || __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "two words must make a limb");
+
 typedef struct {
     context base;
     doubles_modulus mod;
     const doubles_kernel *kernel;
     unsigned bits; /* b */
     size_t margin; /* doubles before an element's first digit */
-    size_t length; /* words that hold any element's value */
+    limb64 *limbs; /* any element's value in binary, and a spare limb */
+    size_t length; /* of that, in words */
     word *scratch;
 } doubles_context;
 
@@ -19,9 +24,14 @@ static void doubles_import(context *ctx, element *r, number x) {
     const doubles_context *self = (doubles_context *)ctx;
     double *digits = digits_of(self, r);
     unsigned bits = self->bits;
+    uint64_t mask = ((uint64_t)1 << bits) - 1;
+    size_t count = self->mod.digits + 1;
+    const limb64 *limbs = self->limbs;
+    number_store((word *)self->limbs, self->length, x);
     int64_t carry = 0;
-    for (size_t i = 0; i <= self->mod.digits; i++) {
-        int64_t field = (int64_t)number_field(x, i * bits, bits);
+    for (size_t i = 0, at = 0; i < count; i++, at += bits) {
+        uint64_t from_at = limbs[at / 64] >> at % 64 | limbs[at / 64 + 1] << 1 << (63 - at % 64);
+        int64_t field = (int64_t)(from_at & mask);
         int64_t is_upper = field >> (bits - 1);
         digits[i] = (double)(field - (is_upper << bits) + carry);
         carry = is_upper;
@@ -37,17 +47,29 @@ static int64_t sign_of(const double *digits, size_t count) {
 static void doubles_export(context *ctx, word *r, const element *a) {
     const doubles_context *self = (doubles_context *)ctx;
     const double *digits = digits_of(self, a);
+    unsigned bits = self->bits;
+    uint64_t mask = ((uint64_t)1 << bits) - 1;
     size_t count = self->mod.digits + 1;
     int64_t sign = sign_of(digits, count);
-    word *magnitude = self->scratch;
-    words_zero(magnitude, self->length);
+    limb64 *limb = self->limbs;
+    uint64_t pending = 0;
+    unsigned have = 0;
     int64_t carry = 0;
     for (size_t i = 0; i < count; i++) {
         carry += sign * (int64_t)digits[i];
-        words_place_field(magnitude, self->length, i * self->bits, (uint64_t)carry & (((uint64_t)1 << self->bits) - 1));
-        carry >>= self->bits;
+        uint64_t field = (uint64_t)carry & mask;
+        carry >>= bits;
+        pending |= field << have;
+        have += bits;
+        if (have >= 64) {
+            *limb++ = pending;
+            have -= 64;
+            pending = field >> (bits - have);
+        }
     }
-    number_divide(ctx->rows, NULL, r, number_of(magnitude, self->length), ctx->n, magnitude + self->length);
+    *limb++ = pending;
+    number magnitude = number_of((word *)self->limbs, (size_t)(limb - self->limbs) * (64 / WORD_BITS));
+    number_divide(ctx->rows, NULL, r, magnitude, ctx->n, self->scratch);
     if (sign < 0 && number_of(r, ctx->n.length).length) words_sub(r, ctx->n.words, r, ctx->n.length);
 }
 
@@ -74,7 +96,7 @@ static bool doubles_prepare(context *ctx) {
     ctx->report.kernel = isa_names[self->kernel->set];
     choose_digits(self);
     self->margin = DOUBLES_MARGIN_VECTORS * self->kernel->lanes;
-    self->length = ceil_div((mod->digits + 1) * self->bits, WORD_BITS);
+    self->length = ((mod->digits + 1) * self->bits / 64 + 2) * (64 / WORD_BITS);
     ctx->element_words = (mod->columns + 2 * self->margin) * sizeof(double) / sizeof(word);
 
     element *n = context_element(ctx);
@@ -82,7 +104,8 @@ static bool doubles_prepare(context *ctx) {
     element *row = context_element(ctx);
     mod->table = pool_bytes(&ctx->memory, mod->rows * mod->columns * sizeof(double));
     mod->is_low = pool_bytes(&ctx->memory, mod->columns * sizeof(double));
-    self->scratch = pool_words(&ctx->memory, self->length + number_divide_scratch(self->length, ctx->n.length));
+    self->limbs = pool_bytes(&ctx->memory, self->length * sizeof(word));
+    self->scratch = pool_words(&ctx->memory, number_divide_scratch(self->length, ctx->n.length));
     if (ctx->memory.failed) return false;
     doubles_import(ctx, n, ctx->n);
     mod->n = digits_of(self, n);
