@@ -72,6 +72,10 @@ _seconds = _real(sys.float_info.min, sys.float_info.max, "seconds above 0")
 _share = _real(0.001, 0.5, "a share from 0.001 to 0.5, such as 0.03 for 3%")
 
 
+def _absolute(text: str) -> Path:
+    return Path(text).absolute()
+
+
 def _percentage(text: str) -> float:
     """The sign is needed, since a bare 0.1 could be meant as a tenth."""
     if not re.fullmatch(r"\d+(\.\d+)?%", text):
@@ -81,8 +85,9 @@ def _percentage(text: str) -> float:
 
 def _inches(text: str) -> float:
     units = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # in an inch; the last is TeX's point
-    found = re.fullmatch(r"\s*(\d*\.?\d+)\s*(in|cm|mm|pt)?\s*", text.lower())
-    if not found or not 2 <= (inches := float(found[1]) / units[found[2] or "in"]) <= 20:
+    match = re.fullmatch(r"\s*(\d*\.?\d+)\s*(in|cm|mm|pt)?\s*", text.lower())
+    inches = float(match[1]) / units[match[2] or "in"] if match else 0
+    if not 2 <= inches <= 20:
         raise argparse.ArgumentTypeError(f"expected 2 to 20 inches, such as 3.3in, 8.5cm or 240pt, not {text!r}")
     return inches
 
@@ -126,7 +131,7 @@ _ARGUMENTS: list[tuple[str, str, str, dict[str, Any]]] = [
     (_SWEEP, "--bits LIST", "sizes for every experiment, such as 2048,4096", {"type": _wholes(*_BITS)}),
     (_SWEEP, "--nodes N", "how many nodes to use", {"type": _whole(*_CORES)}),
     (_SWEEP, "--timeout S", "end a launch after this many seconds", {"type": _seconds}),
-    (_SWEEP, "--gmp-source FILE", "build GMP for this CPU from this tarball", {"type": lambda x: Path(x).absolute()}),
+    (_SWEEP, "--gmp-source FILE", "build GMP for this CPU from this tarball", {"type": _absolute}),
     (_SWEEP, "--launches N", "at least so many for each point. Raise it to add to a run", {"type": _whole(1, 10_000)}),
     (_SWEEP, "--precision X", "add rounds until every interval is this narrow: 0.03 means 3%%", {"type": _share}),
     (_SWEEP, "--budget SECONDS", "add no rounds once the folder has had so much measuring", {"type": _seconds}),
@@ -135,7 +140,7 @@ _ARGUMENTS: list[tuple[str, str, str, dict[str, Any]]] = [
     (_SWEEP, "--retry", "when resuming, also launch the points that failed", {}),
     (_SWEEP, "--dry-run", "print the commands or the job script, with the estimated time, and start nothing", {}),
     (f"{_SWEEP} report", "--full", "also print every table, finding and figure's path", {}),
-    ("run", "--prebuilt DIR", "use the binaries in DIR/bin as they are", {"type": Path}),
+    ("run", "--prebuilt DIR", "use the binaries in DIR/bin as they are", {"type": _absolute}),
     ("submit", "--wait", "stay until the job ends", {}),
     (_PAPER, "--width W", "in in, cm, mm or pt (default: 3.3in)", {"type": _inches, "default": 3.3}),
     (_PAPER, "--engines A,B", "show only these", {"default": ""}),
@@ -206,6 +211,7 @@ def main(words: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     warnings.simplefilter("ignore")  # a library's notices are for developers
     _keep_libraries_to_one_thread()
+    os.environ["MPLBACKEND"] = "agg"  # a notebook's shell names a backend that we lack
     try:
         with signals_interrupt():
             arguments = _parse(list(sys.argv[1:] if words is None else words))

@@ -13,7 +13,7 @@ from montbench_plots.figures.axes import set_x
 from montbench_plots.figures.lines import SPEEDUP, TIME, X_LABELS, Metric, drawable
 from montbench_plots.figures.marks import draw_marks, marks_of
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import GUIDE, Look, foreground
+from montbench_plots.figures.style import GUIDE, Pen, foreground
 from montbench_plots.publish import save_all
 from montbench_plots.report.page import write_comparison_page
 from montbench_plots.run import Run, with_numbers
@@ -34,7 +34,7 @@ def _legend_names(rows: pd.DataFrame) -> "pd.Series[str]":
 def _draw(run: Run, rows: pd.DataFrame, x: str, metric: Metric, title: str) -> Sheet:
     rows = rows.assign(name=_legend_names(rows))
     names = [name for name in rows.name.unique() if name != "other CPUs"]
-    looks = dict(zip(names, map(Look, _COLOURS, _MARKERS), strict=False))
+    pens = dict(zip(names, map(Pen, _COLOURS, _MARKERS), strict=False))
     teams = rows.groupby(["engine", "variant"], sort=False)
     sheet = Sheet(
         run, [Panel(f"{run.title_of(str(engine))} {variant}", set(), part) for (engine, variant), part in teams]
@@ -42,9 +42,9 @@ def _draw(run: Run, rows: pd.DataFrame, x: str, metric: Metric, title: str) -> S
     scale, unit = time_unit(rows.seconds.median()) if metric.is_time else (1, "")
     values = rows[metric.column] / scale
     for axes, panel in sheet.panels:
-        for (name, _), own in panel.rows.groupby(["name", "run"], sort=False):
-            look = looks.get(name, Look(GUIDE, "."))
-            draw_marks(sheet, axes, marks_of(own, own[x], metric.column, scale), str(name), look, "-")
+        for (name, _), of_run in panel.rows.groupby(["name", "run"], sort=False):
+            pen = pens.get(name, Pen(GUIDE, "."))
+            draw_marks(sheet, axes, marks_of(of_run, of_run[x], metric.column, scale), str(name), pen, "-")
         for line in axes.findobj(Line2D):  # the more lines there are, the thinner each is
             line.set(linewidth=max(0.5, min(1.4, 12 / rows.run.nunique())), markersize=3)
         least, most = values.min(), values.max()

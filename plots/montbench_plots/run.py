@@ -62,8 +62,8 @@ class Run:
         return [Engine(name, dict.fromkeys(self.conclusions.own_engines)) for name in self.summary.engine.unique()]
 
     def title_of(self, engine: str) -> str:
-        own = self.paper.labels.get(engine) if self.paper else None
-        return own or self.conclusions.titles.of(engine)
+        chosen = self.paper.labels.get(engine) if self.paper else None
+        return chosen or self.conclusions.titles.of(engine)
 
     def label_of(self, engine: str) -> str:
         """Names it in a legend. Outside a paper, the engine's name stays at hand."""

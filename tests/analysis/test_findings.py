@@ -145,7 +145,7 @@ def test_openmp_is_not_said_to_lose_where_it_cannot_run(tmp_path):
     analysis = analysis_of(
         tmp_path, spec, machine(2, nodes=2), lambda p: (1.3 if "mpi" in p.engine else 1) / p.cores, 0
     )
-    assert "OpenMP beats MPI at every size, by 1.3" in answer_of(analysis)
+    assert "OpenMP beats MPI at every size, by up to 1.3" in answer_of(analysis)
 
 
 def test_an_extrapolation_within_launches_drops_none_and_has_no_bias(tmp_path):

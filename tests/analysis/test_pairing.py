@@ -11,7 +11,7 @@ from montbench.analysis.results import Results
 from montbench.commands.outputs import analyse
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
-from montbench.plan.sharing import rosters_of
+from montbench.plan.sharing import plan_launches
 from montbench.scheduling.rounds import next_turns
 from montbench.spec.load import parse_spec
 from montbench.store.folder import StoredRun
@@ -38,12 +38,12 @@ def measured(rng, noise, jump=0.01):
     paces = map(math.exp, itertools.accumulate(rng.gauss(slope, jump) for _ in itertools.count()))
     turns = schedule(run.plan)
     while turns:
-        for roster, pace in zip(rosters_of(spec, turns), paces, strict=False):
+        for planned, pace in zip(plan_launches(spec, turns), paces, strict=False):
 
             def line_of(turn, pace=pace):
                 return line_of_turn(turn, SECONDS[turn.point.engine] * pace * noise(rng)) | {"wall_seconds": 0.4}
 
-            run.launches.extend(map(Launch.model_validate, shared_launch(spec, roster, next(numbers), line_of)))
+            run.launches.extend(map(Launch.model_validate, shared_launch(spec, planned, next(numbers), line_of)))
         turns = next_turns(results := Results(run))
     return results
 
@@ -107,8 +107,8 @@ def test_launches_that_did_not_count_are_replaced_within_a_bound(is_near, launch
 
     turns = schedule(run.plan)
     while turns:
-        for roster in rosters_of(spec, turns):
-            run.launches.extend(map(Launch.model_validate, shared_launch(spec, roster, next(numbers), line_of)))
+        for planned in plan_launches(spec, turns):
+            run.launches.extend(map(Launch.model_validate, shared_launch(spec, planned, next(numbers), line_of)))
         results = Results(run)
         turns = next_turns(results)
     assert [len(row.lines) for row in results.rows] == [5, launches]

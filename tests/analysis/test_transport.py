@@ -26,7 +26,7 @@ def conclusions(folder, name, window):
 )
 def test_the_default_says_whether_messages_are_the_cause(tmp_path, window, cause):
     found = conclusions(tmp_path, "default", window)
-    assert found.answer.sentences[1].startswith("OpenMP beats MPI at every size, by 2.00×")
+    assert found.answer.sentences[1].startswith("OpenMP beats MPI at every size, by up to 2.00×")
     assert f"Messages {cause}" in found.answer.sentences[1]
     assert all(words in found.methods for words in ("C11 atomics", "two-sided messages", "MPI-3 shared memory"))
 

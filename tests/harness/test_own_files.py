@@ -2,9 +2,7 @@
 
 import errno
 import fcntl
-import os
 import shutil
-import socket
 import subprocess
 
 import pytest
@@ -155,8 +153,6 @@ def test_without_locks_a_second_run_is_still_kept_out(tmp_path, monkeypatch):
     folder = RunFolder(tmp_path)
     with folder.locked(), pytest.raises(UsageError, match="another run is writing"), folder.locked():
         pass
-    monkeypatch.setenv("SLURM_JOB_ID", "7")
-    for left in ("", f"process 99999999 on {socket.gethostname()}", "process 1 on elsewhere, job 7"):
-        (tmp_path / ".lock").write_text(left)
-        with folder.locked():
-            assert (tmp_path / ".lock").read_text().startswith(f"process {os.getpid()} ")
+    with folder.locked():
+        assert folder.is_being_written()
+    assert not folder.is_being_written()

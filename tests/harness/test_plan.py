@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from montbench.machine.binding import Binder
+from montbench.machine.caveats import machine_caveats
 from montbench.machine.description import Cpu
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
@@ -133,8 +134,8 @@ def test_the_quota_the_mask_and_kinds_of_core():
     cpus = [Cpu(number=i, core=i, kind=int(i >= 2), usable=i != 3) for i in range(5)]
     mixed = machine(cpus=cpus)
     assert Binder(mixed).binding(4, "compact").cpus == (2, 4, 0, 1)
-    assert "The 2 fastest come first" in mixed.caveats()[0]
-    assert "cannot rank them" in machine(cpus=cpus, kinds_unranked=True).caveats()[0]
+    assert "The 2 fastest come first" in next(machine_caveats(mixed))
+    assert "cannot rank them" in next(machine_caveats(machine(cpus=cpus, kinds_unranked=True)))
 
 
 def host_from_xml(folder, megahertz, allowed=None, **variables):
@@ -177,14 +178,14 @@ def test_kinds_of_core_as_hwloc_gives_them(tmp_path, ranking):
 def test_compact_stays_in_one_socket_whatever_the_clocks(tmp_path, fast, differ):
     where = machine(cpus=host_from_xml(tmp_path, [fast, 3000, 3000, fast])["cpus"])
     assert Binder(where).binding(2, "compact").cpus == (0, 1)
-    assert any("differ in kind" in caveat for caveat in where.caveats()) == differ
+    assert any("differ in kind" in caveat for caveat in machine_caveats(where)) == differ
 
 
 def test_part_of_a_node_does_not_pass_for_all(tmp_path):
     """As under Slurm's ConstrainCores."""
     where = machine(cpus=host_from_xml(tmp_path, [3000] * 16, allowed=[4, 5, 6, 7])["cpus"])
     where.job_id = "7"
-    assert where.label.endswith("4 of 16 cores") and "does not hold whole nodes" in where.caveats()[0]
+    assert where.label.endswith("4 of 16 cores") and "does not hold whole nodes" in next(machine_caveats(where))
     assert Binder(where).binding(2, "compact").cpus == (4, 5)
 
 

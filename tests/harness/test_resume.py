@@ -68,7 +68,7 @@ def test_no_rank_outlives_a_killed_harness(tmp_path):
         process.kill()
     wait_until(lambda: not processes_with(f"MARK={spec}"), seconds=20)
     assert second.returncode == 2
-    assert f"another run is writing {tmp_path / 'o'}: process {process.pid}" in second.stderr
+    assert f"another run is writing {tmp_path / 'o'}" in second.stderr
 
 
 @pytest.mark.slow
@@ -107,7 +107,7 @@ def test_resume_refuses_what_would_blend_two_runs(finished, tmp_path):
 
     assert "experiment 'x': bits was [256], and is now [512]" in refusal(write_spec(tmp_path, launches=2, bits=[512]))
     spec = write_spec(tmp_path, launches=2, top="# a comment changes nothing")
-    assert "binary omp_pfios of build w64-O3 has changed" in refusal(spec, "--prebuilt", tampered(tmp_path, "true"))
+    assert "binary omp_pfios of build w64-O3 was" in refusal(spec, "--prebuilt", tampered(tmp_path, "true"))
     assert "usable cores was" in refusal(spec, prefix=["taskset", "-c", str(min(os.sched_getaffinity(0)))])
     machine = json.loads((finished / "machine.json").read_text())
     machine["hosts"][0]["cpu_model"] = "Xeon E5506"

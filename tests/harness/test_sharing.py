@@ -10,7 +10,7 @@ import pytest
 from montbench.launch.sweep import RAN_AGAIN_ALONE
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
-from montbench.plan.sharing import MOST_BITS, MOST_TURNS, groups_of, rosters_of
+from montbench.plan.sharing import MOST_BITS, MOST_TURNS, groups_of, plan_launches
 from montbench.spec.load import parse_spec
 from support.harness import editing_records, launches_of, montbench, read_csv, tampered, write_spec
 from support.needs import need_two_cores
@@ -19,35 +19,35 @@ from support.synthetic import machine
 ENGINES = ["omp:pfios", "omp:pshs", "mpi:pshs"]
 
 
-def rosters(keys, cores=2):
+def launches_of_spec(keys, cores=2):
     spec = parse_spec(f'[[experiment]]\nname = "x"\n{keys}')
-    return spec, rosters_of(spec, schedule(make_plan(spec, machine(cores))))
+    return spec, plan_launches(spec, schedule(make_plan(spec, machine(cores))))
 
 
 def test_rounds_are_complete_and_shuffled():
-    _, found = rosters(f"bits = [512, 1024]\nengines = {ENGINES}", cores=8)
-    rounds = [list(group) for _, group in itertools.groupby(found, lambda roster: roster[0].round)]
+    _, found = launches_of_spec(f"bits = [512, 1024]\nengines = {ENGINES}", cores=8)
+    rounds = [list(group) for _, group in itertools.groupby(found, lambda planned: planned[0].round)]
     assert [len(each) for each in rounds] == [16] * 5
-    assert len({tuple(roster[0].point for roster in each) for each in rounds}) == 5
-    assert set(Counter(turn.point for roster in found for turn in roster).values()) == {5}
+    assert len({tuple(planned[0].point for planned in each) for each in rounds}) == 5
+    assert set(Counter(turn.point for planned in found for turn in planned).values()) == {5}
 
 
 def test_a_launch_has_one_binary_build_environment_and_set_of_cores():
     sweeps = 'word = [32, 64]\nenv = [{ A = 1 }, { A = 2 }]\nplacement = ["compact", "spread"]\nbatch = [1, 2]'
-    spec, found = rosters(f"bits = [512, 1024]\ncores = [2, 4]\nengines = {ENGINES}\n{sweeps}", cores=4)
-    for roster in (roster for roster in found if roster[0].point.cores > 1):
-        points = [turn.point for turn in roster]
+    spec, found = launches_of_spec(f"bits = [512, 1024]\ncores = [2, 4]\nengines = {ENGINES}\n{sweeps}", cores=4)
+    for planned in (planned for planned in found if planned[0].point.cores > 1):
+        points = [turn.point for turn in planned]
         assert (
             len({(p.engine[:3], p.cores, p.settings.word, p.settings.env, p.settings.placement) for p in points}) == 1
         )
-        groups = groups_of(spec, roster)
+        groups = groups_of(spec, planned)
         assert [[m.turn.point.engine for m in group if m.is_companion] for group in groups] == [["seq:fios-mod"]] * 2
 
 
 @pytest.mark.parametrize("bits", [range(100, 300), range(300_000, 300_020), [1 << 23, 1 << 24]])
 def test_a_launch_is_bounded(bits):
-    for roster in rosters(f"bits = {list(bits)}\nengines = {ENGINES}")[1]:
-        assert len(roster) == 1 or (len(roster) <= MOST_TURNS and sum(t.point.bits for t in roster) <= MOST_BITS)
+    for planned in launches_of_spec(f"bits = {list(bits)}\nengines = {ENGINES}")[1]:
+        assert len(planned) == 1 or (len(planned) <= MOST_TURNS and sum(t.point.bits for t in planned) <= MOST_BITS)
 
 
 def test_the_default_needs_few_launches_on_a_large_node(tmp_path):

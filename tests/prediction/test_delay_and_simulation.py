@@ -9,7 +9,7 @@ from montbench.base.errors import MontbenchError
 from montbench.machine.build import Binaries
 from montbench.plan.expand import make_plan
 from montbench.prediction.parameters import Measured
-from montbench.prediction.platforms import network_probes, prepare, smpirun_command
+from montbench.prediction.platforms import network_probes, smpirun_command, write_platform
 from montbench.spec.load import find_spec, parse_spec
 from montbench.store.calm import CalmJudge
 from montbench.vocabulary.point import Point
@@ -110,5 +110,5 @@ def test_a_simulation_takes_no_network_from_disturbed_probes(tmp_path, lost):
     line = {"schema": 1, "point": network_probes([point])[0], "round": 0, "status": "ok"}
     probes = [Launch.model_validate(line | {"parameters": PARAMETERS | {"calm": calm}})]
     with pytest.raises(MontbenchError, match="was disturbed") if lost else contextlib.nullcontext():
-        prepare(tmp_path, point, Binaries(tmp_path), Measured(probes, CalmJudge(where, probes)))
+        write_platform(tmp_path, point, Binaries(tmp_path), Measured(probes, CalmJudge(where, probes)))
     assert len(list(tmp_path.glob("*.xml"))) == (0 if lost else 1)

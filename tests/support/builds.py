@@ -1,6 +1,5 @@
 """The builds under test, and how to call their binaries."""
 
-import fcntl
 import functools
 import json
 import os
@@ -8,6 +7,8 @@ import subprocess
 from collections import namedtuple
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from montbench.machine.launcher import launchers_beside, mpi_environment
 from support.needs import need, need_program
@@ -88,10 +89,8 @@ def make(name, *arguments):
     settings = [f"BUILD={folder}", "TOOLCHAIN=build/toolchain.mk", *RECIPES[name]]
     command = ["make", f"-j{os.cpu_count()}", *settings, *arguments]
     (ROOT / folder).mkdir(parents=True, exist_ok=True)
-    with (ROOT / ("build" if name == "32" else folder) / ".lock").open(
-        "w"
-    ) as lock:  # tests run side by side, and so does the harness's own make
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    # Tests run side by side, and so does the harness's own make.
+    with FileLock(ROOT / ("build" if name == "32" else folder) / ".lock"):
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return ROOT / folder

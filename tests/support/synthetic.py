@@ -9,7 +9,7 @@ from montbench.commands.outputs import analyse, write_analysis
 from montbench.machine.description import BuildRecord, Cpu, Host, Machine
 from montbench.plan.expand import make_plan
 from montbench.plan.schedule import schedule
-from montbench.plan.sharing import baseline_of, groups_of, rosters_of, timing_of
+from montbench.plan.sharing import baseline_of, groups_of, plan_launches, timing_of
 from montbench.spec.load import parse_spec
 from montbench.store.folder import RunFolder
 from montbench.studies import studies_of
@@ -75,15 +75,15 @@ def line_of_turn(turn, seconds, lost=0.1, witness=None):
     }
 
 
-def shared_launch(spec, roster, number, line_of):
+def shared_launch(spec, planned, number, line_of):
     """The lines of one launch, as the harness stores them. `line_of` gives each member's."""
     parts = {}
-    for place, group in enumerate(groups_of(spec, roster)):
+    for place, group in enumerate(groups_of(spec, planned)):
         for member in group:
             parts[member.turn.point] = line = line_of(member.turn)
             line["record"]["group"] = place
     by_timing = {timing_of(spec, point): line for point, line in parts.items()}
-    for turn in roster:
+    for turn in planned:
         line, baseline = parts[turn.point], by_timing.get(timing_of(spec, baseline_of(spec, turn.point)))
         yield line | {"launch": number} | ({"baseline": baseline} if baseline and baseline is not line else {})
 
@@ -107,8 +107,8 @@ def make_run(
             line["record"]["distances_ns"] = [[round(ns[0] * rng.uniform(0.96, 1.04)) for _ in range(2)]]
         return line
 
-    rosters = enumerate(rosters_of(spec, schedule(plan)), start=1)
-    launches = [line for number, roster in rosters for line in shared_launch(spec, roster, number, line_of)]
+    queue = enumerate(plan_launches(spec, schedule(plan)), start=1)
+    launches = [line for number, planned in queue for line in shared_launch(spec, planned, number, line_of)]
     folder.write("launches.jsonl", "".join(json.dumps(launch) + "\n" for launch in launches))
     probes = [{"schema": 1, "point": p.model_dump(mode="json"), "round": 0, "status": "ok"} for p in plan.probes]
     folder.write("parameters.jsonl", "".join(json.dumps(probe | {"parameters": PARAMETERS}) + "\n" for probe in probes))

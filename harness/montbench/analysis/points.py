@@ -23,7 +23,7 @@ from montbench.analysis.frames import Cells, table_of
 from montbench.base.lists import grouped
 from montbench.machine.binding import Binder
 from montbench.plan.entries import Entry
-from montbench.plan.schedule import discredits
+from montbench.plan.schedule import wrong_own_engines
 from montbench.store.folder import StoredRun
 from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch, Status
@@ -31,9 +31,9 @@ from montbench.vocabulary.records import Launch, Status
 _WORST_FIRST: tuple[Status, ...] = ("wrong", "failed", "oversubscribed", "skipped")
 
 
-def _status(entry: Entry, lines: Sequence[Launch], discredited: Mapping[str, Launch]) -> tuple[Status, str]:
+def _status(entry: Entry, lines: Sequence[Launch], wrong_engines: Mapping[str, Launch]) -> tuple[Status, str]:
     """Returns it with its reason."""
-    elsewhere = discredited.get(entry.point.engine.alg.name)
+    elsewhere = wrong_engines.get(entry.point.engine.alg.name)
     if elsewhere and not entry.skip and not any(line.status == "wrong" for line in lines):
         return "wrong", f"the engine gave a wrong answer at {elsewhere.point}"
     if not lines:
@@ -81,7 +81,7 @@ def _extrapolated(shorter: Cells, longer: Cells) -> Cells:
 
 
 def _records(run: StoredRun, run_number: int, first_id: int) -> list[Cells]:
-    binder, discredited = Binder(run.machine), discredits(run.launches)
+    binder, wrong_engines = Binder(run.machine), wrong_own_engines(run.launches)
     lines_of = grouped(run.launches, lambda line: line.point)
     records: list[Cells] = []
     measured: dict[Point, Cells] = {}
@@ -91,7 +91,7 @@ def _records(run: StoredRun, run_number: int, first_id: int) -> list[Cells]:
         profiles = [line for line in lines_of.get(entry.point, []) if is_launched and line.profiled]
         # A wrong answer in any launch, a profiled one too, leaves the point with no time.
         lines += [line for line in profiles if line.status == "wrong"]
-        status, reason = _status(entry, lines, discredited)
+        status, reason = _status(entry, lines, wrong_engines)
         cpus = ""
         if not entry.skip:
             cpus = f"{run.machine.label} {entry.point.cores} {binder.binding_of(entry.point)}"

@@ -1,6 +1,6 @@
 """What a run came to: its table of points, its table of samples, and the ratios between its points."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -31,7 +31,9 @@ class Results:
         self.runs = runs = [whole.as_asked() for whole in (run, *later_runs)]
         self.run = runs[0]
         self.binder = Binder(run.machine)
-        judges = {number: CalmJudge(one.machine, [*one.probes, *one.launches]) for number, one in enumerate(runs)}
+        judges = {
+            number: CalmJudge(stored.machine, [*stored.probes, *stored.launches]) for number, stored in enumerate(runs)
+        }
         self.judge = judges[0]
 
         self.points = points = points_of(runs)
@@ -99,6 +101,11 @@ class Results:
         if not all(row and row.is_good for row, _ in terms):
             return None
         return self.timings.ratio(terms, place)
+
+    def is_calm_pair(self, pair: Sequence[Row]) -> bool:
+        """Says whether two points have a ratio that comes from calm cores."""
+        ratio = self.speed(*pair)
+        return ratio is not None and not ratio.is_disturbed
 
     def time(self, row: Row, place: int | None = None) -> Ratio | None:
         """An oversubscribed point has a time too, though it enters no ratio."""

@@ -6,6 +6,6 @@ class MontbenchError(Exception):
 
 
 class UsageError(MontbenchError):
-    """Bad usage or input, found before any work is done on it."""
+    """The usage or the input was bad, and no work has been done on it."""
 
     exit_code = 2

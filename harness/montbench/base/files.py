@@ -14,7 +14,8 @@ from pydantic import BaseModel, Field
 
 @contextlib.contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """A full disk's error names no file, and a draft's name means nothing to the user."""
+    """Makes an error name this path. A full disk's error names no file, and a draft's name means nothing to the
+    user."""
     try:
         yield
     except BrokenPipeError:
@@ -58,11 +59,11 @@ def as_json(model: BaseModel) -> bytes:
 
 
 def sha256_of(path: Path) -> str:
-    """Empty if there is no such file."""
+    """Returns nothing if there is no such file."""
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
 
 
 class Stored(BaseModel, populate_by_name=True):
-    """A JSON file of a run folder."""
+    """This is the base of every JSON file in a run folder."""
 
     schema_number: Literal[1] = Field(default=1, alias="schema")

@@ -7,15 +7,15 @@ _LONGEST_REASON = 400
 
 
 def complaint_in(text: str) -> str:
-    """The binary's own error message, if it gave one."""
-    found = _OWN_COMPLAINT.search(text)
-    return found[0] if found else ""
+    """Returns the binary's own error message, if it gave one."""
+    match = _OWN_COMPLAINT.search(text)
+    return match[0] if match else ""
 
 
 def cause_in(text: str) -> str:
-    """One line that says why a command failed. Of a long text, both ends are kept."""
+    """Returns one line that says why a command failed. Of a long text, both ends are kept."""
     lines = [re.sub(r"^==\d+==", "", line).strip("= \t") for line in (complaint_in(text) or text).splitlines()]
-    said = "; ".join(line for line in lines if line.strip("=- \t"))
-    if len(said) > _LONGEST_REASON:
-        said = f"{said[: _LONGEST_REASON // 2]} ... {said[-_LONGEST_REASON // 2 :]}"
-    return "".join(c if c.isprintable() else " " for c in said)
+    cause = "; ".join(line for line in lines if line.strip("=- \t"))
+    if len(cause) > _LONGEST_REASON:
+        cause = f"{cause[: _LONGEST_REASON // 2]} ... {cause[-_LONGEST_REASON // 2 :]}"
+    return "".join(c if c.isprintable() else " " for c in cause)

@@ -29,20 +29,20 @@ class Outcome:
     output: str = ""
     errors: str = ""
     code: int | None = None
-    """None if it did not start, or was ended."""
+    """It is None if the command did not start, or was ended."""
     problem: str = ""
-    """How the command failed, to follow its name in a sentence."""
+    """It says how the command failed, and can follow the command's name in a sentence."""
     lingered: bool = False
     seconds: float = 0
     was_paused: bool = False
-    """Whether this process stood still meanwhile. That time is not among the seconds."""
+    """It is true if this process stood still meanwhile. That time is not among the seconds."""
     records: list[str] = field(default_factory=list)
-    """The lines of JSON that a binary wrote to its RecordFile."""
+    """These are the lines of JSON that a binary wrote to its RecordFile."""
 
 
 @dataclass(frozen=True)
 class RecordFile:
-    """The file that a binary is told to add its records to, so that no launcher can label or split them."""
+    """A binary is told to add its records to this file, so that no launcher can label or split them."""
 
     path: Path
     """Rank 0 must be able to reach it, from whichever host it runs on."""
@@ -75,7 +75,7 @@ class _Stopwatch:
         self.was_paused = False
 
     def read(self) -> float:
-        """Must be called at least every second."""
+        """Returns the seconds so far. It must be called at least every second."""
         step, self._last = time.monotonic() - self._last, time.monotonic()
         if step > _PAUSE_SECONDS:
             self.was_paused = True
@@ -85,13 +85,15 @@ class _Stopwatch:
 
 
 def _problem_of(outcome: Outcome) -> str:
-    if outcome.code is None:
-        return "" if outcome.lingered else f"timed out after {outcome.seconds:.0f} s, and was ended"
-    if not (code := outcome.code):
+    code = outcome.code
+    if code == 0 or outcome.lingered:
         return ""
-    ending = f"exited with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
-    said = cause_in(outcome.errors + outcome.output)
-    problem = f"{ending}: {said}" if said else ending
+    if code is None:
+        return f"timed out after {outcome.seconds:.0f} s, and was ended"
+    problem = f"exited with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
+    cause = cause_in(outcome.errors + outcome.output)
+    if cause:
+        problem += f": {cause}"
     if code == 128 + signal.SIGILL or "Illegal instruction" in problem:
         problem += ". It was probably built for another CPU, as by -march=native. Rebuild it without that flag"
     return problem
@@ -111,20 +113,21 @@ def _watch(process: "subprocess.Popen[bytes]", limit: float, records: RecordFile
     with selectors.DefaultSelector() as pipes:
         pipes.register(process.stdout, selectors.EVENT_READ, output)
         pipes.register(process.stderr, selectors.EVENT_READ, errors)
-        while pipes.get_map() and (left := seconds_left()) > 0:
+        while pipes.get_map() and seconds_left() > 0:
             has_ended = process.poll() is not None
-            ready = pipes.select(min(_LONGEST_WAIT_SECONDS, left))
+            ready = pipes.select(min(_LONGEST_WAIT_SECONDS, limit - clock.read()))
             if not ready and has_ended and not pipes.select(0):  # something else holds the pipes open
                 break
             for key, _ in ready:
-                if not (piece := os.read(key.fd, 1 << 16)):
+                piece = os.read(key.fd, 1 << 16)
+                if not piece:
                     pipes.unregister(key.fileobj)
                 key.data.extend(piece)
                 if len(key.data) > _MAX_OUTPUT_BYTES:  # what matters is at the start or the end
                     del key.data[_MAX_OUTPUT_BYTES // 4 : -_MAX_OUTPUT_BYTES // 4]
-    while process.poll() is None and (left := seconds_left()) > 0:
+    while process.poll() is None and seconds_left() > 0:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(min(_LONGEST_WAIT_SECONDS, left))
+            process.wait(min(_LONGEST_WAIT_SECONDS, limit - clock.read()))
     texts = output.decode(errors="replace"), errors.decode(errors="replace")
     return Outcome(*texts, process.returncode, seconds=clock.read(), was_paused=clock.was_paused)
 
@@ -181,8 +184,10 @@ class Runner:
                 preexec_fn=self._announce_child,
             )
         except OSError as error:
-            hint = ". Its file system may forbid running programs (noexec)" * (error.errno == errno.EACCES)
-            return Outcome(problem=f"could not start: {error.strerror}{hint}")
+            problem = f"could not start: {error.strerror}"
+            if error.errno == errno.EACCES:
+                problem += ". Its file system may forbid running programs (noexec)"
+            return Outcome(problem=problem)
         with process:
             outcome = Outcome()
             try:
@@ -200,6 +205,6 @@ class Runner:
 
 
 def ask(command: Sequence[str], limit: float, environment: Mapping[str, str] | None = None) -> str:
-    """What a short command prints. Empty if it is missing."""
+    """Returns what a short command prints, or nothing if the command is missing."""
     with Runner() as runner:
         return runner.run(command, os.environ if environment is None else environment, limit).output

@@ -18,12 +18,12 @@ MARKER = "MONTBENCH_RUNNER"
 
 def _marked(token: str) -> list[int]:
     wanted = f"{MARKER}={token}".encode()
-    found = []
+    pids = []
     for entry in Path("/proc").iterdir():
         with contextlib.suppress(OSError):
             if entry.name.isdigit() and wanted in (entry / "environ").read_bytes().split(b"\0"):
-                found.append(int(entry.name))
-    return found
+                pids.append(int(entry.name))
+    return pids
 
 
 def _end_marked(token: str) -> None:

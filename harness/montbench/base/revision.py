@@ -10,23 +10,24 @@ from montbench.base.resources import ROOT
 class Revision(NamedTuple):
     commit: str = ""
     modified: bool | None = None
-    """None if that cannot be told, as in an archive with no history."""
+    """It is None if that cannot be told, as in an archive with no history."""
 
     @staticmethod
     def parse(line: str) -> "Revision":
-        """What setup/revision.sh prints."""
+        """Reads what setup/revision.sh prints."""
         commit, _, state = line.strip().partition(" ")
         return Revision(commit, state == "modified" if state else None)
 
     @property
     def version(self) -> str:
-        return __version__ + "+modified" * bool(self.modified)
+        return f"{__version__}+modified" if self.modified else __version__
 
     @property
     def full_version(self) -> str:
-        """One word, with the commit."""
-        parts = filter(None, [self.commit[:12], "modified" * bool(self.modified)])
-        return "+".join(filter(None, [__version__, ".".join(parts)]))
+        """This is one word, with the commit in it."""
+        if not self.commit:
+            return self.version
+        return f"{__version__}+{self.commit[:12]}" + (".modified" if self.modified else "")
 
     def __str__(self) -> str:
         state = {True: ", with changes to its sources", False: "", None: ", not checked for changes"}[self.modified]

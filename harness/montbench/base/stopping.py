@@ -37,7 +37,7 @@ def signals_interrupt() -> Iterator[None]:
             usual_hook(lost)
 
     under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    previous = {each: signal.signal(each, stop) for each in STOP_SIGNALS if each != signal.SIGHUP or not under_nohup}
+    previous = {code: signal.signal(code, stop) for code in STOP_SIGNALS if code != signal.SIGHUP or not under_nohup}
     sys.unraisablehook = stop_again
     try:
         yield
@@ -48,5 +48,5 @@ def signals_interrupt() -> Iterator[None]:
     finally:
         has_raised = True
         sys.unraisablehook = usual_hook
-        for each, handler in previous.items():
-            signal.signal(each, handler)
+        for code, handler in previous.items():
+            signal.signal(code, handler)

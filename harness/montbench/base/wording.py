@@ -16,14 +16,14 @@ def listed(items: Sequence[str]) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Roughly, for estimates."""
+    """Words a time roughly, as an estimate needs."""
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
 def near_miss(typed: str, names: Iterable[str]) -> str:
-    """A question to follow a message, if `typed` is close to a name, or to the part of one after its colon."""
+    """Returns a question to follow a message, if `typed` is close to a name, or to the part of one after its colon."""
 
     def likeness(name: str) -> float:
         forms = (name.lstrip("-"), name.partition(":")[2])
@@ -40,7 +40,7 @@ def unknown(what: str, typed: str, names: Collection[str]) -> str:
 
 
 def evenly(items: Sequence[T], most: int) -> list[T]:
-    """At most that many, with the first and the last."""
+    """Picks at most that many at even steps, with the first and the last among them."""
     if len(items) <= most:
         return list(items)
     return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
@@ -94,8 +94,8 @@ def factor_with_interval(
 
 
 def verdict_in_words(verdict: str, conditions: str | None) -> str:
-    said = TIE_IN_WORDS if verdict == "tie" else verdict
-    return f"{said} (disturbed)" if conditions == "disturbed" else said
+    text = TIE_IN_WORDS if verdict == "tie" else verdict
+    return f"{text} (disturbed)" if conditions == "disturbed" else text
 
 
 def model_accuracy(errors: Sequence[float], which: str = "") -> str:
@@ -109,5 +109,8 @@ def model_accuracy(errors: Sequence[float], which: str = "") -> str:
 
 
 def tracing_cost(slowdowns: Iterable[float], is_cut: bool) -> str:
-    changes = " to ".join(dict.fromkeys(f"{each - 1:+.0%}" for each in evenly(sorted(slowdowns), 2)))
-    return f"Tracing changed the time by {changes}." + " The timeline ends where a worker's buffer was full." * is_cut
+    changes = " to ".join(dict.fromkeys(f"{slowdown - 1:+.0%}" for slowdown in evenly(sorted(slowdowns), 2)))
+    text = f"Tracing changed the time by {changes}."
+    if is_cut:
+        text += " The timeline ends where a worker's buffer was full."
+    return text

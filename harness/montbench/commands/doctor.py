@@ -25,7 +25,7 @@ def _show(findings: Iterable[Finding]) -> bool:
 
 def main(arguments: argparse.Namespace) -> int:
     toolchains = find_spec(arguments.spec).spec.toolchain if arguments.spec else {}
-    launcher = parse_launcher(arguments.launcher) if arguments.launcher is not None else None
+    launcher = parse_launcher(arguments.launcher)
     healthy = _show(check(launcher))
     for name in toolchains:
         out.print(f"\nToolchain {name}", style="bold")

@@ -19,8 +19,9 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(str(error)) from None
     example = arguments.example or ("parallel" if arguments.parallel else "sequential")
     source, spec = Path(f"{stem}.c"), Path(f"{stem}.toml")
-    for path in (path for path in (source, spec) if path.exists() or path.is_symlink()):
-        raise UsageError(f"{path} is there already, and would be overwritten. Choose another name")
+    for path in (source, spec):
+        if path.exists() or path.is_symlink():
+            raise UsageError(f"{path} is there already, and would be overwritten. Choose another name")
     text = (OWN_ENGINES / "examples" / f"{example}.toml").read_text(encoding="utf-8")
     text = text.replace("my-engine", name).replace(f'"{example}.c"', f'"{source}"')
     write_whole(source, (OWN_ENGINES / "examples" / f"{example}.c").read_bytes())

@@ -25,6 +25,7 @@ from montbench.analysis.tables.summary import Summary, baseline_labels
 from montbench.analysis.tables.targets import targets_table
 from montbench.analysis.tables.timeline import timeline_table
 from montbench.base.resources import PUBLISHED
+from montbench.machine.caveats import figure_caveats
 from montbench.scheduling.rounds import ending
 from montbench.spec.schema import Experiment
 from montbench.store.folder import RunFolder, StoredRun
@@ -75,10 +76,11 @@ def _answer(
         answer = study.answer(results, tables)
         if answer:
             return answer
-    for experiment in [] if of_studies[experiments[0].name] else experiments:
-        answer = usual_answer(results, experiment, tables)
-        if answer:
-            return answer
+    if not of_studies[experiments[0].name]:
+        for experiment in experiments:
+            answer = usual_answer(results, experiment, tables)
+            if answer:
+                return answer
     by_experiment = [
         [for_a_reader(sentence, results.titles(experiment.baseline)) for sentence in of_studies[experiment.name] or []]
         for experiment in experiments
@@ -121,7 +123,7 @@ def analyse(results: Results) -> Analysis:
     conclusions = Conclusions(
         study=spec.study,
         machine=machine.label,
-        machine_caveats=machine.figure_caveats(),
+        machine_caveats=figure_caveats(machine),
         baseline=baselines.pop() if len(baselines) == 1 else "",
         gmp=titles.gmp,
         own_engines=spec.own_engines,

@@ -1,7 +1,7 @@
 """montbench figure and montbench table"""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from montbench.analysis.results import Results
@@ -14,6 +14,7 @@ from montbench.spec.schema import Spec
 from montbench.store.folder import RunFolder
 from montbench.store.named_output import check_output, write_output
 from montbench.studies import studies_of
+from montbench.vocabulary.conclusions import Table
 from montbench.vocabulary.engines import ENGINE_NAME, ENGINES
 from montbench_plots.figures.paper import draw_for_paper
 from montbench_plots.publish import drawings_of
@@ -26,41 +27,51 @@ _SUFFIXES = {"figure": (".pdf", ".svg", ".eps", ".png"), "table": (".tex", ".md"
 
 def _paper(arguments: argparse.Namespace, spec: Spec) -> Paper:
     measured = list(dict.fromkeys(str(engine) for experiment in spec.experiment for engine in experiment.entrants))
-    for pair in (pair for pair in arguments.label if "=" not in pair):
-        raise UsageError(f"--label takes ENGINE=TEXT, such as omp:pfios=OpenMP, not {pair!r}")
-    labels = dict(pair.split("=", 1) for pair in arguments.label)
+    labels = {}
+    for pair in arguments.label:
+        engine, equals, text = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--label takes ENGINE=TEXT, such as omp:pfios=OpenMP, not {pair!r}")
+        labels[engine] = text
     engines = arguments.engines.lower().replace(",", " ").split()
-    for engine in (engine for engine in (*labels, *engines) if engine not in (*ENGINES, *measured)):
-        raise UsageError(unknown("engine", engine, measured))
+    for engine in (*labels, *engines):
+        if engine not in ENGINES and engine not in measured:
+            raise UsageError(unknown("engine", engine, measured))
     return Paper(arguments.width, frozenset(arguments.panel), labels, engines)
 
 
 def _named(arguments: argparse.Namespace, offered: Mapping[str, T]) -> T:
-    if found := offered.get(arguments.name) or offered.get(file_name(arguments.name)):
-        return found
+    for name in (arguments.name, file_name(arguments.name)):
+        if name in offered:
+            return offered[name]
     raise UsageError(unknown(arguments.command, arguments.name, offered))
+
+
+def _keep_engines(table: Table, engines: Collection[str]) -> None:
+    def is_wanted(text: str) -> bool:
+        name = ENGINE_NAME.search(text)
+        return not name or name[0] in engines
+
+    kept = list(filter(is_wanted, table.headings))
+    table.rows = [{key: row[key] for key in kept} for row in table.rows if is_wanted(" ".join(row.values()))]
+    if not ENGINE_NAME.search(str(table.rows)):
+        raise UsageError(f"--engines: this table has no row or column for {' or '.join(engines)}")
 
 
 def _table(arguments: argparse.Namespace, run: Run) -> tuple[bytes, str]:
     table = _named(arguments, run.conclusions.tables)
-    if run.paper and (wanted := set(run.paper.engines)):
-
-        def is_wanted(text: str) -> bool:
-            return not (name := ENGINE_NAME.search(text)) or name[0] in wanted
-
-        kept = list(filter(is_wanted, table.headings))
-        table.rows = [{key: row[key] for key in kept} for row in table.rows if is_wanted(" ".join(row.values()))]
-        if not ENGINE_NAME.search(str(table.rows)):
-            raise UsageError(f"--engines: this table has no row or column for {' or '.join(run.paper.engines)}")
-    caption = caption_of(run, table)
-    writers = {
-        ".tex": lambda: as_latex(table, caption, arguments.width, label_of(run, table)),
-        ".md": lambda: as_markdown(table, caption),
-        ".csv": lambda: as_csv(table),
-    }
-    if not (writer := writers.get(arguments.out.suffix.lower())):
-        raise UsageError(f"--out: {arguments.out} must end in one of {', '.join(writers)}")
-    return writer().encode(), caption
+    if run.paper and run.paper.engines:
+        _keep_engines(table, run.paper.engines)
+    caption, suffix = caption_of(run, table), arguments.out.suffix.lower()
+    if suffix == ".tex":
+        text = as_latex(table, caption, arguments.width, label_of(run, table))
+    elif suffix == ".md":
+        text = as_markdown(table, caption)
+    elif suffix == ".csv":
+        text = as_csv(table)
+    else:
+        raise UsageError(f"--out: {arguments.out} must end in one of {', '.join(_SUFFIXES['table'])}")
+    return text.encode(), caption
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -2,53 +2,37 @@
 
 import argparse
 import contextlib
+import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from montbench.base.console import err, warn
 from montbench.base.errors import UsageError
-from montbench.base.process import Runner
-from montbench.base.wording import counted, duration, unknown
+from montbench.base.wording import counted, duration
+from montbench.commands.prepare import Options, Prepared, prepare
 from montbench.commands.report import publish
+from montbench.commands.sweep_flags import flags_to_go_on, goal_of
 from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
-from montbench.machine.build import Binaries, build, prebuilt
-from montbench.machine.description import Host, Machine
-from montbench.machine.gmp import TunedGmp, check_source, tuned_gmp
+from montbench.machine.caveats import machine_caveats
+from montbench.machine.description import Machine
 from montbench.machine.launcher import parse_launcher
-from montbench.machine.site import Site, first_of_each_toolchain, libraries_under, survey
-from montbench.plan.entries import Plan
-from montbench.plan.expand import check_size, make_plan
+from montbench.machine.site import Site
 from montbench.plan.goal import Goal
-from montbench.plan.needs import (
-    builds_of,
-    idle_sweeps,
-    too_few_nodes,
-    tools_of,
-    unused_tables,
-    uses_runtime,
-    wants_tuned_gmp,
-)
+from montbench.plan.needs import spec_caveats
 from montbench.scheduling.measure import measure, queue_of
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
-from montbench.spec.load import SpecFile, find_spec, refuse_thousands_commas
-from montbench.spec.schema import Spec
-from montbench.spec.variables import choosing_libraries, refuse_build_variables, variable_caveats
+from montbench.spec.load import find_spec
 from montbench.store.command import LastCommand
-from montbench.store.engines import as_declared, drafted, engine_records, keep, sources_of
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.store.resume import adopt_spec, check_engines, check_machine, record_launchers, restore_variables
-from montbench.vocabulary.engines import HYBRID, MPI, SMPI
-
-_TOTALS = ("launches", "precision", "budget")
+from montbench.store.resume import check_machine, record_launchers
 
 
 def _new_folder(name: str) -> Path:
-    stem = Path("results", "runs", f"{name}-{datetime.now():%Y%m%d-%H%M%S}")
-    return next(path for i in range(1000) if not (path := Path(f"{stem}-{i}") if i else stem).exists())
+    stem = f"results/runs/{name}-{datetime.now():%Y%m%d-%H%M%S}"
+    paths = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(1)))
+    return next(Path(path) for path in paths if not Path(path).exists())
 
 
 def _point_latest_at(folder: RunFolder) -> None:
@@ -64,85 +48,18 @@ def _point_latest_at(folder: RunFolder) -> None:
         link.symlink_to(target.relative_to(link.parent.resolve()) if inside else target)
 
 
-def gmp_finder(
-    arguments: argparse.Namespace, spec: Spec, runner: Runner, folder: RunFolder
-) -> Callable[[Host], TunedGmp | None]:
-    """A run that has started keeps the GMP that it has."""
-    source, is_wanted = arguments.gmp_source, wants_tuned_gmp(spec, bool(arguments.gmp_source))
-    if source:
-        check_source(source)
-    elif folder.has_started:
-        stored = folder.read_model("machine.json", Machine)
-        if (is_wanted := stored.has_tuned_gmp) and (file := Path(stored.library_files["gmp"])).exists():
-            return lambda host: TunedGmp(file.parent)
-    return lambda host: tuned_gmp(runner, host, source, may_build=not arguments.dry_run) if is_wanted else None
-
-
-def _survey(arguments: argparse.Namespace, given: SpecFile, runner: Runner, folder: RunFolder) -> Site:
-    launcher = parse_launcher(arguments.launcher) if arguments.launcher is not None else None
-    find_gmp = gmp_finder(arguments, given.spec, runner, folder)
-    variants = builds_of(given.spec)
-    is_sketch = arguments.dry_run and not folder.has_started and not given.spec.own_engines
-    needed = first_of_each_toolchain(variants) if is_sketch else variants
-    toolchains = given.spec.toolchain
-    binaries = prebuilt(arguments.prebuilt, needed, toolchains) if arguments.prebuilt else build(needed, toolchains)
-    site = survey(
-        runner,
-        binaries,
-        needed,
-        wants_mpi=uses_runtime(given.spec, MPI, SMPI, HYBRID),
-        tools=tools_of(given.spec),
-        launcher=launcher,
-        nodes=arguments.nodes,
-        find_gmp=find_gmp,
-        near=folder.path,
-    )
-    for variables in choosing_libraries(given.spec):
-        site.machine.library_hashes |= libraries_under(runner, site, variants[0], variables)
-    return site
-
-
-def goal_of(arguments: argparse.Namespace, given: SpecFile, folder: RunFolder) -> Goal:
-    """A total that was given once holds for the folder until another is. --only holds for one command."""
-    spec = given.spec
-    if not folder.has_started:
-        refuse_build_variables(spec)
-        refuse_thousands_commas(given)
-    for name in arguments.only:
-        if name not in spec.by_name:
-            raise UsageError(f"--only: {unknown('experiment', name, spec.by_name)}")
-    totals = {name: value for name in _TOTALS if (value := getattr(arguments, name)) is not None}
-    goal = folder.read_goal().model_copy(update=totals | {"only": tuple(arguments.only)})
-    check_size(spec, launches_each=goal.launches)
-    if arguments.budget and not goal.budget_of(spec):
-        raise UsageError("--budget limits the rounds that a precision adds, so it needs one, such as --precision 0.03")
-    return goal
-
-
-def run_so_far(folder: RunFolder, spec: Spec, machine: Machine, goal: Goal) -> StoredRun:
-    if folder.has_started:
-        return replace(folder.read(), goal=goal)
-    return StoredRun(spec, machine, make_plan(spec, machine, goal.launches), goal)
-
-
-def _caveats(spec: Spec, machine: Machine) -> list[str]:
-    return (
-        machine.caveats()
-        + variable_caveats(spec)
-        + too_few_nodes(spec, len(machine.hosts))
-        + unused_tables(spec)
-        + idle_sweeps(spec)
-    )
+def _caveats(run: StoredRun, machine: Machine) -> list[str]:
+    return [*machine_caveats(machine), *spec_caveats(run.spec, len(machine.hosts))]
 
 
 def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
-    """A shell script, with all that is not a command in comments."""
-    queue = [requests.of(roster) for roster in queue_of(run, retry)]
+    """Prints a shell script, with all that is not a command in comments."""
+    queue = [requests.of(launch) for launch in queue_of(run, retry)]
     for request in queue:
         print(request.shell_line)
     for point, reason in {entry.point: entry.skip for entry in run.asked_plan.entries if entry.skip}.items():
         print(f"# skipped: {point}: {reason}")
-    for caveat in _caveats(run.spec, run.machine):
+    for caveat in _caveats(run, run.machine):
         print(f"# warning: {caveat}")
     launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
     seconds = sum(request.seconds for request in queue)
@@ -154,106 +71,72 @@ def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
         print(f"# Extra rounds for the ratios that are still wide may bring that up to {duration(run.seconds_left)}")
 
 
-def _warn_of_surroundings(spec: Spec, site: Site, plan: Plan) -> None:
+def _warn_of_surroundings(run: StoredRun, machine: Machine) -> None:
     if looks_like_login_node():
         warn("this looks like a login node, where timings are noisy and unwelcome. Use 'montbench submit'")
-    for caveat in _caveats(spec, site.machine):
+    for caveat in _caveats(run, machine):
         warn(caveat)
-    for reason, count in Counter(entry.skip for entry in plan.entries if entry.skip).most_common(10):
+    for reason, count in Counter(entry.skip for entry in run.asked_plan.entries if entry.skip).most_common(10):
         err.print(f"Skipping {counted(count, 'point')}: {reason}")
 
 
-def _measure(run: StoredRun, site: Site, runner: Runner, folder: RunFolder, arguments: argparse.Namespace) -> None:
-    requests = Requests(run.spec, site, folder, arguments.timeout)
+def _measure(prepared: Prepared, run: StoredRun, requests: Requests, retry: bool) -> None:
+    folder, site = prepared.folder, prepared.site
     # Making every command now finds a missing launcher before the folder starts.
-    queue = [requests.of(roster) for roster in queue_of(run, arguments.retry)]
-    missing = [request for request in queue if not request.point.is_probe]
-    if not folder.has_started:
+    queue = [requests.of(launch) for launch in queue_of(run, retry)]
+    if folder.has_started:
+        record_launchers(folder, site.machine)
+    else:
         folder.start(site.machine, run.plan)
     folder.write_goal(run.goal)
     _point_latest_at(folder)
-    _warn_of_surroundings(run.spec, site, run.asked_plan)
-    launches = counted(len(missing), "launch", "launches")
+    _warn_of_surroundings(run, site.machine)
+    launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
     resuming = f", after the {run.launch_count:,} that it has" if run.launches else ""
     err.print(f"Running {launches} on {site.machine.label}, into {folder.path}{resuming}")
-    with Sweep(runner, site, folder, run, requests) as sweep:
-        measure(sweep, folder, run, requests, arguments.retry)
-
-
-def launch_flags(arguments: argparse.Namespace) -> list[str]:
-    """Those that must be given again to go on in the same way."""
-    given = [
-        (name.replace("_", "-"), getattr(arguments, name)) for name in ("launcher", "timeout", "gmp_source", *_TOTALS)
-    ]
-    given += [("only", name) for name in arguments.only]
-    switches = ["--retry"] * arguments.retry + ["--no-report"] * arguments.no_report + ["--full"] * arguments.full
-    return [f"--{name}={value}" for name, value in given if value is not None] + switches
+    with Sweep(prepared.runner, site, folder, run, requests) as sweep:
+        measure(sweep, folder, run, requests, retry)
 
 
 def _command_to_go_on(arguments: argparse.Namespace, folder: RunFolder, site: Site) -> LastCommand:
     nodes = [f"--nodes={len(site.machine.hosts)}"] if len(site.machine.hosts) > 1 else []
     if not in_allocation():
         binaries = [f"--prebuilt={site.binaries.folder}"] if arguments.prebuilt else []
-        return LastCommand(verb="run", flags=[*nodes, *binaries, *launch_flags(arguments)])
+        return LastCommand(verb="run", flags=[*nodes, *binaries, *flags_to_go_on(arguments)])
     if site.binaries.folder == folder.path / "prebuilt" and folder.read_command().verb == "submit":
         return folder.read_command()
-    return LastCommand(verb="submit", flags=[*nodes, *launch_flags(arguments)], sbatch_options=options_of_this_job())
+    return LastCommand(verb="submit", flags=[*nodes, *flags_to_go_on(arguments)], sbatch_options=options_of_this_job())
 
 
-@contextlib.contextmanager
-def taken_for(given: SpecFile, folder: RunFolder, runner: Runner, binaries: Binaries | None) -> Iterator[None]:
-    """Locks the folder, which then has the spec and its engines. Without binaries to compile them for, they must be
-    there already."""
-    drafting = drafted(runner, given, binaries, folder.path) if binaries else contextlib.nullcontext()
-    with drafting as draft, folder.locked():
-        adopt_spec(folder, given)
-        if draft and not folder.has_started:
-            keep(folder, draft)
-        check_engines(folder, given)
-        yield
+def _run_and_requests(prepared: Prepared, goal: Goal, timeout: float | None) -> tuple[StoredRun, Requests]:
+    if prepared.folder.has_started:
+        check_machine(prepared.folder, prepared.site.machine)
+    run = prepared.run_so_far(prepared.site.machine, goal)
+    return run, Requests(run.spec, prepared.site, prepared.folder, timeout)
 
 
 def main(arguments: argparse.Namespace) -> int:
     given = find_spec(arguments.spec).overridden(cores=arguments.cores, bits=arguments.bits)
     folder = RunFolder(arguments.out or _new_folder(given.name))
-    folder.check_usable()
     goal = goal_of(arguments, given, folder)
-    if folder.has_started:
-        restore_variables(folder)
-    for source in () if folder.spec_path.exists() else sources_of(given):  # before any slow build
-        source.check()
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(lasting_until_requeued())
-        runner = stack.enter_context(Runner())
-        site = _survey(arguments, given, runner, folder)
+    options = Options(
+        parse_launcher(arguments.launcher), arguments.nodes, arguments.prebuilt, arguments.gmp_source, arguments.dry_run
+    )
+    with lasting_until_requeued(), prepare(given, folder, options) as prepared:
         if arguments.dry_run:
-            if folder.has_started:
-                adopt_spec(folder, given)
-                check_engines(folder, given)
-                check_machine(folder, site.machine)
-                given = as_declared(given, folder.path)
-            else:
-                given = as_declared(given, stack.enter_context(drafted(runner, given, site.binaries, folder.path)))
-            requests = Requests(given.spec, site, folder, arguments.timeout)
-            _dry_run(run_so_far(folder, given.spec, site.machine, goal), requests, arguments.retry)
+            _dry_run(*_run_and_requests(prepared, goal, arguments.timeout), arguments.retry)
             return 0
-        if site.machine.hosts[0].synthetic:
+        if prepared.site.machine.hosts[0].synthetic:
             raise UsageError("hwloc describes another machine (HWLOC_SYNTHETIC or HWLOC_XMLFILE). Only --dry-run works")
-        has_engines = folder.has_started or site.binaries.folder == folder.path / "prebuilt"  # as `submit` leaves it
-        stack.enter_context(taken_for(given, folder, runner, None if has_engines else site.binaries))
-        given = as_declared(given, folder.path)
-        site.machine.own_engines = engine_records(runner, given, site.binaries, folder)
-        if folder.has_started:
-            check_machine(folder, site.machine)
-            record_launchers(folder, site.machine)
-        folder.write_command(_command_to_go_on(arguments, folder, site))
-        try:
-            _measure(run_so_far(folder, given.spec, site.machine, goal), site, runner, folder, arguments)
-        except KeyboardInterrupt:
-            err.print(
-                f"Stopped. Every finished launch is kept. To go on:\n    {folder.read_command().line(folder.path)}"
-            )
-            if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody is waiting at a prompt
-                publish(folder, draws=not arguments.no_report, in_full=arguments.full)
-            raise
-        return publish(folder, draws=not arguments.no_report, in_full=arguments.full)
+        with prepared.folder_taken():
+            run, requests = _run_and_requests(prepared, goal, arguments.timeout)
+            command = _command_to_go_on(arguments, folder, prepared.site)
+            folder.write_command(command)
+            try:
+                _measure(prepared, run, requests, arguments.retry)
+            except KeyboardInterrupt:
+                err.print(f"Stopped. Every finished launch is kept. To go on:\n    {command.line(folder.path)}")
+                if in_allocation() and folder.has_started:  # Slurm allows some seconds, and nobody waits at a prompt
+                    publish(folder, draws=not arguments.no_report, in_full=arguments.full)
+                raise
+            return publish(folder, draws=not arguments.no_report, in_full=arguments.full)

@@ -9,7 +9,7 @@ from montbench.base.console import out
 from montbench.base.errors import UsageError
 from montbench.base.wording import duration
 from montbench.machine.binding import Binder
-from montbench.plan.sharing import roster_seconds, rosters_of
+from montbench.plan.sharing import plan_launches, planned_seconds
 from montbench.scheduling.rounds import next_turns
 from montbench.slurm.query import JobState, job_state
 from montbench.store.folder import RunFolder, StoredRun
@@ -23,27 +23,26 @@ class Progress:
     bad: int
     seconds_left: float
     extra_seconds: float
-    """What extra rounds may still take."""
-    has_edited_spec: bool
+    """Extra rounds may still take this long."""
 
 
 def extra_seconds(run: StoredRun, for_missing: float) -> float:
-    """What is left of the budget after the missing launches, if anything may want it."""
+    """Returns what is left of the budget after the missing launches, if anything may want it."""
     return max(0, run.seconds_left - for_missing) if for_missing or next_turns(Results(run)) else 0
 
 
 def progress_of(folder: RunFolder) -> Progress:
     run = folder.read()
-    missing = [] if run.is_out_of_time else rosters_of(run.spec, run.missing_turns())
+    missing = [] if run.is_out_of_time else plan_launches(run.spec, run.missing_turns())
     binder = Binder(run.machine)
     took = {(line.point, line.profiled): line.wall_seconds for line in run.launches}
     left = 0.0
-    for roster in missing:
-        shares = [took.get((turn.point, turn.profiled), 0) for turn in roster]
-        left += sum(shares) if all(shares) else roster_seconds(run.spec, run.machine, binder, roster)
+    for planned in missing:
+        shares = [took.get((turn.point, turn.profiled), 0) for turn in planned]
+        left += sum(shares) if all(shares) else planned_seconds(run.spec, run.machine, binder, planned)
     left = min(left, run.seconds_left) if run.spec.strict_budget else left
     bad = sum(launch.status in BAD for launch in run.launches)
-    return Progress(run.launch_count, len(missing), bad, left, extra_seconds(run, left), bool(run.spec_edits))
+    return Progress(run.launch_count, len(missing), bad, left, extra_seconds(run, left))
 
 
 def _show_job(folder: RunFolder) -> JobState:
@@ -51,11 +50,21 @@ def _show_job(folder: RunFolder) -> JobState:
     if not jobs:
         return JobState()
     state = job_state(jobs[-1].id, jobs[-1].cluster)
-    said = f"{state.name} ({state.detail})" if state.name else "not in the queue, and Slurm has no record of its end"
-    out.print(f"Job {jobs[-1].id}: {said}")
-    for log in folder.path.glob(f"slurm-{jobs[-1].id}.out"):
+    text = f"{state.name} ({state.detail})" if state.name else "not in the queue, and Slurm has no record of its end"
+    out.print(f"Job {jobs[-1].id}: {text}")
+    log = folder.path / f"slurm-{jobs[-1].id}.out"
+    if log.exists():
         out.print(f"Log: {log}")
     return state
+
+
+def _time_left(progress: Progress) -> str:
+    parts = []
+    if progress.missing:
+        parts.append(f"about {duration(progress.seconds_left)} of launches")
+    if progress.extra_seconds:
+        parts.append(f"up to {duration(progress.extra_seconds)} of extra rounds")
+    return f"{' and '.join(parts)} left"
 
 
 def show_status(folder: RunFolder) -> None:
@@ -72,8 +81,6 @@ def show_status(folder: RunFolder) -> None:
         out.print("State: " + ("waiting to start" if going else f"stopped before its first launch. {to_go_on}"))
         return
     progress = progress_of(folder)
-    if progress.has_edited_spec:
-        out.print("spec.toml has been edited since the run began. Undo that before you go on")
     total = progress.stored + progress.missing
     out.print(f"Launches: {progress.stored:,} of {total:,} done ({progress.stored * 100 // max(1, total)}%)")
     if progress.bad:
@@ -81,9 +88,7 @@ def show_status(folder: RunFolder) -> None:
         out.print("To launch those that failed again, resume with --retry")
     report = folder.path / "report.html"
     if progress.missing or progress.extra_seconds:
-        parts = [f"about {duration(progress.seconds_left)} of launches"] * bool(progress.missing)
-        parts += [f"up to {duration(progress.extra_seconds)} of extra rounds"] * bool(progress.extra_seconds)
-        left = f"{' and '.join(parts)} left"
+        left = _time_left(progress)
         out.print(f"State: in progress, with {left}" if going else f"State: stopped, with {left}. {to_go_on}")
         out.print(f"For the figures so far: montbench report {quoted}")
     elif going:

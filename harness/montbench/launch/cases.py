@@ -25,7 +25,7 @@ class Case(NamedTuple):
         return f"{gmpy2.powmod(self.x, self.y, self.n) if self.is_power else self.x * self.y % self.n:x}"
 
     def __str__(self) -> str:
-        """As a line of eval."""
+        """Words it as a line of eval."""
         return f"{'exp' if self.is_power else 'mul'} {self.x:x} {self.y:x} {self.n:x}"
 
 

@@ -34,7 +34,7 @@ def _draw(state: int, bits: int, top: int) -> int:
 
 @functools.lru_cache(maxsize=256)
 def operands(op: str, bits: int, exp_bits: int, seed: int) -> tuple[int, int, int]:
-    """In the order of an eval line. docs/formats.md gives the recipe."""
+    """Returns them in the order of an eval line. docs/formats.md gives the recipe."""
     state = _splitmix64(seed, 1)[0] + 4 * bits
     n = _draw(state, bits, top=1) | 1
     x = _draw(state + 1, bits, top=0)
@@ -48,7 +48,7 @@ def operands(op: str, bits: int, exp_bits: int, seed: int) -> tuple[int, int, in
 
 @functools.cache
 def rsa_primes(bits: int, seed: int) -> list[tuple[int, int]]:
-    """Each prime of the benchmark's key, and how far it is from where its search starts."""
+    """Returns each prime of the benchmark's key, and how far it is from where its search starts."""
     if bits > _QUICK_KEY_BITS:
         err.print(f"Searching for the primes of a {bits:,}-bit key, which can take minutes")
     state = _splitmix64(seed, 1)[0] + 4 * bits

@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_FRAMES = 0.1  # on a terminal
 
 
 class SweepProgress:
-    """The launches to come are taken to miss their estimates as those so far have."""
+    """It scales the remaining estimates by how far off the earlier ones were."""
 
     def __init__(self, already_done: int) -> None:
         self._to_come = self._budget_left = 0.0
@@ -53,7 +53,7 @@ class SweepProgress:
             err.print(f"[{self._done}/{self._total}] {text}")
 
     def finished(self, request: Request, seconds: float | None) -> None:
-        """No time for a launch that was passed over."""
+        """`seconds` is None for a launch that was passed over."""
         self._done += not request.point.is_probe
         self._to_come -= request.seconds
         if seconds is not None:

@@ -16,8 +16,8 @@ from montbench.plan.estimate import (
     time_limit,
     wait_budget_for,
 )
-from montbench.plan.schedule import Turn
-from montbench.plan.sharing import Member, Roster, baseline_of, groups_of, roster_seconds
+from montbench.plan.schedule import PlannedLaunch, Turn
+from montbench.plan.sharing import Member, baseline_of, groups_of, planned_seconds
 from montbench.prediction.platforms import smpirun_command
 from montbench.spec.schema import Spec
 from montbench.store.engines import compiled_path
@@ -31,12 +31,12 @@ _CALLGRIND = (*VALGRIND, "--tool=callgrind", "--toggle-collect=workload_run*", "
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """One launch."""
+    """This is all that is needed to start one launch."""
 
     members: list[Member]
-    """In the order of the command."""
+    """They are in the order of the command."""
     point: Point
-    """Any that is not a companion. They all have the same cores, build and variables."""
+    """This is any member's that is not a companion. They all have the same cores, build and variables."""
     seed: int
     binding: CpuBinding
     command: list[str]
@@ -44,9 +44,9 @@ class Request:
     seconds: float
     limit: float
     folder: Path | None = None
-    """Where to run it, if that matters."""
+    """The command runs here, if that matters."""
     wait_budget: float | None = None
-    """The most seconds that it may wait for calm cores. None if it is not watched."""
+    """It may wait this many seconds for calm cores. None means that it is not watched."""
 
     @property
     def turns(self) -> list[Turn]:
@@ -62,7 +62,8 @@ class Request:
         return f"(cd {shlex.quote(str(self.folder))} && {line})" if self.folder else line
 
     def __str__(self) -> str:
-        if (count := len(self.turns)) == 1:
+        count = len(self.turns)
+        if count == 1:
             return str(self.point)
         return f"{count} points in {self.point.engine.binary}, on {counted(self.point.cores, 'core')}"
 
@@ -84,35 +85,34 @@ def _engine_flags(point: Point, folder: RunFolder) -> list[str]:
     return ["--load", str(compiled_path(top, name, point.settings.build))]
 
 
-def _as_words(flags: dict[str, object]) -> list[str]:
-    return [word for key, value in flags.items() for word in (f"--{key}", str(value))]
-
-
 def _point_flags(spec: Spec, folder: RunFolder, member: Member, whole_node: int) -> list[str]:
-    point = member.turn.point
+    turn, point = member.turn, member.turn.point
     if point.is_probe:
         spans_node = (point.engine, point.cores, point.settings.placement) == ("omp:pshs", whole_node, None)
-        return point.settings.flags + ["--pairs"] * (spans_node and spec.study == "node")
-    flags: dict[str, object] = {"seed": spec.seed, "samples": member.samples, "min-time": sampling(spec, point)[1]}
+        return [*point.settings.flags, "--pairs"] if spans_node and spec.study == "node" else point.settings.flags
+    words = [*_engine_flags(point, folder), "--op", point.op, "--bits", str(point.bits), *point.settings.flags]
+    words += ["--seed", str(spec.seed), "--samples", str(member.samples), "--min-time", str(sampling(spec, point)[1])]
     if point.op in RSA_OPS:  # the harness has found the primes already, so no launch need search
-        (_, flags["p-skip"]), (_, flags["q-skip"]) = rsa_primes(point.bits, spec.seed)
-    if (
-        member.turn.profiled
-        and not member.turn.round
-        and (products := spec.by_name[point.experiment].traced_products(point))
-    ):
-        flags["trace"] = products
-    work = [*_engine_flags(point, folder), "--op", point.op, "--bits", str(point.bits), *point.settings.flags]
-    return work + _as_words(flags) + ["--profile"] * member.turn.profiled + ["--solo"] * member.is_companion
+        (_, p_skip), (_, q_skip) = rsa_primes(point.bits, spec.seed)
+        words += ["--p-skip", str(p_skip), "--q-skip", str(q_skip)]
+    if turn.profiled:
+        products = spec.by_name[point.experiment].traced_products(point)
+        if products and turn.round == 0:
+            words += ["--trace", str(products)]
+        words.append("--profile")
+    if member.is_companion:
+        words.append("--solo")
+    return words
 
 
 def _launch_flags(point: Point, binding: CpuBinding, wait_budget: float | None) -> list[str]:
-    flags: dict[str, object] = {"threads": point.cores} if point.engine.binary == OMP.binary else {}
-    flags["cpus"] = ",".join(map(str, binding.cpus)) or "any"
+    words = ["--threads", str(point.cores)] if point.engine.binary == OMP.binary else []
+    words += ["--cpus", ",".join(map(str, binding.cpus)) or "any"]
     if wait_budget is not None:
-        flags["calm"] = wait_budget
-    # Polling would cost the simulator an event for every poll.
-    return _as_words(flags) + ["--blocking"] * point.engine.is_simulated
+        words += ["--calm", str(wait_budget)]
+    if point.engine.is_simulated:  # polling would cost the simulator an event for every poll
+        words.append("--blocking")
+    return words
 
 
 def _command(spec: Spec, site: Site, point: Point, binding: CpuBinding, arguments: list[str]) -> list[str]:
@@ -123,9 +123,9 @@ def _command(spec: Spec, site: Site, point: Point, binding: CpuBinding, argument
         return [*_CALLGRIND, *command]
     if not point.engine.needs_launcher:
         return command
-    found = site.launcher_for(binding.nodes, point.settings.build)
-    if not found.launcher:
-        tried = "".join(f"\n  {failure}" for failure in found.failures)
+    search = site.launcher_for(binding.nodes, point.settings.build)
+    if not search.launcher:
+        tried = "".join(f"\n  {failure}" for failure in search.failures)
         name = point.settings.build.toolchain
         remedy = (
             f'in [toolchain.{name}], as launcher = "COMMAND {{ranks}}"' if name else "with --launcher 'COMMAND {ranks}'"
@@ -135,7 +135,7 @@ def _command(spec: Spec, site: Site, point: Point, binding: CpuBinding, argument
         command = ["sh", "-c", f'export {" ".join(point.settings.assignments)}; exec "$0" "$@"', *command]
     threads = point.threads_per_rank
     return [
-        *found.launcher.command(point.cores // threads, binding.nodes, len(binding.cpus) // threads, threads),
+        *search.launcher.command(point.cores // threads, binding.nodes, len(binding.cpus) // threads, threads),
         *command,
     ]
 
@@ -148,10 +148,10 @@ class Requests:
         self.timeout = timeout or spec.timeout
         self.binder = Binder(site.machine)
 
-    def of(self, roster: Roster, unfit: Collection[Point] = ()) -> Request:
+    def of(self, launch: PlannedLaunch, unfit: Collection[Point] = ()) -> Request:
         """`unfit` baselines do not come along."""
-        spec, site, point = self._spec, self._site, roster[0].point
-        groups, binding = groups_of(spec, roster, unfit), self.binder.binding_of(point)
+        spec, site, point = self._spec, self._site, launch[0].point
+        groups, binding = groups_of(spec, launch, unfit), self.binder.binding_of(point)
         members = [member for group in groups for member in group]
         longest = max(_wait_budget(spec, member.turn.point) or 0 for member in members)
         wait_budget = _wait_budget(spec, point) and longest
@@ -162,9 +162,10 @@ class Requests:
                 work += _point_flags(spec, self._folder, member, self.binder.per_node)
         command = "parameters" if point.is_probe else "bench"
         arguments = [command, *work[1:], *_launch_flags(point, binding, wait_budget)]
-        seconds = roster_seconds(spec, site.machine, self.binder, roster)
-        # A user's timeout is for one point.
-        limit = self.timeout + 2 * seconds * (len(members) > 1) if self.timeout else 0
+        seconds = planned_seconds(spec, site.machine, self.binder, launch)
+        limit = self.timeout or time_limit(point, binding.nodes, seconds)
+        if self.timeout and len(members) > 1:  # a user's timeout is for one point
+            limit += 2 * seconds
         return Request(
             members,
             point,
@@ -173,7 +174,7 @@ class Requests:
             _command(spec, site, point, binding, arguments),
             (site.gmp.variables if site.gmp and point.engine == GMP else ()) + point.settings.env,
             seconds,
-            (limit or time_limit(point, binding.nodes, seconds)) + (wait_budget or 0),
+            limit + (wait_budget or 0),
             self._folder.platforms_path if point.engine.is_simulated else None,
             wait_budget,
         )

@@ -19,10 +19,10 @@ from montbench.launch.verify import Record, Verdict, instructions_in, judge, rec
 from montbench.launch.wait_budget import WaitBudget
 from montbench.machine.launcher import mpi_environment, run_insisting
 from montbench.machine.site import Site
-from montbench.plan.schedule import Turn, discredits, is_discredited
-from montbench.plan.sharing import Member, Roster, baseline_of, timing_of
+from montbench.plan.schedule import PlannedLaunch, Turn, wrong_own_engines
+from montbench.plan.sharing import Member, baseline_of, timing_of
 from montbench.prediction.parameters import Measured
-from montbench.prediction.platforms import prepare
+from montbench.prediction.platforms import write_platform
 from montbench.slurm.steps import stop_if_job_is_ending, was_signalled
 from montbench.store.calm import CalmJudge
 from montbench.store.folder import RunFolder, StoredRun
@@ -42,7 +42,7 @@ Line = dict[str, object]
 
 
 def _part(turn: Turn, verdict: Verdict, records: list[Record]) -> Line:
-    """What a line says of its point."""
+    """Returns what a line says of its point."""
     kept_as = "parameters" if turn.point.is_probe else "record"
     return {
         "schema": 1,
@@ -54,21 +54,26 @@ def _part(turn: Turn, verdict: Verdict, records: list[Record]) -> Line:
     }
 
 
+def _with_warning(verdict: Verdict, warning: str) -> Verdict:
+    return verdict if verdict.warning or verdict.status in BAD else verdict._replace(warning=warning)
+
+
 def _failed_without_a_word(line: Line) -> bool:
     record = line.get("rejected_record")
     has_own_reason = isinstance(record, dict) and record.get("status") == "failed"
     return line["status"] == "failed" and not has_own_reason
 
 
-def _effort(line: Launch) -> float:
-    """Roughly the ns that a point took of its launch, with the samples that were set aside."""
+def _ns_taken(line: Launch) -> float:
+    """Returns roughly the time that a point took of its launch, with the samples that were set aside."""
     if not line.record:
         return _SET_UP_NS
     samples = line.record.samples_ns
     return _SET_UP_NS + (1 + (line.calm.attempts if line.calm else len(samples))) * min(samples)
 
 
-def _fate_of(turn: Turn | Launch) -> object:
+def _failure_key(turn: Turn | Launch) -> object:
+    """After a failure, the later turns that have the same key are passed over."""
     return turn.point.engine if turn.point.is_probe else (turn.point, turn.profiled)
 
 
@@ -85,7 +90,7 @@ class Sweep:
         self._numbers = itertools.count(1 + max((line.launch for line in (*run.launches, *run.probes)), default=0))
         self._abandoned: set[object] = set()
         self._unfit = {line.point for line in run.launches if line.status in BAD}
-        self._discredited: set[str] = set()
+        self._wrong_engines: set[str] = set()
         self._warned: set[str] = set()
         self._has_stored = False
         self._stored_at = time.monotonic()
@@ -103,7 +108,7 @@ class Sweep:
         self._open.close()
 
     def after_trials(self, turns: Sequence[Turn]) -> list[Turn]:
-        """Those that are left once the own engines have been tried. A point that is ruled out gets one line."""
+        """Tries the own engines, and returns the turns that are left. A point that is ruled out gets one line."""
         points = (turn.point for turn in turns)
         for ruling in try_own_engines(
             self._runner, self._site, self._folder, points, self._spec.seed, self._requests.timeout
@@ -116,19 +121,21 @@ class Sweep:
         return list(turns)
 
     def launch_all(
-        self, rosters: Sequence[Roster], waiting: float, budget_left: float, stops_on_budget: bool = False
+        self, launches: Sequence[PlannedLaunch], waiting: float, budget_left: float, stops_on_budget: bool = False
     ) -> list[Launch]:
         """They may spend `waiting` seconds in all on waiting for calm."""
         self._seconds_left = budget_left if stops_on_budget else math.inf
-        requests = [self._requests.of(roster) for roster in rosters]
+        requests = [self._requests.of(launch) for launch in launches]
         self._wait_budget.allow(waiting, requests)
         self._progress.expect(requests, budget_left)
         stored = []
-        for planned in itertools.takewhile(self._has_time, requests):
+        for planned in requests:
+            if self._seconds_left <= 0:
+                break
             turns = [
                 turn
                 for turn in planned.turns
-                if _fate_of(turn) not in self._abandoned and not is_discredited(turn.point, self._discredited)
+                if _failure_key(turn) not in self._abandoned and turn.point.engine.alg.name not in self._wrong_engines
             ]
             lines = []
             if turns:
@@ -141,9 +148,6 @@ class Sweep:
             stored += lines
         return stored
 
-    def _has_time(self, _: object) -> bool:
-        return self._seconds_left > 0
-
     def _warn_of(self, launch: Launch) -> None:
         if launch.status in BAD:
             warn(f"{launch.point}: {launch.reason}")
@@ -152,42 +156,51 @@ class Sweep:
             warn(f"{launch.point}: {launch.warning}. The report counts all such launches")
 
     def _launch(self, request: Request) -> list[Launch]:
-        """A launch of several points cannot say which of them made it fail, or which of several wrong ones spoilt the
-        others. Those run again alone, unless the binary itself has said why. If none is wrong then, the wrong answers
-        stand."""
-        tried, seconds = self._try(request)
-        # An own engine may have written over its companion's memory.
-        tried = {m: line for m, line in tried.items() if not (m.is_companion and request.point.engine.is_own)}
-        wrong = [member for member, line in tried.items() if line["status"] == "wrong"]
-        alone = {member: self._try_alone(member, tried[member]) for member in wrong if len(wrong) > 1}
-        if not any(line["status"] == "wrong" for line, _ in alone.values()):
-            alone = {}
-        counts = [member for member in tried if not member.is_companion or (member in wrong and not alone)]
-        again = [m for m in counts if _failed_without_a_word(tried[m]) and len(request.members) > 1]
-        lines = [tried[member] for member in counts if member not in again and member not in alone]
-        stored = self._store(lines, seconds) if lines else []
-        lost = 0 if lines else seconds / len(counts)
-        retried = (
-            (member, self._try_alone(member, tried[member])) for member in itertools.takewhile(self._has_time, again)
-        )
-        for member, (line, seconds) in itertools.chain(alone.items(), retried):
+        """Runs a launch and stores its lines. A launch of several points cannot say which of them made it fail, so
+        those run again alone, unless the binary itself has said why."""
+        lines, seconds = self._try(request)
+        if request.point.engine.is_own:  # it may have written over its companion's memory
+            lines = {member: line for member, line in lines.items() if not member.is_companion}
+        rechecked = self._recheck_wrong_answers(lines)
+        kept, failed = [], []
+        for member, line in lines.items():
+            if member in rechecked or (member.is_companion and line["status"] != "wrong"):
+                continue
+            if _failed_without_a_word(line) and len(request.members) > 1:
+                failed.append(member)
+            else:
+                kept.append(line)
+        stored = self._store(kept, seconds) if kept else []
+        for member, (line, seconds_alone) in rechecked.items():
             if not member.is_companion or line["status"] == "wrong":
-                stored += self._store([line], seconds + lost)
+                stored += self._store([line], seconds_alone)
+        for member in failed:
+            if self._seconds_left > 0:
+                line, seconds_alone = self._try_alone(member, lines[member])
+                stored += self._store([line], seconds_alone)
         return stored
+
+    def _recheck_wrong_answers(self, lines: dict[Member, Line]) -> dict[Member, tuple[Line, float]]:
+        """One wrong point may have spoilt the others, so each runs again alone. If none is wrong then, this returns
+        nothing, and the wrong answers stand."""
+        wrong = [member for member, line in lines.items() if line["status"] == "wrong"]
+        if len(wrong) < 2:
+            return {}
+        alone = {member: self._try_alone(member, lines[member]) for member in wrong}
+        return alone if any(line["status"] == "wrong" for line, _ in alone.values()) else {}
 
     def _try_alone(self, member: Member, earlier: Line) -> tuple[Line, float]:
         tried, seconds = self._try(self._requests.alone(member.turn), f"{RAN_AGAIN_ALONE}: {earlier['reason']}")
         return next(iter(tried.values())), seconds
 
     def _try(self, request: Request, warning: str = "") -> tuple[dict[Member, Line], float]:
-        """Each member's line, and the seconds that the launch took."""
+        """Returns each member's line, and the seconds that the launch took."""
         outcome, verdicts = self._run_undisturbed(request)
         warning = _LINGERED if outcome.lingered else warning
         records = records_by_place(outcome)
         parts: dict[Point, Line] = {}
         for place, (member, verdict) in enumerate(zip(request.members, verdicts, strict=True)):
-            verdict = verdict._replace(warning=verdict.warning or warning * (verdict.status not in BAD))
-            parts[member.turn.point] = _part(member.turn, verdict, records.get(place, []))
+            parts[member.turn.point] = _part(member.turn, _with_warning(verdict, warning), records.get(place, []))
         by_timing = {timing_of(self._spec, point): part for point, part in parts.items()}
         lines = {}
         for member in request.members:
@@ -212,20 +225,21 @@ class Sweep:
             "load": round(os.getloadavg()[0], 2),
             "job_id": os.environ.get("SLURM_JOB_ID"),
         }
-        own = self._site.machine.declarations
-        efforts = [_effort(Launch.model_validate(part, context=own)) for part in parts]
-        shares = (round(seconds * effort / sum(efforts), 5) for effort in efforts)
+        own_engines = self._site.machine.declarations
+        taken = [_ns_taken(Launch.model_validate(part, context=own_engines)) for part in parts]
+        shares = (round(seconds * ns / sum(taken), 5) for ns in taken)
         lines = [part | common | {"wall_seconds": share} for part, share in zip(parts, shares, strict=True)]
-        launches = [Launch.model_validate(line, context=own) for line in lines]
+        launches = [Launch.model_validate(line, context=own_engines) for line in lines]
         self._seconds_left -= sum(launch.wall_seconds for launch in launches)
         if not self._has_stored:  # the figures and tables so far are about to be out of date
             Outputs(self._folder.path).remove()
             self._has_stored = True
         (self._probe_log if launches[0].point.is_probe else self._launch_log).append(lines)
-        self._discredited.update(discredits(launches))
-        for bad in (launch for launch in launches if launch.status in BAD):
-            self._abandoned.add(_fate_of(bad))
-            self._unfit.add(bad.point)
+        self._wrong_engines.update(wrong_own_engines(launches))
+        for launch in launches:
+            if launch.status in BAD:
+                self._abandoned.add(_failure_key(launch))
+                self._unfit.add(launch.point)
         return launches
 
     def _run_undisturbed(self, request: Request) -> tuple[Outcome, list[Verdict]]:
@@ -237,18 +251,22 @@ class Sweep:
 
         for _ in range(_MOST_TRIES):
             outcome, verdicts = tried()
-            if any(each.status == "wrong" for each in verdicts) or not (outcome.was_paused or was_signalled(outcome)):
+            if any(verdict.status == "wrong" for verdict in verdicts) or not (
+                outcome.was_paused or was_signalled(outcome)
+            ):
                 break
         if outcome.code is None and not outcome.output + outcome.errors and "srun" in request.command:
             outcome, verdicts = tried()  # srun may have been waiting for its controller all that time
-            verdicts = [v._replace(warning=v.warning or _TRIED_AGAIN * (v.status == "ok")) for v in verdicts]
+            verdicts = [_with_warning(verdict, _TRIED_AGAIN) for verdict in verdicts]
         return outcome, verdicts
 
     def _run(self, request: Request) -> Outcome:
         point = request.point
         if request.folder:
             try:
-                prepare(request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self.judge))
+                write_platform(
+                    request.folder, point, self._site.binaries, Measured(self._folder.read_probes(), self.judge)
+                )
             except MontbenchError as error:
                 return Outcome(problem=f"could not start: {error}")
         environment = mpi_environment(request.variables) | self._wait_budget.hint_for(request)

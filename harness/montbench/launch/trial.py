@@ -1,5 +1,6 @@
 """Before any timing, each own engine answers awkward cases at several worker counts."""
 
+import itertools
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,25 +29,25 @@ _LONGEST_SHOWN = 2000  # characters of a case, which allows for 2,048 bits
 
 
 class Ruling(NamedTuple):
-    """Why some points get no time."""
+    """This says why some points get no time."""
 
     points: list[Point]
     verdict: Verdict
     command: str
-    """That repeats the fault."""
+    """This repeats the fault."""
 
 
 class _Fault(NamedTuple):
     case: Case
     workers: int
     answer: str | None
-    """The wrong one. None if the launch crashed or hung."""
+    """This is the wrong answer, or None if the launch crashed or hung."""
     problem: str = ""
 
 
 @dataclass(frozen=True)
 class _Trial:
-    """Of one engine in one build and environment. `point` stands for all its points."""
+    """A trial is of one engine in one build and environment. `point` stands for all its points."""
 
     runner: Runner
     site: Site
@@ -65,8 +66,10 @@ class _Trial:
     def command(self, workers: int, engine: Sequence[str], cases: Path) -> list[str]:
         """A simulated engine is tried on threads."""
         build, arguments = self.point.settings.build.real, ["eval", *engine, "--input", str(cases)]
-        if self.point.engine.runtime is MPI and (launcher := self.site.launcher_for(1, build).launcher):
-            arguments += ["--transport", "window"] * self.point.has_window
+        launcher = self.site.launcher_for(1, build).launcher
+        if self.point.engine.runtime is MPI and launcher:
+            if self.point.has_window:
+                arguments += ["--transport", "window"]
             return [*launcher.command(workers), str(self.site.binaries.path(MPI.binary, build)), *arguments]
         return [str(self.site.binaries.path(SEQ.binary, build)), *arguments, "--threads", str(workers)]
 
@@ -105,9 +108,8 @@ class _Trial:
         """A wrong answer voids every point. A crash or a hang voids those from its size up."""
         case, bits = fault.case, fault.case.n.bit_length()
         stem = f"fault-{self.point.engine.runtime.name}-{self.compiled.stem}"
-        kept = next(
-            path for i in range(1, 1 << 20) if not (path := self.compiled.with_name(f"{stem}-{i}.txt")).exists()
-        )
+        numbered = (self.compiled.with_name(f"{stem}-{number}.txt") for number in itertools.count(1))
+        kept = next(path for path in numbered if not path.exists())
         write_whole(kept, f"{case}\n".encode())
         is_short = len(str(case)) <= _LONGEST_SHOWN
         shown = str(case) if is_short else f"the one of {bits:,} bits in {kept.relative_to(self.folder.path)}"
@@ -118,26 +120,28 @@ class _Trial:
             least = min(bits, max(point.bits for point in points))
             reason = f"{where}, the launch {fault.problem}. The case is: {shown}"
             return Ruling([point for point in points if point.bits >= least], Verdict("failed", reason), line)
-        values = f" It gives {fault.answer}, and gmpy2 gives {case.answer}." * is_short
+        values = f" It gives {fault.answer}, and gmpy2 gives {case.answer}." if is_short else ""
         return Ruling(
             points, Verdict("wrong", f"wrong answer {where}.{values} The smallest failing case is: {shown}"), line
         )
 
-    def hold(self, points: list[Point], seed: int) -> Ruling | None:
+    def run(self, points: list[Point], seed: int) -> Ruling | None:
         sizes = {point.bits for point in points}
         cases = awkward_cases(self.point.settings.word, sizes, seed)
         most = min(max(point.cores for point in points), self.site.machine.cores_per_node)
         counts = sorted({*WORKER_COUNTS, most}) if self.point.engine.is_parallel else [1]
-        if taken := self.point.engine.alg.workers:  # for each, the nearest that it takes
-            counts = sorted({min(taken, key=lambda each: abs(each - count)) for count in counts})
-        on = listed(list(map(str, counts))) + " worker" + "s" * (len(counts) > 1)
+        taken = self.point.engine.alg.workers
+        if taken:  # for each count, the nearest that it takes
+            counts = sorted({min(taken, key=lambda workers: abs(workers - count)) for count in counts})
+        on = listed(list(map(str, counts))) + (" worker" if counts == [1] else " workers")
         how = " ".join(
             [self.compiled.stem, *self.point.settings.labels(self.point.settings.parameters_by_key).values()]
         )
         err.print(f"Trying {self.point.engine} ({how}) on {len(cases)} awkward cases, with {on}")
         faults = []
         for workers in counts:
-            if not (fault := self.first_fault(workers, cases)):
+            fault = self.first_fault(workers, cases)
+            if not fault:
                 continue
             if fault.answer is None and not self.can_start(workers, fault.case):
                 warn(f"{self.point.engine} is not tried with {workers} workers, since the launcher {fault.problem}")
@@ -151,9 +155,12 @@ class _Trial:
 def try_own_engines(
     runner: Runner, site: Site, folder: RunFolder, points: Iterable[Point], seed: int, timeout: float | None
 ) -> Iterator[Ruling]:
-    own = dict.fromkeys(point for point in points if point.engine.is_own)
-    groups = grouped(own, lambda x: (x.engine, x.settings.build, x.settings.env, x.settings.parameters, x.has_window))
+    of_own_engines = dict.fromkeys(point for point in points if point.engine.is_own)
+    groups = grouped(
+        of_own_engines, lambda x: (x.engine, x.settings.build, x.settings.env, x.settings.parameters, x.has_window)
+    )
     for group in groups.values():
-        if ruling := _Trial(runner, site, folder, group[0], timeout or _CASE_SECONDS).hold(group, seed):
+        ruling = _Trial(runner, site, folder, group[0], timeout or _CASE_SECONDS).run(group, seed)
+        if ruling:
             warn(f"{group[0].engine}: {ruling.verdict.reason}\nTo repeat it: {ruling.command}")
             yield ruling

@@ -17,6 +17,7 @@ from montbench.launch.requests import Request
 from montbench.machine.binding import Binder, CpuBinding
 from montbench.machine.description import Machine
 from montbench.plan.sharing import Member
+from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import BAD, BenchRecord, ProbeRecord, Status, Worker
 from montbench.vocabulary.settings import SETTINGS
 
@@ -31,8 +32,8 @@ class Verdict(NamedTuple):
 
 
 def instructions_in(outcome: Outcome) -> int | None:
-    found = re.search(r"Collected : (\d+)", outcome.errors)
-    return int(found[1]) if found else None
+    match = re.search(r"Collected : (\d+)", outcome.errors)
+    return int(match[1]) if match else None
 
 
 def _parsed(line: str) -> Record:
@@ -56,18 +57,18 @@ def launch_problem(outcome: Outcome) -> str:
 
 
 def judge(request: Request, outcome: Outcome, machine: Machine, binder: Binder) -> list[Verdict]:
-    """Returns a verdict for each member. A wrong answer is one whatever else went amiss, since a failure may be retried
+    """Returns a verdict for each member. A wrong answer is one whatever else went wrong, since a failure may be retried
     until it passes."""
     records, problem = records_by_place(outcome), launch_problem(outcome)
     verdicts = []
     for place, member in enumerate(request.members):
-        own = records.get(place, [])
-        if own and own[0].get("status") == "wrong":
-            verdict = Verdict("wrong", f"the launch gave a wrong answer: {own[0].get('reason')}")
-        elif own and own[0].get("status") == "failed":
-            verdict = Verdict("failed", str(own[0].get("reason")))
+        of_member = records.get(place, [])
+        if of_member and of_member[0].get("status") == "wrong":
+            verdict = Verdict("wrong", f"the launch gave a wrong answer: {of_member[0].get('reason')}")
+        elif of_member and of_member[0].get("status") == "failed":
+            verdict = Verdict("failed", str(of_member[0].get("reason")))
         else:
-            verdict = _judge_record(request, member, binder.binding_of(member.turn.point), own, machine)
+            verdict = _judge_record(request, member, binder.binding_of(member.turn.point), of_member, machine)
             if verdict.status == "ok" and request.counts_instructions and not instructions_in(outcome):
                 verdict = Verdict("failed", "callgrind counted no instructions")
             if problem and verdict.status != "wrong":
@@ -100,13 +101,16 @@ def _judge_record(
         return Verdict("failed", f"wrong worker count: {counted(len(record.workers), 'worker')} started, not {cores}")
     if record.calm and record.calm.workers > cores:
         return Verdict("failed", "the record is malformed: it has readings from more cores than it has workers")
-    if isinstance(record, BenchRecord) and (verdict := _judge_answer(member, request.seed, record)):
-        return verdict
+    if isinstance(record, BenchRecord):
+        verdict = _judge_answer(member, request.seed, record)
+        if verdict:
+            return verdict
     return _judge_places(binding, record.workers, machine, point.shares_cores) if binding.cpus else Verdict("ok")
 
 
 def _judge_answer(member: Member, seed: int, record: BenchRecord) -> Verdict | None:
-    if mismatch := _other_work(member, record):
+    mismatch = _other_work(member.turn.point, record) or _other_sampling(member, record)
+    if mismatch:
         return Verdict("failed", mismatch)
     expected = expected_result(member.turn.point, seed, record.iterations)
     if int(record.result, 16) != expected:
@@ -114,8 +118,7 @@ def _judge_answer(member: Member, seed: int, record: BenchRecord) -> Verdict | N
     return None
 
 
-def _other_work(member: Member, record: BenchRecord) -> str:
-    point = member.turn.point
+def _other_work(point: Point, record: BenchRecord) -> str:
     for key, asked in {"alg": point.engine.alg.name, "op": point.op, "bits": point.bits}.items():
         if getattr(record, key) != asked:
             return f"the launch ran {key} {getattr(record, key)}, not {asked}"
@@ -131,6 +134,10 @@ def _other_work(member: Member, record: BenchRecord) -> str:
     for host, means in zip(hosts, record.talks_through, strict=False):
         if point.has_window and hosts.count(host) > 1 and "window" not in means:
             return f"MPI gave no shared window to the ranks on {host}"
+    return ""
+
+
+def _other_sampling(member: Member, record: BenchRecord) -> str:
     if len(record.samples_ns) != member.samples:
         return f"the launch took {counted(len(record.samples_ns), 'sample')}, not {member.samples}"
     if member.turn.profiled and not record.profile:
@@ -143,7 +150,8 @@ def _judge_places(binding: CpuBinding, workers: list[Worker], machine: Machine, 
     claims = Counter(
         (worker.host, core) for worker in workers for core in {core_of.get(cpu, -1 - cpu) for cpu in worker.cpus}
     )
-    if shared := [host for (host, _), count in claims.items() if count > 1]:
+    shared = [host for (host, _), count in claims.items() if count > 1]
+    if shared:
         return Verdict("oversubscribed", f"workers shared a core on {shared[0]}")
 
     on_host: dict[str, list[int]] = {}

@@ -24,7 +24,7 @@ class WaitBudget:
         self._has_teams = False
 
     def allow(self, seconds: float, requests: Sequence[Request]) -> None:
-        """For the launches that come next, in all."""
+        """The launches that come next may wait so many seconds in all."""
         self._allowance = seconds
         self._has_teams = any(request.point.cores > 1 for request in requests)
         self._claimed = sum(map(self._claim, requests))

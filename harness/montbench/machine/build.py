@@ -1,13 +1,14 @@
 """Builds the binaries that a spec needs: in the checkout, or in a cache when montbench is installed."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from filelock import FileLock
 
 from montbench import __version__
 from montbench.base.console import err
@@ -28,7 +29,7 @@ _STEER_MAKE = ("MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "CHECKED", "O
 
 @dataclass(frozen=True)
 class Binaries:
-    """A build folder: the usual variant in bin/, and the others under variants/."""
+    """A build folder has the usual variant in bin/, and the others under variants/."""
 
     folder: Path
     toolchains: Mapping[str, Toolchain] = field(default_factory=dict)
@@ -88,9 +89,7 @@ def build(variants: Iterable[BuildVariant], toolchains: Mapping[str, Toolchain])
         return _last_build(variants, toolchains)
     binaries = Binaries(top / "build", toolchains)
     binaries.folder.mkdir(exist_ok=True)
-    with (binaries.folder / ".lock").open("w") as lock:
-        with contextlib.suppress(OSError):  # some cluster file systems have no locks
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(binaries.folder / ".lock"):
         for variant in variants:
             _make(binaries, variant, variables[variant])
     if INSTALLED:
@@ -100,7 +99,9 @@ def build(variants: Iterable[BuildVariant], toolchains: Mapping[str, Toolchain])
 
 def _make(binaries: Binaries, variant: BuildVariant, variables: Mapping[str, str]) -> None:
     top = binaries.folder.parent
-    whose = f" for toolchain {variant.toolchain}" if variant.toolchain else " for SimGrid" * variant.simulated
+    whose = f" for toolchain {variant.toolchain}" if variant.toolchain else ""
+    if variant.simulated:
+        whose = " for SimGrid"
     if not binaries.has(variant.main_binary, variant):
         err.print(f"Building the binaries with {variant.word}-bit words and {variant.opt}{whose}")
     settings = {

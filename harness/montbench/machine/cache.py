@@ -32,7 +32,7 @@ def _last_pointer() -> Path:
 
 
 def cached_sources() -> Path:
-    """A copy of the sources, in a folder named after them, the compiler, the MPI and the flags."""
+    """Returns a copy of the sources, in a folder named after them, the compiler, the MPI and the flags."""
     questions = (
         "${CC:-cc} --version; ${CC:-cc} -dumpmachine; command -v ${MPICC:-mpicc}; ${MPICC:-mpicc} -show; "
         'echo "$CFLAGS|$CPPFLAGS|$LDFLAGS|$HWLOC"'
@@ -57,6 +57,6 @@ def remember(top: Path) -> None:
 
 
 def remembered() -> Path:
-    """For a compute node, which may lack the compiler that names the folder."""
+    """Returns the folder of the last build. A compute node may lack the compiler that names it."""
     pointer = _last_pointer()
     return cache_folder() / (pointer.read_text() if pointer.exists() else "none")

@@ -12,6 +12,7 @@ from montbench.base.process import Runner, scratch_record_file
 from montbench.base.wording import counted
 from montbench.machine.binding import Binder
 from montbench.machine.build import build
+from montbench.machine.caveats import machine_caveats
 from montbench.machine.description import Machine
 from montbench.machine.launcher import PROBE_SECONDS, Launcher, launchers_beside, mpi_environment, search
 from montbench.machine.site import Site, named_launcher, survey
@@ -55,11 +56,11 @@ def _mpi(runner: Runner, site: Site, variant: BuildVariant, given: Launcher | No
     yield Finding("MPI", "ok", site.machine.toolchain(variant.toolchain).libraries.get("mpi", "mpi_pshs is built"))
     has_mpiexec = launchers_beside(site.binaries.folder_of(variant))
     for nodes in sorted({1, len(site.machine.hosts)}):
-        found = site.launcher_for(nodes, variant)
+        result = site.launcher_for(nodes, variant)
         if given:
-            found = search(runner, [given], site.binaries.path("mpi_pshs", variant), nodes, Path())
-        if found.launcher:
-            yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{found.launcher}' starts this MPI's ranks")
+            result = search(runner, [given], site.binaries.path("mpi_pshs", variant), nodes, Path())
+        if result.launcher:
+            yield Finding("launcher", "ok", f"on {counted(nodes, 'node')}, '{result.launcher}' starts this MPI's ranks")
         elif not given and not in_allocation() and shutil.which("srun") and not has_mpiexec:
             text = "there is no mpiexec, as on a Cray. A job will use srun, which cannot be tried from here"
             yield Finding("launcher", "warning", text, "Check it with 'srun --exclusive montbench doctor'")
@@ -67,7 +68,7 @@ def _mpi(runner: Runner, site: Site, variant: BuildVariant, given: Launcher | No
             remedy = (
                 "Load one MPI module only, so that mpicc and mpiexec match. With srun, try --mpi=pmi2 or --mpi=pmix"
             )
-            yield Finding("launcher", "problem", "; ".join(found.failures), remedy)
+            yield Finding("launcher", "problem", "; ".join(result.failures), remedy)
 
 
 def _binding(runner: Runner, site: Site, variant: BuildVariant) -> Iterator[Finding]:
@@ -75,18 +76,21 @@ def _binding(runner: Runner, site: Site, variant: BuildVariant) -> Iterator[Find
     cpus = binder.binding(min(2, binder.per_node), "compact").cpus
     flags = ["bench", "--bits", "64", "--samples", "1", "--min-time", "0", "--cpus", ",".join(map(str, cpus))]
     commands = {"threads": [str(site.binaries.path("omp_pfios", variant)), *flags, "--threads", str(len(cpus))]}
-    if launcher := site.launcher_for(1, variant).launcher:
+    launcher = site.launcher_for(1, variant).launcher
+    if launcher:
         commands["ranks"] = [*launcher.command(len(cpus)), str(site.binaries.path("mpi_pshs", variant)), *flags]
     for who, command in commands.items():
         with scratch_record_file(Path()) as records:
             outcome = runner.run(command, mpi_environment(), PROBE_SECONDS, records=records)
-        seen = [worker["cpus"] for record in outcome.records[:1] for worker in json.loads(record)["workers"]]
+        workers = json.loads(outcome.records[0])["workers"] if outcome.records else []
+        seen = [worker["cpus"] for worker in workers]
         if seen == [[cpu] for cpu in cpus]:
             yield Finding("binding", "ok", f"{who} ran on the CPUs that they were given, {list(cpus)}")
         else:
             text = f"{who} were given CPUs {list(cpus)}, and the launch {outcome.problem or f'ran on {seen}'}"
             yield Finding("binding", "problem", text, "Unset OMP_THREAD_LIMIT, and turn off the launcher's own binding")
-    if variables := [name for name in BINDS_THREADS if os.environ.get(name)]:
+    variables = [name for name in BINDS_THREADS if os.environ.get(name)]
+    if variables:
         text = f"{variables[0]} is set. A sweep binds threads itself, but a binary run by hand obeys it"
         yield Finding("binding", "warning", text, f"unset {' '.join(variables)}")
 
@@ -100,7 +104,7 @@ def _hardware(machine: Machine) -> Iterator[Finding]:
         yield Finding("cores", "warning", text, remedy)
     else:
         yield Finding("cores", "ok", text)
-    for caveat in machine.caveats():
+    for caveat in machine_caveats(machine):
         yield Finding("cores", "warning", caveat, "Keep `cores` within one kind of core and node, with no quota")
 
     if host.governor in ("", "performance"):

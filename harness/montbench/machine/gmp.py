@@ -26,7 +26,7 @@ class TunedGmp:
 
     @property
     def cpu(self) -> str:
-        """GMP's name for it."""
+        """This is GMP's name for it."""
         return (self.folder / "cpu").read_text().strip()
 
     @property
@@ -58,7 +58,7 @@ def _cpu_for(host: Host) -> str:
 
 
 def _script(runner: Runner, *arguments: object, limit: float = math.inf) -> str:
-    """Why it failed, or nothing."""
+    """Runs setup/gmp.sh. Returns why that failed, or nothing."""
     done = runner.run(["sh", str(ROOT / "setup/gmp.sh"), *map(str, arguments)], os.environ, limit)
     if done.code is None:
         return f"the {arguments[0]} {done.problem}"
@@ -66,10 +66,12 @@ def _script(runner: Runner, *arguments: object, limit: float = math.inf) -> str:
 
 
 def tuned_gmp(runner: Runner, host: Host, source: Path | None, may_build: bool = True) -> TunedGmp | None:
-    """From `source`, or else the last that was built. None, with a warning, if there is none and none can be built."""
+    """Builds GMP from `source`, or else takes the last that was built. Warns and returns None if there is none, and
+    none can be built."""
     top = cache_folder() / "gmp"
     builds = top / (_cpu_for(host) or re.sub(r"\W+", "-", f"{host.cpu_name} {host.cpu_id}"))
-    if not source and (built := list(builds.glob(f"[!.]*/{_LIBRARY}"))):
+    built = list(builds.glob(f"[!.]*/{_LIBRARY}"))
+    if built and not source:
         return TunedGmp(max(built, key=lambda path: path.stat().st_mtime).parent)
     tarball, problem = source or top / "gmp.tar.xz", ""
     if re.search("[:;$]", str(top)):

@@ -54,14 +54,16 @@ class Launcher:
 
 @dataclass(frozen=True)
 class Search:
-    """The first launcher that worked and what its ranks saw, or why each one failed."""
+    """A search gives the first launcher that worked and what its ranks saw, or why each one failed."""
 
     launcher: Launcher | None = None
     description: Description | None = None
     failures: tuple[str, ...] = ()
 
 
-def parse_launcher(text: str) -> Launcher:
+def parse_launcher(text: str | None) -> Launcher | None:
+    if text is None:
+        return None
     try:
         words = shlex.split(text)
     except ValueError as error:
@@ -80,15 +82,19 @@ def launcher_of(words: list[str], where: str) -> Launcher:
 
 
 def mpi_environment(variables: Iterable[tuple[str, str]] = ()) -> dict[str, str]:
-    """The environment of every launch, with the variables of its point. Either of OpenMP's spin times would override
-    OMP_WAIT_POLICY, so whoever sets that gets none that is not theirs."""
-    own, inherited = dict(variables), step_environment()
-    if "OMP_WAIT_POLICY" in own:
+    """Returns the environment of a launch, with the variables of its point. Either of OpenMP's spin times would
+    override OMP_WAIT_POLICY, so whoever sets that gets none that is not theirs."""
+    of_point, inherited = dict(variables), step_environment()
+    if "OMP_WAIT_POLICY" in of_point:
         inherited = {name: value for name, value in inherited.items() if name not in SPIN_DEFAULTS}
-    environment = MPI_DEFAULTS | ({} if "OMP_WAIT_POLICY" in inherited | own else SPIN_DEFAULTS) | inherited | own
+    environment = launch_defaults(inherited | of_point) | inherited | of_point
     if os.geteuid() == 0:  # as in most containers
         environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     return environment
+
+
+def launch_defaults(environment: Mapping[str, str]) -> dict[str, str]:
+    return MPI_DEFAULTS if "OMP_WAIT_POLICY" in environment else MPI_DEFAULTS | SPIN_DEFAULTS
 
 
 def run_insisting(
@@ -101,14 +107,15 @@ def run_insisting(
 ) -> Outcome:
     """Tries again while srun cannot reach its controller."""
     for pause in _PAUSES_FOR_CONTROLLER:
-        if not was_not_started(outcome := runner.run(command, environment, limit, folder, records)):
+        outcome = runner.run(command, environment, limit, folder, records)
+        if not was_not_started(outcome):
             return outcome
         time.sleep(pause)
     return runner.run(command, environment, limit, folder, records)
 
 
 def launchers_beside(build_folder: Path) -> list[str]:
-    """The mpiexec programs that belong to the mpicc that built the binaries, then any on PATH."""
+    """Returns the mpiexec programs that belong to the mpicc that built the binaries, then any on PATH."""
     recorded = build_folder / "mpicc.path"
     chain = [Path(os.fsdecode(recorded.read_bytes().strip()))] if recorded.exists() else []
     while chain and chain[-1].is_symlink() and len(chain) < 20:  # mpicc > /etc/alternatives/mpi > mpicc.mpich
@@ -134,15 +141,16 @@ def _mpiexec(program: str, spans_nodes: bool, in_allocation: bool) -> Launcher:
 
 
 def candidates(build_folder: Path, spans_nodes: bool, in_allocation: bool) -> list[Launcher]:
-    own = [_mpiexec(program, spans_nodes, in_allocation) for program in launchers_beside(build_folder)]
+    of_mpi = [_mpiexec(program, spans_nodes, in_allocation) for program in launchers_beside(build_folder)]
     if not in_allocation or not shutil.which("srun"):
-        return own
+        return of_mpi
     layout = ("--nodes={nodes}", "--ntasks={ranks}", "--distribution=block,NoPack", "--cpu-bind=none")
     pmis = ((), ("--mpi=pmi2",), ("--mpi=pmix",))
     slurm = [Launcher(("srun", *pmi, *layout, "--kill-on-bad-exit")) for pmi in pmis]
-    if "I_MPI_ROOT" in os.environ and (pmi2 := ctypes.util.find_library("pmi2")):  # Intel MPI must be told Slurm's PMI
+    pmi2 = ctypes.util.find_library("pmi2") if "I_MPI_ROOT" in os.environ else None
+    if pmi2:  # Intel MPI must be told Slurm's PMI
         slurm.append(Launcher(("env", f"I_MPI_PMI_LIBRARY={pmi2}", *slurm[1].template)))
-    return slurm + own if spans_nodes else own + slurm
+    return slurm + of_mpi if spans_nodes else of_mpi + slurm
 
 
 def search(runner: Runner, launchers: list[Launcher], binary: Path, nodes: int, near: Path) -> Search:

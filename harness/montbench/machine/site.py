@@ -1,4 +1,4 @@
-"""Looks at the place where a sweep is about to run."""
+"""Examines the place where a sweep is about to run."""
 
 import contextlib
 import functools
@@ -48,9 +48,9 @@ VALGRIND = ("valgrind", "--command-line-only=yes")  # so that the user's .valgri
 
 class Searches(NamedTuple):
     local: Search = Search()
-    """For ranks on one node."""
+    """This one is for ranks on one node."""
     spanning: Search = Search()
-    """For ranks on several."""
+    """This one is for ranks on several nodes."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Site:
     machine: Machine
     binaries: Binaries
     searches: dict[str, Searches]
-    """By toolchain."""
+    """Each toolchain has its own."""
     gmp: TunedGmp | None = None
 
     def launcher_for(self, nodes: int, variant: BuildVariant) -> Search:
@@ -67,12 +67,12 @@ class Site:
 
 
 def first_of_each_toolchain(variants: Iterable[BuildVariant]) -> list[BuildVariant]:
-    """Enough to describe the machine, and to find every launcher."""
+    """These builds are enough to describe the machine, and to find every launcher."""
     return first_of_each(variants, lambda variant: variant.toolchain)
 
 
 def unbound_environment() -> dict[str, str]:
-    """OpenMP would bind a probe to one CPU before it could look round."""
+    """OpenMP would bind a probe to one CPU before the probe could list the others."""
     return {key: value for key, value in mpi_environment().items() if key not in BINDS_THREADS}
 
 
@@ -97,7 +97,8 @@ def _try_describe(runner: Runner, binaries: Binaries, name: str, variant: BuildV
 
 def named_launcher(binaries: Binaries, variant: BuildVariant, by_flag: Launcher | None) -> Launcher | None:
     """--launcher is for the default MPI, and would not start another's ranks."""
-    if not (toolchain := binaries.toolchains.get(variant.toolchain)) or not (toolchain.launcher or toolchain.mpicc):
+    toolchain = binaries.toolchains.get(variant.toolchain)
+    if not toolchain or not (toolchain.launcher or toolchain.mpicc):
         return by_flag
     where = f"toolchain {variant.toolchain}, launcher"
     return launcher_of(expanded(toolchain.launcher, where), where) if toolchain.launcher else None
@@ -109,13 +110,13 @@ def _find_launcher(
     binary = binaries.path("mpi_pshs", variant)
     launchers = [given] if given else candidates(binaries.folder_of(variant), nodes > 1, in_allocation())
     # Two nodes come first: a launcher that knows no other hosts would start every node's rank on this one.
-    found = search(runner, launchers, binary, min(nodes, 2), near)
-    if found.launcher and nodes > 2:
-        found = search(runner, [found.launcher], binary, nodes, near)
+    result = search(runner, launchers, binary, min(nodes, 2), near)
+    if result.launcher and nodes > 2:
+        result = search(runner, [result.launcher], binary, nodes, near)
     if not given:
-        return found
+        return result
     # The user's launcher is used whatever it does, and each launch is judged by what its ranks report.
-    return Search(given, found.description or _try_describe(runner, binaries, "mpi_pshs", variant))
+    return Search(given, result.description or _try_describe(runner, binaries, "mpi_pshs", variant))
 
 
 def _find_launchers(
@@ -133,11 +134,11 @@ def _count_nodes(asked: int | None) -> int:
     return asked or allocated_nodes()
 
 
-def _check_same_cpu(here: Host, found: Search) -> None:
-    there = found.description.hosts[0] if found.description else here
+def _check_same_cpu(here: Host, result: Search) -> None:
+    there = result.description.hosts[0] if result.description else here
     if there.cpu_model and here.cpu_model and there.cpu_name != here.cpu_name:
         raise UsageError(
-            f"'{found.launcher}' starts ranks on {there.name} ({there.cpu_name}), but the baseline and OpenMP would "
+            f"'{result.launcher}' starts ranks on {there.name} ({there.cpu_name}), but the baseline and OpenMP would "
             f"run here, on {here.cpu_name}. Start montbench on that node, as 'montbench submit' does"
         )
 
@@ -152,7 +153,7 @@ def _hosts(here: Host, spanning: Search) -> list[Host]:
 
 
 def _libraries(described: Iterable[Description | None], tools: Collection[str]) -> dict[str, str]:
-    versions = {name: text for each in described if each for name, text in each.libraries.items()}
+    versions = {name: text for binary in described if binary for name, text in binary.libraries.items()}
     for name, command in _TOOLS.items():
         if name in tools and shutil.which(command[0]) and (name != "simgrid" or has_simgrid()):
             versions[name] = ask(command, PROBE_SECONDS).partition("\n")[0] or name
@@ -179,14 +180,25 @@ def _toolchain(
             raise MontbenchError(f"{binaries.path('peers', variant)} does not take its GMP from {gmp.file}")
         peers.libraries["gmp_built_for"] = gmp.cpu
     described = [threads, searches.local.description, peers]
-    files = [path for each in described if each for path in each.library_files]
+    files = [path for binary in described if binary for path in binary.library_files]
+    notable = {path: _NOTABLE_LIBRARY.match(Path(path).name) for path in files}
     launchers = zip(("one node", "several nodes"), searches, strict=True)
     return ToolchainRecord(
         libraries=_libraries(described, tools),
-        library_files={found[1]: path for path in files if (found := _NOTABLE_LIBRARY.match(Path(path).name))},
+        library_files={match[1]: path for path, match in notable.items() if match},
         library_hashes={Path(path).name.partition(".so")[0]: _hash_of(path) for path in files},
-        launchers={where: str(found.launcher) for where, found in launchers if found.launcher},
+        launchers={where: str(result.launcher) for where, result in launchers if result.launcher},
     )
+
+
+def _refuse_other_flags(built: Description, variant: BuildVariant, path: Path) -> None:
+    """Binaries that are used as they stand may be left from `make binaries OPT=-O0` or `CHECKED=1`."""
+    flags, needs_checks = built.flags.split(), FAR_SHARE in os.environ
+    levels = [flag for flag in flags if flag.startswith("-O")]
+    checks = [flag == "-UNDEBUG" for flag in flags if flag in ("-DNDEBUG", "-UNDEBUG")]
+    if levels[-1:] != [variant.opt] or checks[-1:] != [needs_checks]:  # the last of each kind holds
+        remedy = _NEEDS_CHECKS if needs_checks else _NEEDS_BUILD
+        raise UsageError(f"{path} was built with '{built.flags}', and must not be timed as {variant.opt}. {remedy}")
 
 
 def _builds(runner: Runner, binaries: Binaries, variants: Iterable[BuildVariant]) -> Iterator[tuple[str, BuildRecord]]:
@@ -195,16 +207,10 @@ def _builds(runner: Runner, binaries: Binaries, variants: Iterable[BuildVariant]
         origin |= binaries.revision(variant)._asdict()
         if variant.simulated:  # it cannot run outside the simulator to describe itself
             yield variant.name, BuildRecord(compiler="smpicc", flags=variant.opt, **origin)
-        elif built := _try_describe(runner, binaries, "omp_pfios", variant):
-            # Binaries that are used as they stand may be left from `make binaries OPT=-O0` or `CHECKED=1`.
-            level, checks = (
-                re.findall(rf"(?<!\S){flag}(?!\S)", built.flags)[-1:] for flag in (r"-O\w*", "-[DU]NDEBUG")
-            )
-            if (level, checks) != ([variant.opt], ["-UNDEBUG" if FAR_SHARE in os.environ else "-DNDEBUG"]):
-                raise UsageError(
-                    f"{binaries.path('omp_pfios', variant)} was built with '{built.flags}', and must not be timed as "
-                    f"{variant.opt}. {_NEEDS_CHECKS if FAR_SHARE in os.environ else _NEEDS_BUILD}"
-                )
+            continue
+        built = _try_describe(runner, binaries, "omp_pfios", variant)
+        if built:
+            _refuse_other_flags(built, variant, binaries.path("omp_pfios", variant))
             yield variant.name, BuildRecord(**built.model_dump(), **origin)
 
 
@@ -237,8 +243,8 @@ def survey(
         name = variant.toolchain
         searches[name] = _find_launchers(runner, binaries, variant, nodes, launcher, near) if wants_mpi else Searches()
         toolchains[name] = _toolchain(runner, binaries, variant, searches[name], () if name else tools, gmp)
-        for found in searches[name]:
-            _check_same_cpu(here.hosts[0], found)
+        for result in searches[name]:
+            _check_same_cpu(here.hosts[0], result)
     hosts = _hosts(here.hosts[0], next((s.spanning for s in searches.values() if s.spanning.description), Search()))
     if not set.intersection(*({cpu.number for cpu in host.cpus if cpu.usable} for host in hosts)):
         raise UsageError("no CPU number may be used on all of this job's nodes. Ask for whole ones, with --exclusive")
@@ -260,20 +266,20 @@ def survey(
 
 
 def libraries_under(runner: Runner, site: Site, variant: BuildVariant, variables: Environment) -> dict[str, str]:
-    """The hashes of those that a spec's own variables make the binaries load."""
-    found = {}
+    """Returns the hashes of the libraries that a spec's own variables make the binaries load."""
+    hashes = {}
     for name in (name for name in BINARY_NAMES if site.binaries.has(name, variant)):
         loaded = ask(
             ["env", *map("=".join, variables), "LD_TRACE_LOADED_OBJECTS=1", str(site.binaries.path(name, variant))],
             PROBE_SECONDS,
         )
         for path in re.findall(r"(/.*) \(0x", loaded):
-            found[f"{Path(path).name} with {' '.join(assignments(variables))}"] = _hash_of(path)
-    return found
+            hashes[f"{Path(path).name} with {' '.join(assignments(variables))}"] = _hash_of(path)
+    return hashes
 
 
 def imagined_nodes(login: Machine, partition: Partition | None, nodes: int) -> Machine:
-    """For the estimate alone. The job looks at its own nodes, and plans for them."""
+    """Returns a machine for the estimate alone. The job examines its own nodes, and plans for them."""
     host = login.hosts[0]
     if partition:
         cpus = [Cpu(number=i, core=i) for i in range(partition.cores_per_node)]

@@ -15,7 +15,7 @@ _PATH_FLAGS = ("-I", "-isystem", "-L")
 
 
 def expanded(text: str, where: str) -> list[str]:
-    """The words of a spec's text, with $VARIABLE and ~ filled in. No shell sees them."""
+    """Returns the words of a spec's text, with $VARIABLE and ~ filled in. No shell sees them."""
     words = []
     for word in shlex.split(text):
         template = string.Template(re.sub(r"^(-[IL])?~(?=/)", r"\1${HOME}", word))
@@ -29,14 +29,15 @@ def expanded(text: str, where: str) -> list[str]:
 
 
 def paths_in(flags: list[str]) -> Iterator[tuple[str, str]]:
-    """Each flag that names a folder, with that folder."""
+    """Yields each flag that names a folder, with that folder."""
     for flag, following in zip(flags, [*flags[1:], ""], strict=False):
-        if kind := next(filter(flag.startswith, _PATH_FLAGS), None):
-            yield kind, flag.removeprefix(kind) or following
+        for kind in _PATH_FLAGS:
+            if flag.startswith(kind):
+                yield kind, flag.removeprefix(kind) or following
 
 
 def run_paths(flags: list[str], folder: Path = Path()) -> list[str]:
-    """So that a library is loaded from where it was linked, whatever LD_LIBRARY_PATH says."""
+    """Returns the flags that make a library load from where it was linked, whatever LD_LIBRARY_PATH says."""
     folders = [str((folder / path).absolute()) for kind, path in paths_in(flags) if kind == "-L"]
     options = [option for path in folders for option in ("-rpath", path, "--disable-new-dtags")]
     return [word for option in options for word in ("-Xlinker", option)]
@@ -70,11 +71,12 @@ def _flags(text: str, where: str) -> list[str]:
 
 
 def make_variables(name: str, toolchain: Toolchain) -> dict[str, str]:
-    """Its flags come after any that the shell exports."""
+    """The toolchain's flags come after any that the shell exports."""
     cc, mpicc = (_program(getattr(toolchain, key), f"toolchain {name}, {key}") for key in ("cc", "mpicc"))
     cflags, ldflags = (_flags(getattr(toolchain, key), f"toolchain {name}, {key}") for key in ("cflags", "ldflags"))
     try:
-        if (level := level_in([*cc, *cflags])) != toolchain.level:
+        level = level_in([*cc, *cflags])
+        if level != toolchain.level:
             raise ValueError(f"a variable holds {level}. Write the level in the spec, so that the results can name it")
     except ValueError as error:
         raise UsageError(f"toolchain {name}: {error}") from None

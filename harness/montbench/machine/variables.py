@@ -21,5 +21,5 @@ def recorded(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def conditions_in(environment: Mapping[str, str]) -> dict[str, str]:
-    """Those that all launches of a run must share."""
+    """Returns the variables that all launches of a run must share."""
     return {name: value for name, value in recorded(environment).items() if not _NO_CONDITION.fullmatch(name)}

@@ -17,10 +17,10 @@ class Entry(BaseModel, frozen=True):
     profile_launches: int = 0
     skip: str = ""
     fitted_from: tuple[int, ...] = ()
-    """For an extrapolated entry, the two exponent lengths that are measured in its place."""
+    """An extrapolated entry is fitted from these two exponent lengths, which are measured in its place."""
     only_feeds_fit: bool = False
     timed_in: str | None = None
-    """An earlier experiment that asks for the same work. Its launches then serve both."""
+    """This earlier experiment asks for the same work. Its launches then serve both."""
 
     @property
     def timed_point(self) -> Point:
@@ -33,7 +33,7 @@ class Plan(Stored):
     probes: list[Point] = Field(default=[])
     probe_launches: int = 0
     spec: str = ""
-    """The text that it was made from, whatever becomes of spec.toml. The first release did not keep it."""
+    """The plan was made from this text, whatever becomes of spec.toml."""
 
     @model_validator(mode="after")
     def _has_what_it_extrapolates_from(self) -> "Plan":

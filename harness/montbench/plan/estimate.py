@@ -37,7 +37,9 @@ def _product_seconds(point: Point, word_product: float, nodes: int) -> float:
 
 
 def start_seconds(point: Point, nodes: int) -> float:
-    return 0.01 + (0.08 + 0.002 * point.cores + (0.5 if nodes > 1 else 0)) * point.engine.on_ranks
+    if not point.engine.on_ranks:
+        return 0.01
+    return (0.6 if nodes > 1 else 0.09) + 0.002 * point.cores
 
 
 def probe_seconds(point: Point, nodes: int) -> float:
@@ -62,7 +64,8 @@ def launch_seconds(point: Point, nodes: int, samples: int, min_time: float, port
 
 
 def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float, portable_ns: float) -> float:
-    """With a key's two primality tests, which the first sample's allowance covers."""
+    """Estimates RSA or a search for a prime as one long exponentiation. The first sample's allowance covers a key's two
+    primality tests."""
     settings, bits = point.settings, point.bits
     if point.op == "prime":  # tests until one passes, with room for bad luck
         size, exponent = bits, bits * bits // (8 if settings.table else 1)
@@ -77,34 +80,36 @@ def _as_exponentiations(point: Point, nodes: int, samples: int, min_time: float,
 
 @functools.cache
 def typical_seconds(point: Point) -> float:
-    """Of one operation on a typical CPU, and not on this one, so that a point's command is the same in every run."""
-    none, one = (launch_seconds(point, 1, samples, min_time=0, portable_ns=1) for samples in (0, 1))
-    return one - none
+    """Returns the time of one operation on a typical CPU, and not on this one, so that a point's command is the same in
+    every run."""
+    without, with_one = (launch_seconds(point, 1, samples, min_time=0, portable_ns=1) for samples in (0, 1))
+    return with_one - without
 
 
 def wait_budget_for(point: Point) -> float:
-    """Long enough for a spell of calm to come, and for a few tries at a long operation."""
+    """This is long enough for a spell of calm to come, and for a few tries at a long operation."""
     return round(min(1.5 + 8 * typical_seconds(point), 60), 1)
 
 
 def waiting_allowance(work_seconds: float, budget_left: float | None) -> float:
-    """For the minimum launches together. Most of a budget is kept for the extra rounds."""
+    """The minimum launches may wait this long in all. Most of a budget is kept for the extra rounds."""
     return 20 + work_seconds if budget_left is None else budget_left / 8
 
 
 def time_limit(point: Point, nodes: int, estimate: float) -> float:
-    """Far above any estimate's error, and still an end to a hang."""
+    """This is far above any estimate's error, and still ends a hang."""
     return 20 * estimate + 20 + (60 if nodes > 1 else 0) + 0.1 * point.cores
 
 
 def sampling(spec: Spec, point: Point) -> tuple[int, float]:
-    """A launch's samples, and the least seconds of each."""
+    """Returns a launch's number of samples, and the least seconds of each."""
     experiment = spec.by_name[point.experiment]
     if experiment.count_instructions:  # exactly one operation
         return 1, 0
     samples = experiment.samples or spec.samples
     min_time = spec.min_time if experiment.min_time is None else experiment.min_time
-    if most := experiment.sampling_time or spec.sampling_time:
+    most = experiment.sampling_time or spec.sampling_time
+    if most:
         samples = max(1, min(samples, int(most / max(min_time, typical_seconds(point)))))
     return samples, min_time
 
@@ -113,8 +118,9 @@ def estimate(spec: Spec, machine: Machine, turn: Turn, nodes: int) -> float:
     if turn.point.is_probe:
         return probe_seconds(turn.point, nodes)
     samples, min_time = sampling(spec, turn.point)
-    samples += turn.point.engine.is_simulated  # for its recording
-    seconds = launch_seconds(
-        turn.point, nodes, samples * (1 + turn.profiled), min_time, machine.hosts[0].word_product_ns
-    )
+    if turn.point.engine.is_simulated:
+        samples += 1  # for its recording
+    if turn.profiled:
+        samples *= 2
+    seconds = launch_seconds(turn.point, nodes, samples, min_time, machine.hosts[0].word_product_ns)
     return seconds * (_CALLGRIND_SLOWDOWN if spec.by_name[turn.point.experiment].count_instructions else 1)

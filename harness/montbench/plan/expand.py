@@ -5,31 +5,22 @@ import math
 from collections.abc import Iterable, Iterator
 
 from montbench.base.errors import UsageError
-from montbench.base.wording import counted
 from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
-from montbench.plan.entries import Entry, Plan
+from montbench.plan.entries import Entry, Plan, Source
 from montbench.plan.needs import uses_runtime
 from montbench.plan.sharing import timing_of
+from montbench.plan.skips import Skipper
 from montbench.spec.schema import Experiment, Spec
-from montbench.vocabulary.engines import HYBRID, MPI, OMP, PEER, SMPI
+from montbench.vocabulary.engines import MPI, OMP, SMPI
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.settings import SMT
-from montbench.vocabulary.values import MAX_BITS, MAX_THREADS, RSA_OPS
 
 MAX_POINTS = 20_000
 MAX_LAUNCHES = 1_000_000
-MAX_SIMULATED_RANKS = 1024
 PROFILE_LAUNCHES = 7
 PROBE_LAUNCHES = 3
 MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
-
-_NO_MPI = "mpi_pshs was not built, since there is no working mpicc. Load or install an MPI"
-_REMEDY = {
-    MPI: _NO_MPI,
-    HYBRID: _NO_MPI,
-    PEER: "GMP and OpenSSL are not both installed with their headers",
-}
 
 
 def default_cores(available: int) -> list[int]:
@@ -39,12 +30,12 @@ def default_cores(available: int) -> list[int]:
 def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None = None) -> None:
     """Counts without expanding, so that a huge sweep is refused at once."""
     points = launches = 0
-    for e in spec.experiment:
-        cells = len(e.bits) * math.prod(len(e.values_of(key)) or 1 for key in e.setting_keys)
-        counts = len(e.cores or default_cores(available_cores))
-        count = cells * (len(e.engines) * counts + (counts if e.is_weak else 1))
+    for experiment in spec.experiment:
+        cells = len(experiment.bits) * math.prod(len(experiment.values_of(key)) or 1 for key in experiment.setting_keys)
+        counts = len(experiment.cores or default_cores(available_cores))
+        count = cells * (len(experiment.engines) * counts + (counts if experiment.is_weak else 1))
         points += count
-        launches += count * (launches_each or e.launches or spec.launches)
+        launches += count * (launches_each or experiment.launches or spec.launches)
     for what, count, limit in (("points", points, MAX_POINTS), ("launches", launches, MAX_LAUNCHES)):
         if count > limit:
             raise UsageError(f"this spec asks for about {count:,} {what}, and the limit is {limit:,}. Split it")
@@ -61,11 +52,7 @@ class _Planner:
     def __init__(self, spec: Spec, machine: Machine) -> None:
         self.spec = spec
         self.binder = Binder(machine)
-        self.has_simgrid = "simgrid" in machine.libraries
-        self.has_valgrind = "valgrind" in machine.libraries
-        self.built = {name: set(machine.first_build(name).sha256) for name in ("", *spec.toolchain)}
-        self.kernels = set.intersection(*(set(host.kernels) for host in machine.hosts))
-        self.counted_kernels = machine.counted_kernels or self.kernels
+        self.skipper = Skipper(machine, self.binder)
 
     def core_counts(self, experiment: Experiment) -> list[int]:
         placements, threads = set(experiment.values_of("placement")), len(self.binder.hardware_threads)
@@ -78,121 +65,36 @@ class _Planner:
             counts.add(self.binder.per_node)
         return sorted(counts | {1} if experiment.is_weak else counts)
 
-    def skip_reason(self, point: Point) -> str:
-        runtime = point.engine.runtime
-        toolchain = point.settings.build.toolchain
-        if runtime in _REMEDY and point.engine.binary not in self.built[toolchain]:
-            return f"in toolchain {toolchain}, " * bool(toolchain) + _REMEDY[runtime]
-        if point.bits > MAX_BITS:
-            return f"weak scaling passes the limit of {MAX_BITS:,} bits"
-        if point.settings.kernel and point.settings.kernel not in self.kernels:
-            return f"this CPU lacks the instructions for kernel {point.settings.kernel}"
-        if point.op in RSA_OPS and point.bits > point.engine.alg.most_rsa_bits:
-            return f"OpenSSL's own limit for an RSA key is {point.engine.alg.most_rsa_bits:,} bits"
-        if not point.has_workers_it_takes:
-            alg = point.engine.alg
-            return (
-                f"{alg.name} takes only these counts of workers: {', '.join(map(str, (alg.workers or ['none'])[:12]))}"
-            )
-        if point.has_window and runtime is SMPI:
-            return "SimGrid cannot run a shared window"
-        if point.has_window and point.threads_per_rank > 1:
-            return "a shared window needs ranks of one thread"
-        if runtime is SMPI:
-            return self.simulation_skip_reason(point)
-        if point.shares_cores:
-            return self.smt_skip_reason(point)
-        if point.cores > self.binder.total:
-            return f"needs {point.cores} cores, and only {self.binder.total} may be used here"
-        if reason := self.split_skip_reason(point):
-            return reason
-        nodes = self.binder.binding_of(point).nodes
-        if nodes > 1 and not point.engine.needs_launcher:
-            if point.cores > self.binder.per_node:
-                return f"OpenMP cannot leave one node, where {counted(self.binder.per_node, 'core')} may be used"
-            return f"OpenMP cannot leave one node, and spread placement uses {nodes}"
-        if runtime is OMP and point.cores > MAX_THREADS:
-            return f"the limit is {MAX_THREADS} threads"
-        return ""
-
-    def smt_skip_reason(self, point: Point) -> str:
-        if not (threads := len(self.binder.hardware_threads)):
-            return "no core here has a second hardware thread that may be used"
-        if point.cores > min(threads, MAX_THREADS):
-            return f"needs {point.cores} hardware threads, and only {min(threads, MAX_THREADS)} may be used on one node"
-        return f"placement {SMT} needs ranks of one thread" * (point.threads_per_rank > 1)
-
-    def split_skip_reason(self, point: Point) -> str:
-        threads, per_node = point.threads_per_rank, self.binder.per_node
-        if point.cores % threads:
-            return f"{point.cores} cores do not divide into ranks of {threads} threads"
-        if point.cores // threads > per_node // threads * self.binder.nodes:
-            return (
-                f"a node's {counted(per_node, 'core')} hold {counted(per_node // threads, 'rank')} of {threads} threads"
-            )
-        return ""
-
-    def simulation_skip_reason(self, point: Point) -> str:
-        if not self.has_simgrid:
-            return "SimGrid is not installed. To install it: sudo apt-get install libsimgrid-dev"
-        if point.cores > MAX_SIMULATED_RANKS:
-            return f"the limit is {MAX_SIMULATED_RANKS} simulated ranks"
-        if point.settings.platform == "local" and (self.binder.per_node < 2 or MPI.binary not in self.built[""]):
-            return "the local platform is calibrated from two real MPI ranks, which cannot run here"
-        return ""
-
-    def counting_skip_reason(self, point: Point) -> str:
-        if not self.has_valgrind:
-            return "valgrind is not installed. To install it: sudo apt-get install valgrind"
-        if point.settings.kernel and point.settings.kernel not in self.counted_kernels:
-            return f"the CPU that valgrind simulates lacks the instructions for kernel {point.settings.kernel}"
-        return ""
-
     def probes_for(self, point: Point) -> list[Point]:
         """Every run learns the pace of one core and of two threads, and of each team that it measures."""
         runtime = point.engine.runtime
         teams = [(OMP, 1), (OMP, min(2, self.binder.per_node))]
-        if runtime is SMPI:
-            teams += [(MPI, 2)] if point.settings.platform == "local" else []
-        elif point.cores > 1:
+        if point.settings.platform == "local":
+            teams.append((MPI, 2))
+        if runtime is not SMPI and point.cores > 1:
             teams.append((runtime, min(point.cores, self.binder.per_node) if point.has_window else point.cores))
         probes = (probe_point(runtime, cores, point.settings) for runtime, cores in teams)
         return [probe for probe in probes if probe.engine.needs_launcher or self.binder.binding_of(probe).nodes == 1]
 
-    def placement_skip_reason(self, experiment: Experiment, point: Point) -> str:
-        if point.settings.placement != "spread" or "compact" not in experiment.values_of("placement"):
-            return ""
-        is_same = self.binder.binding_of(point) == self.binder.binding_of(point.with_settings(placement="compact"))
-        return "spread placement gives the same cores as compact here" if is_same else ""
-
     def entries_for(self, experiment: Experiment, point: Point) -> Iterator[Entry]:
-        skip = self.skip_reason(point) or self.placement_skip_reason(experiment, point)
+        skip = self.skipper.reason(experiment, point)
         launches = experiment.launches or self.spec.launches
         if experiment.count_instructions:  # the count is the same every time
             launches = 1
-            skip = skip or self.counting_skip_reason(point)
-        launches = 0 if skip else launches
+        if skip:
+            launches = 0
         profiles = min(launches, _profile_launches(experiment, point))
         lengths = tuple(sorted(experiment.extrapolate_from))
-        fitted = bool(lengths) and point.exponent_length > lengths[1]
-        if not fitted or experiment.check_extrapolation:
-            yield Entry(
-                point=point,
-                source="simulated" if point.engine.is_simulated else "measured",
-                launches=launches,
-                profile_launches=profiles,
-                skip=skip,
-            )
-        if not fitted:
-            return
-        yield Entry(point=point, source="extrapolated", fitted_from=lengths, skip=skip)
-        for length in () if skip else lengths:
-            yield Entry(
-                point=point.with_exponent(length),
-                launches=launches,
-                profile_launches=profiles if length == lengths[1] else 0,
-                only_feeds_fit=True,
-            )
+        is_fitted = bool(lengths) and point.exponent_length > lengths[1]
+        if not is_fitted or experiment.check_extrapolation:
+            source: Source = "simulated" if point.engine.is_simulated else "measured"
+            yield Entry(point=point, source=source, launches=launches, profile_launches=profiles, skip=skip)
+        if is_fitted:
+            yield Entry(point=point, source="extrapolated", fitted_from=lengths, skip=skip)
+        if is_fitted and not skip:
+            shorter, longer = map(point.with_exponent, lengths)
+            yield Entry(point=shorter, launches=launches, only_feeds_fit=True)
+            yield Entry(point=longer, launches=launches, profile_launches=profiles, only_feeds_fit=True)
 
     def weak_points(self, experiment: Experiment) -> Iterator[Point]:
         """The one-core engines run only at the sizes at which some team does."""
@@ -200,8 +102,9 @@ class _Planner:
         for bits, cores in experiment.sizes_and_cores(self.core_counts(experiment)):
             for settings, engine in itertools.product(experiment.variants(), experiment.teams):
                 point = experiment.point(engine, settings, bits, cores)
-                for other in [] if self.skip_reason(point) else [experiment.baseline.in_world_of(engine), *alone]:
-                    yield experiment.point(other, settings, bits, 1)
+                if not self.skipper.cannot_run(point):
+                    for other in [experiment.baseline.in_world_of(engine), *alone]:
+                        yield experiment.point(other, settings, bits, 1)
                 yield point
 
     def entries(self, experiment: Experiment) -> Iterator[Entry]:

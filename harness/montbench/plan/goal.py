@@ -17,13 +17,13 @@ class Goal(Stored):
     precision: Precision | None = None
     budget: PositiveFloat | None = None
     only: tuple[str, ...] = ()
-    """The experiments to measure. All of them if empty."""
+    """These experiments are to be measured. An empty tuple means all."""
 
     def covers(self, experiment: str) -> bool:
         return not self.only or experiment in self.only
 
     def precision_of(self, spec: Spec, experiment: Experiment) -> float | None:
-        """None if its number of launches is exact."""
+        """Returns None if the experiment's number of launches is exact."""
         if experiment.count_instructions or not self.covers(experiment.name):
             return None
         return self.precision or experiment.precision or spec.precision
@@ -36,7 +36,7 @@ class Goal(Stored):
         return self.budget or (spec.budget or DEFAULT_BUDGET_SECONDS) + (spec.budget_per_doubling or 0) * doublings
 
     def applied_to(self, spec: Spec, plan: Plan) -> Plan:
-        """The plan of the minimum launches."""
+        """Returns the plan of the minimum launches."""
         entries = [entry for entry in plan.entries if self.covers(entry.point.experiment)]
         if self.launches:
             repeated = {experiment.name for experiment in spec.experiment if not experiment.count_instructions}

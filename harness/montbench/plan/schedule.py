@@ -15,8 +15,12 @@ class Turn(NamedTuple):
     profiled: bool
 
 
+PlannedLaunch = Sequence[Turn]
+"""These are the turns that one launch is to time."""
+
+
 def schedule(plan: Plan) -> list[Turn]:
-    """Of the minimum rounds. plan/sharing.py puts them into launches, and shuffles those."""
+    """Returns the turns of the minimum rounds. plan/sharing.py puts them into launches, and shuffles those."""
     turns = []
     for entry in plan.entries:
         turns += [Turn(entry.timed_point, number, False) for number in range(entry.launches)]
@@ -24,13 +28,9 @@ def schedule(plan: Plan) -> list[Turn]:
     return list(dict.fromkeys(turns))
 
 
-def discredits(launches: Iterable[Launch]) -> dict[str, Launch]:
-    """A wrong answer of each own engine that has given one. It then gets no time, at any size and on any runtime."""
-    return {x.point.engine.alg.name: x for x in launches if x.status == "wrong" and x.point.engine.is_own}
-
-
-def is_discredited(point: Point, names: Collection[str]) -> bool:
-    return point.engine.alg.name in names
+def wrong_own_engines(lines: Iterable[Launch]) -> dict[str, Launch]:
+    """Returns a wrong answer of each own engine that has given one. It gets no time, at any size or on any runtime."""
+    return {line.point.engine.alg.name: line for line in lines if line.status == "wrong" and line.point.engine.is_own}
 
 
 def still_missing(turns: list[Turn], stored: Collection[Launch], retry: bool = False) -> list[Turn]:
@@ -42,20 +42,22 @@ def still_missing(turns: list[Turn], stored: Collection[Launch], retry: bool = F
         done.add(Turn(launch.point, launch.round, launch.profiled))
         if launch.status in BAD:
             abandoned.add((launch.point, launch.profiled))
-    wrong = discredits(stored)
-    turns = [turn for turn in turns if not is_discredited(turn.point, wrong)]
+    wrong = wrong_own_engines(stored)
+    turns = [turn for turn in turns if turn.point.engine.alg.name not in wrong]
     return [turn for turn in turns if turn not in done and (turn.point, turn.profiled) not in abandoned]
 
 
 def coarse_to_fine(plan: Plan) -> list[set[int]]:
-    """The plan's core counts, in sets that each fill the gaps of those before. The first spans every experiment."""
+    """Returns the plan's core counts, in sets that each fill the gaps of those before. The first spans every
+    experiment."""
     counts: dict[str, set[int]] = {}
-    for entry in (entry for entry in plan.entries if entry.launches and entry.point.cores > 1):
-        counts.setdefault(entry.point.experiment, set()).add(entry.point.cores)
+    for entry in plan.entries:
+        if entry.launches and entry.point.cores > 1:
+            counts.setdefault(entry.point.experiment, set()).add(entry.point.cores)
     left = {point.cores for point in (*(entry.point for entry in plan.entries), *plan.probes)}
     passes = []
     for most in (3, 5):
-        passes.append(left & {1, 2}.union(*(_log_spaced(own, most) for own in counts.values())))
+        passes.append(left & {1, 2}.union(*(_log_spaced(cores, most) for cores in counts.values())))
         left -= passes[-1]
     return [*passes, left]
 
@@ -67,13 +69,13 @@ def _log_spaced(counts: set[int], most: int) -> Iterator[int]:
 
 
 def with_probes(
-    plan: Plan, rosters: list[Sequence[Turn]], stored_probes: Collection[Launch], retry: bool
-) -> list[Sequence[Turn]]:
+    plan: Plan, launches: list[PlannedLaunch], stored_probes: Collection[Launch], retry: bool
+) -> list[PlannedLaunch]:
     """Spreads the missing probes evenly among the launches. A simulated platform needs some before it starts."""
     probes = [Turn(point, number, False) for number in range(plan.probe_launches) for point in plan.probes]
     early = 5 if any(entry.source == "simulated" for entry in plan.entries) else 1
     rounds = max(1, plan.probe_launches - early + 1)
-    before: dict[int, list[Sequence[Turn]]] = {}
-    for probe in still_missing(probes, stored_probes, retry):
-        before.setdefault(max(0, probe.round - early + 1) * len(rosters) // rounds, []).append([probe])
-    return [each for i, roster in enumerate(rosters) for each in (*before.get(i, []), roster)] or before.get(0, [])
+    queue = list(launches)
+    for probe in reversed(still_missing(probes, stored_probes, retry)):
+        queue.insert(max(0, probe.round - early + 1) * len(launches) // rounds, [probe])
+    return queue

@@ -8,14 +8,14 @@ import functools
 import operator
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from montbench.base.lists import grouped
 from montbench.machine.binding import Binder
 from montbench.machine.description import Machine
 from montbench.plan.estimate import estimate, launch_seconds, sampling, start_seconds, typical_seconds
-from montbench.plan.schedule import Turn
+from montbench.plan.schedule import PlannedLaunch, Turn
 from montbench.spec.schema import Spec
 from montbench.vocabulary.engines import GMP, SEQ, Engine
 from montbench.vocabulary.point import Point, without_ignored
@@ -29,17 +29,14 @@ _WORDS_A_POINT = 16  # beside those of its settings
 LONG_SECONDS = 0.03  # an operation this long is seldom calm, and would make its group take every turn again
 LONGEST_COMPANION_SECONDS = 0.5
 
-Roster = Sequence[Turn]
-"""The turns of one launch."""
-
 
 class Member(NamedTuple):
-    """A point of a launch."""
+    """This is one point of a launch."""
 
     turn: Turn
     samples: int
     is_companion: bool = False
-    """A baseline that is only there for the others' ratios. Its own time comes from another launch."""
+    """A companion is a baseline that is only there for the others' ratios. Its own time comes from another launch."""
 
 
 @functools.cache
@@ -64,7 +61,7 @@ def _goes_alone(spec: Spec, point: Point) -> bool:
 
 
 def _companion(spec: Spec, turn: Turn) -> Point | None:
-    """The baseline, if the turn's binary has it and can time it as it would run alone."""
+    """Returns the baseline, if the turn's binary has it and can time it as it would run alone."""
     point = turn.point
     if _goes_alone(spec, point) or point.settings.neighbour or point.engine.is_peer:
         return None
@@ -78,13 +75,13 @@ def _is_own_turn(member: Member) -> bool:
     return not member.is_companion
 
 
-def groups_of(spec: Spec, roster: Roster, unfit: Collection[Point] = ()) -> list[list[Member]]:
+def groups_of(spec: Spec, turns: PlannedLaunch, unfit: Collection[Point] = ()) -> list[list[Member]]:
     """Points with one baseline form a group, whose samples are taken in turns. `unfit` baselines stay away."""
-    if roster[0].point.is_probe:
-        return [[Member(roster[0], 0)]]
-    members = {turn.point: Member(turn, sampling(spec, turn.point)[0]) for turn in roster}
+    if turns[0].point.is_probe:
+        return [[Member(turns[0], 0)]]
+    members = {turn.point: Member(turn, sampling(spec, turn.point)[0]) for turn in turns}
     timings = {timing_of(spec, point) for point in members}
-    for turn in roster:
+    for turn in turns:
         baseline = _companion(spec, turn)
         if baseline and baseline not in unfit and timing_of(spec, baseline) not in timings:
             timings.add(timing_of(spec, baseline))
@@ -113,57 +110,60 @@ def _launch_key(spec: Spec, turn: Turn) -> object:
 
 @functools.cache
 def _work_seconds(point: Point, samples: int, min_time: float) -> float:
-    """On a typical CPU, so that a spec has the same launches on every machine."""
+    """This is for a typical CPU, so that a spec has the same launches on every machine."""
     return launch_seconds(point, 1, samples, min_time, portable_ns=1) - start_seconds(point, 1)
 
 
-def _load(spec: Spec, turns: Roster) -> list[float]:
-    """As shares of each limit of a launch."""
+def _load(spec: Spec, turns: PlannedLaunch) -> list[float]:
+    """Returns the share that these turns take of each limit of a launch."""
     points = [turn.point for turn in turns]
-    seconds = sum(_work_seconds(x.point, *sampling(spec, x.point)) * (1 + x.profiled) for x in turns)
-    named = {*points, *filter(None, (_companion(spec, turn) for turn in turns))}
-    words = sum(_WORDS_A_POINT + len(point.settings.flags) + 4 * (point.op in RSA_OPS) for point in named)
-    has_launcher = any(point.engine.needs_launcher for point in points)
+    seconds = sum(
+        _work_seconds(turn.point, *sampling(spec, turn.point)) * (2 if turn.profiled else 1) for turn in turns
+    )
+    words = 0
+    if any(point.engine.needs_launcher for point in points):
+        for point in {*points, *filter(None, (_companion(spec, turn) for turn in turns))}:
+            words += _WORDS_A_POINT + len(point.settings.flags) + (4 if point.op in RSA_OPS else 0)
     bits = sum(point.bits for point in points)
-    return [len(points) / MOST_TURNS, bits / MOST_BITS, seconds / MOST_SECONDS, has_launcher * words / MOST_WORDS]
+    return [len(points) / MOST_TURNS, bits / MOST_BITS, seconds / MOST_SECONDS, words / MOST_WORDS]
 
 
-def _packed(spec: Spec, turns: Roster) -> Iterator[list[Turn]]:
-    """Into launches of bounded size. The points of one size stay together if they can."""
+def _packed(spec: Spec, turns: PlannedLaunch) -> Iterator[list[Turn]]:
+    """Packs the turns into launches of bounded size. The points of one size stay together if they can."""
     cells = grouped(turns, lambda turn: (turn.point.op, turn.point.bits))
-    roster: list[Turn] = []
-    load = _load(spec, roster)
+    launch: list[Turn] = []
+    load = _load(spec, launch)
     for cell in (cells[key] for key in sorted(cells)):
-        for part in [cell] if max(_load(spec, cell)) <= 1 else ([turn] for turn in cell):
+        parts = [cell] if max(_load(spec, cell)) <= 1 else [[turn] for turn in cell]
+        for part in parts:
             more = _load(spec, part)
             load = list(map(operator.add, load, more))
-            if roster and max(load) > 1:
-                yield roster
-                roster, load = [], more
-            roster += part
-    yield roster
+            if launch and max(load) > 1:
+                yield launch
+                launch, load = [], more
+            launch += part
+    yield launch
 
 
-def rosters_of(spec: Spec, turns: Iterable[Turn]) -> list[Roster]:
-    """Round after round, each shuffled, so that drift falls on all launches alike. Profiles come last."""
+def plan_launches(spec: Spec, turns: Iterable[Turn]) -> list[PlannedLaunch]:
+    """Gives round after round, each shuffled, so that drift falls on all launches alike. Profiles come last."""
     rounds: dict[tuple[bool, int], dict[object, list[Turn]]] = {}
     earlier: Counter[tuple[Point, bool]] = Counter()
     for turn in turns:
         launches = rounds.setdefault((turn.profiled, earlier[turn.point, turn.profiled]), {})
         launches.setdefault(_launch_key(spec, turn), []).append(turn)
         earlier[turn.point, turn.profiled] += 1
-    rosters: list[Roster] = []
+    queue: list[PlannedLaunch] = []
     for key in sorted(rounds):
-        packed = [roster for alike in rounds[key].values() for roster in _packed(spec, alike)]
-        rosters += random.Random(f"{spec.seed} {key} {sum(roster[0].round for roster in packed)}").sample(
-            packed, len(packed)
-        )
-    return rosters
+        packed = [launch for alike in rounds[key].values() for launch in _packed(spec, alike)]
+        shuffler = random.Random(f"{spec.seed} {key} {sum(launch[0].round for launch in packed)}")
+        queue += shuffler.sample(packed, len(packed))
+    return queue
 
 
-def roster_seconds(spec: Spec, machine: Machine, binder: Binder, roster: Roster) -> float:
-    """An estimate, with one start for all its points."""
-    nodes = binder.binding_of(roster[0].point).nodes
-    turns = [member.turn for group in groups_of(spec, roster) for member in group]
+def planned_seconds(spec: Spec, machine: Machine, binder: Binder, launch: PlannedLaunch) -> float:
+    """Estimates a launch's time, with one start for all its points."""
+    nodes = binder.binding_of(launch[0].point).nodes
+    turns = [member.turn for group in groups_of(spec, launch) for member in group]
     work = sum(estimate(spec, machine, turn, nodes) - start_seconds(turn.point, nodes) for turn in turns)
-    return start_seconds(roster[0].point, nodes) + work
+    return start_seconds(launch[0].point, nodes) + work

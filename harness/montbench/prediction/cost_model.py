@@ -24,14 +24,14 @@ Times = NDArray[np.float64]
 @dataclass(frozen=True)
 class Transport:
     latency: float
-    """From the start of a send until the receiver has the message."""
+    """This lasts from the start of a send until the receiver has the message."""
     per_word: float = 0
     busy: float = 0
-    """What a message costs its sender, and again its receiver."""
+    """A message costs its sender this much, and its receiver as much again."""
     gather: float = 0
     relays: bool = False
     as_published: bool = False
-    """Chen and Schaumont's ring: one word in flight at a time, and a result that travels round it."""
+    """Chen and Schaumont's ring has one word in flight at a time, and a result that travels round it."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class Rows:
 
 
 def _in_order(ready: Times, work: Times, start: float) -> Times:
-    """When each of a queue of jobs ends, if none starts before it is ready or before the last has ended."""
+    """Returns when each of a queue of jobs ends, if none starts before it is ready or before the last has ended."""
     total = np.cumsum(work)
     ends: Times = total + np.maximum(start, np.maximum.accumulate(ready - (total - work)))
     return ends
 
 
 def _products_above(column: int, rows: Times, s: int) -> Times:
-    """How many products of the first `rows` rows fall below that column."""
+    """Counts the products of the first `rows` rows that fall below that column."""
 
     def triangle(side: Times | float) -> Times:
         side = np.maximum(side, 0)
@@ -60,7 +60,7 @@ def _products_above(column: int, rows: Times, s: int) -> Times:
 
 
 def _rows_cost(edges: Times, k: int, q: int, s: int, rows: Rows) -> Times:
-    """Of the rows between each edge and the next, within the block of columns from k."""
+    """Returns the cost of the rows between each edge and the next, within the block of columns from k."""
     products = np.diff(_products_above(k + q, edges, s) - _products_above(k, edges, s))
     cost: Times = products * rows.ctu + np.diff(np.clip(edges, k - s + 1, k + q)) * rows.overhead
     return cost
@@ -151,7 +151,7 @@ def fold_time(s: int, p: int, has_table: bool, rows: Rows, link: Transport) -> f
 
 
 def _forking_time(alg: str, length: int, p: int, rows: Rows, known: Parameters) -> float:
-    """The dissertation's two programs. Each row passes a flag, or a lock and its carry, between threads."""
+    """Models the dissertation's two programs. Each row passes a flag, or a lock and its carry, between threads."""
     c = math.ceil(length / p)
     s, row = c * p, rows.overhead + 2 * c * rows.ctu
     if alg == "pfios-naive":
@@ -163,7 +163,7 @@ def _forking_time(alg: str, length: int, p: int, rows: Rows, known: Parameters) 
 
 
 def block_and_batch(point: Point) -> tuple[int, int]:
-    """Words in a block or chunk, and in a message, as the binaries choose them."""
+    """Returns the words in a block or chunk, and in a message, as the binaries choose them."""
     settings = point.settings
     length = math.ceil(point.bits / settings.word)
     q = min(settings.block or math.ceil(length / point.cores), length)
@@ -190,20 +190,20 @@ def product_time(point: Point, known: Parameters) -> float:
             known.ctu_ns if in_pairs else known.single_ctu_ns, known.row_ns * (1 if in_pairs else 2), known.add_ns
         )
         return pshs_time(length, p, q, batch, rows, link)
-    own = {name: each.preset for name, each in (point.engine.alg.parameters or {}).items()}
-    own |= dict(settings.parameters or ())
+    values = {name: parameter.preset for name, parameter in (point.engine.alg.parameters or {}).items()}
+    values |= dict(settings.parameters or ())
     if alg == "bipartite":
-        return bipartite_time(length, p, own["cut"], own["entries"], rows, link)
+        return bipartite_time(length, p, values["cut"], values["entries"], rows, link)
     if alg == "fold":
         table_bytes = length * math.ceil(length / p) * settings.word / 8
-        return fold_time(length, p, table_bytes <= own["table_kb"] * 1024, rows, link)
+        return fold_time(length, p, table_bytes <= values["table_kb"] * 1024, rows, link)
     if alg in ("pfios", "fios-mod"):
         return pfios_time(length, p if alg == "pfios" else 1, batch, rows, link)
     return _forking_time(alg, length, p, rows, known)
 
 
 def _products(method: str | None, bits: int) -> float:
-    """Expected for a random exponent, with the one that converts the result."""
+    """Returns how many a random exponent takes, with the one that converts the result."""
     if method in ("bin", "sdr"):
         return bits * (1.5 if method == "bin" else 4 / 3) + (method == "sdr")
     return bits + min(2.0 ** (width - 1) + bits / (width + 1) - width for width in range(1, 11))

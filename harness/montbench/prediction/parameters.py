@@ -22,18 +22,20 @@ class Measured:
     def __init__(self, probes: Iterable[Launch], judge: CalmJudge) -> None:
         by_point = grouped((launch for launch in probes if launch.status == "ok"), lambda launch: launch.point)
         chosen = {point: judge.calm_lines(launches) for point, launches in by_point.items()}
-        found = {point: [x.parameters for x in kept if x.parameters] for point, (kept, _) in chosen.items()}
+        results = {point: [x.parameters for x in kept if x.parameters] for point, (kept, _) in chosen.items()}
         self.conditions = {point: conditions for point, (_, conditions) in chosen.items()}
-        self.launches = {point: len(each) for point, each in found.items()}
+        self.launches = {point: len(of_point) for point, of_point in results.items()}
         self.medians: dict[Point, Parameters] = {}
-        for point, each in found.items():
+        for point, of_point in results.items():
             # The same cores compute alike under either runtime, so both runtimes' probes tell their pace.
-            twins = (other for other in found if (other.cores, other.settings) == (point.cores, point.settings))
-            alike = [one for other in twins for one in found[other]]
-            self.medians[point] = each[0].model_copy(update=_medians(each, _OF_LINK) | _medians(alike, _OF_CORES))
+            twins = (other for other in results if (other.cores, other.settings) == (point.cores, point.settings))
+            alike = [result for other in twins for result in results[other]]
+            self.medians[point] = of_point[0].model_copy(
+                update=_medians(of_point, _OF_LINK) | _medians(alike, _OF_CORES)
+            )
 
     def nearest(self, point: Point) -> tuple[int, Parameters] | None:
-        """Those of the closest measured worker count, and that count. A team needs a team's."""
+        """Returns the closest measured worker count, and its parameters. A team needs a team's."""
         wanted = probe_point(point.engine.runtime, point.cores, point.settings)
         engines = {wanted.engine} if point.cores > 1 else {"omp:pshs", "mpi:pshs"}
         alike = [
@@ -50,12 +52,13 @@ class Measured:
 
     def of(self, point: Point) -> Parameters | None:
         """Beyond the measured counts, a transfer is assumed to cost the same, and a barrier to grow with log p."""
-        if not (found := self.nearest(point)):
+        nearest = self.nearest(point)
+        if not nearest:
             return None
-        cores, known = found
+        cores, known = nearest
         growth = hops(point.cores) / hops(cores)
         return known.model_copy(update={name: getattr(known, name) * growth for name in _GROW_WITH_LOG_P})
 
 
-def _medians(each: list[Parameters], names: Iterable[str]) -> dict[str, float]:
-    return {name: statistics.median(getattr(one, name) for one in each) for name in names}
+def _medians(results: list[Parameters], names: Iterable[str]) -> dict[str, float]:
+    return {name: statistics.median(getattr(result, name) for result in results) for name in names}

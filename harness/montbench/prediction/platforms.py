@@ -9,7 +9,7 @@ import jinja2
 from montbench.base.errors import MontbenchError
 from montbench.base.files import write_whole
 from montbench.machine.build import Binaries
-from montbench.plan.expand import MAX_SIMULATED_RANKS
+from montbench.plan.skips import MAX_SIMULATED_RANKS
 from montbench.prediction.parameters import Measured, hops
 from montbench.vocabulary.point import Point, probe_point
 from montbench.vocabulary.records import Parameters
@@ -18,7 +18,7 @@ from montbench.vocabulary.records import Parameters
 @dataclass(frozen=True)
 class Network:
     latency_ns: float
-    """From the start of a send until the receiver has the message."""
+    """This lasts from the start of a send until the receiver has the message."""
     bytes_a_ns: float
     busy_ns: float
     source: str
@@ -44,17 +44,18 @@ def network_probes(points: Iterable[Point]) -> list[Point]:
 
 
 def network_of(point: Point, measured: Measured) -> Network | None:
-    """None for the local platform if no two ranks could be probed."""
+    """Returns None for the local platform if no two ranks could be probed."""
     if point.settings.platform in BUNDLED:
         return BUNDLED[point.settings.platform]
-    if not (known := measured.of(point.model_copy(update={"cores": 2}))):
+    known = measured.of(point.model_copy(update={"cores": 2}))
+    if not known:
         return None
     bandwidth = point.settings.word / 8 / max(known.g_ns, 0.01)
     return Network(known.ttu_ns, bandwidth, known.message_ns / 2, "Calibrated from two MPI ranks on this machine")
 
 
 def as_simulated(point: Point, measured: Measured) -> Parameters | None:
-    """The model's parameters for the same platform."""
+    """Returns the model's parameters for the same platform."""
     network, known = network_of(point, measured), measured.of(point.model_copy(update={"cores": 1}))
     if not network or not known:
         return None
@@ -72,7 +73,7 @@ def _names(point: Point) -> tuple[str, str]:
 
 
 def smpirun_command(point: Point) -> list[str]:
-    """To be run in the folder that `prepare` fills: smpirun cannot take paths with spaces."""
+    """It must run in the folder that `write_platform` fills, since smpirun cannot take paths with spaces."""
     platform, binary = _names(point)
     # smpirun overrides both of these in a platform file. The ranks have no globals to keep apart, and one
     # shared copy of the code stays in the caches as a real rank's would.
@@ -80,7 +81,7 @@ def smpirun_command(point: Point) -> list[str]:
     return ["smpirun", "-np", str(point.cores), "-platform", platform, "-hostfile", "hosts", *settings, f"./{binary}"]
 
 
-def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) -> None:
+def write_platform(folder: Path, point: Point, binaries: Binaries, measured: Measured) -> None:
     """A platform is written once, so that all launches of a run share it."""
     platform, binary = _names(point)
     write_whole(folder / "hosts", "".join(f"node-{i}\n" for i in range(MAX_SIMULATED_RANKS)).encode())
@@ -88,7 +89,8 @@ def prepare(folder: Path, point: Point, binaries: Binaries, measured: Measured) 
     (folder / binary).symlink_to(binaries.path("mpi_pshs", point.settings.build))
     if (folder / platform).exists():
         return
-    if not (network := network_of(point, measured)):
+    network = network_of(point, measured)
+    if not network:
         raise MontbenchError("the local platform cannot be calibrated, since no probe of two MPI ranks succeeded")
     if point.settings.platform == "local" and measured.conditions.get(_network_probe(point)) == "disturbed":
         raise MontbenchError(

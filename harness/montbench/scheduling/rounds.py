@@ -26,7 +26,7 @@ _NEAR_PEAK = 0.9
 
 
 class _Watched(NamedTuple):
-    """A ratio that the report shows."""
+    """This is a ratio that the report shows."""
 
     rows: list[Row]
     """These are the points to launch for it."""

@@ -22,19 +22,19 @@ _DESCRIBE_A_JOB = re.compile(
 
 
 def submission_environment() -> dict[str, str]:
-    """For sbatch, which from inside a job would pass on its memory, tasks and nodes as the new job's."""
+    """From inside a job, sbatch would pass on that job's memory, tasks and nodes as the new job's."""
     is_inside = "SLURM_JOB_ID" in os.environ
     return {name: value for name, value in os.environ.items() if not (is_inside and _DESCRIBE_A_JOB.fullmatch(name))}
 
 
 def options_of_this_job() -> list[str]:
-    """As many of the sbatch options that would charge another job in the same way as Slurm tells."""
+    """Returns the sbatch options that would charge another job in the same way, as far as Slurm tells them."""
     given = {name: os.environ.get(f"SLURM_JOB_{name.upper()}") for name in ("account", "partition", "qos")}
     return [f"--{name}={value}" for name, value in given.items() if value]
 
 
 def step_environment() -> dict[str, str]:
-    """For srun, which a launcher may call in its turn."""
+    """Returns an environment that suits srun, which a launcher may call in its turn."""
     environment = {name: value for name, value in os.environ.items() if not _CONFINE_A_STEP.fullmatch(name)}
     environment.pop(CLOCK_REQUEST, None)
     if "SLURM_JOB_ID" in environment:
@@ -44,7 +44,8 @@ def step_environment() -> dict[str, str]:
 
 
 def in_allocation() -> bool:
-    """On a compute node of a job. The shell that salloc opens has a job too, but may be on the login node."""
+    """It is true on a compute node of a job. The shell that salloc opens has a job too, but may be on the login
+    node."""
     return "SLURM_JOB_ID" in os.environ and "SLURMD_NODENAME" in os.environ
 
 

@@ -36,7 +36,8 @@ class Booking:
     launches: int
     seconds: float
     extra_seconds: float
-    """At most, for waiting for calm and for extra rounds. They are bounded by the clock, and so need no margin."""
+    """Waiting for calm and extra rounds take at most this long. They are bounded by the clock, and so need no
+    margin."""
     max_minutes: int | None
     chosen_minutes: int | None
 
@@ -61,7 +62,7 @@ class Booking:
 
 
 def known_options(sbatch_options: Sequence[str]) -> argparse.Namespace:
-    """The few of the user's sbatch options that change the estimate or the script. sbatch judges them all."""
+    """Picks the few of the user's sbatch options that change the estimate or the script. sbatch judges them all."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for flags in (("-p", "--partition"), ("-t", "--time"), ("-N", "--nodes")):
         parser.add_argument(*flags, nargs="?")
@@ -101,6 +102,6 @@ def send(command: Sequence[str]) -> Job:
     # Sites print banners round the id, and a federation appends ";cluster".
     ids = re.findall(r"^\s*(?:Submitted batch job )?(\d+)(?:;(\S+))?\s*$", done.output, re.MULTILINE)
     if done.problem or not ids:
-        said = (done.errors + done.output).strip() or done.problem
-        raise MontbenchError(f"sbatch {'rejected the job' if done.problem else 'gave no job id'}:\n{said}")
+        message = (done.errors + done.output).strip() or done.problem
+        raise MontbenchError(f"sbatch {'rejected the job' if done.problem else 'gave no job id'}:\n{message}")
     return Job(id=ids[-1][0], cluster=ids[-1][1])

@@ -28,10 +28,10 @@ class Partition:
 
 
 def _rows(*command: str, fields: int, seconds: float = 30) -> list[list[str]]:
-    """The lines with that many fields. Sites print banners round them."""
+    """Returns the lines with that many fields. Sites print banners round them."""
     unfiltered = {name: value for name, value in os.environ.items() if not re.match("SQUEUE_|SINFO_|SACCT_", name)}
-    lines = ask(command, seconds, unfiltered).splitlines()
-    return [row for line in lines if len(row := line.strip().split("|")) == fields]
+    rows = [line.strip().split("|") for line in ask(command, seconds, unfiltered).splitlines()]
+    return [row for row in rows if len(row) == fields]
 
 
 def has_cluster() -> bool:
@@ -40,23 +40,26 @@ def has_cluster() -> bool:
 
 
 def is_preempted(job: str) -> bool:
-    """It stays RUNNING for the partition's GraceTime."""
+    """A preempted job stays RUNNING for the partition's GraceTime."""
     return bool(re.search(r"\bPreemptTime=(?!None)\S", ask(["scontrol", "show", "job", job], 30)))
 
 
 def job_state(job: str, cluster: str = "") -> JobState:
     which = ["--noheader", f"--jobs={job}", *([f"--clusters={cluster}"] if cluster else [])]
-    queue = ("--all", "--states=all", "--format=%T|%r|%M|%l")
-    for name, reason, elapsed, limit in _rows("squeue", *which, *queue, fields=4):
+    in_queue = _rows("squeue", *which, "--all", "--states=all", "--format=%T|%r|%M|%l", fields=4)
+    if in_queue:
+        name, reason, elapsed, limit = in_queue[0]
         return JobState(name, f"waiting for: {reason}" if name == "PENDING" else f"used {elapsed} of {limit}")
-    accounting = ("--parsable2", "--allocations", "--format=State,Elapsed,Timelimit")
-    for name, elapsed, limit in _rows("sacct", *which, *accounting, fields=3):
+    ended = _rows("sacct", *which, "--parsable2", "--allocations", "--format=State,Elapsed,Timelimit", fields=3)
+    if ended:
+        name, elapsed, limit = ended[0]
         return JobState(name.split()[0], f"used {elapsed} of {limit}")
     return JobState()
 
 
 def minutes_of(text: str) -> int | None:
-    """Slurm's M, M:S, H:M:S, D-H, D-H:M or D-H:M:S, rounded up. None for anything else, such as "infinite"."""
+    """Reads Slurm's M, M:S, H:M:S, D-H, D-H:M or D-H:M:S, and rounds up. Returns None for anything else, such as
+    "infinite"."""
     match = re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", text.strip())
     if not match:
         return None
@@ -68,7 +71,7 @@ def minutes_of(text: str) -> int | None:
 
 
 def partition(name: str | None) -> Partition | None:
-    """The named partition, or the default one."""
+    """Returns the named partition, or the default one."""
     flags = ("--all", "--noheader", "--exact", "--format=%P|%X|%Y|%l")
     for listed, sockets, cores, limit in _rows("sinfo", *flags, fields=4):
         wanted = listed.rstrip("*") in name.split(",") if name else listed.endswith("*")

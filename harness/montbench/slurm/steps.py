@@ -20,14 +20,14 @@ _CONTROLLER_IS_BUSY = re.compile(
 
 
 def was_not_started(outcome: Outcome) -> bool:
-    """Whether srun gave up on a busy controller, which says nothing of what it was to start."""
+    """It is true if srun gave up on a busy controller, which says nothing of what it was to start."""
     is_quiet = not outcome.records and not complaint_in(outcome.errors) and not _OWN_FAULT.search(outcome.errors)
     return bool(outcome.problem and is_quiet and _CONTROLLER_IS_BUSY.search(outcome.errors))
 
 
 def was_signalled(outcome: Outcome) -> bool:
-    said = outcome.errors + outcome.output
-    return outcome.code in _SIGNALLED and not complaint_in(said) and not _OWN_FAULT.search(said)
+    printed = outcome.errors + outcome.output
+    return outcome.code in _SIGNALLED and not complaint_in(printed) and not _OWN_FAULT.search(printed)
 
 
 def stop_if_job_is_ending(outcome: Outcome) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import tomlkit
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -26,7 +27,6 @@ else:
 MAX_SPEC_BYTES = 1 << 16
 # The TOML parser's time and memory are quadratic in the parts of a dotted key.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){16}""")
-_OVERRIDE = re.compile(r"^[ \t]*\[override\].*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 _SIZE_KEYS = ("bits", "exp_bits", "delay_ns")
 _TABLES: dict[str, type[Table]] = {"experiment": Experiment, "target": Target, "trace": Traced, "override": Override}
 _NAMED_TABLES: dict[str, type[Table]] = {"engine": OwnEngine, "toolchain": Toolchain}
@@ -38,19 +38,21 @@ class SpecFile:
     text: str
     spec: Spec
     folder: Path
-    """Where the files that it names are looked for."""
+    """The files that the spec names are looked for here."""
 
-    def knowing(self, own: OwnEngines) -> "SpecFile":
-        """Read again, and checked against what its own engines have declared."""
-        return replace(self, spec=parse_spec(self.text, f"{self.name}.toml", own)) if own else self
+    def knowing(self, own_engines: OwnEngines) -> "SpecFile":
+        """Returns the spec read again, and checked against what its own engines have declared."""
+        return replace(self, spec=parse_spec(self.text, f"{self.name}.toml", own_engines)) if own_engines else self
 
-    def overridden(self, **given: list[int] | None) -> "SpecFile":
-        """With an [override] table at the end of its text, which a run folder then keeps."""
-        if not any(given.values()):
+    def overridden(self, **flags: list[int] | None) -> "SpecFile":
+        """Puts --cores and --bits into the spec's [override] table, which a run folder then keeps."""
+        if not any(flags.values()):
             return self
-        keys = {key: list(given.get(key) or values) for key, values in self.spec.override}
-        table = "".join(f"{key} = {values}\n" for key, values in keys.items() if values)
-        text = _OVERRIDE.sub("", self.text).rstrip() + f"\n\n[override]\n{table}"
+        table = {key: list(flags.get(key) or values) for key, values in self.spec.override}
+        document = tomlkit.parse(self.text)
+        heading = next((key for key in document if key.lower() == "override"), "override")
+        document[heading] = {key: values for key, values in table.items() if values}
+        text = tomlkit.dumps(document)
         return replace(self, text=text, spec=parse_spec(text, f"{self.name}.toml with --cores or --bits"))
 
 
@@ -79,37 +81,60 @@ def load_spec(path: Path) -> SpecFile:
     return SpecFile(path.stem, text, parse_spec(text, str(path)), path.absolute().parent)
 
 
-def parse_spec(text: str, source: str = "spec", own: OwnEngines | None = None) -> Spec:
-    if deep := _DEEP_KEY.search(text):
-        number = text.count("\n", 0, deep.start()) + 1
+def parse_spec(text: str, source: str = "spec", own_engines: OwnEngines | None = None) -> Spec:
+    deep_key = _DEEP_KEY.search(text)
+    if deep_key:
+        number = text.count("\n", 0, deep_key.start()) + 1
         raise UsageError(f"{source}, line {number}: the limit for a dotted key is 16 parts")
     try:
-        keys = _lower_keys(tomllib.loads(text))
-        declared = {table: keys[table] for table in _NAMED_TABLES if isinstance(keys.get(table), dict)}
-        declared["engine"] = {name: (own or {}).get(name) for name in declared.get("engine", ())}
-        return Spec.model_validate(keys, context=declared)
+        return _validated(_lower_keys(tomllib.loads(text)), own_engines or {})
     except ValidationError as error:
-        # A misspelt key also leaves the right one missing, and the misspelling is the cause.
-        problem = min(error.errors(include_url=False), key=lambda details: details["type"] != "extra_forbidden")
+        problem = _main_problem(error)
         line = _line_of(text, problem["loc"])
         raise UsageError(f"{source}{f', line {line}' if line else ''}: {_explain(problem)}") from None
     except (ValueError, RecursionError) as error:
-        hint = '. Quotes must be straight ones, like "this"' if re.search("[\u201c\u201d\u2018\u2019]", text) else ""
-        if not hint and (grouped := re.search(r"^[^#\n]*?(?:= *\d{1,3},\d{3}|\b\d{1,3},0\d\d)\b", text, re.MULTILINE)):
-            hint = f". Write numbers without commas, such as 2048, in: {grouped[0].strip()[-60:]}"
-        raise UsageError(f"{source} is not valid TOML: {error}{hint}") from None
+        raise UsageError(f"{source} is not valid TOML: {error}{_syntax_hint(text)}") from None
+
+
+def spec_from_keys(name: str, keys: dict[str, Any], folder: Path) -> SpecFile:
+    """Makes a spec that no user has typed, so its errors name no line."""
+    try:
+        return SpecFile(name, tomlkit.dumps(keys), _validated(keys, {}), folder)
+    except ValidationError as error:
+        raise UsageError(_explain(_main_problem(error))) from None
+
+
+def _validated(keys: dict[str, Any], own_engines: OwnEngines) -> Spec:
+    declared = {table: keys[table] for table in _NAMED_TABLES if isinstance(keys.get(table), dict)}
+    declared["engine"] = {name: own_engines.get(name) for name in declared.get("engine", ())}
+    return Spec.model_validate(keys, context=declared)
+
+
+def _main_problem(error: ValidationError) -> ErrorDetails:
+    """A misspelt key also leaves the right one missing, and the misspelling is the cause."""
+    return min(error.errors(include_url=False), key=lambda details: details["type"] != "extra_forbidden")
+
+
+def _syntax_hint(text: str) -> str:
+    if re.search("[\u201c\u201d\u2018\u2019]", text):
+        return '. Quotes must be straight ones, like "this"'
+    with_commas = re.search(r"^[^#\n]*?(?:= *\d{1,3},\d{3}|\b\d{1,3},0\d\d)\b", text, re.MULTILINE)
+    if with_commas:
+        return f". Write numbers without commas, such as 2048, in: {with_commas[0].strip()[-60:]}"
+    return ""
 
 
 def refuse_thousands_commas(given: SpecFile) -> None:
-    """For a new run. TOML reads [8,192] as two sizes. Only whole words, such as [256,512], surely mean two."""
+    """TOML reads [8,192] as two sizes, so a new run refuses that. Only whole words, such as [256,512], surely mean
+    two."""
     text = re.sub("#.*", "", given.text.lower())
     for sizes in re.finditer(rf"\b(?:{'|'.join(_SIZE_KEYS)})\W?\s*=\s*\[[^\]]*", text):
-        for found in re.finditer(r"(?<![\w.])(?=([1-9]\d{0,2}),(\d{3})\b)", sizes[0]):
-            if int(found[1]) % 64 or int(found[2]) % 64:
-                line = text.count("\n", 0, sizes.start() + found.start()) + 1
+        for pair in re.finditer(r"(?<![\w.])(?=([1-9]\d{0,2}),(\d{3})\b)", sizes[0]):
+            if int(pair[1]) % 64 or int(pair[2]) % 64:
+                line = text.count("\n", 0, sizes.start() + pair.start()) + 1
                 raise UsageError(
-                    f"{given.name}, line {line}: {found[1]},{found[2]} would be read as two numbers. For one, write "
-                    f"{found[1]}{found[2]}. For two, put a space after the comma"
+                    f"{given.name}, line {line}: {pair[1]},{pair[2]} would be read as two numbers. For one, write "
+                    f"{pair[1]}{pair[2]}. For two, put a space after the comma"
                 )
 
 
@@ -164,7 +189,7 @@ def _line_of(text: str, location: tuple[int | str, ...]) -> int | None:
     at = None
     for key, following in itertools.pairwise([*location, None]):
         start = re.compile(rf"^[ \t]*(\[+ *)?(\w+\.)?[\"']?{re.escape(str(key))}[\"']?\s*[=.\]]", re.I | re.M)
-        found = [match.start() for match in start.finditer(text, at or 0)]
-        index = following if isinstance(following, int) and following < len(found) and key in _TABLES else 0
-        at = found[index] if found else at
+        places = [match.start() for match in start.finditer(text, at or 0)]
+        index = following if isinstance(following, int) and following < len(places) and key in _TABLES else 0
+        at = places[index] if places else at
     return None if at is None else text.count("\n", 0, at) + 1

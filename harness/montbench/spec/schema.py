@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, create
 from montbench.base.resources import study_names
 from montbench.base.wording import unknown
 from montbench.spec.tables import OwnEngines, Table, Toolchains
-from montbench.vocabulary.engines import PEER, SEQ, Engine
+from montbench.vocabulary.engines import PEER, SEQ, Algorithm, Engine
 from montbench.vocabulary.point import Point, without_ignored
 from montbench.vocabulary.settings import PARAMETER, SETTINGS, BuildVariant, Settings
 from montbench.vocabulary.values import (
@@ -44,20 +44,20 @@ _OPS_OF_KEY = {key: setting.ops for key, setting in SETTINGS.items()} | {
 
 
 class Target(Table):
-    """A speed that a benchmark should reach, as a multiple of the fastest engine in `against`."""
+    """A benchmark should reach this speed, as a multiple of the fastest engine in `against`."""
 
     engines: Many[EngineName]
     at_least: Annotated[float, Field(gt=0, strict=True)]
     against: Many[EngineName] = ()
     on_same_cores: Switch = False
-    """Otherwise those engines have one."""
+    """Without this, the engines in `against` have one core."""
     kernel: Many[Kernel] = ()
     bits: Many[Bits] = ()
     cores: Many[Cores] = ()
 
 
 class Traced(Table):
-    """The points that get a timeline."""
+    """This says which points get a timeline."""
 
     bits: Bits = 8192
     """The experiment's nearest size stands for it."""
@@ -66,7 +66,7 @@ class Traced(Table):
 
 
 class Override(Table):
-    """What --cores and --bits put in every experiment."""
+    """This holds what --cores and --bits put in every experiment."""
 
     cores: Many[Cores] = ()
     bits: Many[Bits] = ()
@@ -89,6 +89,18 @@ else:  # a list of values for each setting
     _Swept = create_model("_Swept", __base__=_Work, **_lists)
 
 
+def _check_parameter(name: str, values: Iterable[int], algs: Collection[Algorithm]) -> None:
+    declared = dict.fromkeys(key for alg in algs for key in alg.parameters or ())
+    if not declared:
+        raise ValueError("no engine of this experiment declares any")
+    if name not in declared:
+        raise ValueError(unknown("parameter", name, declared))
+    for alg, value in itertools.product(algs, values):
+        limits = (alg.parameters or {}).get(name)
+        if limits and not limits.least <= value <= limits.most:
+            raise ValueError(f"{alg.name} takes {name} from {limits.least:,} to {limits.most:,}, not {value:,}")
+
+
 class Experiment(_Swept):
     parameters: dict[str, Many[Annotated[int, whole(0, (1 << 63) - 1)]]] = Field(default_factory=dict)
     scaling: Annotated[str, one_of("scaling", ("strong", "weak"))] = "strong"
@@ -106,38 +118,51 @@ class Experiment(_Swept):
     sampling_time: Seconds | None = None
     target: Many[Target] = ()
     _levels: dict[str, str] = PrivateAttr(default_factory=dict)
-    """Of the toolchains that name their own."""
+    """These are the optimisation levels of the toolchains that name their own."""
 
     @model_validator(mode="after")
-    def _keys_agree(self) -> "Experiment":
+    def _keys_suit_the_op(self) -> "Experiment":
         for key in sorted(self.model_fields_set & _OPS_OF_KEY.keys()):
             if self.op not in _OPS_OF_KEY[key]:
                 raise ValueError(f'{key} needs op = "{_OPS_OF_KEY[key][0]}"')
         least, most = (512, 32_768) if self.op in RSA_OPS else (3 if self.op == "prime" else 2, MAX_BITS)
         if not least <= min(self.bits) <= max(self.bits) <= most:
             raise ValueError(f"{self.op} takes bits from {least} to {most:,}")
-        if self.count_instructions and not {name.runtime for name in self.entrants} <= {SEQ, PEER}:
-            raise ValueError(
-                "instructions are counted for seq and peer engines only: a waiting worker's count means nothing"
-            )
-        if len(self.extrapolate_from) not in (0, 2) or (self.check_extrapolation and not self.extrapolate_from):
+        return self
+
+    @model_validator(mode="after")
+    def _can_extrapolate(self) -> "Experiment":
+        if not self.extrapolate_from and not self.check_extrapolation:
+            return self
+        if len(self.extrapolate_from) != 2:
             raise ValueError("extrapolate_from needs two different exponent lengths, such as [16, 256]")
-        chooses_windows = "window" in self.values_of("exp") or any(each.is_peer for each in self.entrants)
-        if self.extrapolate_from and chooses_windows:
+        if "window" in self.values_of("exp") or any(engine.is_peer for engine in self.entrants):
             raise ValueError(
                 'extrapolate_from needs exp = "bin" or "sdr" and no peer: a window has no fixed cost per bit'
             )
-        undelayable = [name for name in self.engines if name.alg.style == "forking" or name.is_simulated]
+        if any(engine.is_simulated for engine in self.entrants):
+            raise ValueError("a simulated time cannot also be extrapolated")
+        return self
+
+    @model_validator(mode="after")
+    def _keys_suit_the_engines(self) -> "Experiment":
+        if self.count_instructions and not {engine.runtime for engine in self.entrants} <= {SEQ, PEER}:
+            raise ValueError(
+                "instructions are counted for seq and peer engines only: a waiting worker's count means nothing"
+            )
+        undelayable = [engine for engine in self.engines if engine.alg.style == "forking" or engine.is_simulated]
         if any(self.values_of("delay_ns")) and undelayable:
             raise ValueError(f"delay_ns delays the real messages of a team, and cannot slow {undelayable[0]}")
-        if self.values_of("threads_per_rank") != (1,) and not any(each.is_hybrid for each in self.engines):
+        if self.values_of("threads_per_rank") != (1,) and not any(engine.is_hybrid for engine in self.engines):
             raise ValueError("threads_per_rank needs an engine such as hybrid:pfios or hybrid:pshs")
-        if self.extrapolate_from and any(each.is_simulated for each in self.entrants):
-            raise ValueError("a simulated time cannot also be extrapolated")
-        if self.baseline.is_simulated and not all(each.is_simulated for each in self.engines):
+        if self.baseline.is_simulated and not all(engine.is_simulated for engine in self.engines):
             raise ValueError("a measured time cannot have a simulated baseline")
-        if self.values_of("toolchain") and any(each.is_simulated for each in self.entrants):
+        if self.values_of("toolchain") and any(engine.is_simulated for engine in self.entrants):
             raise ValueError("smpicc builds every simulated engine, so it cannot have a toolchain")
+        return self
+
+    @model_validator(mode="after")
+    def _measures_its_targets(self) -> "Experiment":
         for target in self.target:
             absent = [
                 *(set(target.engines + target.against) - set(self.entrants)),
@@ -152,16 +177,11 @@ class Experiment(_Swept):
     @field_validator("parameters")
     @classmethod
     def _engines_have_them(cls, swept: dict[str, tuple[int, ...]], info: ValidationInfo) -> dict[str, tuple[int, ...]]:
-        algs = [name.alg for name in (*info.data.get("engines", ()), info.data.get("baseline")) if name]
-        declared = [(alg.name, *pair) for alg in algs for pair in (alg.parameters or {}).items()]
-        for name, values in swept.items() if all(alg.parameters is not None for alg in algs) else ():
-            if not declared:
-                raise ValueError("no engine of this experiment declares any")
-            if name not in (names := dict.fromkeys(each for _, each, _ in declared)):
-                raise ValueError(unknown("parameter", name, names))
-            for (whose, each, limits), value in itertools.product(declared, values):
-                if each == name and not limits.least <= value <= limits.most:
-                    raise ValueError(f"{whose} takes {name} from {limits.least:,} to {limits.most:,}, not {value:,}")
+        algs = [engine.alg for engine in (*info.data.get("engines", ()), info.data.get("baseline")) if engine]
+        if any(alg.parameters is None for alg in algs):  # the spec is checked again once that engine is compiled
+            return swept
+        for name, values in swept.items():
+            _check_parameter(name, values, algs)
         return swept
 
     @model_validator(mode="after")
@@ -172,17 +192,21 @@ class Experiment(_Swept):
             raise ValueError('weak scaling needs op = "mul"')
         if not self.teams:
             raise ValueError("weak scaling needs a parallel engine")
-        for name in (name for name in self.engines if name != self.baseline):
-            if not (growth := name.alg.growth):
+        for engine in self.engines:
+            growth = engine.alg.growth
+            if engine == self.baseline:
+                continue
+            if not growth:
                 raise ValueError(
-                    f"weak scaling needs work that grows as a power of the size, and that of {name} does not"
+                    f"weak scaling needs work that grows as a power of the size, and that of {engine} does not"
                 )
             if growth != self.growth:
                 raise ValueError(
-                    f"the work of {name} grows as the size to the power {growth:g}, and another engine's to "
+                    f"the work of {engine} grows as the size to the power {growth:g}, and another engine's to "
                     f"{self.growth:g}. Weak scaling needs an experiment for each"
                 )
-        if (largest := self.size_on(max(self.cores, default=1), max(self.bits))) > MAX_BITS:
+        largest = self.size_on(max(self.cores, default=1), max(self.bits))
+        if largest > MAX_BITS:
             raise ValueError(f"weak scaling would grow the size to {largest:,} bits, and the limit is {MAX_BITS:,}")
         return self
 
@@ -192,11 +216,12 @@ class Experiment(_Swept):
 
     @property
     def growth(self) -> float:
-        """The power of the size that its parallel engines' work grows as."""
+        """The work of its parallel engines grows as the size to this power."""
         return next(filter(None, (name.alg.growth for name in self.teams)), 2)
 
     def size_on(self, cores: int, bits: int) -> int:
-        """What one of its `bits` comes to. Under weak scaling, the work of each core stays the same."""
+        """Returns what one of its `bits` comes to on so many cores. Under weak scaling, the work of each core stays the
+        same."""
         return round(bits * cores ** (1 / self.growth)) if self.is_weak else bits
 
     def sizes_on(self, cores: int) -> list[int]:
@@ -206,18 +231,19 @@ class Experiment(_Swept):
         return [(self.size_on(cores, bits), cores) for bits, cores in itertools.product(sorted(self.bits), counts)]
 
     def origin_of(self, point: Point) -> Point | None:
-        """Under weak scaling, the point on one core that a team's has grown from."""
+        """Returns the point on one core that a team's has grown from, under weak scaling."""
         if not self.is_weak or point.engine not in self.engines or not point.engine.is_parallel:
             return None
         sizes = (bits for bits in self.bits if self.size_on(point.cores, bits) == point.bits)
         return next((point.on_one_core.model_copy(update={"bits": bits}) for bits in sizes), None)
 
     def traced_products(self, point: Point) -> int:
-        """0 if the point gets no timeline."""
-        if not (asked := self.trace) or point.cores not in asked.cores or not point.engine.is_parallel:
+        """Returns 0 if the point gets no timeline."""
+        asked = self.trace
+        if not asked or point.cores not in asked.cores or not point.engine.is_parallel:
             return 0
         nearest = min(self.sizes_on(point.cores), key=lambda bits: abs(math.log(bits / asked.bits)))
-        return asked.products * (point.bits == nearest)
+        return asked.products if point.bits == nearest else 0
 
     @property
     def entrants(self) -> tuple[Engine, ...]:
@@ -225,7 +251,7 @@ class Experiment(_Swept):
 
     @property
     def teams(self) -> list[Engine]:
-        """Its parallel engines."""
+        """These are its parallel engines."""
         return [engine for engine in self.engines if engine.is_parallel]
 
     def values_of(self, setting: str) -> tuple[Any, ...]:
@@ -242,7 +268,7 @@ class Experiment(_Swept):
 
     @property
     def sweeps_splits(self) -> bool:
-        return "threads_per_rank" in self.swept_keys and any(each.is_hybrid for each in self.engines)
+        return "threads_per_rank" in self.swept_keys and any(engine.is_hybrid for engine in self.engines)
 
     def _with_level(self, settings: Settings) -> Settings:
         level = self._levels.get(settings.build.toolchain)
@@ -254,7 +280,7 @@ class Experiment(_Swept):
         return [self._with_level(Settings(toolchain=name, word=word, opt=opt)).build for name, word, opt in choices]
 
     def variants(self) -> Iterator[Settings]:
-        """Every combination that it sweeps."""
+        """Yields every combination of settings that it sweeps."""
         keys = [key for key in self.setting_keys if self.values_of(key) and self.op in _OPS_OF_KEY.get(key, OPS)]
         for values in itertools.product(*map(self.values_of, keys)):
             yield self._with_level(Settings().but(**dict(zip(keys, values, strict=True))))
@@ -267,12 +293,15 @@ class Experiment(_Swept):
 
 
 def _with_override(experiment: Any, keys: dict[str, list[int]]) -> Any:
-    """An experiment as it was typed. A target is kept where it is still measured."""
+    """Changes an experiment as it was typed. A target is kept where it is still measured."""
     if not isinstance(experiment, dict):
         return experiment
     changed: dict[str, Any] = {key: value for key, value in experiment.items() if key != "target"} | keys
-    changed |= {"or_most_cores": False} if "cores" in keys else {}
-    for target in as_list(experiment["target"]) if "target" in experiment else ():
+    if "cores" in keys:
+        changed["or_most_cores"] = False
+    if "target" not in experiment:
+        return changed
+    for target in as_list(experiment["target"]):
         named = [key for key in keys if isinstance(target, dict) and key in target]
         kept = {key: [value for value in as_list(target[key]) if value in keys[key]] for key in named}
         if all(kept.values()):
@@ -305,7 +334,7 @@ class Spec(Table):
     @classmethod
     def _overridden(cls, given: Any, info: ValidationInfo) -> Any:
         keys = {key: list(values) for key, values in info.data.get("override", ()) if values}
-        return [_with_override(each, keys) for each in as_list(given)] if keys else given
+        return [_with_override(experiment, keys) for experiment in as_list(given)] if keys else given
 
     @model_validator(mode="after")
     def _names_differ(self) -> "Spec":
@@ -320,7 +349,8 @@ class Spec(Table):
     def _has_one_source_of_levels(self) -> "Spec":
         for experiment in self.experiment:
             for name in experiment.values_of("toolchain"):
-                if name in self.toolchain and (level := self.toolchain[name].level):
+                level = self.toolchain[name].level if name in self.toolchain else ""
+                if level:
                     if "opt" in experiment.model_fields_set:
                         raise ValueError(f"toolchain {name} has {level}, so {experiment.name!r} cannot also set `opt`")
                     experiment._levels[name] = level
@@ -328,12 +358,12 @@ class Spec(Table):
 
     @property
     def own_engines(self) -> list[str]:
-        """The names of those that it measures."""
+        """These are the names of the user's own engines that it measures."""
         return list(dict.fromkeys(name.alg.name for e in self.experiment for name in e.entrants if name.is_own))
 
     @property
     def studies(self) -> list[str]:
-        """The one that it names, and those whose kind of work it has."""
+        """These are the study that it names, and the studies whose kind of work it has."""
         implied = {"instructions" for e in self.experiment if e.count_instructions}
         implied |= {"hybrid" for e in self.experiment if e.sweeps_splits}
         implied |= {"rsa" for e in self.experiment if e.op in RSA_OPS}

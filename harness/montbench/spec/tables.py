@@ -22,7 +22,7 @@ class Table(BaseModel):
 
 
 def _words(value: object) -> str:
-    text = " ".join(value) if isinstance(value, list) and all(isinstance(each, str) for each in value) else value
+    text = " ".join(value) if isinstance(value, list) and all(isinstance(item, str) for item in value) else value
     if not isinstance(text, str) or not "".join(text.split()).isprintable():
         raise ValueError(f"expected text in quotes, as you would type it in a shell, not {value!r:.60}")
     try:
@@ -36,7 +36,7 @@ Words = Annotated[str, BeforeValidator(_words)]
 
 
 def level_in(flags: Iterable[str]) -> str:
-    """The optimisation level that holds, if they name any."""
+    """Returns the optimisation level that holds, if the flags name any."""
     level = ""
     for flag in flags:
         if _INEXACT.fullmatch(flag):
@@ -66,8 +66,9 @@ class Toolchain(Table):
 
 
 def _without_level(libs: str) -> str:
-    for flag in (flag for flag in shlex.split(libs) if flag.startswith("-O")):
-        raise ValueError(f"{flag} would make the results name a level that did not run. Use the experiment's `opt`")
+    for flag in shlex.split(libs):
+        if flag.startswith("-O"):
+            raise ValueError(f"{flag} would make the results name a level that did not run. Use the experiment's `opt`")
     return libs
 
 

@@ -29,14 +29,15 @@ def choosing_libraries(spec: Spec) -> list[Environment]:
 
 
 def refuse_build_variables(spec: Spec) -> None:
-    """For a new run. A stored one gets a caveat."""
-    for name in filter(_READ_BY_THE_BUILD.fullmatch, _named(spec)):
-        raise UsageError(
-            f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt`, "
-            "`word` or `toolchain` instead"
-        )
-    if CLOCK_REQUEST in _named(spec):
-        raise UsageError(f"env sets {CLOCK_REQUEST}, which would change the clock for ranks and not for their baseline")
+    """Only a new run is refused. A stored one gets a caveat."""
+    for name in _named(spec):
+        if _READ_BY_THE_BUILD.fullmatch(name):
+            raise UsageError(
+                f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt`, "
+                "`word` or `toolchain` instead"
+            )
+        if name == CLOCK_REQUEST:
+            raise UsageError(f"env sets {name}, which would change the clock for ranks and not for their baseline")
 
 
 def variable_caveats(spec: Spec) -> list[str]:

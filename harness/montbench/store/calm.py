@@ -9,6 +9,8 @@ The reference is the reading that like cores sustain while the same cores are bu
  - A neighbour may stay on one core, so the quickest of the like cores speaks for them all.
  - A cold laptop may boost for half a minute, so the first third of a run's readings set no reference.
  - Most launches may be disturbed, so the reference is a low quantile of the rest.
+
+For example, if the reference is 100 µs and 7% is allowed, then a sample with readings of 101 and 106 µs is calm.
 """
 
 import operator
@@ -27,7 +29,11 @@ _FEWEST_TO_JUDGE, _MOST_TO_JUDGE = 3, 8  # of a team's latest launches, which sh
 _SHARE_IN_REACH = 0.2  # of the points in those launches, that must have had a calm sample
 
 
-class _Likeness(NamedTuple):
+# Each core is a node and a CPU.
+_Cores = frozenset[tuple[int, int]]
+
+
+class _CoreClass(NamedTuple):
     """Cores for which this is equal run at one speed when all are calm. Each build has its own calibration loop."""
 
     build: str
@@ -37,25 +43,32 @@ class _Likeness(NamedTuple):
 
 
 class _Team(NamedTuple):
-    busy: frozenset[tuple[int, int]]
-    """Each core is a node and a CPU."""
-    workers: list[_Likeness]
+    """These are the cores of one point, and the class of each worker's core."""
+
+    busy: _Cores
+    workers: list[_CoreClass]
 
 
 def _sustained(readings: Sequence[float]) -> float:
-    """Takes them in the order of time."""
+    """Returns the reference among readings that are in the order of time."""
     later = sorted(readings[len(readings) // 3 :])
     return later[int(_QUICKER_SHARE * len(later))]
 
 
 class CalmJudge:
+    """It learns the references from a run's lines, and then judges their samples."""
+
     def __init__(self, machine: Machine, lines: Iterable[Launch] = ()) -> None:
         self._binder = Binder(machine)
         self._cpus = {cpu.number: cpu for cpu in machine.shared_cpus}
+        # The readings in the order of time, by the class of the core and by all the cores that were busy with it.
+        self._readings: dict[_CoreClass, dict[_Cores, list[float]]] = defaultdict(dict)
+        # These two only save work. Their key is a point and the number of workers that it used.
         self._teams: dict[tuple[Point, int], _Team] = {}
-        self._readings: dict[_Likeness, dict[frozenset[tuple[int, int]], list[float]]] = defaultdict(dict)
         self._references: dict[tuple[Point, int], list[float]] = {}
+        # The lines of each launch, by its core count and then by its number.
         self._launches_by_cores: dict[int, dict[int, list[Launch]]] = defaultdict(dict)
+        # Several lines of a launch may hold the same companion, whose readings must count once.
         self._companions: set[tuple[int, Point]] = set()
         for line in sorted(lines, key=lambda line: line.launch):
             self.learn(line)
@@ -67,11 +80,12 @@ class CalmJudge:
             build = point.settings.build.name
             self._teams[point, workers] = _Team(
                 frozenset((node, cpu.number) for node, cpu in places),
-                [_Likeness(build, node, cpu.socket, (cpu.kind, cpu.grade)) for node, cpu in places],
+                [_CoreClass(build, node, cpu.socket, (cpu.kind, cpu.grade)) for node, cpu in places],
             )
         return self._teams[point, workers]
 
     def learn(self, line: Launch) -> None:
+        """Takes in the readings of a line, and those of the companion that was timed beside it."""
         if line.status != "ok" or not line.calm:
             return
         self._launches_by_cores[line.point.cores].setdefault(line.launch, []).append(line)
@@ -82,15 +96,16 @@ class CalmJudge:
         self._references.clear()
 
     def _add_readings(self, line: Launch) -> None:
+        """Each class of core in the line's team adds one reading: the median of its quickest core."""
         if not line.calm:
             return
         team = self._team(line.point, line.calm.workers)
         by_worker = zip(*(sample.readings_ns for sample in line.calm.samples), strict=True)
-        medians: dict[_Likeness, list[float]] = defaultdict(list)
-        for likeness, readings in zip(team.workers, by_worker, strict=True):
-            medians[likeness].append(statistics.median(readings))
-        for likeness, alike in medians.items():
-            self._readings[likeness].setdefault(team.busy, []).append(min(alike))
+        medians: dict[_CoreClass, list[float]] = defaultdict(list)
+        for core_class, readings in zip(team.workers, by_worker, strict=True):
+            medians[core_class].append(statistics.median(readings))
+        for core_class, alike in medians.items():
+            self._readings[core_class].setdefault(team.busy, []).append(min(alike))
 
     def references(self, point: Point, workers: int) -> list[float]:
         """Returns the reference of each of the point's first workers, in ns. It is empty until all are known.
@@ -99,12 +114,12 @@ class CalmJudge:
         Fewer are never slower, so a larger set's counts too. That exposes a core that was always slowed."""
         if (point, workers) not in self._references:
             team, known = self._team(point, workers), {}
-            for likeness in set(team.workers):
-                readings = [ns for busy, ns in self._readings[likeness].items() if busy >= team.busy]
+            for core_class in set(team.workers):
+                readings = [ns for busy, ns in self._readings[core_class].items() if busy >= team.busy]
                 if not readings:
                     return []
-                known[likeness] = min(map(_sustained, readings))
-            self._references[point, workers] = [known[likeness] for likeness in team.workers]
+                known[core_class] = min(map(_sustained, readings))
+            self._references[point, workers] = [known[core_class] for core_class in team.workers]
         return self._references[point, workers]
 
     def calm_samples(self, line: Launch) -> list[bool]:
@@ -124,8 +139,8 @@ class CalmJudge:
         return (calm, "calm") if calm else (lines, "disturbed")
 
     def is_calm_in_reach(self, cores: int) -> bool:
-        """Many cores are seldom calm all at once, and then waiting is in vain. The latest launches on so many cores
-        tell, or those of a smaller team until there are enough."""
+        """Says whether waiting for calm on so many cores is of any use, since many cores are seldom calm all at once.
+        The latest launches on so many tell, or those of a smaller team until there are enough."""
         for count in sorted(self._launches_by_cores, reverse=True):
             latest = list(self._launches_by_cores[count].values())[-_MOST_TO_JUDGE:]
             if count <= cores and len(latest) >= _FEWEST_TO_JUDGE:

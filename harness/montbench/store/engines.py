@@ -1,12 +1,11 @@
 """The own engines of a run folder: their sources and compiled files under engines/, and engines.json.
 
-They are compiled once, before the first launch. Only `run` and `submit` come here.
+They are compiled once, before the first launch.
 """
 
 import contextlib
 import hashlib
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,16 +30,16 @@ _NAME = "engines.json"
 
 class KeptEngine(BaseModel):
     home: str
-    """Where its sources were."""
+    """Its sources were here."""
     sources: dict[str, str] = Field(min_length=1)
-    """The SHA-256 of each, by its path from there. The main one is first."""
+    """Each source has its SHA-256, by its path from there. The main one is first."""
     commands: dict[str, str]
     compiled: dict[str, str]
-    """Both by build."""
+    """This and the commands have an entry for each build."""
     declared: Declared | None = None
 
     def home_in(self, folder: Path, name: str) -> Path:
-        """Deep enough that a path with .. stays inside."""
+        """Returns where the copies of its sources are. That is deep enough that a path with .. stays inside."""
         depth = max(Path(path).parts.count("..") for path in self.sources)
         return folder.joinpath("engines", name, "source", *["below"] * depth)
 
@@ -57,11 +56,9 @@ def _kept_in(folder: RunFolder) -> dict[str, KeptEngine]:
     return folder.read_model(_NAME, KeptEngines).engines if (folder.path / _NAME).exists() else {}
 
 
-def as_declared(given: SpecFile, folder: Path | None) -> SpecFile:
-    """With what the engines in a run folder or a draft have declared."""
-    return (
-        given.knowing({name: kept.declared for name, kept in _kept_in(RunFolder(folder)).items()}) if folder else given
-    )
+def as_declared(given: SpecFile, folder: RunFolder) -> SpecFile:
+    """Returns the spec with what the engines in a run folder or a draft have declared."""
+    return given.knowing({name: kept.declared for name, kept in _kept_in(folder).items()})
 
 
 def sources_of(given: SpecFile) -> list[Source]:
@@ -84,17 +81,20 @@ def _changed(kept: KeptEngine, home: Path) -> list[Path]:
 
 
 def engine_changes(folder: RunFolder, given: SpecFile) -> Iterator[str]:
-    """Whatever differs from what the folder's launches ran."""
+    """Yields whatever differs from what the folder's launches ran."""
     engines = _kept_in(folder)
     for source in sources_of(given):
-        if not (kept := engines.get(name := source.name)):
+        name, kept = source.name, engines.get(source.name)
+        if not kept:
             raise UsageError(f"{folder.path / _NAME} is missing or damaged: it lacks the engine {name}")
         changed = _changed(kept, source.home) or _changed(kept, kept.home_in(folder.path, name))
         for variant in builds_of_engine(given.spec, name):
             path = compiled_path(folder.path, name, variant)
-            changed += [path] * (sha256_of(path) != kept.compiled.get(variant.name))
+            if sha256_of(path) != kept.compiled.get(variant.name):
+                changed.append(path)
         yield from (f"engine {name}: {path} {'has changed' if path.exists() else 'is gone'}" for path in changed)
-        if not changed and (edited := [path for path in _changed(kept, Path(kept.home)) if path.exists()]):
+        edited = [path for path in _changed(kept, Path(kept.home)) if path.exists()]
+        if edited and not changed:
             warn(f"{edited[0]} has changed since. This run goes on with the copy in its folder")
 
 
@@ -104,14 +104,17 @@ def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binari
     declared = None
     for variant in builds_of_engine(given.spec, name):
         compiler = describe(runner, binaries, SEQ.binary, variant).engine_compiler
-        (path := compiled_path(draft, name, variant)).parent.mkdir(parents=True, exist_ok=True)
+        path = compiled_path(draft, name, variant)
+        path.parent.mkdir(parents=True, exist_ok=True)
         commands[variant.name] = compile_engine(runner, source, compiler, path)
         compiled[variant.name] = sha256_of(path)
         for file in files_of(runner, source, compiler, path.parent):
             files.setdefault(file, (source.home / file).read_bytes())
-        if (found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)) and found.engine:
-            refuse_unfit_engine(given.spec, name, declared := found.engine)
-            refuse_shadowed_library(source, found.library_files)
+        loaded = inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)
+        if loaded and loaded.engine:
+            declared = loaded.engine
+            refuse_unfit_engine(given.spec, name, declared)
+            refuse_shadowed_library(source, loaded.library_files)
     digests = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
     kept = KeptEngine(home=str(source.home), sources=digests, commands=commands, compiled=compiled, declared=declared)
     for file, data in files.items():
@@ -120,40 +123,35 @@ def _compile_into(draft: Path, runner: Runner, given: SpecFile, binaries: Binari
 
 
 @contextlib.contextmanager
-def drafted(runner: Runner, given: SpecFile, binaries: Binaries, near: Path) -> Iterator[Path | None]:
-    """Compiles them aside, so that a mistake leaves no run folder behind."""
-    if not (sources := sources_of(given)):
-        yield None
-        return
-    for source in sources:
-        source.check()
+def drafted(runner: Runner, given: SpecFile, binaries: Binaries, near: Path) -> Iterator[RunFolder]:
+    """Compiles the spec's own engines aside, so that a mistake leaves no run folder behind."""
     with scratch_folder(near) as draft:
-        engines = {source.name: _compile_into(draft, runner, given, binaries, source) for source in sources}
-        RunFolder(draft).write_model(_NAME, KeptEngines(engines=engines))
-        as_declared(given, draft)
-        yield draft
+        engines = {source.name: _compile_into(draft, runner, given, binaries, source) for source in sources_of(given)}
+        if engines:
+            RunFolder(draft).write_model(_NAME, KeptEngines(engines=engines))
+        yield RunFolder(draft)
 
 
-def keep(folder: RunFolder, draft: Path) -> None:
-    """Moves the drafted engines into the run folder, in the place of any that an earlier try left."""
-    for path in [*(draft / "engines").rglob("*"), draft / _NAME]:
+def keep(folder: RunFolder, draft: RunFolder) -> None:
+    """Copies the drafted engines into the run folder, in the place of any that an earlier try left."""
+    for path in [*(draft.path / "engines").rglob("*"), draft.path / _NAME]:
         if path.is_file():
-            write_whole(folder.path / path.relative_to(draft), path.read_bytes())
-    shutil.rmtree(draft)
+            write_whole(folder.path / path.relative_to(draft.path), path.read_bytes())
 
 
 def engine_records(
     runner: Runner, given: SpecFile, binaries: Binaries, folder: RunFolder
 ) -> dict[str, OwnEngineRecord]:
-    """With the libraries that they load here and now."""
+    """Describes the folder's engines, with the libraries that they load here and now."""
     records = {}
     for name, kept in _kept_in(folder).items():
         brought: set[str] = set()
         for variant in builds_of_engine(given.spec, name):
             path = compiled_path(folder.path, name, variant)
-            if found := inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path):
+            loaded = inspect_engine(runner, binaries.path(SEQ.binary, variant), name, path)
+            if loaded:
                 usual = describe(runner, binaries, SEQ.binary, variant).library_files
-                brought |= set(found.library_files) - {str(path.resolve()), *usual}
+                brought |= set(loaded.library_files) - {str(path.resolve()), *usual}
         libraries = {path: sha256_of(Path(path)) for path in sorted(brought)}
         records[name] = OwnEngineRecord(
             sources=kept.sources, commands=kept.commands, library_files=libraries, declared=kept.declared

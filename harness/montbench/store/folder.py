@@ -1,18 +1,14 @@
 """A run folder. Apart from the logs of launches, every file is replaced whole."""
 
 import contextlib
-import errno
-import fcntl
 import json
 import os
-import re
-import socket
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from montbench.base.errors import UsageError
@@ -22,19 +18,17 @@ from montbench.plan.entries import Plan
 from montbench.plan.goal import Goal
 from montbench.plan.schedule import Turn, schedule, still_missing
 from montbench.slurm.job import SCRIPT_NAME, Job
-from montbench.slurm.query import job_state
-from montbench.spec.load import load_spec
+from montbench.spec.load import load_spec, parse_spec
 from montbench.spec.schema import Spec
 from montbench.store import migrate
 from montbench.store.command import LastCommand
-from montbench.store.edits import spec_as_run
 from montbench.store.log import MALFORMED, check_schema, read_log
 from montbench.store.outputs import DATA, LIST_NAME, Outputs
 from montbench.vocabulary.engines import OwnEngines
 from montbench.vocabulary.records import Launch
 
 Model = TypeVar("Model", bound=BaseModel)
-_SIGNATURE = re.compile(r"process (\d+) on ([^\s,]*)(?:, job (\d+))?")
+_LOCK_SECONDS = 1  # status and submit hold the lock briefly, and a job can start while they do
 
 
 @dataclass(frozen=True)
@@ -46,10 +40,8 @@ class StoredRun:
     launches: list[Launch] = field(default_factory=list)
     probes: list[Launch] = field(default_factory=list)
     damaged_lines: dict[str, list[int]] = field(default_factory=dict)
-    """By the name of their file."""
+    """These are the lines' numbers, by the name of their file."""
     retried: int = 0
-    spec_edits: list[str] = field(default_factory=list)
-    """How spec.toml now differs from what was run."""
 
     @property
     def launch_count(self) -> int:
@@ -70,7 +62,7 @@ class StoredRun:
 
     @property
     def is_out_of_time(self) -> bool:
-        """Then not even the minimum launches are made."""
+        """If it is, not even the minimum launches are made."""
         return self.spec.strict_budget and self.seconds_left <= 0
 
     @property
@@ -87,31 +79,17 @@ class StoredRun:
         return replace(self, spec=self.spec.with_only(kept), plan=self.plan.model_copy(update={"entries": entries}))
 
     def missing_turns(self, retry: bool = False) -> list[Turn]:
-        """The turns of the minimum rounds that it lacks. With `retry`, also those of extra rounds that failed."""
+        """Returns the turns of the minimum rounds that it lacks. With `retry`, it adds those of extra rounds that
+        failed."""
         failed = [Turn(x.point, x.round, x.profiled) for x in self.launches if retry and x.status == "failed"]
         turns = schedule(self.asked_plan) + [turn for turn in failed if self.goal.covers(turn.point.experiment)]
         return still_missing(list(dict.fromkeys(turns)), self.launches, retry)
 
 
 class Jobs(Stored):
-    """jobs.json: the jobs submitted for a folder, oldest first."""
+    """jobs.json lists the jobs submitted for a folder, oldest first."""
 
     jobs: list[Job] = Field(default=[])
-
-
-def _sign(lock: IO[str], signature: str) -> None:
-    with contextlib.suppress(OSError):
-        lock.truncate(0)
-        os.write(lock.fileno(), signature.encode())
-
-
-def _take(lock: IO[str]) -> None:
-    """Tries for a moment: status and submit hold the lock briefly, and a job can start while they do."""
-    for _ in range(20):
-        with contextlib.suppress(BlockingIOError):
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        time.sleep(0.05)
-    return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 class RunFolder:
@@ -144,7 +122,7 @@ class RunFolder:
                 raise UsageError(f"{self.path} is not a run folder, and its {name} would be overwritten")
 
     def _is_in_use(self) -> bool:
-        """Whether montbench has started a run here, has begun to prepare one, or has submitted one."""
+        """It is if montbench has started a run here, has begun to prepare one, or has submitted one."""
         if self.has_started and (self.path / "machine.json").exists():
             return True
         with contextlib.suppress(UsageError):
@@ -153,48 +131,23 @@ class RunFolder:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """The system drops the lock when its holder dies, so none is ever stale."""
+        """Keeps other runs out. The system drops the lock when its holder dies."""
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = (self.path / ".lock").open("a+", errors="replace")
+            lock = FileLock(self.path / ".lock").acquire(timeout=_LOCK_SECONDS)
+        except Timeout:
+            raise UsageError(f"another run is writing {self.path}. If it has ended, delete its .lock") from None
         except OSError as error:
             raise UsageError(f"cannot write in {self.path}: {error.strerror}") from None
         with lock:
-            try:
-                _take(lock)
-            except OSError as error:
-                if error.errno in (errno.EAGAIN, errno.EACCES):
-                    lock.seek(0)
-                    raise UsageError(f"another run is writing {self.path}: {lock.read() or 'locked'}") from None
-                self._refuse_live_holder(lock)
-            job = os.environ.get("SLURM_JOB_ID")
-            _sign(lock, f"process {os.getpid()} on {socket.gethostname()}" + f", job {job}" * bool(job))
-            try:
-                Outputs(self.path).claim()
-                yield
-            finally:
-                _sign(lock, "")
-
-    def _refuse_live_holder(self, lock: IO[str]) -> None:
-        """On a file system without locks, only the signature tells whether another run has the folder."""
-        lock.seek(0)
-        if not (signed := _SIGNATURE.fullmatch(lock.read())):
-            return
-        process, host, job = signed.groups()
-        if host == socket.gethostname():
-            is_live = Path("/proc", process).exists()
-        else:  # a requeued job finds its own signature
-            is_live = not job or (job != os.environ.get("SLURM_JOB_ID") and job_state(job).is_active)
-        if is_live:
-            raise UsageError(f"another run is writing {self.path}: {signed[0]}. If it has ended, delete its .lock")
+            Outputs(self.path).claim()
+            yield
 
     def is_being_written(self) -> bool:
         try:
-            with (self.path / ".lock").open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return error.errno == errno.EAGAIN
-        return False
+            with FileLock(self.path / ".lock", timeout=0):
+                return False
+        except OSError as error:  # the folder may be read-only
+            return isinstance(error, Timeout)
 
     def write(self, name: str, text: str) -> None:
         write_whole(self.path / name, text.encode(errors="backslashreplace"))
@@ -202,13 +155,15 @@ class RunFolder:
     def write_model(self, name: str, model: BaseModel) -> None:
         write_whole(self.path / name, as_json(model))
 
-    def read_model(self, name: str, kind: type[Model], own: OwnEngines | None = None) -> Model:
+    def read_model(self, name: str, kind: type[Model], own_engines: OwnEngines | None = None) -> Model:
         path = self.path / name
         try:
             text = path.read_bytes()
             check_schema(text, path)
             stored = json.loads(text)
-            return kind.model_validate(migrate.plan(stored) if kind is Plan else stored, context=own)
+            return kind.model_validate(
+                migrate.plan(stored, self.spec_path) if kind is Plan else stored, context=own_engines
+            )
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         except ValidationError as error:
@@ -246,6 +201,16 @@ class RunFolder:
     def read_probes(self) -> list[Launch]:
         return read_log(self.probes_path, migrate.line).launches
 
+    def _spec_in(self, plan: Plan, machine: Machine) -> Spec:
+        return parse_spec(plan.spec, f"the spec in {self.path / 'plan.json'}", machine.declarations)
+
+    def read_spec(self) -> Spec:
+        """Once a run has started, the copy in its plan rules, whatever becomes of spec.toml."""
+        if not self.has_started:
+            return load_spec(self.spec_path).spec
+        machine = self.read_model("machine.json", Machine)
+        return self._spec_in(self.read_model("plan.json", Plan, machine.declarations), machine)
+
     def read(self) -> StoredRun:
         if not self.spec_path.exists():
             raise UsageError(f"{self.path} is not a run folder: it has no spec.toml")
@@ -260,9 +225,11 @@ class RunFolder:
                 raise UsageError(
                     f"{self.path / 'plan.json'} is damaged, or is not that of its launches: it lacks {line.point}"
                 )
-        spec, edits = spec_as_run(self.spec_path, machine, plan, log.launches)
+        spec = self._spec_in(plan, machine)
+        if {point.experiment for point in planned} != spec.by_name.keys():
+            raise UsageError(f"{self.path / 'plan.json'} is damaged, or its spec was edited: their experiments differ")
         if not set(goal.only) <= spec.by_name.keys():
             raise UsageError(f"{self.path / 'goal.json'} is damaged: `only` names no experiment of this run")
         probes = read_log(self.probes_path, migrate.line)
         damaged = {self.launches_path.name: log.damaged_lines, self.probes_path.name: probes.damaged_lines}
-        return StoredRun(spec, machine, plan, goal, log.launches, probes.launches, damaged, log.retried, edits)
+        return StoredRun(spec, machine, plan, goal, log.launches, probes.launches, damaged, log.retried)

@@ -15,24 +15,25 @@ from montbench.vocabulary.point import Point
 from montbench.vocabulary.records import Launch
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
-"""What reading or migrating damaged JSON may raise."""
+"""Reading or migrating damaged JSON may raise these."""
 
 
 def check_schema(text: bytes, path: Path) -> None:
-    if (found := re.search(rb'"schema":\s*(\d+)', text[:200])) and int(found[1]) > 1:
-        raise UsageError(f"{path} has schema {int(found[1])}, from a later montbench. Upgrade to read it")
+    schema = re.search(rb'"schema":\s*(\d+)', text[:200])
+    if schema and int(schema[1]) > 1:
+        raise UsageError(f"{path} has schema {int(schema[1])}, from a later montbench. Upgrade to read it")
 
 
 @dataclass(frozen=True)
 class Logged:
     launches: list[Launch]
-    """Each turn once."""
+    """Each turn has one line here."""
     damaged_lines: list[int]
     """A torn last line is not among them."""
     retried: int
 
 
-def read_log(path: Path, migrate: Callable[[Any, int], object], own: OwnEngines | None = None) -> Logged:
+def read_log(path: Path, migrate: Callable[[Any, int], object], own_engines: OwnEngines | None = None) -> Logged:
     """A later line takes the place of one that failed. A wrong answer takes the place of any."""
     launches: dict[object, Launch] = {}
     points: dict[Point, Point] = {}
@@ -43,7 +44,7 @@ def read_log(path: Path, migrate: Callable[[Any, int], object], own: OwnEngines 
                 stored = migrate(json.loads(line), number)
                 if stored is None:
                     continue
-                launch = Launch.model_validate(stored, context=own)
+                launch = Launch.model_validate(stored, context=own_engines)
             except MALFORMED:
                 check_schema(line, path)
                 if line.strip() and line.endswith(b"\n"):
@@ -68,17 +69,16 @@ class LaunchLog:
 
     def _mend_last_line(self) -> None:
         """A crash or a full disk may have cut the last line short."""
-        whole, last = 0, b""
-        with self._path.open("rb") as lines:
-            for last in lines:
-                whole += len(last) * last.endswith(b"\n")
-        if last and not last.endswith(b"\n"):
-            try:
-                json.loads(last)
-            except ValueError:
-                self._file.truncate(whole)
-            else:
-                self._file.write(b"\n")
+        data = self._path.read_bytes()
+        end_of_whole_lines = data.rfind(b"\n") + 1
+        if end_of_whole_lines == len(data):
+            return
+        try:
+            json.loads(data[end_of_whole_lines:])
+        except ValueError:
+            self._file.truncate(end_of_whole_lines)
+        else:
+            self._file.write(b"\n")
 
     def append(self, lines: Iterable[Mapping[str, object]]) -> None:
         data = "".join(json.dumps(line) + "\n" for line in lines).encode()

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from montbench.spec.load import load_spec
 from montbench.vocabulary.engines import ENGINES
 from montbench.vocabulary.values import RSA_OPS
 
@@ -30,7 +31,7 @@ def _profile(profile: Json) -> None:
     if not profile.get("useful_ns"):  # it kept only each worker's sum over the samples
         sums = [worker.get("computing", 0) + worker.get("merging", 0) for worker in profile["workers_ns"]]
         whole = sum(profile["samples_ns"])
-        profile["useful_ns"] = [[ns * own // whole for own in sums] for ns in profile["samples_ns"]]
+        profile["useful_ns"] = [[ns * useful // whole for useful in sums] for ns in profile["samples_ns"]]
 
 
 def _record(record: Json, point: Json) -> None:
@@ -55,7 +56,9 @@ def line(stored: Json, number: int) -> Json | None:
     return stored
 
 
-def plan(stored: Json) -> Json:
+def plan(stored: Json, spec_path: Path) -> Json:
+    if not stored.get("spec"):  # the first release kept no copy
+        stored["spec"] = load_spec(spec_path).text
     for entry in stored["entries"]:
         if _has_too_long_a_key(entry["point"]):
             entry.update(launches=0, skip=f"OpenSSL's own limit for an RSA key is {_LONGEST_OPENSSL_KEY:,} bits")

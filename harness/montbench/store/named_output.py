@@ -10,7 +10,7 @@ from montbench.store.outputs import DATA, LIST_NAME, Outputs
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether it is a pipe, a device, or a file that the shell has opened, such as /dev/stdout."""
+    """A stream is a pipe, a device, or a file that the shell has opened, such as /dev/stdout."""
     opened = (descriptor for descriptor in Path("/proc/self/fd").iterdir() if descriptor.exists())
     return path.exists() and (not path.is_file() or any(map(path.samefile, opened)))
 

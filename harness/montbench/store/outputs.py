@@ -4,7 +4,6 @@ outputs.json lists the hash of each. montbench deletes or replaces only a file w
 its way is moved aside, and named."""
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
@@ -13,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from montbench.base.console import warn
-from montbench.base.files import Stored, as_json, naming, sha256_of, write_whole
+from montbench.base.files import Stored, as_json, sha256_of, write_whole
 
 LIST_NAME = "outputs.json"
 DATA = (
@@ -23,7 +22,7 @@ DATA = (
 _JOB_SCRIPT = "job.sbatch"
 
 Hashes = dict[str, list[str]]
-"""The SHA-256 of each file, by its path within the folder. A file has two while it is being replaced."""
+"""Each file has its SHA-256, by its path within the folder. It has two while it is being replaced."""
 
 
 class _List(Stored):
@@ -57,16 +56,10 @@ class Outputs:
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
-        """Locks the folder, since `report` may be run beside a run. Afterwards it names all that was moved aside."""
-        with naming(self._folder):
-            self._folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self._folder, os.O_RDONLY)
+        """Afterwards, this names all that was moved aside."""
         try:
-            with contextlib.suppress(OSError):  # some cluster file systems have no locks
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
         finally:
-            os.close(descriptor)
             if self._moved:
                 lines = "".join(f"\n  {line}" for line in self._moved)
                 warn(f"montbench has no record of writing these in {self._folder}, and has moved them aside:{lines}")

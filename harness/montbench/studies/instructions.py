@@ -14,7 +14,7 @@ from montbench.base.wording import evenly, three_digits
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import GUIDE, look_of
+from montbench_plots.figures.style import GUIDE, pen_of
 from montbench_plots.run import Run, good
 
 _CREDIT = (
@@ -83,7 +83,7 @@ def _draw(run: Run, rows: pd.DataFrame, stages: pd.DataFrame, title: str) -> She
             ", ".join(filter(None, name))
             for name in zip(part.engine.map(run.title_of), part.variant, kernels, strict=True)
         ]
-        _bars(axes, names, list(part.instructions), [look_of(engine, run.engines).colour for engine in part.engine])
+        _bars(axes, names, list(part.instructions), [pen_of(engine, run.engines).colour for engine in part.engine])
     note = f"{run.machine}, {run.conclusions.provenance.get('architecture')}. A count repeats exactly, so it has no "
     note += f"interval. Kernels counted: {', '.join(sorted(set(rows.kernel)))}."
     return sheet.finish(title, "A shorter bar means fewer instructions.", note if stages.empty else note + _CREDIT)

@@ -98,7 +98,8 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
 
 
 def _drawings(run: Run) -> Iterator[Drawing]:
-    if not (rows := run.table("core-latency")).empty:
+    rows = run.table("core-latency")
+    if not rows.empty:
         title = "Core-to-core latency"
         yield Drawing("core-latency", title, rows, functools.partial(_draw, run, rows, title))
 

@@ -46,7 +46,7 @@ def _on_one_worker(results: Results, experiment: Experiment) -> str:
     points = results.of(experiment)
     bits = min(experiment.bits, key=lambda bits: abs(bits - _RSA_BITS))
     rows = results.rows_in(points[(points.bits == bits) & (points.team == 1)])
-    speeds = [f"{row.scheme} {speedup}" for row in rows if (speedup := results.speedup(row))]
+    speeds = [f"{row.scheme} {results.speedup(row)}" for row in rows if results.speedup(row)]
     if not speeds:
         return ""
     return f" On one worker at {bits:,} bits, the speedups are {listed(speeds)}. Any more is due to the other cores."
@@ -54,7 +54,10 @@ def _on_one_worker(results: Results, experiment: Experiment) -> str:
 
 def _answer(results: Results, tables: Tables) -> Answer | None:
     experiments = results.run.spec.experiment
-    answer, every = usual_answer(results, experiments[0], tables), [entrants_of(results, one) for one in experiments]
+    answer, every = (
+        usual_answer(results, experiments[0], tables),
+        [entrants_of(results, experiment) for experiment in experiments],
+    )
     if not answer or every[0].teams.empty:
         return answer
     sentences = answer.sentences[:1]

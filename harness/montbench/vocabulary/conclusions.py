@@ -17,7 +17,7 @@ POP_FACTORS = {
 
 
 class Table(BaseModel):
-    """A table as a reader sees it. A column called Figure holds the names of figures, and links to them."""
+    """This is a table as a reader sees it. A column called Figure holds the names of figures, and links to them."""
 
     name: str = ""
     caption: str
@@ -31,7 +31,9 @@ class Table(BaseModel):
     @property
     def headings(self) -> list[str]:
         """Columns that are empty throughout are left out."""
-        return [heading for first in self.rows[:1] for heading in first if any(row[heading] for row in self.rows)]
+        if not self.rows:
+            return []
+        return [heading for heading in self.rows[0] if any(row[heading] for row in self.rows)]
 
     @property
     def numeric(self) -> set[str]:
@@ -40,7 +42,7 @@ class Table(BaseModel):
 
 
 class Section(BaseModel):
-    """One of the report's questions, with its answer."""
+    """This is one of the report's questions, with its answer."""
 
     question: str
     paragraph: str
@@ -48,7 +50,7 @@ class Section(BaseModel):
 
 
 class Answer(BaseModel):
-    """What a reader is told first."""
+    """This is what a reader is told first."""
 
     sentences: list[str]
     table_title: str = ""
@@ -96,7 +98,7 @@ class Conclusions(Stored, BaseModel):
 
 
 class ComparisonPage(BaseModel):
-    """What `montbench compare` says, on the terminal and on its page."""
+    """This is what `montbench compare` says, on the terminal and on its page."""
 
     opening: list[str]
     tables: list[Table]

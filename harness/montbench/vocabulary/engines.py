@@ -17,7 +17,7 @@ class Runtime(NamedTuple):
     name: str
     binary: str
     title: str
-    """What a reader sees, with {} for the algorithm's."""
+    """A reader sees this, with the algorithm's title in place of {}."""
 
 
 OMP = Runtime("omp", "omp_pfios", "{} on OpenMP")
@@ -34,7 +34,7 @@ SYSTEM_GMP, TUNED_GMP = "the system's GMP", "GMP built for this CPU"
 
 
 class Product(NamedTuple):
-    """One product of s words on p workers."""
+    """This is one product of s words on p workers."""
 
     s: int
     p: int
@@ -56,7 +56,7 @@ class Product(NamedTuple):
 
 
 class Parameter(BaseModel, frozen=True):
-    """One of an engine's own."""
+    """An engine declares such a setting for itself."""
 
     preset: int
     least: int
@@ -64,7 +64,7 @@ class Parameter(BaseModel, frozen=True):
 
 
 class Declared(BaseModel):
-    """What an engine's source says of it, as the binaries' `machine` command prints that."""
+    """This is what an engine's source says of it, as the binaries' `machine` command prints that."""
 
     uses_team: bool
     has_power: bool
@@ -77,24 +77,24 @@ class Declared(BaseModel):
 class Algorithm:
     name: str
     style: Literal["sequential", "spmd", "forking", "peer", "own"]
-    """As its engine_style in common/engine/engine.h. A peer is another library."""
+    """This follows engine_style in common/engine/engine.h. A peer is another library."""
     work: Callable[[Product], float] = lambda x: x.quadratic
-    """Roughly how many word products it costs. This and the next only set estimates and time limits."""
+    """This says roughly how many word products it costs. It only sets estimates and time limits, as does the next."""
     messages: Callable[[Product], float] | None = None
-    """How many its workers pass, if they always share the work."""
+    """This says how many its workers pass, if they always share the work."""
     has_blocks: bool = False
     has_batches: bool = False
     may_leave_idle: bool = False
     """It uses only as many workers as a short operand can keep busy."""
     growth: float | None = 2
-    """A product's work grows as its size to this power. None if it follows no such law."""
+    """A product's work grows as its size to this power. It is None if the work follows no such law."""
     workers: tuple[int, ...] | None = None
-    """The counts that it takes. None for any."""
+    """These are the counts that it takes. None means any."""
     parameters: Mapping[str, Parameter] | None = field(default_factory=dict)
-    """None for an own engine that is yet to be compiled."""
+    """They are None for an own engine that is yet to be compiled."""
     most_rsa_bits: float = math.inf
     title: str = ""
-    """What a reader sees, if that is not its name."""
+    """A reader sees this, if it is not the name."""
 
 
 _REDUCTION = {"reduction": Parameter(preset=0, least=0, most=2)}
@@ -157,7 +157,7 @@ OWN_RUNTIMES = [name for name in RUNTIMES if name != HYBRID.name]
 ALG_NAME = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,38}[a-z0-9])?")
 ENGINE_NAME = re.compile(rf"\b(?:{'|'.join(RUNTIMES)}):{ALG_NAME.pattern}\b")
 OwnEngines = Mapping[str, Declared | None]
-"""By the name of the algorithm."""
+"""The key is the name of the algorithm."""
 
 
 def _own_algorithm(name: str, declared: Declared | None) -> Algorithm:
@@ -168,19 +168,22 @@ def _own_algorithm(name: str, declared: Declared | None) -> Algorithm:
 
 
 class Engine(str):
-    """A name with its traits. A user's own engine never equals a built-in one, even if it is spelt the same."""
+    """An engine is a name with its traits. A user's own engine never equals a built-in one, even if it is spelt the
+    same."""
 
-    def __new__(cls, name: str, own: OwnEngines | None = None) -> "Engine":
+    def __new__(cls, name: str, own_engines: OwnEngines | None = None) -> "Engine":
         return super().__new__(cls, name)
 
-    def __init__(self, name: str, own: OwnEngines | None = None) -> None:
-        """Those of a run's `own` engines win over built-in ones."""
+    def __init__(self, name: str, own_engines: OwnEngines | None = None) -> None:
+        """A run's own engines win over built-in ones of the same name."""
         where, _, alg = name.partition(":")
-        self._own, self.runtime = own or {}, RUNTIMES[where]
+        self._own, self.runtime = own_engines or {}, RUNTIMES[where]
         self.is_own = alg in self._own or alg not in BUILT_IN
         self.alg = _own_algorithm(alg, self._own.get(alg)) if self.is_own else _BY_NAME[alg]
         self._is_namesake = self.is_own and alg in BUILT_IN
-        self.is_peer, self.is_hybrid, self.is_simulated = (self.runtime is each for each in (PEER, HYBRID, SMPI))
+        self.is_peer = self.runtime is PEER
+        self.is_hybrid = self.runtime is HYBRID
+        self.is_simulated = self.runtime is SMPI
         self.needs_launcher = self.runtime in (MPI, HYBRID)
         self.on_ranks = self.needs_launcher or self.is_simulated
         # Its workers talk through the team's transport, as pFIOS's and pSHS's do.
@@ -205,16 +208,19 @@ class Engine(str):
         return bool(is_well_named) if self.is_own else self in ENGINES
 
     def on(self, runtime: Runtime) -> "Engine":
-        """The same algorithm there."""
+        """Returns the same algorithm on that runtime."""
         return Engine(f"{runtime.name}:{self.alg.name}", self._own)
 
     def in_world_of(self, other: "Engine") -> "Engine":
-        """What stands for this engine beside the other: a simulated time is only compared with simulated ones."""
-        return twin if other.is_simulated and not self.is_peer and (twin := self.on(SMPI)).exists else self
+        """Returns what stands for this engine beside the other: a simulated time is only compared with simulated
+        ones."""
+        if other.is_simulated and not self.is_peer and self.on(SMPI).exists:
+            return self.on(SMPI)
+        return self
 
     @property
     def real_twin(self) -> "Engine":
-        """Of a simulated one."""
+        """This is the real engine that a simulated one imitates."""
         return self.on(MPI if self.is_parallel else SEQ)
 
 
@@ -229,31 +235,31 @@ ENGINES = USUAL_ENGINES | _engines(sequential=(OMP, MPI, SMPI), spmd=(SEQ,), for
 
 
 class Titles(NamedTuple):
-    """What a reader calls the engines of one run."""
+    """This knows what a reader calls the engines of one run."""
 
     baseline: str = ""
     gmp: str = SYSTEM_GMP
-    own: Collection[str] = ()
+    own_engines: Collection[str] = ()
 
     def of(self, name: str) -> str:
         """A fast transform keeps its own name as a baseline, since a speedup over it is a far stronger claim."""
-        engine = Engine(name, dict.fromkeys(self.own))
+        engine = Engine(name, dict.fromkeys(self.own_engines))
         if str(engine) == str(self.baseline) and engine.runtime is SEQ and engine.alg.growth == 2:
             return "sequential baseline"
         return self.gmp if engine == GMP else engine.runtime.title.format(engine.alg.title or engine.alg.name)
 
     def with_names(self, text: str) -> str:
-        """With a title before each engine's name."""
+        """Puts a title before each engine's name."""
         return ENGINE_NAME.sub(lambda name: f"{self.of(name[0])} ({name[0]})", text)
 
     def in_words(self, sentence: str) -> str:
-        """With a title in place of each engine's name."""
+        """Puts a title in place of each engine's name."""
         return ENGINE_NAME.sub(
             lambda name: self.of(name[0]).replace("sequential baseline", "the sequential baseline"), sentence
         )
 
     def saying_which_gmp(self, text: str) -> str:
-        """For text that keeps the engines' names."""
+        """Adds which GMP is meant, in text that keeps the engines' names."""
         return ENGINE_NAME.sub(
-            lambda name: f"{GMP} ({self.gmp})" if name[0] == GMP and "gmp" not in self.own else name[0], text
+            lambda name: f"{GMP} ({self.gmp})" if name[0] == GMP and "gmp" not in self.own_engines else name[0], text
         )

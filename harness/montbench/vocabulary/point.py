@@ -12,11 +12,13 @@ from montbench.vocabulary.values import OPS, one_of
 
 def _engine(name: object, info: ValidationInfo) -> Engine:
     """A stored point is read with its run's own engines as the context. A probe has no experiment, and runs none."""
-    own = info.data.get("experiment") and info.context
-    if isinstance(name, str) and ENGINE_NAME.fullmatch(name):
-        engine = name if isinstance(name, Engine) else (not own and ENGINES.get(name)) or Engine(name, own or {})
-        if engine.exists:
-            return engine
+    own_engines = info.context if info.data.get("experiment") else None
+    if isinstance(name, Engine):
+        return name
+    if isinstance(name, str) and name in ENGINES and not own_engines:
+        return ENGINES[name]
+    if isinstance(name, str) and ENGINE_NAME.fullmatch(name) and Engine(name, own_engines).exists:
+        return Engine(name, own_engines)
     raise ValueError(f"{name!r:.80} is not an engine")
 
 
@@ -39,7 +41,7 @@ class Point(BaseModel, frozen=True):
 
     @property
     def is_probe(self) -> bool:
-        """It measures the machine's parameters, and belongs to no experiment."""
+        """A probe measures the machine's parameters, and belongs to no experiment."""
         return self.op == "parameters"
 
     @property
@@ -48,7 +50,7 @@ class Point(BaseModel, frozen=True):
 
     @property
     def has_workers_it_takes(self) -> bool:
-        """Whether the engine takes as many as share one product here."""
+        """It is true if the engine takes as many workers as share one product here."""
         taken, shares = self.engine.alg.workers, self.op != "prime" and self.settings.split in (None, "product")
         return taken is None or (self.cores if shares else 1) in taken
 
@@ -58,7 +60,7 @@ class Point(BaseModel, frozen=True):
 
     @property
     def shares_cores(self) -> bool:
-        """Its `cores` then counts hardware threads."""
+        """If it does, its `cores` counts hardware threads."""
         return self.settings.placement == SMT
 
     @property
@@ -71,13 +73,13 @@ class Point(BaseModel, frozen=True):
 
     @property
     def on_one_core(self) -> "Point":
-        """Which leaves room for one thread."""
+        """This is the same point on one core, and so with one thread."""
         alone = self.model_copy(update={"cores": 1})
         return alone.with_settings(threads_per_rank=1) if self.threads_per_rank > 1 else alone
 
     @property
     def full_settings(self) -> Settings:
-        """With the length of the exponent spelled out."""
+        """These have the length of the exponent spelled out."""
         return self.settings.but(exp_bits=self.exponent_length) if self.op == "exp" else self.settings
 
     def with_settings(self, **changes: object) -> "Point":
@@ -89,7 +91,7 @@ class Point(BaseModel, frozen=True):
     def __str__(self) -> str:
         if self.is_probe:
             return f"machine parameters: {self.engine.runtime.name}, {counted(self.cores, 'core')}"
-        in_ranks = f" in ranks of {self.threads_per_rank}" * (self.threads_per_rank > 1)
+        in_ranks = f" in ranks of {self.threads_per_rank}" if self.threads_per_rank > 1 else ""
         return f"{self.experiment}: {self.engine}, {self.bits:,} bits, {self.cores_in_words}{in_ranks}"
 
 

@@ -52,15 +52,15 @@ class Profile(BaseModel):
     samples_ns: Samples
     workers_ns: Annotated[list[dict[str, NonNegativeInt]], Field(min_length=1)]
     useful_ns: list[Annotated[list[NonNegativeInt], Field(min_length=1)]] = []
-    """For each sample, the time that each worker spent computing and merging."""
+    """Each sample has the time that each worker spent computing and merging."""
     messages: NonNegativeInt | None = None
     bytes: NonNegativeInt | None = None
     """Both are those of all workers, in one sample."""
     trace: Trace | None = None
 
 
-class Sighting(BaseModel):
-    """What the calibration loop saw of one sample. docs/formats.md defines the keys."""
+class Readings(BaseModel):
+    """These are what the calibration loop saw of one sample. docs/formats.md defines the keys."""
 
     readings_ns: Samples
     lost: float
@@ -71,7 +71,7 @@ class Watched(BaseModel):
     waited_ns: NonNegativeInt = 0
     most_slowness: PositiveFloat
     most_lost: PositiveFloat
-    samples: Annotated[list[Sighting], Field(min_length=1)]
+    samples: Annotated[list[Readings], Field(min_length=1)]
 
     @property
     def workers(self) -> int:
@@ -93,7 +93,7 @@ else:
 
 
 class Timing(_WhatRan):
-    """The part of a record that the analysis reads."""
+    """This is the part of a record that the analysis reads."""
 
     kernel: str
     method: str = ""
@@ -108,11 +108,11 @@ class Timing(_WhatRan):
     ordinary_ns: PositiveInt | None = None
     calm: Watched | None = None
     point: int | None = None
-    """Its place in a launch of several points."""
+    """This is its place in a launch of several points."""
     group: int = 0
     """Within a launch, the points of one group have their n-th samples from the same turn."""
     distances_ns: tuple[tuple[PositiveInt, PositiveInt], ...] = ()
-    """The core-to-core latency before and after each sample of a team."""
+    """These are the core-to-core latencies before and after each sample of a team."""
 
     @model_validator(mode="after")
     def _has_every_sample_watched(self) -> "Timing":
@@ -163,13 +163,13 @@ class ProbeRecord(Parameters):
 
 
 class Launch(BaseModel):
-    """One point's part in one launch."""
+    """This is one point's part in one launch."""
 
     schema_number: Literal[1] = Field(alias="schema")
     point: Point
     round: int
     launch: int = 0
-    """Equal for the lines of one launch."""
+    """The lines of one launch have the same number."""
     profiled: bool = False
     status: Status
     reason: str = ""
@@ -180,12 +180,12 @@ class Launch(BaseModel):
     record: Timing | None = None
     parameters: Parameters | None = None
     baseline: "Launch | None" = None
-    """As the same launch timed it."""
+    """This is the point's baseline, as the same launch timed it."""
 
     @property
     def calm(self) -> Watched | None:
-        found = self.record or self.parameters
-        return found.calm if found else None
+        record = self.record or self.parameters
+        return record.calm if record else None
 
     @model_validator(mode="after")
     def _has_its_record(self) -> "Launch":

@@ -36,19 +36,19 @@ SMT = "smt"  # the placement that gives a worker to every hardware thread of a c
 @dataclass(frozen=True, eq=False)
 class Setting:
     values: Any
-    """The type of one value in a spec, with its limits."""
+    """This is the type of one value in a spec, with its limits."""
     default: object = None
-    """In a spec. None leaves the choice to the binary."""
+    """A spec has this unless it says otherwise. None leaves the choice to the binary."""
     flag: str = ""
-    """Of the binaries. That of a switch is given where it is not at its default."""
+    """The binaries take the setting by this flag. That of a switch is given only where it is not at its default."""
     ops: tuple[str, ...] = OPS
     applies_to: str = "exists"
-    """The trait of Engine that says who has this setting. Any other engine is measured once, whatever the values."""
+    """This trait of Engine says who has the setting. Any other engine is measured once, whatever the values."""
     recorded_as: str = ""
-    """The key under which a launch says what it ran, which must agree. For one with a flag, its own by default."""
+    """A launch says under this key what it ran, which must agree. A setting with a flag uses its own key."""
     agrees: Callable[[Any, Any], bool] = operator.eq
     unset: object = None
-    """What the record must say if no value was asked for. None for anything."""
+    """The record must say this if no value was asked for. None allows anything."""
     axis: str = ""
     """With this label, a sweep also gets a figure of time against the setting."""
 
@@ -75,13 +75,13 @@ _Transport = Annotated[str, one_of("transport", ("messages", "window"))]
 
 
 class BuildVariant(NamedTuple):
-    """The settings that need binaries of their own."""
+    """These settings need binaries of their own."""
 
     word: int = 64
     opt: str = "-O3"
     simulated: bool = False
     toolchain: str = ""
-    """Empty for the default one."""
+    """It is empty for the default one."""
 
     @property
     def main_binary(self) -> str:
@@ -89,7 +89,7 @@ class BuildVariant(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "-".join(filter(None, [self.toolchain, f"w{self.word}{self.opt}", "smpi" * self.simulated]))
+        return "-".join(filter(None, [self.toolchain, f"w{self.word}{self.opt}", "smpi" if self.simulated else ""]))
 
     @property
     def real(self) -> "BuildVariant":
@@ -97,7 +97,8 @@ class BuildVariant(NamedTuple):
 
 
 class Settings(BaseModel, frozen=True):
-    """One value of each. None leaves the choice to the binary, or means that the engine has no such setting."""
+    """This holds one value of each setting. None leaves the choice to the binary, or means that the engine has no such
+    setting."""
 
     exp: Annotated[str | None, Setting(_Method, "window", "--exp", OPS[1:], "is_ours", agrees=_same_method)] = None
     exp_bits: Annotated[int | None, Setting(Length, flag="--exp-bits", ops=("exp",))] = None
@@ -129,7 +130,7 @@ class Settings(BaseModel, frozen=True):
     alone: Annotated[bool | None, Setting(Switch)] = None
     env: Annotated[Environment, Setting(Variables, ())] = ()
     parameters: tuple[tuple[str, int], ...] | None = None
-    """The engine's own, by name. Each is a setting, whose key is PARAMETER and then its name."""
+    """These are the engine's own, by name. Each is a setting, whose key is PARAMETER and then its name."""
 
     @property
     def parameters_by_key(self) -> dict[str, int]:
@@ -155,46 +156,57 @@ class Settings(BaseModel, frozen=True):
     def flags(self) -> list[str]:
         words = []
         for key, setting in SETTINGS.items():
-            if not setting.flag or (value := getattr(self, key)) is None:
+            value = getattr(self, key)
+            if not setting.flag or value is None:
                 continue
-            words += (
-                [setting.flag] * (value != bool(setting.default))
-                if isinstance(value, bool)
-                else [setting.flag, str(value)]
-            )
-        return words + [word for name, value in self.parameters or () for word in ("--parameter", f"{name}={value}")]
+            if not isinstance(value, bool):
+                words += [setting.flag, str(value)]
+            elif value != bool(setting.default):
+                words.append(setting.flag)
+        for name, value in self.parameters or ():
+            words += ["--parameter", f"{name}={value}"]
+        return words
 
     def but(self, **changes: object) -> "Settings":
-        if own := {key: changes.pop(key) for key in list(changes) if key.startswith(PARAMETER)}:
-            values = (self.parameters_by_key | own).items()
-            changes["parameters"] = (
-                tuple(sorted((k.removeprefix(PARAMETER), v) for k, v in values if v is not None)) or None
-            )
+        """Returns a copy with these changes. None unsets a parameter."""
+        parameters = {key: changes.pop(key) for key in list(changes) if key.startswith(PARAMETER)}
+        if parameters:
+            merged = self.parameters_by_key | parameters
+            pairs = sorted((key.removeprefix(PARAMETER), value) for key, value in merged.items() if value is not None)
+            changes["parameters"] = tuple(pairs) or None
         return self.model_copy(update=changes)
 
     def labels(self, keys: Iterable[str]) -> dict[str, str]:
-        """How each of these is written in a variant's name, if it is set."""
-        values = {key: value for key in keys if (value := self.get(key)) is not None}
-        labels = {key: f"{name_of(key)}={str(v).lower() if isinstance(v, bool) else v}" for key, v in values.items()}
-        return labels | ({"env": " ".join(self.assignments) or "env=none"} if "env" in labels else {})
+        """Returns how each of these is written in a variant's name, if it is set."""
+        labels = {}
+        for key in keys:
+            value = self.get(key)
+            if key == "env":
+                labels[key] = " ".join(self.assignments) or "env=none"
+            elif value is not None:
+                labels[key] = f"{name_of(key)}={str(value).lower() if isinstance(value, bool) else value}"
+        return labels
 
     def describe(self, keys: Iterable[str]) -> str:
         return " ".join(self.labels(keys).values())
 
 
 _DECLARED = {key: field.metadata[-1] for key, field in Settings.model_fields.items() if field.metadata}
-SETTINGS = {key: replace(x, recorded_as=x.recorded_as or key * bool(x.flag)) for key, x in _DECLARED.items()}
+SETTINGS = {key: replace(setting, recorded_as=key) if setting.flag else setting for key, setting in _DECLARED.items()}
 MAY_BE_CUT_DOWN = [key for key, setting in SETTINGS.items() if setting.agrees is at_most]
 
 
 def name_of(key: str) -> str:
-    """For a reader. A parameter goes by its own name, unless a setting has that too."""
-    return key if (name := key.removeprefix(PARAMETER)) in SETTINGS else name
+    """Returns the name that a reader sees. A parameter goes by its own name, unless a setting has that too."""
+    name = key.removeprefix(PARAMETER)
+    return key if name in SETTINGS else name
 
 
 def axis_of(key: str) -> str:
-    """Empty unless a figure can have that setting on an axis."""
-    return key.removeprefix(PARAMETER) if key.startswith(PARAMETER) else SETTINGS[key].axis if key in SETTINGS else ""
+    """Returns the label of the setting on a figure's axis, or nothing if it cannot have one."""
+    if key.startswith(PARAMETER):
+        return key.removeprefix(PARAMETER)
+    return SETTINGS[key].axis if key in SETTINGS else ""
 
 
 @functools.cache
@@ -203,10 +215,12 @@ def _ignored_by(engine: Engine) -> frozenset[str]:
 
 
 def lacked_by(engine: Engine, keys: Iterable[str]) -> list[str]:
-    """Those of the settings that the engine does not have."""
-    ignored, own = _ignored_by(engine), engine.alg.parameters
-    return [
-        key
-        for key in keys
-        if key in ignored or (key.startswith(PARAMETER) and own is not None and key.removeprefix(PARAMETER) not in own)
-    ]
+    """Returns those of the settings that the engine does not have."""
+    ignored, declared = _ignored_by(engine), engine.alg.parameters
+
+    def lacks(key: str) -> bool:
+        if key.startswith(PARAMETER):
+            return declared is not None and key.removeprefix(PARAMETER) not in declared
+        return key in ignored
+
+    return list(filter(lacks, keys))

@@ -40,8 +40,9 @@ Environment = tuple[tuple[str, str], ...]
 def _chosen(value: object, what: str, names: Sequence[str], suggested: Sequence[str] = ()) -> str:
     if not isinstance(value, str):
         raise ValueError(f'expected text in quotes, such as "{names[0]}", not {value!r}')
-    if found := next((name for name in names if name.lower() == value.strip().lower()), None):
-        return found
+    for name in names:
+        if name.lower() == value.strip().lower():
+            return name
     raise ValueError(unknown(what, value, suggested or names))
 
 
@@ -50,18 +51,18 @@ def one_of(what: str, names: Sequence[str]) -> BeforeValidator:
 
 
 def _declared(table: str, info: ValidationInfo) -> list[str]:
-    """The names of the spec's [table.NAME] tables, which the loader passes as the context."""
+    """Returns the names of the spec's [table.NAME] tables, which the loader passes as the context."""
     return list((info.context or {}).get(table, ()))
 
 
 def _engine(value: object, info: ValidationInfo) -> Engine:
-    own = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
+    own_engines = [f"{runtime}:{name}" for name in _declared("engine", info) for runtime in OWN_RUNTIMES]
     runtime, _, alg = str(value).strip().lower().partition(":")
     if runtime == HYBRID.name and (
-        f"mpi:{alg}" in own or (f"mpi:{alg}" in ENGINES and f"{runtime}:{alg}" not in ENGINES)
+        f"mpi:{alg}" in own_engines or (f"mpi:{alg}" in ENGINES and f"{runtime}:{alg}" not in ENGINES)
     ):
         raise ValueError(f"only montbench's parallel schemes run on ranks of threads. Use mpi:{alg} or omp:{alg}")
-    name = _chosen(value, "engine", [*ENGINES, *own], [*USUAL_ENGINES, *own])
+    name = _chosen(value, "engine", [*ENGINES, *own_engines], [*USUAL_ENGINES, *own_engines])
     return Engine(name, (info.context or {}).get("engine"))
 
 

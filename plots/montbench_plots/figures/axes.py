@@ -55,7 +55,8 @@ def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
     least, most = least / 1.2, most * 1.2
     steps = next(steps for widest, steps in _LOG_TICKS if most / least <= widest)
     decades = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
-    ticks = [tick for decade in decades for step in steps if least <= (tick := step * 10.0**decade) <= most]
+    candidates = [step * 10.0**decade for decade in decades for step in steps]
+    ticks = [tick for tick in candidates if least <= tick <= most]
     axes.set_yscale("log")
     axes.set_ylabel(f"{axes.get_ylabel()}, log scale")
     axes.set_yticks(ticks, [_plain(tick) for tick in ticks])
@@ -64,8 +65,8 @@ def set_y(axes: Axes, least: float, most: float, log: bool) -> None:
 
 
 def mark_boundaries(axes: Axes, legend: dict[str, Artist], boundaries: dict[int, str], most_cores: float) -> None:
-    """Just after the core count that fills a part of the machine. The first of each kind is marked, and further sockets
-    and nodes."""
+    """Draws a line just after each core count that fills a part of the machine. The first of each kind is marked, and
+    further sockets and nodes."""
     inside = sorted((cores, kind) for cores, kind in boundaries.items() if cores < most_cores)
     firsts = {kind: cores for cores, kind in reversed(inside)}
     marked = [(cores, kind) for cores, kind in inside if cores == firsts[kind] or kind in ("socket", "node")]

@@ -12,7 +12,7 @@ from montbench_plots.figures.captions import footnote, machine_caveats
 from montbench_plots.figures.lines import X_LABELS
 from montbench_plots.figures.marks import draw_marks, marks_of, stack_bars
 from montbench_plots.figures.sheet import MOST_SMALL_PANELS, Drawing, Panel, Sheet, panel_of
-from montbench_plots.figures.style import ACTIVITY_FILLS, Look, colour_at, foreground
+from montbench_plots.figures.style import ACTIVITY_FILLS, Pen, colour_at, foreground
 from montbench_plots.run import Run, good
 
 _FACTORS = {
@@ -73,8 +73,8 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
     for axes, (_, _, part) in sheet.panels:
         for i, (name, (usual, marker, label)) in enumerate(_FACTORS.items()):
             bits = part.bits * (table.bits.max() / table.bits.min() + 1) ** (0.008 * (i - 1.5))  # keeps the bars apart
-            look = Look(colour_at(i, usual), marker)
-            draw_marks(sheet, axes, marks_of(part, bits, name), run.in_words(label), look, "-")
+            pen = Pen(colour_at(i, usual), marker)
+            draw_marks(sheet, axes, marks_of(part, bits, name), run.in_words(label), pen, "-")
         axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(xlabel=X_LABELS["bits"], ylabel="time, as a multiple (×)")
         set_x(axes, table.bits, log=True)

@@ -32,7 +32,7 @@ def _font_for(text: str, font: FontProperties) -> FontProperties:
 
 
 def inches(text: str, font: FontProperties) -> float:
-    """The width of its longest line."""
+    """Returns the width of the text's longest line."""
     font = _font_for(text, font)
     space = _points("x x", font) - _points("xx", font)
     return (
@@ -82,14 +82,14 @@ def typeset(text: Text, words: str) -> str:
 
 
 def texts_of(figure: Figure) -> list[Text]:
-    """Those that are drawn."""
-    found = list(figure.texts)
+    """Returns the texts that are really drawn."""
+    texts = list(figure.texts)
     for legend in figure.legends:
-        found += legend.get_texts()
+        texts += legend.get_texts()
     for axes in figure.axes:
-        found += [*axes.texts, axes.title, axes.xaxis.label, axes.yaxis.label]
+        texts += [*axes.texts, axes.title, axes.xaxis.label, axes.yaxis.label]
         for axis in (axes.xaxis, axes.yaxis):
             lo, hi = sorted(axis.get_view_interval())
             labels = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=False)
-            found += [label for place, label in labels if lo <= place <= hi]
-    return [text for text in found if text.get_visible() and text.get_text()]
+            texts += [label for place, label in labels if lo <= place <= hi]
+    return [text for text in texts if text.get_visible() and text.get_text()]

@@ -13,7 +13,7 @@ from montbench.vocabulary.settings import SMT, axis_of
 from montbench_plots.figures.axes import say_empty, set_x
 from montbench_plots.figures.marks import Mark, draw_level, draw_marks, marks_of
 from montbench_plots.figures.sheet import Sheet
-from montbench_plots.figures.style import GUIDE, foreground, look_of
+from montbench_plots.figures.style import GUIDE, foreground, pen_of
 
 X_LABELS = {"cores": "cores", "bits": "size of the numbers (bits)"}
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (3, 4)))
@@ -106,8 +106,8 @@ def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark
         zip(rows.engine, rows.variant, marks, strict=True), lambda line: (*line[:2], line[2].source == "modelled")
     )
     for (engine, variant, is_modelled), members in lines.items():
-        look, label = look_of(engine, sheet.run.engines), sheet.run.label_of(engine)
-        dashes = look.dashes
+        pen, label = pen_of(engine, sheet.run.engines), sheet.run.label_of(engine)
+        dashes = pen.dashes
         if any(other[0] == engine and other[1] != variant for other in lines):
             dashes, label = _DASHES[variants.index(variant) % len(_DASHES)], f"{label}, {variant}"
         if teams and engine not in teams:
@@ -116,9 +116,9 @@ def _draw_engines(sheet: Sheet, axes: Axes, rows: pd.DataFrame, marks: list[Mark
             dashes, label = ":", f"{label}, modelled"
         series = [mark for _, _, mark in members]
         if all(pd.isna(mark.x) for mark in series) or (x == "cores" and engine not in teams):
-            draw_level(sheet, axes, series[0], label, look, dashes)
+            draw_level(sheet, axes, series[0], label, pen, dashes)
         else:
-            draw_marks(sheet, axes, series, label, look, dashes)
+            draw_marks(sheet, axes, series, label, pen, dashes)
 
 
 def _range_of(rows: pd.DataFrame, column: str) -> tuple[float, float]:

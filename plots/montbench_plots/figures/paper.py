@@ -43,8 +43,10 @@ def _style_from(name: str) -> dict[Any, Any]:
         raise UsageError(f"--style: cannot use {name}: {getattr(error, 'strerror', error)}") from None
     finally:
         log.removeHandler(complaints)
-    for said in (each.getMessage().strip() for each in complaints.buffer if "Duplicate key" not in each.getMessage()):
-        raise UsageError(f"--style: {said.splitlines()[0].replace(plain.name, name)}")
+    for complaint in complaints.buffer:
+        message = complaint.getMessage().strip().splitlines()[0]
+        if "Duplicate key" not in message:
+            raise UsageError(f"--style: {message.replace(plain.name, name)}")
     return style
 
 
@@ -66,16 +68,18 @@ def _refuse_if_cramped(figure: Figure) -> None:
 
 def draw_for_paper(drawing: Drawing, path: Path, styles: Sequence[str]) -> tuple[bytes, str]:
     """Returns the contents for that path, and the caption."""
-    if (kind := path.suffix[1:].lower()) not in _FORMATS:
+    kind = path.suffix[1:].lower()
+    if kind not in _FORMATS:
         raise UsageError(f"--out: {path} must end in one of .{', .'.join(_FORMATS)}")
     os.environ.setdefault("SOURCE_DATE_EPOCH", "0")  # EPS has no other way to leave the date out
-    with matplotlib.rc_context(paper_style(styles)), warnings.catch_warnings():
+    with matplotlib.style.context(paper_style(styles), after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*(constrained_layout not applied|cmr10 font should)")
         warnings.filterwarnings("error", "Glyph .* missing")
         try:
             sheet = drawing.draw()
             _refuse_if_cramped(sheet.figure)
-            sheet.figure.savefig(image := io.BytesIO(), format=kind, dpi=600, metadata=UNDATED.get(kind))
+            image = io.BytesIO()
+            sheet.figure.savefig(image, format=kind, dpi=600, metadata=UNDATED.get(kind))
         except UserWarning as missing:
             code = re.search(r"\d+", str(missing))
             raise UsageError(

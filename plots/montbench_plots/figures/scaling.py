@@ -73,10 +73,10 @@ def relabelled(run: Run, rows: pd.DataFrame, without: str, with_baselines: bool 
     """Leaves one setting out of each row's variant, and gives the rest of its name in `parts`."""
     known = run.conclusions.variants
     pairs = zip(rows.variant, rows.baseline_variant, strict=True)
-    labels = (known[own] | (known[baseline] if with_baselines else {}) for own, baseline in pairs)
-    parts = [[text for key, text in each.items() if key != without] for each in labels]
+    labels = (known[variant] | (known[baseline] if with_baselines else {}) for variant, baseline in pairs)
+    parts = [[text for key, text in label.items() if key != without] for label in labels]
     return rows.assign(
-        variant=list(map(" ".join, parts)), parts=pd.Series([set(each) for each in parts], rows.index, object)
+        variant=list(map(" ".join, parts)), parts=pd.Series([set(label) for label in parts], rows.index, object)
     )
 
 

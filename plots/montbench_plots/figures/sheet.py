@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
+import matplotlib.style
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -130,7 +131,12 @@ class Sheet:
     def _set_scales(self) -> None:
         for axes, (least, most, _, quantity) in self._ranges.items():
             alike = [other for other in self._ranges.values() if other.quantity == quantity]
-            set_y(axes, least, most, log=any(one.wants_log for one in alike) and all(one.least > 0 for one in alike))
+            set_y(
+                axes,
+                least,
+                most,
+                log=any(scale.wants_log for scale in alike) and all(scale.least > 0 for scale in alike),
+            )
         for axes, intervals, colour in self._intervals:
             bottom, top = axes.get_ylim()
             above, below = [x for x, _, hi in intervals if hi > top], [x for x, lo, _ in intervals if lo < bottom]
@@ -197,7 +203,7 @@ class Drawing:
 
     def images(self, kinds: Sequence[str]) -> dict[str, bytes]:
         """Returns them by their files' endings, with the caption as txt."""
-        with matplotlib.rc_context(RC), warnings.catch_warnings():
+        with matplotlib.style.context(RC, after_reset=True), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG still has the text
             sheet = self.draw()
             images = {"txt": "".join(f"{line}\n" for line in sheet.caption_lines).encode()}

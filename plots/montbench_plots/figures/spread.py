@@ -7,7 +7,7 @@ import pandas as pd
 
 from montbench.base.wording import counted
 from montbench_plots.figures.sheet import Drawing, Sheet, by_size
-from montbench_plots.figures.style import background, foreground, legend_mark, look_of
+from montbench_plots.figures.style import background, foreground, legend_mark, pen_of
 from montbench_plots.run import Run
 
 _POINT = ["engine", "variant", "bits", "cores"]
@@ -22,11 +22,13 @@ def _draw(run: Run, rows: pd.DataFrame, title: str) -> Sheet:
     shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
     for axes, panel in sheet.panels:
         for place, engine in enumerate(engines):
-            own, (colour, marker, _) = panel.rows[panel.rows.engine == engine], look_of(engine, run.engines)
-            xs = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
+            of_engine, (colour, marker, _) = panel.rows[panel.rows.engine == engine], pen_of(engine, run.engines)
+            xs = place + np.linspace(-0.3, 0.3, len(of_engine) + 2)[1:-1]
             for is_counted, face in ((False, background()), (True, colour)):
-                some = (own.counted == is_counted).to_numpy()
-                axes.plot(xs[some], own.over_median[some], marker=marker, ls="", color=colour, mfc=face, ms=3, mew=0.6)
+                some = (of_engine.counted == is_counted).to_numpy()
+                axes.plot(
+                    xs[some], of_engine.over_median[some], marker=marker, ls="", color=colour, mfc=face, ms=3, mew=0.6
+                )
             cores = counted(rows.cores[rows.engine == engine].iloc[0], "core")
             sheet.legend[f"{run.label_of(engine)}, {cores}"] = legend_mark(color=colour, marker=marker)
         axes.axhline(1, color=foreground(), linewidth=0.7)

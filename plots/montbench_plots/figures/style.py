@@ -31,7 +31,7 @@ RC: dict[Any, Any] = {
 GUIDE = "#8a8a8a"
 
 
-class Look(NamedTuple):
+class Pen(NamedTuple):
     colour: Any
     marker: Any
     dashes: Any = "-"
@@ -96,21 +96,21 @@ def colour_at(place: int, usual: str) -> Any:
     return foreground() if usual == "#000000" else usual
 
 
-def look_of(name: str, run_engines: Sequence[Engine]) -> Look:
+def pen_of(name: str, run_engines: Sequence[Engine]) -> Pen:
     engine = next((other for other in run_engines if str(other) == name), None) or Engine(name)
     engines = list(dict.fromkeys([*run_engines, engine]))
     colour, marker = _colour_and_marker(engine, engines)
     place = sorted(engines, key=lambda other: not other.is_parallel).index(engine)
-    return Look(colour_at(place, colour), marker, _DASHES_BY_RUNTIME.get(engine.runtime.name, "-"))
+    return Pen(colour_at(place, colour), marker, _DASHES_BY_RUNTIME.get(engine.runtime.name, "-"))
 
 
 def _colour_and_marker(engine: Engine, engines: Sequence[Engine]) -> tuple[str, Any]:
     """A user's own engines take theirs in turn."""
     if engine.is_own:
-        own = [other for other in engines if other.is_own]
-        algorithms = list(dict.fromkeys(other.alg.name for other in own))
+        own_engines = [other for other in engines if other.is_own]
+        algorithms = list(dict.fromkeys(other.alg.name for other in own_engines))
         colour = _OWN_COLOURS[algorithms.index(engine.alg.name) % len(_OWN_COLOURS)]
-        return colour, _OWN_MARKERS[own.index(engine) % len(_OWN_MARKERS)]
+        return colour, _OWN_MARKERS[own_engines.index(engine) % len(_OWN_MARKERS)]
     colour, markers = _BY_ALGORITHM.get(engine.alg.name, _SPARE)
     kind = 2 if engine.is_hybrid else int(engine.on_ranks or engine == "omp:auto")
     return colour, markers[min(kind, len(markers) - 1)]

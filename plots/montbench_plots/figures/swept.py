@@ -14,7 +14,7 @@ from montbench_plots.figures.lines import TIME_RATIO, draw_lines
 from montbench_plots.figures.marks import draw_marks, marks_of
 from montbench_plots.figures.scaling import by_variant
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
-from montbench_plots.figures.style import foreground, legend_mark, look_of
+from montbench_plots.figures.style import foreground, legend_mark, pen_of
 from montbench_plots.run import Run, good
 
 _TICK_CHARACTERS = 36  # that fit under a panel
@@ -55,10 +55,10 @@ def _draw(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: str) -> Sh
     shown, engines = sheet.shown_rows, list(dict.fromkeys(rows.engine))
     ticks = _ticks(sheet, setting, pairs)
     for axes, panel in sheet.panels:
-        for engine, own in panel.rows.groupby("engine", sort=False):
-            xs = own.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5)
-            label = f"{run.label_of(str(engine))}, {counted(own.cores.iloc[0], 'core')}"
-            draw_marks(sheet, axes, marks_of(own, xs, "time_ratio"), label, look_of(str(engine), run.engines))
+        for engine, of_engine in panel.rows.groupby("engine", sort=False):
+            xs = of_engine.place + 0.6 * ((engines.index(engine) + 0.5) / len(engines) - 0.5)
+            label = f"{run.label_of(str(engine))}, {counted(of_engine.cores.iloc[0], 'core')}"
+            draw_marks(sheet, axes, marks_of(of_engine, xs, "time_ratio"), label, pen_of(str(engine), run.engines))
         sheet.legend["the same time"] = axes.axhline(1, color=foreground(), linewidth=0.7)
         axes.set(xlabel=name_of(setting), ylabel=TIME_RATIO.label, xlim=(-0.6, len(pairs) - 0.4))
         axes.set_xticks(range(len(pairs)), ticks)
@@ -85,7 +85,9 @@ def _draw_by_cores(run: Run, planned: pd.DataFrame, rows: pd.DataFrame, title: s
 
 def swept_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
     planned, table = run.rows(experiment), run.table("settings", experiment)
-    for setting, rows in () if table.empty else table.groupby("setting", sort=False):
+    if table.empty:
+        return
+    for setting, rows in table.groupby("setting", sort=False):
         by_cores = rows.cores.nunique() > 2 and rows.value.nunique() <= _MOST_LINES
         if not by_cores:
             starkest = rows.loc[_contrast(rows).groupby(rows.engine).idxmax()].set_index("engine").cores

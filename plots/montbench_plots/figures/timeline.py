@@ -30,8 +30,10 @@ def _draw_spans(sheet: Sheet, axes: Axes, spans: pd.DataFrame, phases: list[str]
     colours |= {f"computing: {name}": _PHASE_COLOURS[i % len(_PHASE_COLOURS)] for i, name in enumerate(phases)}
     labels = spans.activity.where(spans.phase == "", "computing: " + spans.phase)
     for label, colour in colours.items():
-        if not (own := spans[labels == label]).empty:
-            xs, ys = np.c_[own.start, own.start, own.end, own.end], np.c_[own.worker] + np.r_[-1, 1, 1, -1] * _HALF_BAR
+        bars = spans[labels == label]
+        if not bars.empty:
+            xs = np.c_[bars.start, bars.start, bars.end, bars.end]
+            ys = np.c_[bars.worker] + np.r_[-1, 1, 1, -1] * _HALF_BAR
             boxes = list(np.stack([xs, ys], axis=-1))
             axes.add_collection(PolyCollection(boxes, color=colour, linewidth=0, rasterized=len(spans) > _MOST_VECTORS))
             sheet.legend[label] = Patch(color=colour)
@@ -63,7 +65,8 @@ def _draw_panel(sheet: Sheet, axes: Axes, rows: pd.DataFrame, phases: list[str])
     scale, unit = time_unit(rows.end_ns.max() * 1e-9)
     rows = rows.assign(start=rows.start_ns * 1e-9 / scale, end=rows.end_ns * 1e-9 / scale)
     _draw_spans(sheet, axes, rows[rows.kind == "span"], phases)
-    if not (messages := rows[rows.kind == "message"]).empty:
+    messages = rows[rows.kind == "message"]
+    if not messages.empty:
         _draw_messages(sheet, axes, messages)
     for start in rows.start[(rows.kind == "product") & (rows.worker == 0)][1:]:
         sheet.legend["worker 0 starts a product"] = axes.axvline(start, color=GUIDE, linewidth=0.8, linestyle="--")

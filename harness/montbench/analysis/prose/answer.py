@@ -146,7 +146,9 @@ def usual_answer(results: Results, experiment: Experiment, tables: Tables) -> An
 
     brief, full = (_five_questions(results, entrants, tables, in_full) for in_full in (False, True))
     findings = [finding.sentences for finding in brief]
-    findings += [[text] for text in details.on_settings(results, experiment, in_full=False)[:1]]
+    on_settings = details.on_settings(results, experiment, in_full=False)
+    if on_settings:
+        findings.append(on_settings[:1])
     if not findings:
         return None
     readable = [[for_a_reader(sentence, titles) for sentence in sentences] for sentences in findings]

@@ -10,9 +10,9 @@ from montbench.analysis.results import Results
 from montbench.analysis.statistics.ratio import TIE
 from montbench.analysis.tables.summary import cut_down
 from montbench.base.wording import counted, listed
-from montbench.plan.needs import idle_sweeps, too_few_nodes
-from montbench.plan.sharing import rosters_of
-from montbench.spec.variables import variable_caveats
+from montbench.machine.caveats import machine_caveats
+from montbench.plan.needs import spec_caveats
+from montbench.plan.sharing import plan_launches
 from montbench.store.folder import StoredRun
 from montbench.vocabulary.engines import BUILT_IN
 from montbench.vocabulary.settings import SMT
@@ -22,7 +22,8 @@ _NOISY_SPREAD = 1.25  # between a typical point's slowest and fastest launch
 
 
 def _on_noise(results: Results) -> Iterator[str]:
-    times = {row.id: time for row in results.rows if row.is_good and (time := results.time(row))}
+    every_time = {row.id: results.time(row) for row in results.rows if row.is_good}
+    times = {number: time for number, time in every_time.items() if time}
     disturbed = [results.rows[number] for number, time in times.items() if time.is_disturbed]
     if disturbed:
         samples = results.samples[results.samples.role == "point"]
@@ -52,9 +53,6 @@ def _on_noise(results: Results) -> Iterator[str]:
 def _on_labels(results: Results) -> Iterator[str]:
     """Finds where a point did not do what its name suggests."""
     run, good = results.run, [row for row in results.rows if row.status == "ok" and row.record]
-    if run.spec_edits:
-        which = "All this follows the original" if run.plan.spec else "Labels that come from it may be wrong"
-        yield f"spec.toml was edited after the run began ({run.spec_edits[0]}). {which}."
     cut = sum(bool(cut_down(row)) for row in good)
     if cut:
         yield (
@@ -126,12 +124,12 @@ def _on_launches(run: StoredRun) -> Iterator[str]:
 
 def caveats(results: Results) -> list[str]:
     run, notes = results.run, []
-    missing = rosters_of(run.spec, run.missing_turns())
+    missing = plan_launches(run.spec, run.missing_turns())
     if missing:
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     notes += _on_noise(results)
-    notes += run.machine.caveats() + variable_caveats(run.spec) + too_few_nodes(run.spec, len(run.machine.hosts))
-    notes += [*_on_labels(results), *_on_weak_scaling(results), *idle_sweeps(run.spec), *_on_launches(run)]
+    notes += [*machine_caveats(run.machine), *spec_caveats(run.spec, len(run.machine.hosts))]
+    notes += [*_on_labels(results), *_on_weak_scaling(results), *_on_launches(run)]
     statuses = Counter(row.status for row in results.rows if row.status != "ok")
     if statuses:
         left_out = listed([f"{count:,} {status}" for status, count in sorted(statuses.items())])

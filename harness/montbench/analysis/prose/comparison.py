@@ -153,4 +153,6 @@ def comparison_page(
         closing.append("Where the cores were never equally far apart in both runs, a team's times are not compared.")
     if not paired:
         closing.append(f"No run has a point in common with {first}, so put another first to see what changed.")
-    return ComparisonPage(opening=opening, tables=[one for one in tables if one.rows], closing=[*closing, _HOW_TO_READ])
+    return ComparisonPage(
+        opening=opening, tables=[shown for shown in tables if shown.rows], closing=[*closing, _HOW_TO_READ]
+    )

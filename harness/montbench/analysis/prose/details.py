@@ -32,7 +32,7 @@ def _on_setting(setting: str, contests: Sequence[Ranking], in_full: bool) -> str
     starkest = max(contests, key=_stake)
     leader, (slowest, lead) = starkest.leader, starkest.leads[-1]
     if _stake(starkest) == 1:
-        if all(one.ratio.verdict == "tie" for contest in contests for one in contest.leads):
+        if all(lead.ratio.verdict == "tie" for contest in contests for lead in contest.leads):
             return f"For {leader.engine}, every value of {name_of(setting)} ties, within 5%."
         return f"For {leader.engine}, this run cannot tell whether {name_of(setting)} matters."
     others = [label for key, label in leader.labels.items() if key != setting]
@@ -53,7 +53,9 @@ def on_settings(results: Results, experiment: Experiment, in_full: bool) -> list
     """Gives a finding for each swept setting and engine. Those of teams come first, and then where most is at stake."""
     findings = []
     for setting in experiment.swept_keys:
-        for contests in grouped(setting_contests(results, experiment, setting), lambda one: one.leader.engine).values():
+        for contests in grouped(
+            setting_contests(results, experiment, setting), lambda contest: contest.leader.engine
+        ).values():
             weight = contests[0].leader.engine.is_parallel, max(map(_stake, contests))
             findings.append((weight, _on_setting(setting, contests, in_full)))
     return [text for _, text in sorted(findings, key=lambda finding: finding[0], reverse=True)]
@@ -86,7 +88,7 @@ def on_extrapolation(results: Results, experiment: Experiment) -> Iterator[str]:
     points = results.points
     good = results.rows_in(points[(points.experiment == experiment.name) & points.is_good])
     pairs = [rows for _, rows in groups(good, ["point"]) if len(rows) == 2]
-    calm = [pair for pair in pairs if (ratio := results.speed(*pair)) and not ratio.is_disturbed]
+    calm = list(filter(results.is_calm_pair, pairs))
     pairs = calm or pairs
     terms = [(row, (1 if row.source == "extrapolated" else -1) / len(pairs)) for pair in pairs for row in pair]
     ratio = results.ratio(terms) if terms else None

@@ -59,7 +59,8 @@ def _bends(results: Results, teams: pd.DataFrame) -> Iterator[tuple[float, str]]
     borders = results.binder.boundaries()
     leading = results.rows_in(most_often_best(results, teams, "engine"))
     for _, rows in groups([row for row in leading if row.point.settings.placement == "compact"], ["variant", "bits"]):
-        curve = [_Step(row.cores, speedup) for row in rows if (speedup := results.speedup(row))]
+        speedups = {row.cores: results.speedup(row) for row in rows}
+        curve = [_Step(cores, speedup) for cores, speedup in speedups.items() if speedup]
         for place, (last, beyond) in enumerate(itertools.pairwise(curve)):
             crossed = [part for cores, part in sorted(borders.items()) if last.cores <= cores < beyond.cores]
             if crossed:
@@ -86,10 +87,15 @@ def _telling_profile(entrants: Entrants, efficiency: pd.DataFrame) -> Row | None
         if profile.experiment == entrants.experiment.name and profile.engine in engines
         if profile.cores > 1 and profile.unprofiled_efficiency
     ]
-    paying = {(one.bits, one.cores) for one in profiles if one.unprofiled_efficiency * one.cores * TIE > 1}
+    paying = {
+        (profile.bits, profile.cores) for profile in profiles if profile.unprofiled_efficiency * profile.cores * TIE > 1
+    }
     return min(
         (profile for profile in profiles if (profile.bits, profile.cores) in paying and _main_cause(profile)),
-        key=lambda one: (one.conditions == "disturbed", abs(one.unprofiled_efficiency - _TELLING_EFFICIENCY)),
+        key=lambda profile: (
+            profile.conditions == "disturbed",
+            abs(profile.unprofiled_efficiency - _TELLING_EFFICIENCY),
+        ),
         default=None,
     )
 

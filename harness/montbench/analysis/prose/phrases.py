@@ -88,7 +88,7 @@ def _win(won: Sequence[Ranking], name: Callable[[Row], str], sizes: Collection[i
     elif text.endswith(f" {size} bits"):
         text += f", by {lead} at that size"
     else:
-        text += f", by {lead} at {size}"
+        text += f", by up to {lead} at {size}"
     return flagged(_as_sentence(text), is_disturbed=in_full and _any_disturbed(won))
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from montbench.analysis.results import Results
 from montbench.base.wording import listed
-from montbench.machine.description import Machine, of_toolchain
+from montbench.machine.description import Machine
+from montbench.machine.facts import machine_facts
 from montbench.spec.schema import Experiment
 from montbench.store.folder import StoredRun
 from montbench.vocabulary.values import DEFAULT_TOOLCHAIN
@@ -64,9 +65,6 @@ def facts_to_compare(run: StoredRun) -> dict[str, str]:
     """Returns all that can change a time."""
     machine, spec = run.machine, run.spec
     facts = {"machine": machine.label, "montbench": machine.montbench, "commit": machine.commit[:12]}
-    for name in ("", *machine.toolchains):
-        build = machine.first_build(name)
-        facts |= of_toolchain(name, {"compiler": build.compiler, "flags": build.flags})
     for name, engine in machine.own_engines.items():
         facts[f"source of {name}"] = " ".join(f"{path} {digest[:12]}" for path, digest in engine.sources.items())
         facts[f"libs of {name}"] = spec.engine[name].libs if name in spec.engine else ""
@@ -74,7 +72,7 @@ def facts_to_compare(run: StoredRun) -> dict[str, str]:
         values = (getattr(experiment, key, None) for experiment in spec.experiment)
         used = dict.fromkeys(str(getattr(spec, key, ()) if value in (None, ()) else value) for value in values)
         facts[key] = listed(list(used))
-    return facts | machine.hardware | machine.software | machine.launchers_by_use | machine.environment
+    return facts | machine_facts(machine) | machine.environment
 
 
 def facts_to_show(run: StoredRun) -> dict[str, str]:
@@ -91,7 +89,7 @@ def facts_to_show(run: StoredRun) -> dict[str, str]:
         "load at the start": f"{host.load:.2f}",
         "Slurm job": machine.job_id or "",
     }
-    facts |= {f"engine {name}": "; ".join(own.commands.values()) for name, own in machine.own_engines.items()}
+    facts |= {f"engine {name}": "; ".join(engine.commands.values()) for name, engine in machine.own_engines.items()}
     for name, build in machine.builds.items():
         hashes = ", ".join(f"{binary} {digest[:12]}" for binary, digest in build.sha256.items())
         parts = [build.command or build.flags, build.linked_with and f"linked with {build.linked_with}"]

@@ -63,11 +63,11 @@ def most_often_best(results: Results, points: pd.DataFrame, column: str) -> pd.D
 
 def race(results: Results, points: pd.DataFrame, column: str) -> list[Ranking]:
     """Holds a contest at each size. One in which every team loses to one core is of no use, and is dropped."""
-    held = contests(results, best_by(results, points, column), column, ["bits"])
-    speedups = [results.speedup(contest.leader) for contest in held]
+    by_size = contests(results, best_by(results, points, column), column, ["bits"])
+    speedups = [results.speedup(contest.leader) for contest in by_size]
     return [
         contest
-        for contest, speedup in zip(held, speedups, strict=True)
+        for contest, speedup in zip(by_size, speedups, strict=True)
         if contest.leader.cores == 1 or (speedup and speedup.verdict != "slower")
     ]
 
@@ -80,10 +80,10 @@ def _verdicts(results: Results, points: pd.DataFrame, best: dict[int, Peak]) -> 
     verdicts = {}
     for bits, peak in best.items():
         speedups = [results.speedup(row) for row in results.rows_in(points[points.bits == bits])]
-        found = {speedup.verdict for speedup in speedups if speedup}
-        if "faster" in found:
+        on_any_cores = {speedup.verdict for speedup in speedups if speedup}
+        if "faster" in on_any_cores:
             verdicts[bits] = "faster"
-        elif "inconclusive" not in found:
+        elif "inconclusive" not in on_any_cores:
             verdicts[bits] = "slower"
         elif not peak.speedup.is_disturbed:
             verdicts[bits] = "inconclusive"
@@ -126,6 +126,8 @@ def gains(results: Results, points: pd.DataFrame, subject: str, rival: str, in_f
         span = span.replace(f"at {start:,} bits", "there")
     if best[start] is not top:
         span += f", and {highest}"
+    elif len(wins) > 1:  # the highest alone would flatter
+        span += f", and {_gain(best[max(wins)], names_cores, in_full)}"
     sentences = [f"{subject} {beats} {where}.", f"The speedup is {span}."]
     if in_full and no_gain and no_gain < start:
         sentences.append(f"At {no_gain:,} bits it surely gains nothing.")
@@ -139,14 +141,14 @@ def gains(results: Results, points: pd.DataFrame, subject: str, rival: str, in_f
 def does_it_pay(results: Results, entrants: Entrants, in_full: bool) -> list[str]:
     """A user's own engine is the subject, if there is one."""
     everyone = pd.concat([entrants.teams, entrants.others])
-    own = results.table_with(row for row in results.rows_in(everyone) if row.engine.is_own)
-    if own.empty and not entrants.teams.empty:
+    users = results.table_with(row for row in results.rows_in(everyone) if row.engine.is_own)
+    if users.empty and not entrants.teams.empty:
         counts = set(entrants.teams.cores)
         subject = "Sharing"
         if len(counts) == 1:
             subject = "A second core" if counts == {2} else f"Sharing among {counted(counts.pop(), 'core')}"
         return gains(results, entrants.teams, subject, "", in_full)
-    points = most_often_best(results, entrants.others if own.empty else own, "engine")
+    points = most_often_best(results, entrants.others if users.empty else users, "engine")
     return gains(results, points, points.engine.iloc[0], entrants.experiment.baseline, in_full)
 
 
@@ -182,8 +184,9 @@ def _cause(by_messages: Ranking, by_window: Ranking, in_full: bool) -> str:
 
 
 def _is_it_messages(results: Results, by_messages: Sequence[Ranking], in_full: bool) -> list[str]:
-    """Looks in every experiment for the same work through a window, at the size where OpenMP's lead is largest."""
-    for contest in sorted((one for one in by_messages if one.outcome == "omp"), key=sure_lead, reverse=True):
+    """Searches every experiment for the same work through a window, at the size where OpenMP's lead is largest."""
+    won_by_threads = [contest for contest in by_messages if contest.outcome == "omp"]
+    for contest in sorted(won_by_threads, key=sure_lead, reverse=True):
         leader = contest.leader
         for experiment in results.run.spec.experiment:
             teams = entrants_of(results, experiment).teams
@@ -196,12 +199,14 @@ def _is_it_messages(results: Results, by_messages: Sequence[Ranking], in_full: b
 
 
 def pair_of_2011(results: Results, entrants: Entrants) -> list[str]:
-    first, second, teams = SQUARE[0], SQUARE[-1], entrants.teams
-    held = (
-        race(results, teams[teams.engine.isin([first, second])], "engine") if set(SQUARE) <= set(teams.engine) else []
-    )
-    outcomes = who_wins(held, lambda row: row.engine, entrants.sizes, in_full=True)
-    return outcomes and ["The dissertation of 2011 changed the scheme and the runtime together.", *outcomes]
+    teams = entrants.teams
+    if not set(SQUARE) <= set(teams.engine):
+        return []
+    by_size = race(results, teams[teams.engine.isin([SQUARE[0], SQUARE[-1]])], "engine")
+    if not by_size:
+        return []
+    outcomes = who_wins(by_size, lambda row: row.engine, entrants.sizes, in_full=True)
+    return ["The dissertation of 2011 changed the scheme and the runtime together.", *outcomes]
 
 
 def which_runtime(results: Results, entrants: Entrants, in_full: bool) -> list[str]:
@@ -215,8 +220,8 @@ def which_runtime(results: Results, entrants: Entrants, in_full: bool) -> list[s
         return sentences and [*sentences, "They differ in scheme as well as in runtime, so either may be the cause."]
     points = most_often_best(results, teams[teams.scheme.isin(on_threads & on_ranks)], "scheme")
     by_messages = _runtime_race(results, points, through_window=False)
-    held = by_messages or _runtime_race(results, points, through_window=True)
-    sentences = who_wins(held, lambda row: RUNTIME_NAMES[row.runtime], sizes, in_full)
+    by_size = by_messages or _runtime_race(results, points, through_window=True)
+    sentences = who_wins(by_size, lambda row: RUNTIME_NAMES[row.runtime], sizes, in_full)
     sentences += _is_it_messages(results, by_messages, in_full)
     if sentences and in_full:
         ranks = "pass messages" if by_messages else "share a window"

@@ -119,7 +119,7 @@ def _without_luck(highest: Ratio, rivals: Sequence[Ratio]) -> Ratio:
 
 def peaks(results: Results, points: pd.DataFrame, within: Sequence[str]) -> list[Peak]:
     """Returns the best point of each group, with a speedup that allows for having picked the best."""
-    found = []
+    result = []
     for ranking in rank(results, points, "id", within):
         speedups = {row.id: results.speedup(row) for row in ranking.rows}
         highest = speedups[ranking.leader.id]
@@ -135,5 +135,5 @@ def peaks(results: Results, points: pd.DataFrame, within: Sequence[str]) -> list
         good_enough = [ranking.leader, *(lead.over for lead in ranking.leads if lead.ratio.value <= TIE)]
         enough = min(good_enough, key=lambda row: row.cores)
         counts = {row.cores for row in ranking.rows}
-        found.append(Peak(ranking.leader, speedup, enough, len(counts) > 1 and enough.cores == max(counts)))
-    return found
+        result.append(Peak(ranking.leader, speedup, enough, len(counts) > 1 and enough.cores == max(counts)))
+    return result

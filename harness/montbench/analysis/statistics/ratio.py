@@ -237,14 +237,14 @@ class Timings:
         """Joins the parts that share most of their launches."""
         joined: list[tuple[list[tuple[int, float]], set[_Launch]]] = []
         for part in parts:
-            own = self._own_launches[next(iter(part))]
+            launched = self._own_launches[next(iter(part))]
             for terms, launches in joined:
-                if 2 * len(launches & own) > min(len(launches), len(own)):
+                if 2 * len(launches & launched) > min(len(launches), len(launched)):
                     terms += part.items()
-                    launches &= own
+                    launches &= launched
                     break
             else:
-                joined.append((list(part.items()), set(own)))
+                joined.append((list(part.items()), set(launched)))
         return [_summed(terms) for terms, _ in joined]
 
     def _factor(self, part: _Powers, distances: Mapping[int, Distance], calm_cores: Collection[object]) -> Series:

@@ -77,7 +77,8 @@ def crossover(verdicts: dict[int, str]) -> tuple[int | None, int | None]:
 
 
 def _crossover_cells(results: Results, rows: Sequence[Row], place: int) -> Cells | None:
-    speedups = {row.bits: speedup for row in rows if (speedup := results.speedup(row, place))}
+    at_every_size = {row.bits: results.speedup(row, place) for row in rows}
+    speedups = {bits: speedup for bits, speedup in at_every_size.items() if speedup}
     if len(speedups) < 2:
         return None
     unknown = [bits for bits, speedup in speedups.items() if speedup.is_disturbed and speedup.verdict == "inconclusive"]

@@ -50,7 +50,7 @@ def _chosen(results: Results, row: Row, samples: list[Row]) -> Profiled:
         conditions = "disturbed"
     lines = {line.launch: line for line in row.profiles}
     launches = grouped(calm or samples, lambda sample: sample.launch).items()
-    turns = [(lines[launch], [sample.turn for sample in own]) for launch, own in launches]
+    turns = [(lines[launch], [sample.turn for sample in of_launch]) for launch, of_launch in launches]
     return Profiled(row, turns, conditions, samples[0].distance)
 
 
@@ -58,9 +58,9 @@ def profiled_points(results: Results) -> Iterator[Profiled]:
     samples = results.samples[results.samples.role == "profile"]
     by_launch_and_point = grouped(rows_of(samples), lambda sample: (sample.launch, sample.point))
     for row in results.rows:
-        own = [sample for line in row.profiles for sample in by_launch_and_point.get((line.launch, row.timed), [])]
-        if own and row.is_good:
-            yield _chosen(results, row, own)
+        of_point = [sample for line in row.profiles for sample in by_launch_and_point.get((line.launch, row.timed), [])]
+        if of_point and row.is_good:
+            yield _chosen(results, row, of_point)
 
 
 def profile_of(line: Launch) -> Profile:
@@ -101,7 +101,7 @@ def _traffic(row: Row, line: Launch) -> Cells:
 
 def efficiency_table(results: Results) -> pd.DataFrame:
     companions = by_launch(results.samples[results.samples.role == "companion"])
-    calm_companions = {(one.point, one.launch): one.seconds for one in rows_of(companions[companions.calm])}
+    calm_companions = {(row.point, row.launch): row.seconds for row in rows_of(companions[companions.calm])}
     records = []
     for row, launches, conditions, distance in profiled_points(results):
         baseline = results.baseline_of(row)
@@ -116,7 +116,9 @@ def efficiency_table(results: Results) -> pd.DataFrame:
         overall = median([math.prod(launch) for launch in factors])
         speedup = results.speedup(row, distance.place if distance else None)
         cells = identity(row) | circumstances(speedup) | {"conditions": conditions}
-        cells |= with_interval("efficiency", overall.times(math.prod(one.value for one in medians) / overall.value))
+        cells |= with_interval(
+            "efficiency", overall.times(math.prod(median.value for median in medians) / overall.value)
+        )
         for name, estimate in zip(FACTORS, medians, strict=True):
             cells |= with_interval(name, estimate)
         cells |= with_interval("unprofiled_efficiency", speedup and speedup.times(1 / row.cores))

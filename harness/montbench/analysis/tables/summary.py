@@ -19,8 +19,8 @@ from montbench.vocabulary.values import RSA_OPS
 def gmp_code(machine: Machine, engines: list[Engine]) -> str:
     """Returns "tuned" or "system" if any of these engines runs on GMP. An own engine is never given the tuned one."""
     for engine in engines:
-        own = machine.own_engines.get(engine.alg.name)
-        if own and any(Path(file).name.startswith("libgmp.") for file in own.library_files):
+        record = machine.own_engines.get(engine.alg.name)
+        if record and any(Path(file).name.startswith("libgmp.") for file in record.library_files):
             return "system"
     if GMP not in engines:
         return ""
@@ -109,10 +109,10 @@ class Summary:
             return None
         baseline = self._results.rows[row.baseline]
         theirs = self._first_samples.get((baseline.timed, None))
-        own = self._first_samples.get((row.timed, speedup.distance))
-        if not theirs or not own:
+        of_team = self._first_samples.get((row.timed, speedup.distance))
+        if not theirs or not of_team:
             return None
-        return speedup if own is theirs else product_of_medians([Series(theirs, 1), Series(own, -1)])
+        return speedup if of_team is theirs else product_of_medians([Series(theirs, 1), Series(of_team, -1)])
 
     def _calm_cells(self, row: Row, time: Ratio | None) -> Cells:
         attempts = sum(line.calm.attempts for line in row.lines if line.calm)

@@ -55,9 +55,9 @@ class _Judge(Evidence):
                 (self.at(name, f"seq:{alg}", bits=bits, exp=exp), self.at(name, BASELINE, bits=bits, exp="sdr"))
                 for bits in sizes
             ]
-            calm = [pair for pair in pairs if (lead := self.results.speed(*pair)) and not lead.is_disturbed]
+            calm = list(filter(self.results.is_calm_pair, pairs))
             pairs = calm if 2 * len(calm) >= len(pairs) else pairs
-            return [term for rival, own in pairs for term in ((rival, 1 / len(pairs)), (own, -1 / len(pairs)))]
+            return [term for rival, base in pairs for term in ((rival, 1 / len(pairs)), (base, -1 / len(pairs)))]
 
         rivals = [(alg, exp) for exp in ("sdr", "bin") for alg in SEQUENTIAL if (alg, exp) != ("fios-mod", "sdr")]
         yield claim_cells(
@@ -149,11 +149,11 @@ class _Judge(Evidence):
         return together(parts)
 
     def crossovers(self) -> Iterator[Cells]:
-        for cores, said, slower_to, faster_from in ((8, "from about 192", 128, 224), (2, "above 96", 64, 160)):
+        for cores, claimed, slower_to, faster_from in ((8, "from about 192", 128, 224), (2, "above 96", 64, 160)):
             yield claim_cells(
-                f"On {cores} cores, pFIOS beats the sequential version {said} words",
+                f"On {cores} cores, pFIOS beats the sequential version {claimed} words",
                 "fig23" if cores == PUBLISHED_CORES else "fig23-2-cores",
-                f"{said} words",
+                f"{claimed} words",
                 f"its speedup is below 1 at every size to {slower_to} words, and above 1 from {faster_from}",
                 self.crossing(PFIOS, cores, slower_to, faster_from),
             )
