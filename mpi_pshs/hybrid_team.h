@@ -3,6 +3,5 @@
 
 #include "team/team.h"
 
-/* Every rank calls this, with its crew standing by, and each of its threads runs body. False on every rank, with
- * nothing run, if memory runs out. */
-bool hybrid_team_run(int threads, team_body *body, void *argument);
+/* Every rank calls this, with its thread pool standing by, and each of its threads runs body. */
+void hybrid_team_run(int threads, team_body *body, void *argument);

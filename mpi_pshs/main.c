@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "crew.h"
 #include "hybrid_team.h"
+#include "thread_pool.h"
 #include "window.h"
 #include "window_team.h"
 
@@ -20,8 +20,10 @@ static bool enter(int workers, team_body *body, void *argument) {
 #ifdef SMPI_SAMPLE_GLOBAL
     ranks.base.transport = simulated_transport(ranks.base.transport);
 #endif
-    if (workers > ranks.base.size) return hybrid_team_run(workers / ranks.base.size, body, argument);
-    body(&ranks.base, argument);
+    if (workers > ranks.base.size)
+        hybrid_team_run(workers / ranks.base.size, body, argument);
+    else
+        body(&ranks.base, argument);
     team_release(&ranks.base);
     return true;
 }
@@ -75,7 +77,7 @@ static status start_threads(const program *self, int threads) {
         return complain(self, STATUS_BAD_INPUT,
                         "--threads-per-rank is %d, and this MPI library's tags (MPI_TAG_UB) tell only %d apart",
                         threads, rank_team_most_threads());
-    int error = crew_start(threads);
+    int error = thread_pool_start(threads);
     return error ? complain(self, STATUS_FAILED, "cannot start %d threads: %s", threads, strerror(error)) : STATUS_OK;
 }
 
@@ -87,6 +89,12 @@ static status worst_status(status own, bool *is_mine) {
     MPI_Allreduce(mine, worst, 1, MPI_2INT, MPI_MAXLOC, MPI_COMM_WORLD);
     *is_mine = worst[1] == mine[1];
     return (status)worst[0];
+}
+
+static void end_all_ranks(void) {
+    int has_started = 0;
+    MPI_Initialized(&has_started);
+    if (has_started) MPI_Abort(MPI_COMM_WORLD, STATUS_FAILED);
 }
 
 int main(int argc, char **argv) {
@@ -103,6 +111,7 @@ int main(int argc, char **argv) {
         .window_team = window_team_make,
 #endif
         .window_problem = window_problem,
+        .end_all_ranks = end_all_ranks,
         .start_threads = start_threads,
         .worst_status = worst_status,
         .describe = describe,

@@ -37,7 +37,7 @@ static bool mixed_reserve(team *self) {
     if (is_first(me) && me->layout.sizes)
         me->of_all = pool_words(&me->memory, (size_t)leaders_of(me)->size * group_words);
     me->wire.base.reserved = (traffic){.channel = most.channel, .numbered = most.numbered};
-    bool has_room = me->wire.base.transport->reserve(&me->wire.base) && !me->memory.failed;
+    bool has_room = me->wire.base.transport->reserve(&me->wire.base);
     has_room &= team_reserve(me->inner, most);
     if (is_first(me))
         has_room &= team_reserve(leaders_of(me), (traffic){.channel = most.channel, .gather = group_words});
@@ -165,7 +165,6 @@ static const team_transport mixed_transport = {.reserve = mixed_reserve,
 
 team *mixed_team_make(team *inner, const groups *layout, pool *memory) {
     mixed *me = pool_bytes(memory, sizeof *me);
-    if (!me) return NULL;
     const team *leaders = &layout->leaders.base;
     *me = (mixed){.base = {layout->first + inner->rank, layout->workers, inner->thread, inner->means | THROUGH_MESSAGES,
                            &mixed_transport,

@@ -12,6 +12,5 @@ typedef struct groups {
     rank_team leaders; /* the first worker of each group. Only those use it, but all know its size and rank */
 } groups;
 
-/* The whole team, from a worker's own group. Releasing it releases `inner` too. NULL if this worker lacks the memory.
- */
+/* Returns the whole team, from a worker's own group. Releasing it releases `inner` too. */
 team *mixed_team_make(team *inner, const groups *layout, pool *memory);

@@ -92,7 +92,7 @@ static bool rank_reserve(team *self) {
     me->outgoing = pool_words(&me->memory, me->outgoing_room);
     me->sends = pool_bytes(&me->memory, me->outgoing_room * sizeof(MPI_Request));
     me->rotated = pool_words(&me->memory, gathered);
-    return !me->memory.failed;
+    return true;
 }
 
 static void rank_progress(team *self) {
@@ -169,11 +169,11 @@ static bool is_beside(const rank_team *me, int worker) {
 static void rank_exchange(team *self, alltoall *parts, bool is_return) {
     enum { AT_ONCE = 32 };
     const rank_team *me = ranks_of(self);
-    const parted *out = is_return ? &parts->borrowed : &parts->lent;
-    const parted *in = is_return ? &parts->lent : &parts->borrowed;
-    for (int lender = 0; lender < self->size; lender++)
-        if (!is_beside(me, lender))
-            parts->found[lender] = (char *)parts->borrowed.base + parts->borrowed.starts[lender];
+    const parted *out = is_return ? &parts->received : &parts->sent;
+    const parted *in = is_return ? &parts->sent : &parts->received;
+    for (int sender = 0; sender < self->size; sender++)
+        if (!is_beside(me, sender))
+            parts->found[sender] = (char *)parts->received.base + parts->received.starts[sender];
     if (self->waits_in_runtime) {
         MPI_Alltoallv(out->base, out->lengths, out->starts, MPI_BYTE, in->base, in->lengths, in->starts, MPI_BYTE,
                       me->comm);
@@ -226,7 +226,7 @@ static bool rank_agree(team *self, bool vote) { return !rank_allreduce_max(self,
 /* No message is in flight between rounds, so two teams can share their tags. */
 static team *rank_duplicate(team *self, pool *memory) {
     rank_team *copy = pool_bytes(memory, sizeof *copy);
-    if (copy) *copy = rank_team_like(ranks_of(self));
+    *copy = rank_team_like(ranks_of(self));
     return (team *)copy;
 }
 

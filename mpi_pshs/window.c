@@ -133,23 +133,29 @@ static void grow(size_t lacking) {
             (size_t)(whole >> 10));
 }
 
-/* The first free block that is large enough, cut to size. Free neighbours are joined on the way. */
+static void join_free_neighbours(block *first) {
+    block *next = first->next;
+    while (next && next->is_free && next->start == first->start + first->bytes) {
+        first->bytes += next->bytes;
+        first->next = next->next;
+        free(next);
+        next = first->next;
+    }
+}
+
+/* Returns the first free block that is large enough, cut to size. */
 static block *take(size_t bytes) {
-    for (block *each = blocks; each; each = each->next) {
-        for (block *next = NULL;
-             each->is_free && (next = each->next) && next->is_free && next->start == each->start + each->bytes;
-             free(next)) {
-            each->bytes += next->bytes;
-            each->next = next->next;
-        }
-        if (!each->is_free || each->bytes < bytes) continue;
-        block *rest = each->bytes > bytes ? malloc(sizeof *rest) : NULL;
+    for (block *at = blocks; at; at = at->next) {
+        if (!at->is_free) continue;
+        join_free_neighbours(at);
+        if (at->bytes < bytes) continue;
+        block *rest = at->bytes > bytes ? malloc(sizeof *rest) : NULL;
         if (rest) {
-            *rest = (block){each->start + bytes, each->bytes - bytes, true, each->next};
-            *each = (block){each->start, bytes, true, rest};
+            *rest = (block){at->start + bytes, at->bytes - bytes, true, at->next};
+            *at = (block){at->start, bytes, true, rest};
         }
-        each->is_free = false;
-        return each;
+        at->is_free = false;
+        return at;
     }
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "window_team.h"
 
+#include "cli/gather.h"
 #include "mixed_team.h"
 #include "team/shared_memory.h"
 #include "window.h"
@@ -13,11 +14,8 @@ static MPI_Comm leaders_comm(const team *ranks, bool is_first) {
     return comm;
 }
 
-/* False on every rank if any lacks the memory. */
-static bool lay_out(groups *layout, team *ranks, team *node, pool *memory) {
-    int *sizes = pool_bytes(memory, (size_t)ranks->size * sizeof *sizes);
-    if (!team_agree(ranks, sizes != NULL) || !sizes || !team_gather_bytes(ranks, sizes, &node->size, sizeof *sizes))
-        return false;
+static void lay_out(groups *layout, team *ranks, team *node, pool *memory) {
+    int *sizes = gather_records(ranks, &node->size, sizeof node->size, memory);
     *layout = (groups){ranks->rank - node->rank, ranks->size, .threads = 1};
     MPI_Comm comm = leaders_comm(ranks, team_leads(node));
     layout->leaders = rank_team_of(team_leads(node) ? comm : MPI_COMM_SELF);
@@ -30,7 +28,6 @@ static bool lay_out(groups *layout, team *ranks, team *node, pool *memory) {
         sizes[leaders->size] = sizes[first];
     }
     leaders->hops.collective = bit_length((uint64_t)leaders->size - 1);
-    return true;
 }
 
 team *window_team_make(team *ranks, pool *memory) {
@@ -38,7 +35,7 @@ team *window_team_make(team *ranks, pool *memory) {
     team *inner = shared_memory_team(node, node->size > 1 ? window_region() : NULL, memory);
     if (node->size == ranks->size) return inner;
     groups layout = {0};
-    if (!team_agree(ranks, inner != NULL) || !inner || !lay_out(&layout, ranks, node, memory)) return NULL;
-    team *all = mixed_team_make(inner, &layout, memory);
-    return team_agree(ranks, all != NULL) ? all : NULL;
+    if (!team_agree(ranks, inner != NULL) || !inner) return NULL;
+    lay_out(&layout, ranks, node, memory);
+    return mixed_team_make(inner, &layout, memory);
 }

@@ -4,5 +4,5 @@
 #include "team/team.h"
 
 /* All ranks call this together. Like a duplicate, the team is released and then freed with its pool. NULL on every rank
- * if any lacks the memory. */
+ * if any node can have no window. */
 team *window_team_make(team *ranks, pool *memory);

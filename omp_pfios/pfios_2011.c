@@ -1,6 +1,14 @@
-/* pFIOS as the dissertation ran it (Khalifa, List 25). Thread 0 publishes its low word and its row index
- * for every row. Each row's carry is set aside, and after a phase thread 0 alone merges all accumulators
- * and carries, between two barriers. */
+/* pFIOS as the dissertation ran it (Khalifa, List 25). common/engine/montgomery/pfios.c explains the scheme.
+ *
+ *   open a parallel region, and repeat p times:               multiply_2011
+ *       for each of the next c rows:                          run_rows
+ *           thread 0: publish its lowest word. The others wait for it
+ *           work out m, add my chunk of the row, and set its carry aside
+ *       barrier
+ *       thread 0 alone: add up all sums and carries           merge
+ *       barrier
+ *
+ * To run it: build/bin/omp_pfios bench --alg pfios-2011 --threads 2 --kernel portable --bits 26880 */
 #include <assert.h>
 #include <stdatomic.h>
 

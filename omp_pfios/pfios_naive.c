@@ -1,5 +1,13 @@
-/* Naive pFIOS (Khalifa, List 22): the threads split the inner loop of each row over one shared
- * accumulator, with two barriers and a critical section in every row. */
+/* Naive pFIOS (Khalifa, List 22): the threads split the inner loop of each row over one shared accumulator.
+ *
+ *   open a parallel region, and for each row:                 run_rows
+ *       work out m from the accumulator's lowest word
+ *       barrier
+ *       add my chunk of a*b[i] + m*n
+ *       barrier
+ *       in a critical section, add my carry to the words above
+ *
+ * To run it: build/bin/omp_pfios bench --alg pfios-naive --threads 2 --kernel portable --bits 26880 */
 #include <assert.h>
 
 #include "engine/montgomery/modulus.h"

@@ -13,7 +13,7 @@ typedef struct {
     int threads, members;
     team_body *body;
     void *argument;
-    commons *shared;
+    team_state *shared;
 } parallel_region;
 
 static void *open_region(void *argument) {
@@ -32,7 +32,7 @@ void thread_team_note_fork(void) { was_forked = true; }
 
 bool thread_team_run_part(int threads, int members, team_body *body, void *argument) {
     pool memory = {0};
-    commons *shared = commons_make(&memory, members);
+    team_state *shared = team_state_make(&memory, members);
     if (!shared) return false;
     parallel_region asked = {threads, members, body, argument, shared};
     bool has_run = true;

@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 export PREFIX DESTDIR
 
-core := $(filter-out $(BUILD)/obj/common/cli/%,$(common))
+core := $(filter-out $(addprefix $(BUILD)/obj/common/,cli/% rsa/% prime/% base/fatal.c.o),$(common))
 threads := $(addprefix $(BUILD)/obj/omp_pfios/,thread_team.c.o auto.c.o)
 $(BUILD)/obj/library/%.o: extra = -Iomp_pfios
 -include $(BUILD)/obj/library/*.d

@@ -13,6 +13,8 @@
 #define POISON(start, bytes) ((void)(start), (void)(bytes))
 #endif
 
+void (*pool_failure_handler)(void);
+
 struct pool_block {
     struct pool_block *older;
     void (*release)(void *what); /* may be NULL */
@@ -23,6 +25,7 @@ static size_t block_bytes(size_t bytes) { return sizeof(struct pool_block) + CAC
 
 static void *adopt(pool *memory, struct pool_block *block, size_t bytes) {
     if (!block) {
+        if (pool_failure_handler) pool_failure_handler();
         memory->failed = true;
         return NULL;
     }

@@ -8,6 +8,9 @@ typedef struct pool {
     bool failed;
 } pool;
 
+/* The binaries set this to end the program, so their own code need not test `failed`. See fatal.h. */
+extern void (*pool_failure_handler)(void);
+
 /* Zeroed and aligned to CACHE_SPAN. NULL when memory runs out. */
 void *pool_bytes(pool *memory, size_t bytes);
 

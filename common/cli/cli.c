@@ -11,7 +11,7 @@ static bool needs_team(const options *chosen) {
     return !chosen->help && !chosen->version && chosen->command != COMMAND_LIST && !chosen->print_case;
 }
 
-static status run_alone(const program *self, const options *chosen) {
+static void run_alone(const program *self, const options *chosen) {
     if (chosen->help) {
         print_help(self);
     } else if (chosen->version) {
@@ -20,9 +20,8 @@ static status run_alone(const program *self, const options *chosen) {
         const engine *entry = NULL;
         for (size_t i = 0; (entry = program_engine(self, i)); i++) printf("%-18s %s\n", entry->name, entry->summary);
     } else {
-        return print_case(self, chosen);
+        print_case(chosen);
     }
-    return STATUS_OK;
 }
 
 /* A rank may refuse what the others accept, as when its CPU alone lacks a kernel. They must not wait for it. */
@@ -41,6 +40,7 @@ status cli_main(program self, int argc, char **argv) {
     char unsaid[MESSAGE_BYTES] = "";
     self.unsaid = unsaid;
     self.silent = self.start_processes != NULL; /* until it knows its rank */
+    fatal_start((fatal_hooks){self.name, self.end_all_ranks, self.window_problem});
     session run = {.program = &self};
     status outcome = options_parse(&run.chosen, &self, argc, argv);
     if (!outcome) place_process(&self, &run.chosen);
@@ -61,7 +61,7 @@ status cli_main(program self, int argc, char **argv) {
     if (!outcome && on_team)
         outcome = session_run(&run);
     else if (!outcome && !self.silent)
-        outcome = run_alone(&self, &run.chosen);
+        run_alone(&self, &run.chosen);
     options_free(&run.chosen);
 
     if (!self.silent && !results_close()) return cannot_print(&self);

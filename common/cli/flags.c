@@ -65,7 +65,7 @@ status start_options(options *chosen, const program *self, command doing) {
 
 static status start_point(const argument *given) {
     options *point = given->chosen->next = malloc(sizeof *point);
-    if (!point) return out_of_memory(given->program);
+    need_memory(point != NULL);
     status outcome = start_options(point, given->program, COMMAND_BENCH);
     point->joins_previous = !strcmp(given->flag->name, "--with");
     return outcome;
@@ -148,7 +148,10 @@ static status read_path(const argument *given) {
 
 static status keep_assignment(const argument *given) {
     for (const char **slot = given->chosen->assignments; slot < given->chosen->assignments + MB_MOST_PARAMETERS; slot++)
-        if (!*slot) return *slot = given->value, STATUS_OK;
+        if (!*slot) {
+            *slot = given->value;
+            return STATUS_OK;
+        }
     return complain(given->program, STATUS_BAD_INPUT, "the limit is %d of --parameter", MB_MOST_PARAMETERS);
 }
 
@@ -273,16 +276,24 @@ static const char usage[] =
     "Exit status: 0 success, 1 failure or a bad signature, 2 bad usage or input.\n"
     "This is a measuring tool. It is not constant-time, and must not guard real secrets.\n";
 
+static void print_heading(unsigned commands) {
+    const char *before = "\nFor ";
+    for (unsigned i = 0; i < COMMAND_COUNT; i++) {
+        if (!(commands >> i & 1)) continue;
+        printf("%s%s", before, command_names[i]);
+        before = ", ";
+    }
+    puts(":");
+}
+
 void print_help(const program *self) {
     printf("%s: %s\n\nUsage: %s%s COMMAND [FLAGS]\n\n%s", self->name, self->about, self->launch, self->name, usage);
     unsigned listed = 0;
-    for (const flag *each = flags; each < flags + COUNT_OF(flags); each++) {
-        unsigned commands = each->commands & ~(unsigned)WHOLE_LAUNCH;
-        for (unsigned i = 0, first = 1; i < COMMAND_COUNT && commands != listed; i++)
-            if (commands >> i & 1)
-                printf("%s%s%s", first ? "\nFor " : ", ", command_names[i], commands >> i > 1 ? "" : ":\n"), first = 0;
+    for (const flag *entry = flags; entry < flags + COUNT_OF(flags); entry++) {
+        unsigned commands = entry->commands & ~(unsigned)WHOLE_LAUNCH;
+        if (commands != listed) print_heading(commands);
         listed = commands;
-        printf("  %s %-*s %s\n", each->name, (int)(21 - strlen(each->name)), each->value, each->help);
+        printf("  %s %-*s %s\n", entry->name, (int)(21 - strlen(entry->name)), entry->value, entry->help);
     }
     printf("\nThe default engine is %s. Try: echo 'exp 2 10 3e9' | %s%s eval\n", self->default_engine, self->launch,
            self->name);

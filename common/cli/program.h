@@ -1,6 +1,7 @@
 /* What a binary tells the front end about itself, and how any command ends or complains. */
 #pragma once
 
+#include "base/fatal.h"
 #include "cli/machine/topology.h"
 #include "cli/text/json.h"
 #include "engine/engine.h"
@@ -28,6 +29,8 @@ typedef struct program {
     team *(*window_team)(team *workers, pool *memory);
     /* Says why the last shared window could not be had, or gives "". May be NULL. */
     const char *(*window_problem)(void);
+    /* Ends every process of the team, from any one. NULL unless they are ranks. */
+    void (*end_all_ranks)(void);
     /* Gives this process that many workers, before it first enters. NULL unless the processes are ranks. */
     status (*start_threads)(const struct program *self, int threads);
     int processes;          /* if not 0, their number is not ours to choose, and --threads adds no workers */
@@ -49,16 +52,7 @@ typedef struct program {
 /* Prints "NAME: message" on standard error, from one process only. Returns `outcome`. */
 __attribute__((format(printf, 3, 4))) status complain(const program *self, status outcome, const char *format, ...);
 
-/* Says why memory could not be had. */
-static inline const char *memory_problem(const program *self) {
-    return self->window_problem && *self->window_problem() ? self->window_problem() : "out of memory";
-}
-
-static inline status out_of_memory(const program *self) {
-    return complain(self, STATUS_FAILED, "%s", memory_problem(self));
-}
-
-/* With the cause in errno. */
+/* Complains that the output cannot be written, for the cause in errno. */
 status cannot_print(const program *self);
 
 /* Engine `index` of all that the binary has, or NULL past the last. */

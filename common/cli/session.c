@@ -23,17 +23,9 @@ static void begin_entry(team *workers, void *argument) {
     asked->body(workers, asked->argument);
 }
 
-bool session_enter(const session *run, team_body *body, void *argument) {
-    return run->program->enter(run->count.workers, begin_entry, &(entry){run, body, argument});
+void session_enter(const session *run, team_body *body, void *argument) {
+    need_memory(run->program->enter(run->count.workers, begin_entry, &(entry){run, body, argument}));
 }
-
-static void count_votes(team *workers, void *argument) {
-    bool *vote = argument;
-    bool is_carried = team_agree(workers, workers->thread || *vote);
-    if (!workers->thread) *vote = is_carried;
-}
-
-bool session_agree(const session *run, bool vote) { return session_enter(run, count_votes, &vote) && vote; }
 
 team *session_team(const session *run, const options *chosen, team *workers, pool *memory) {
     bool has_window = chosen->transport == BY_WINDOW && workers->size > 1;
@@ -89,8 +81,11 @@ static void work_stage(team *workers, void *argument) {
     session *run = argument;
     pool memory = {0};
     team *own = session_team(run, &run->chosen, workers, &memory);
-    status outcome = own ? work_on(run, own) : team_leads(workers) ? out_of_memory(run->program) : STATUS_FAILED;
-    if (team_leads(workers)) run->outcome = outcome;
+    status outcome = own ? work_on(run, own) : STATUS_FAILED;
+    if (team_leads(workers)) {
+        if (!own) complain(run->program, outcome, "%s", run->program->window_problem());
+        run->outcome = outcome;
+    }
     team_barrier(workers);
     team_release(own);
     pool_free(&memory);
@@ -107,7 +102,8 @@ static void machine_stage(team *workers, void *argument) {
 }
 
 static status enter(session *run, team_body *stage) {
-    return session_enter(run, stage, run) ? run->outcome : out_of_memory(run->program);
+    session_enter(run, stage, run);
+    return run->outcome;
 }
 
 status session_run(session *run) {

@@ -16,10 +16,8 @@ typedef struct session {
 /* Needs the first four fields. Every process of the team calls it, and gets the same status. */
 status session_run(session *run);
 
-/* Every process calls these two, outside the team. The first runs body on every worker, and is false if memory runs
- * out. The second is true if every process votes true. */
-bool session_enter(const session *run, team_body *body, void *argument);
-bool session_agree(const session *run, bool vote);
+/* Every process calls this, outside the team. It runs body on every worker. */
+void session_enter(const session *run, team_body *body, void *argument);
 
 /* The workers in this process. */
 static inline int session_threads(const session *run) {
@@ -29,5 +27,6 @@ static inline int session_threads(const session *run) {
 /* For those workers. `solo` must last as long as the recipe. */
 recipe session_recipe(const session *run, const options *chosen, team *workers, team *solo);
 
-/* The workers as a team of a point's own, on its transport: see team_duplicate. */
+/* Returns the workers as a team of a point's own, on its transport: see team_duplicate. Returns NULL if that transport
+ * needs a shared window, and none can be had. */
 team *session_team(const session *run, const options *chosen, team *workers, pool *memory);

@@ -1,10 +1,11 @@
-/* Testing and finding primes. Every function returns false, on every worker, if memory or randomness runs out. */
+/* Testing and finding primes. Running out of memory ends the program: see base/fatal.h. */
 #pragma once
 
+#include "base/fatal.h"
 #include "engine/engine.h"
 
 /* Fills a buffer with unpredictable bytes. Only the leader calls it. */
-typedef bool random_source(void *buffer, size_t bytes);
+typedef void random_source(void *buffer, size_t bytes);
 
 /* The odd primes below SMALL_PRIME_LIMIT, in order. */
 enum { SMALL_PRIME_LIMIT = 1 << 16, SMALL_PRIME_COUNT = 6541 };
@@ -14,15 +15,16 @@ typedef struct small_primes {
 void small_primes_make(small_primes *table, size_t count);
 
 /* r[0..length) = the same random words on every worker. */
-bool team_random(team *workers, random_source *draw, word *r, size_t length);
+void team_random(team *workers, random_source *draw, word *r, size_t length);
 
-/* One round of Miller and Rabin's test, for an odd n above 3. A base of 0, 1 or -1 modulo n proves nothing, and passes.
+/* Says whether n passes one round of Miller and Rabin's test, for an odd n above 3. A base of 0, 1 or -1 modulo n
+ * proves nothing, and passes.
  */
-bool miller_rabin(const recipe *how, number n, number base, bool *passes);
+bool miller_rabin(const recipe *how, number n, number base);
 
-/* Trial division, then rounds on random bases. It calls any composite prime with probability below 2^-40, and
- * up to 4,096 bits, below 2^-80. */
-bool prime_test(const recipe *how, number n, random_source *draw, bool *is_prime);
+/* Says whether n is prime, by trial division and then rounds on random bases. It calls any composite prime with
+ * probability below 2^-40, and up to 4,096 bits, below 2^-80. */
+bool prime_test(const recipe *how, number n, random_source *draw);
 
 /* A search in which each worker of a team tests candidates of its own, on a team of one. */
 typedef struct prime_search {
@@ -35,4 +37,4 @@ typedef struct prime_search {
 } prime_search;
 
 /* Raises x[0..length), which is at least 5, to the first probable prime from there on. It needs room to grow. */
-bool prime_next(const prime_search *search, word *x, size_t length);
+void prime_next(const prime_search *search, word *x, size_t length);

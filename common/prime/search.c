@@ -35,24 +35,22 @@ static number candidate_at(const searcher *self, size_t index) {
 /* A random candidate that is composite almost never passes a round, and the longer it is the less often. */
 static int confirming_rounds(size_t bits) { return bits >= 1536 ? 4 : bits >= 512 ? 8 : 28; }
 
-static bool confirm(const searcher *self, size_t index, bool *is_prime) {
+/* Each worker takes a random base of its own. */
+static bool is_confirmed(const searcher *self, size_t index) {
     const prime_search *search = self->search;
     team *workers = search->workers;
+    if (!search->draw) return true;
     number n = candidate_at(self, index);
-    *is_prime = true;
-    for (int left = search->draw ? confirming_rounds(number_bits(n)) : 0; left > 0 && *is_prime;
-         left -= workers->size) {
-        bool passes = true;
-        if (!team_random(workers, search->draw, self->base, (size_t)workers->size * self->length)) return false;
+    for (int left = confirming_rounds(number_bits(n)); left > 0; left -= workers->size) {
+        team_random(workers, search->draw, self->base, (size_t)workers->size * self->length);
         number base = number_of(self->base + (size_t)workers->rank * self->length, self->length);
-        if (!team_agree(workers, miller_rabin(search->alone, n, base, &passes))) return false;
-        *is_prime = team_agree(workers, passes);
+        if (!team_agree(workers, miller_rabin(search->alone, n, base))) return false;
     }
     return true;
 }
 
-/* Sets *found to the first prime's index, or to WINDOW if the window has none. */
-static bool search_window(const searcher *self, size_t *found) {
+/* Returns the first prime's index, or WINDOW if the window has none. */
+static size_t search_window(const searcher *self) {
     const prime_search *search = self->search;
     team *workers = search->workers;
     const word two = 2;
@@ -60,22 +58,17 @@ static bool search_window(const searcher *self, size_t *found) {
         size_t mine = WINDOW;
         for (int dealt = 0; next < WINDOW && dealt < workers->size; next++)
             if (!self->struck[next] && dealt++ == workers->rank) mine = next;
-        bool passes = false;
-        bool working =
-            mine == WINDOW || miller_rabin(search->alone, candidate_at(self, mine), number_of(&two, 1), &passes);
-        if (!team_agree(workers, working)) return false;
+        bool passes = mine < WINDOW && miller_rabin(search->alone, candidate_at(self, mine), number_of(&two, 1));
         if (search->progress && team_leads(workers)) search->progress();
-        *found = WINDOW - (size_t)team_allreduce_max(workers, passes ? WINDOW - mine : 0);
-        if (*found == WINDOW) continue;
-        if (!confirm(self, *found, &passes)) return false;
-        if (passes) return true;
-        next = *found + 1;
+        size_t first = WINDOW - (size_t)team_allreduce_max(workers, passes ? WINDOW - mine : 0);
+        if (first == WINDOW) continue;
+        if (is_confirmed(self, first)) return first;
+        next = first + 1;
     }
-    *found = WINDOW;
-    return true;
+    return WINDOW;
 }
 
-bool prime_next(const prime_search *search, word *x, size_t length) {
+void prime_next(const prime_search *search, word *x, size_t length) {
     pool memory = {0};
     searcher self = {.search = search, .x = x, .length = length, .candidate = pool_words(&memory, length)};
     self.base = pool_words(&memory, (size_t)search->workers->size * length);
@@ -84,13 +77,11 @@ bool prime_next(const prime_search *search, word *x, size_t length) {
     self.table_count = search->without_table ? 0 : min_size(SMALL_PRIME_COUNT, min_size(bits, 4096) * bits / 256 + 4);
     small_primes_make(&self.table, self.table_count);
 
-    bool working = team_agree(search->workers, !memory.failed);
     x[0] |= 1;
-    for (size_t found = WINDOW; working && found == WINDOW;) {
+    for (size_t index = WINDOW; index == WINDOW;) {
         sieve(&self);
-        working = search_window(&self, &found);
-        words_add_carry(x, length, (dword)2 * found);
+        index = search_window(&self);
+        words_add_carry(x, length, (dword)2 * index);
     }
     pool_free(&memory);
-    return working;
 }

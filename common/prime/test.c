@@ -14,16 +14,15 @@ void small_primes_make(small_primes *table, size_t count) {
     }
 }
 
-bool team_random(team *workers, random_source *draw, word *r, size_t length) {
-    if (!team_agree(workers, !team_leads(workers) || draw(r, length * sizeof *r))) return false;
+void team_random(team *workers, random_source *draw, word *r, size_t length) {
+    if (team_leads(workers)) draw(r, length * sizeof *r);
     team_broadcast(workers, r, length * sizeof *r);
-    return true;
 }
 
 typedef struct {
     context *ctx;
     number base;
-    bool done, passes;
+    bool passes;
 } round_of_test;
 
 static void run_round(void *argument) {
@@ -35,14 +34,13 @@ static void run_round(void *argument) {
     word *plain = pool_words(&ctx->memory, s);
     element *x = context_element(ctx);
     number base = context_reduce(ctx, round->base);
-    if (!context_ready(ctx)) return;
     words_copy(minus_one, ctx->n.words, s);
     minus_one[0]--;
     size_t twos = 1;
     while (!number_bit(ctx->n, twos)) twos++;
     words_shift_right(odd_part, minus_one + twos / WORD_BITS, s - twos / WORD_BITS, twos % WORD_BITS);
 
-    if (!context_power(ctx, plain, base, number_of(odd_part, s))) return;
+    need_memory(context_power(ctx, plain, base, number_of(odd_part, s)));
     round->passes = !base.length || number_is_one(number_of(plain, s)) || !words_compare(plain, minus_one, s);
     if (!round->passes && twos > 1) context_import(ctx, x, number_of(plain, s));
     while (!round->passes && --twos) {
@@ -50,17 +48,17 @@ static void run_round(void *argument) {
         context_export(ctx, plain, x);
         round->passes = !words_compare(plain, minus_one, s);
     }
-    round->done = context_ready(ctx);
+    need_memory(context_ready(ctx));
 }
 
-bool miller_rabin(const recipe *how, number n, number base, bool *passes) {
+bool miller_rabin(const recipe *how, number n, number base) {
     recipe sized = *how;
     sized.products = number_bits(n);
     round_of_test round = {.ctx = context_open(&sized, n), .base = base};
-    if (round.ctx) context_host(round.ctx, run_round, &round);
+    need_memory(round.ctx != NULL);
+    context_host(round.ctx, run_round, &round);
     context_close(round.ctx);
-    *passes = round.passes;
-    return round.done;
+    return round.passes;
 }
 
 /* True if small primes settle it. */
@@ -77,15 +75,17 @@ static bool by_trial_division(number n, bool *is_prime) {
     return false;
 }
 
-bool prime_test(const recipe *how, number n, random_source *draw, bool *is_prime) {
-    if (by_trial_division(n, is_prime)) return true;
+bool prime_test(const recipe *how, number n, random_source *draw) {
+    bool is_prime = false;
+    if (by_trial_division(n, &is_prime)) return is_prime;
     pool memory = {0};
     size_t length = n.length + 64 / WORD_BITS; /* so that the base is as good as uniform once it is reduced */
     word *base = pool_words(&memory, length);
-    bool working = team_agree(how->team, base != NULL);
-    *is_prime = true;
-    for (int left = number_bits(n) > LONG_BITS ? LONG_ROUNDS : ROUNDS; left && working && *is_prime; left--)
-        working = team_random(how->team, draw, base, length) && miller_rabin(how, n, number_of(base, length), is_prime);
+    is_prime = true;
+    for (int left = number_bits(n) > LONG_BITS ? LONG_ROUNDS : ROUNDS; left && is_prime; left--) {
+        team_random(how->team, draw, base, length);
+        is_prime = miller_rabin(how, n, number_of(base, length));
+    }
     pool_free(&memory);
-    return working;
+    return is_prime;
 }

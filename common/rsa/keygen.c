@@ -8,18 +8,14 @@ typedef struct {
     word *scratch;
 } tools;
 
-/* Each gives zero once memory has run out. */
-
 static number product_of(tools with, number a, number b) {
     word *r = pool_words(with.memory, a.length + b.length);
-    if (with.memory->failed) return number_of(NULL, 0);
     number_multiply(with.rows, r, a, b);
     return number_of(r, a.length + b.length);
 }
 
 static number less_one(tools with, number odd) {
     word *r = pool_words(with.memory, odd.length);
-    if (with.memory->failed) return number_of(NULL, 0);
     words_copy(r, odd.words, odd.length);
     r[0]--;
     return number_of(r, odd.length);
@@ -27,7 +23,6 @@ static number less_one(tools with, number odd) {
 
 static number inverse_of(tools with, number a, number n) {
     word *r = pool_words(with.memory, n.length);
-    if (with.memory->failed) return number_of(NULL, 0);
     number_divide(with.rows, NULL, r, a, n, with.scratch);
     return number_invert(with.rows, r, number_of(r, n.length), n, with.scratch) ? number_of(r, n.length)
                                                                                 : number_of(NULL, 0);
@@ -37,7 +32,6 @@ static number least_common_multiple(tools with, number a, number b) {
     size_t length = max_size(a.length, b.length);
     word *divisor = pool_words(with.memory, length);
     word *quotient = pool_words(with.memory, length);
-    if (with.memory->failed) return number_of(NULL, 0);
     number_gcd(with.rows, divisor, a, b, with.scratch);
     number_divide(with.rows, quotient, divisor, a, number_of(divisor, length), with.scratch);
     return product_of(with, number_of(quotient, a.length), b);
@@ -57,11 +51,11 @@ bool rsa_key_from(rsa_key *key, prime_search search, word *const starts[2], size
     number primes[2];
     for (size_t i = 0; i < 2; i++) {
         size_t length = rsa_prime_bits(bits, i) / WORD_BITS + 1;
-        if (!prime_next(&search, starts[i], length)) return false;
+        prime_next(&search, starts[i], length);
         primes[i] = number_of(starts[i], length);
-        if (number_bits(primes[i]) != rsa_prime_bits(bits, i)) return true;
+        if (number_bits(primes[i]) != rsa_prime_bits(bits, i)) return false;
     }
-    if (!far_apart(primes[0], primes[1])) return true;
+    if (!far_apart(primes[0], primes[1])) return false;
 
     tools with = {kernel_select(search.alone->ceiling), memory,
                   pool_words(memory, number_euclid_scratch(bits / WORD_BITS + 2))};
@@ -74,21 +68,18 @@ bool rsa_key_from(rsa_key *key, prime_search search, word *const starts[2], size
     key->dp = inverse_of(with, key->e, p_less_one);
     key->dq = inverse_of(with, key->e, q_less_one);
     key->q_inverse = inverse_of(with, key->q, key->p);
-    return team_agree(search.workers, !memory->failed);
+    return true;
 }
 
-bool rsa_generate(rsa_key *key, prime_search search, size_t bits, pool *memory) {
+void rsa_generate(rsa_key *key, prime_search search, size_t bits, pool *memory) {
     size_t length = bits / 2 / WORD_BITS + 2;
     word *const starts[2] = {pool_words(memory, length), pool_words(memory, length)};
-    if (!team_agree(search.workers, !memory->failed)) return false;
     do {
         for (size_t i = 0; i < 2; i++) {
-            size_t own = rsa_prime_bits(bits, i);
-            if (!team_random(search.workers, search.draw, starts[i], length)) return false;
-            words_keep_bits(starts[i], length, own);
-            words_place_field(starts[i], length, own - 2, 3);
+            size_t prime_bits = rsa_prime_bits(bits, i);
+            team_random(search.workers, search.draw, starts[i], length);
+            words_keep_bits(starts[i], length, prime_bits);
+            words_place_field(starts[i], length, prime_bits - 2, 3);
         }
-        if (!rsa_key_from(key, search, starts, bits, memory)) return false;
-    } while (!key->n.length);
-    return true;
+    } while (!rsa_key_from(key, search, starts, bits, memory));
 }

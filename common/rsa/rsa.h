@@ -27,8 +27,6 @@ typedef struct rsa_job {
     void *own;    /* the key in the form of an engine that brings its own RSA */
 } rsa_job;
 
-typedef enum { RSA_DONE, RSA_NO_MEMORY /* or no randomness */, RSA_WRONG } rsa_outcome;
-
 /* What such an engine provides. */
 typedef struct rsa_provider {
     void *(*open)(const rsa_key *key, bool without_crt);
@@ -42,17 +40,17 @@ static inline const char *rsa_refusal(const engine *chosen, size_t n_bits, size_
     return chosen->rsa ? chosen->rsa->refusal(n_bits, e_bits) : NULL;
 }
 
-/* False if memory runs out. */
-bool rsa_open(rsa_job *job);
+void rsa_open(rsa_job *job);
 void rsa_close(rsa_job *job);
 
-/* r[0..n.length) = x^e or x^d mod n, for x below n. A private result is checked with the public key first. */
-rsa_outcome rsa_apply(const rsa_job *job, bool private_key, word *r, number x);
+/* r[0..n.length) = x^e or x^d mod n, for x below n. A private result is checked with the public key first.
+ * Returns false if that check fails. */
+bool rsa_apply(const rsa_job *job, bool private_key, word *r, number x);
 
 /* p has the larger half of the bits. Both starts have their top two bits set, so n has exactly the sum. */
 static inline size_t rsa_prime_bits(size_t bits, size_t which) { return (bits + 1 - which) / 2; }
 
-/* A key from the first suitable primes at or after two starts, which have a spare word each and are overwritten.
- * key->n is empty if the primes are unfit, as when one overflows its length. False if memory runs out. */
+/* Makes a key from the first suitable primes at or after two starts, which have a spare word each and are overwritten.
+ * Returns false if the primes are unfit, as when one overflows its length. */
 bool rsa_key_from(rsa_key *key, prime_search search, word *const starts[2], size_t bits, pool *memory);
-bool rsa_generate(rsa_key *key, prime_search search, size_t bits, pool *memory);
+void rsa_generate(rsa_key *key, prime_search search, size_t bits, pool *memory);

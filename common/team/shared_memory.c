@@ -16,13 +16,13 @@ typedef struct {
 /* What others read of a worker. Places are offsets in the region. */
 typedef struct {
     counter sent[CHANNEL_COUNT]; /* words, over all rounds. By number: the round, above the words in it */
-    counter lent[2];             /* these alternate, since a worker can be one all-to-all ahead of its readers */
+    counter exposed[2];          /* these alternate, since a worker can be one all-to-all ahead of its readers */
     _Alignas(CACHE_SPAN) uint64_t stream[CHANNEL_COUNT];
     uint64_t contribution[2]; /* and so do these */
     uint64_t offered;         /* to team_allreduce_max */
 } outbox;
 
-struct commons {
+struct team_state {
     counter arrivals; /* at the current vote: votes in the low half, objections in the high half */
     counter verdict;  /* twice the votes held, plus one if the last was carried */
     _Alignas(CACHE_SPAN) uint64_t announced;
@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     team base;
-    commons *shared;
+    team_state *shared;
     const region *within;
     team *outer; /* that it is a part of, or NULL */
     int first;   /* its leader's number there */
@@ -219,7 +219,7 @@ static void member_gather_finish(team *self, word *all, size_t length) {
 
 static bool member_agree(team *self, bool vote) {
     member *me = (member *)self;
-    commons *shared = me->shared;
+    team_state *shared = me->shared;
     uint64_t decided = 2 * ++me->votes;
     uint64_t ballot = 1 + ((uint64_t)!vote << 32);
     uint64_t tally = atomic_fetch_add_explicit(&shared->arrivals.value, ballot, memory_order_acq_rel) + ballot;
@@ -232,7 +232,7 @@ static bool member_agree(team *self, bool vote) {
 
 static void member_broadcast(team *self, void *data, size_t bytes) {
     member *me = (member *)self;
-    commons *shared = me->shared;
+    team_state *shared = me->shared;
     size_t most = me->within ? BROADCAST_BYTES : bytes; /* only threads can read the leader's own copy */
     for (size_t done = 0; done < bytes; done += most) {
         size_t piece = min_size(most, bytes - done);
@@ -254,7 +254,7 @@ static uint64_t member_allreduce_max(team *self, uint64_t mine) {
     return mine;
 }
 
-/* Nothing is copied: a borrower works on the lender's own memory. */
+/* Nothing is copied: a receiver works on the sender's own memory. */
 static void member_exchange(team *self, alltoall *parts, bool is_return) {
     member *me = (member *)self;
     if (is_return) {
@@ -263,15 +263,15 @@ static void member_exchange(team *self, alltoall *parts, bool is_return) {
     }
     outbox *boxes = me->shared->boxes;
     size_t turn = ++me->alltoalls % 2;
-    _Atomic uint64_t *own = &boxes[self->rank].lent[turn].value;
-    uint64_t offset = region_offset(me->within, parts->lent.base);
+    _Atomic uint64_t *own = &boxes[self->rank].exposed[turn].value;
+    uint64_t offset = region_offset(me->within, parts->sent.base);
     if (*own != offset) *own = offset; /* a needless write would cost its readers a miss */
     member_agree(self, true);
-    for (int lender = 0; lender < self->size; lender++) {
-        int number = me->first + lender;
-        if (lender != self->rank && parts->borrowed.lengths[number])
+    for (int sender = 0; sender < self->size; sender++) {
+        int number = me->first + sender;
+        if (sender != self->rank && parts->received.lengths[number])
             parts->found[number] =
-                (char *)region_at(me->within, boxes[lender].lent[turn].value) + parts->origins[number];
+                (char *)region_at(me->within, boxes[sender].exposed[turn].value) + parts->origins[number];
     }
 }
 
@@ -279,11 +279,11 @@ static void *member_allocate(team *self, pool *memory, size_t bytes) {
     return region_allocate(((member *)self)->within, memory, bytes);
 }
 
-static size_t commons_bytes(int members) { return sizeof(commons) + (size_t)members * sizeof(outbox); }
+static size_t team_state_bytes(int members) { return sizeof(team_state) + (size_t)members * sizeof(outbox); }
 
 static team *join(team *others, const region *within, pool *memory) {
     member *joined = pool_bytes(memory, sizeof *joined);
-    size_t bytes = commons_bytes(others->size) + (within ? BROADCAST_BYTES : 0);
+    size_t bytes = team_state_bytes(others->size) + (within ? BROADCAST_BYTES : 0);
     void *shared = region_allocate(within, memory, team_leads(others) ? bytes : 0);
     uint64_t offset = shared ? region_offset(within, shared) : 0;
     team_broadcast(others, &offset, sizeof offset);
@@ -311,7 +311,7 @@ static const team_transport shared_memory_transport = {.reserve = member_reserve
                                                        .release = member_release,
                                                        .message_cost = 128};
 
-commons *commons_make(pool *memory, int members) { return pool_bytes(memory, commons_bytes(members)); }
+team_state *team_state_make(pool *memory, int members) { return pool_bytes(memory, team_state_bytes(members)); }
 
 static team place_in_team(int rank, int size, int thread, unsigned means) {
     return (team){rank, size, thread, size > 1 ? means : 0, &shared_memory_transport, .hops = {1, 1}};
@@ -329,7 +329,7 @@ void shared_memory_nest(team *inner, team *outer, int first) {
     ((member *)inner)->first = first;
 }
 
-void shared_memory_run(commons *shared, int rank, int size, team_body *body, void *argument) {
+void shared_memory_run(team_state *shared, int rank, int size, team_body *body, void *argument) {
     member me = {.base = place_in_team(rank, size, rank, THROUGH_MEMORY), .shared = shared};
     body(&me.base, argument);
     me.base.account = NULL;

@@ -187,7 +187,7 @@ static void exchange(team *self, alltoall *parts, bool is_return) {
     if (self->delay) delay_exchange(self);
     profile_switch(self->account, before);
     if (!self->account) return;
-    const int *lengths = (is_return ? &parts->lent : &parts->borrowed)->lengths;
+    const int *lengths = (is_return ? &parts->sent : &parts->received)->lengths;
     size_t messages = 0;
     size_t bytes = 0;
     for (int t = 0; t < self->size; t++) {
@@ -197,8 +197,8 @@ static void exchange(team *self, alltoall *parts, bool is_return) {
     note_receive(self, before, BY_COLLECTIVE, 0, messages, bytes);
 }
 
-void team_alltoall_borrow(team *self, alltoall *parts) {
-    parts->found[self->rank] = (char *)parts->lent.base + parts->lent.starts[self->rank];
+void team_alltoall_start(team *self, alltoall *parts) {
+    parts->found[self->rank] = (char *)parts->sent.base + parts->sent.starts[self->rank];
     exchange(self, parts, false);
 }
 
@@ -225,21 +225,6 @@ bool team_agree(team *self, bool vote) {
 
 uint64_t team_allreduce_max(team *self, uint64_t mine) {
     return self->size == 1 ? mine : self->transport->allreduce_max(self, mine);
-}
-
-bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes) {
-    size_t length = ceil_div(bytes, sizeof(word));
-    pool memory = {0};
-    word *own = pool_words(&memory, length);
-    word *gathered = pool_words(&memory, length * (size_t)self->size);
-    bool ready = team_agree(self, !memory.failed) && team_reserve(self, (traffic){.gather = length});
-    if (ready) {
-        memcpy(own, mine, bytes);
-        team_gather(self, gathered, own, length);
-        for (size_t t = 0; t < (size_t)self->size; t++) memcpy((char *)all + t * bytes, gathered + t * length, bytes);
-    }
-    pool_free(&memory);
-    return ready;
 }
 
 /* The leader reads its clock between two of this worker's readings. On one host that brackets an offset of 0. */

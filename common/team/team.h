@@ -26,13 +26,13 @@ typedef struct parted {
     int *starts, *lengths;
 } parted;
 
-/* One worker's side of an MPI_Alltoallv that copies only where it must. It lends a part of its array to each other
- * worker, and borrows one from each. Its own part stays where it is, and has the length 0. */
+/* One worker's side of an MPI_Alltoallv that copies only where it must. It sends a part of its array to each other
+ * worker, and receives one from each. Its own part stays where it is, and has the length 0. */
 typedef struct alltoall {
-    parted lent;     /* its base is from team_allocate */
-    parted borrowed; /* room, for a transport that must copy */
-    int *origins;    /* by lender: the start that it has for this worker */
-    void **found;    /* by lender: where team_alltoall_borrow has put its part */
+    parted sent;     /* its base is from team_allocate */
+    parted received; /* room, for a transport that must copy */
+    int *origins;    /* by sender: the start that it has for this worker */
+    void **found;    /* by sender: where team_alltoall_start has put its part */
 } alltoall;
 
 /* The most words of one worker in a round. */
@@ -59,7 +59,7 @@ typedef struct team_transport {
     void (*gather_start)(team *self, word *all, const word *mine, size_t length);
     void (*gather_finish)(team *self, word *all, size_t length);
     void (*end_round)(team *self); /* once all workers are known to have received its messages. A gather does that */
-    void *(*allocate)(team *self, pool *memory, size_t bytes); /* NULL if any memory can be lent */
+    void *(*allocate)(team *self, pool *memory, size_t bytes); /* NULL if any memory will do */
     void (*exchange)(team *self, alltoall *parts, bool is_return);
     void (*broadcast)(team *self, void *data, size_t bytes);
     bool (*agree)(team *self, bool vote);
@@ -131,14 +131,14 @@ void team_barrier(team *self);
  * for itself. False on every worker if any lacks the memory. */
 bool team_alltoall(team *self, void *in, const void *out, size_t block_bytes);
 
-/* Zeroed memory that can be lent. NULL if this worker lacks it. */
+/* Returns zeroed memory that an all-to-all can send from, or NULL if this worker lacks it. */
 void *team_allocate(team *self, pool *memory, size_t bytes);
 
-/* Fills parts->found. In shared memory a borrower works on the lender's own array. So until every worker has made its
- * next collective call, a lender must leave its parts alone. Needs no reservation. */
-void team_alltoall_borrow(team *self, alltoall *parts);
+/* Fills parts->found. In shared memory a receiver works on the sender's own array. So until every worker has made its
+ * next collective call, a sender must leave its parts alone. Needs no reservation. */
+void team_alltoall_start(team *self, alltoall *parts);
 
-/* Each lender gets its parts back, as the borrowers have changed them. Parts that were only read need no return. */
+/* Each sender gets its parts back, as the receivers have changed them. Parts that were only read need no return. */
 void team_alltoall_return(team *self, alltoall *parts);
 
 /* From worker 0. Needs no reservation. */
@@ -149,9 +149,6 @@ bool team_agree(team *self, bool vote);
 
 /* The greatest of every worker's value, outside timed code. */
 uint64_t team_allreduce_max(team *self, uint64_t mine);
-
-/* team_gather for records of any size, outside timed code. False if memory runs out. */
-bool team_gather_bytes(team *self, void *all, const void *mine, size_t bytes);
 
 /* This worker's clock minus the leader's. */
 uint64_t team_clock_offset(team *workers);

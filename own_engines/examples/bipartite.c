@@ -2,9 +2,15 @@
  * `bipartite`, and it uses nothing but montbench_engine.h, which explains every name.
  *
  * Let B = 2^w. Cut b into its low h words and its high k words. Then a*b / B^h = a*low / B^h + a*high.
- *  - Worker 0 divides a*low by B^h as Montgomery does, which clears words from below.
- *  - Worker 1 clears the words of a*high from above. It swaps word s+1+i for a multiple of B^(s+1+i) mod N, from a
- * table. They exchange their parts and add them. Two more of Montgomery's rows bring the sum back to s words.
+ *
+ *   worker 0: a*low / B^h, by h of Montgomery's rows,         low_part
+ *       which clear words from below
+ *   worker 1: a*high, whose words are cleared from above:     high_part, fold
+ *       word s+1+i is swapped for a multiple of B^(s+1+i) mod N, from a table
+ *   both: exchange the parts, and add them                    multiply
+ *   both: two more of Montgomery's rows leave s words         join_parts
+ *
+ * The authors cut b in half, as the default does: omp_pfios bench --alg bipartite --threads 2 --parameter cut=50
  *
  * So the element of x is x * B^(h+2) mod N. It is below B^s, but not always below N. */
 #include <montbench_engine.h>

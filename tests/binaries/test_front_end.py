@@ -10,7 +10,7 @@ import pytest
 
 from montbench.launch.oracle import operands
 from montbench.vocabulary import engines
-from support.builds import build
+from support.builds import build, shared_object
 from support.needs import need_program, need_two_cores
 
 CLEAN = "mul a b 65\nexp 2 10 3e9\n"
@@ -244,3 +244,17 @@ def test_the_record_shows_the_threads_that_really_started(binaries):
 def test_memory_for_a_large_product(binaries, runtime):
     small, large = (binaries.record(runtime, 2, "--bits", bits)["peak_memory_kb"] for bits in (128, 645_120))
     assert large - small < 8000
+
+
+@pytest.mark.parametrize("runtime", ["omp", "mpi"])
+def test_one_worker_out_of_memory_says_so_and_ends_all(runtime, tmp_path):
+    """Only rank 1 is refused, so rank 0 would wait for it for ever."""
+    source = """#include <stdlib.h>
+    void *__libc_calloc(size_t, size_t);
+    void *calloc(size_t count, size_t bytes) {
+        const char *rank = getenv("PMI_RANK") ? getenv("PMI_RANK") : getenv("PMIX_RANK");
+        return bytes > 500000 && bytes < 501000 && !(rank && *rank == '0') ? 0 : __libc_calloc(count, bytes);
+    }"""
+    refusing = {"LD_PRELOAD": shared_object(tmp_path / "refuse.so", source)}
+    done = build("64").run(runtime, 2, "bench", "--bits", 4_000_000, env=refusing, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr.count(": out of memory")) == (1, "", 1), done.stderr

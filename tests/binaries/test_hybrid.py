@@ -104,16 +104,16 @@ def test_refusals(runtime, flags, cause):
     assert (done.returncode, done.stderr.count(cause)) == (2, 1)
 
 
-def test_a_ranks_threads_sit_in_one_numa_domain_where_they_fit(spied):
+def test_by_hand_the_workers_take_the_cores_in_hwlocs_order(spied):
     need('"hwloc' in build("64").run("omp", 0, "machine").stdout, "the binaries were built without hwloc")
-    machine = {"HWLOC_SYNTHETIC": "pack:2 numa:1 core:3 pu:1", "SPY_CPUS": 6}
-    for ranks, threads, cpus in [(2, 2, [0, 1, 3, 4]), (3, 2, [0, 1, 3, 4, 2, 5]), (1, 4, [0, 1, 2, 3])]:
+    machine = {"HWLOC_SYNTHETIC": "pack:2 core:2 pu:2", "SPY_CPUS": 8}
+    for ranks, threads in [(2, 2), (4, 1), (1, 4)]:
         done = spied(ranks, *BRIEF, "--threads-per-rank", threads, **machine)
-        assert [worker["cpus"] for worker in json.loads(done.stdout)["workers"]] == [[cpu] for cpu in cpus]
+        assert [worker["cpus"] for worker in json.loads(done.stdout)["workers"]] == [[0], [2], [4], [6]]
 
 
 def test_threads_that_must_share_a_core_get_a_warning():
     need_two_cores()
     one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     done = build("64").run("mpi", 1, *BRIEF, "--threads-per-rank", 2, prefix=one_cpu)
-    assert (done.returncode, done.stderr.count("warning: threads share cores")) == (0, 1)
+    assert (done.returncode, done.stderr.count("warning: workers share cores")) == (0, 1)

@@ -1,12 +1,15 @@
 """Key files: all that the openssl command reads, and file systems that lack features."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 
-from support.builds import build
+from support.builds import build, shared_object
 from support.needs import need_program
+
+OPENSSH = r"-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEAAAAABG5vbmU=\n-----END OPENSSH PRIVATE KEY-----\n"
 
 
 def shell(command, folder):
@@ -41,12 +44,10 @@ def folder(made_once, tmp_path):
     "recipe",
     [
         "sed 's/PRIVATE KEY/RSA PRIVATE KEY/' pkcs8",
-        "sed 's/RSA PRIVATE KEY/PRIVATE KEY/' pkcs1",
         "openssl rsa -in pkcs8 -traditional -outform DER",
         "openssl pkcs8 -topk8 -nocrypt -in pkcs8 -outform DER",
         "openssl rsa -in pkcs8 -outform MSBLOB",
         "openssl rsa -in pkcs8 -outform PVK -pvk-none",
-        "openssl pkcs12 -export -inkey pkcs8 -in certificate -passout pass:",
         "openssl rsa -in pkcs8 -text",
         "cat certificate public pkcs8",
         "for i in $(seq 400); do cat certificate; done; cat pkcs1",
@@ -79,10 +80,11 @@ def test_public_keys(folder, recipe):
     ("recipe", "cause"),
     [
         ("openssl pkcs8 -topk8 -in pkcs8 -outform DER -passout pass:abcd", "is encrypted"),
-        ("openssl pkcs12 -export -inkey pkcs8 -in certificate -passout pass:abcd", "is encrypted"),
+        ("openssl pkcs12 -export -inkey pkcs8 -in certificate -passout pass:abcd", "as PEM or DER"),
         ("openssl genpkey -algorithm RSA-PSS -pkeyopt rsa_keygen_bits:1024", "RSA-PSS"),
-        ("openssl genpkey -algorithm ed25519 -outform DER", "not an RSA key"),
-        ("head -c 2000000 /dev/zero", "no whole key"),
+        ("openssl genpkey -algorithm ed25519 -outform DER", "no whole RSA key"),
+        (f"printf -- '{OPENSSH}'", "ssh-keygen -p -m PEM"),
+        ("head -c 2000000 /dev/zero", "no whole RSA key"),
     ],
 )
 def test_keys_that_cannot_serve(folder, recipe, cause):
@@ -91,23 +93,13 @@ def test_keys_that_cannot_serve(folder, recipe, cause):
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
-WITHOUT_TMPFILE = """
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-int open64(const char *path, int flags, ...) {
-    __builtin_va_list rest;
-    __builtin_va_start(rest, flags);
-    errno = EOPNOTSUPP;
-    return (flags & O_TMPFILE) == O_TMPFILE ? -1 : openat(AT_FDCWD, path, flags, __builtin_va_arg(rest, int));
-}
-"""
-WITHOUT_LINKS = "int link(const char *from, const char *to) { errno = EPERM; return -1; }"
+AS_ON_FAT = """#include <errno.h>
+int link() { errno = EPERM; return -1; }
+int fchmod() { return link(); }"""
 
 
-@pytest.mark.parametrize("lacking", [WITHOUT_TMPFILE, WITHOUT_TMPFILE + WITHOUT_LINKS], ids=["NFS", "FAT"])
-def test_new_keys_on_a_plain_file_system(tmp_path, lacking):
-    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "fs.so"], input=lacking.encode(), check=True)
+def test_new_keys_on_a_file_system_without_links_or_modes(tmp_path):
+    shared_object(tmp_path / "fs.so", AS_ON_FAT)
     options = {"name": "64", "env": {"LD_PRELOAD": str(tmp_path / "fs.so")}}
     done = rsa("keygen --bits 512 --out key --public-out pub", tmp_path, **options)
     assert done.returncode == 0, done.stderr
@@ -115,6 +107,21 @@ def test_new_keys_on_a_plain_file_system(tmp_path, lacking):
     assert {path.name for path in tmp_path.iterdir()} == {"fs.so", "key", "pub"}
     assert (tmp_path / "key").stat().st_mode & 0o777 == 0o600
     assert rsa("keygen --bits 512 --out key", tmp_path, **options).returncode == 2
+
+
+def test_a_killed_decryption_leaves_nothing_behind(folder):
+    assert rsa("encrypt --key public --in certificate --out secret", folder).returncode == 0
+    os.mkfifo(folder / "pipe")
+    before = set(folder.iterdir())
+    command = build("64").command("omp", 1, "rsa", "decrypt", "--key", "pkcs8", "--in", "pipe", "--out", "plain")
+    with (
+        subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE) as process,
+        (folder / "pipe").open("wb", 0) as pipe,
+    ):
+        pipe.write((folder / "secret").read_bytes())
+        assert b"weak" in process.stderr.readline()  # which it says once its files are open
+        process.kill()
+    assert set(folder.iterdir()) == before
 
 
 def test_openssls_own_limit_is_no_wrong_answer():

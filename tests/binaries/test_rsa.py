@@ -224,8 +224,8 @@ def test_errors_leave_nothing_behind(tmp_path, runtime):
         ("decrypt --key pub --in secret --out new", 2, "needs the private one"),
         ("decrypt --key locked8 --in secret --out new", 2, "is encrypted"),
         ("decrypt --key locked1 --in secret --out new", 2, "is encrypted"),
-        ("decrypt --key curve --in secret --out new", 2, "not an RSA key"),
-        ("decrypt --key half --in secret --out new", 2, "no whole key"),
+        ("decrypt --key curve --in secret --out new", 2, "no whole RSA key"),
+        ("decrypt --key half --in secret --out new", 2, "no whole RSA key"),
         ("sign --key faulty --in message --out new --split halves", 1, "failed its check"),
         *(
             (f"encrypt --key pub --in message --out {name}", 2, "add --force")

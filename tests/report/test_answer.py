@@ -58,8 +58,8 @@ def test_the_answer_fits_on_a_screen(tmp_path):
     findings = re.findall(r"(?m)^\d\. (.*)", said)
     beginnings = [
         "A second core pays from 4,096 bits. The speedup is 1.50× there, and 1.90× at 645,120 bits.",
-        "OpenMP beats MPI from 4,096 to 8,192 bits, by 2.50× at 4,096. The two tie from 26,880 bits.",
-        "On OpenMP, pSHS beats pFIOS from 4,096 to 8,192 bits, by 1.25× at 4,096. The two tie from 26,880 bits.",
+        "OpenMP beats MPI from 4,096 to 8,192 bits, by up to 2.50× at 4,096. The two tie from 26,880 bits.",
+        "On OpenMP, pSHS beats pFIOS from 4,096 to 8,192 bits, by up to 1.25× at 4,096. The two tie from 26,880 bits.",
     ]
     assert all(map(str.startswith, findings, beginnings)) and len(" ".join(findings).split()) <= 120
     assert findings[-1] == "A better algorithm beats them all: at 645,120 bits, auto on one core has a speedup of 120×."

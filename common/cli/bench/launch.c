@@ -22,11 +22,11 @@ typedef struct {
 
 typedef struct {
     launch base;
-    struct board_memory *shared;
+    struct host_memory *shared;
     group *groups;
     size_t group_count;
     uint64_t random;
-    bool has_printed;
+    status outcome;
 } schedule;
 
 static uint64_t left_of(uint64_t whole, uint64_t used) { return whole > used ? whole - used : 0; }
@@ -63,11 +63,11 @@ static void spend(schedule *self, group *turn, uint64_t ns) {
 
 static void keep(const schedule *self, group *turn, size_t slot, uint64_t disturbance) {
     turn->disturbances[slot] = disturbance;
-    for (point *each = turn->first; each < turn->first + turn->count && !self->base.run->program->silent; each++) {
-        if (each->status != POINT_OK) continue;
-        sample kept = each->samples[slot];
-        each->samples[slot] = *newest_sample(each);
-        *newest_sample(each) = kept;
+    for (point *timed = turn->first; timed < turn->first + turn->count && !self->base.run->program->silent; timed++) {
+        if (timed->status != POINT_OK) continue;
+        sample kept = timed->samples[slot];
+        timed->samples[slot] = *newest_sample(timed);
+        *newest_sample(timed) = kept;
     }
 }
 
@@ -97,8 +97,7 @@ static attempt sample_point(schedule *self, group *turn, point *timed, uint64_t 
     return made;
 }
 
-/* False if memory runs out. */
-static bool take_turn(schedule *self, group *turn) {
+static void take_turn(schedule *self, group *turn) {
     size_t order[MAX_POINTS] = {0};
     shuffle(order, turn->count, &self->random);
     uint64_t limit_ns = turn->filled ? wait_left(self, turn) : 0;
@@ -108,7 +107,6 @@ static bool take_turn(schedule *self, group *turn) {
         point *timed = turn->first + order[i];
         if (timed->status != POINT_OK) continue;
         attempt made = sample_point(self, turn, timed, limit_ns);
-        if (made.outcome == RAN_OUT_OF_MEMORY) return false;
         spend(self, turn, made.waited_ns);
         took_ns += made.took_ns - made.waited_ns;
         disturbance += made.disturbance < DISTURBANCE_ALLOWED ? 0 : made.disturbance;
@@ -120,10 +118,9 @@ static bool take_turn(schedule *self, group *turn) {
         keep(self, turn, turn->filled++, disturbance);
     else if (disturbance < turn->disturbances[worst_slot(turn)])
         keep(self, turn, worst_slot(turn), disturbance);
-    return true;
 }
 
-static bool take_all_turns(schedule *self) {
+static void take_all_turns(schedule *self) {
     size_t order[MAX_POINTS] = {0};
     for (bool is_wanted = true; is_wanted;) {
         is_wanted = false;
@@ -131,17 +128,16 @@ static bool take_all_turns(schedule *self) {
         for (size_t i = 0; i < self->group_count; i++) {
             group *turn = &self->groups[order[i]];
             if (!wants_turn(self, turn)) continue;
-            if (!take_turn(self, turn)) return false;
+            take_turn(self, turn);
             is_wanted = true;
         }
     }
-    return true;
 }
 
 static void start_watching(team *workers, void *argument) {
     schedule *self = argument;
     const options *chosen = &self->base.run->chosen;
-    self->base.boards[workers->thread] = board_join(self->shared, workers);
+    self->base.lines[workers->thread] = host_lines_join(self->shared, workers);
     watch *own = &self->base.watches[workers->thread];
     uint64_t wait_budget_ns = watch_open(own, workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
     uint64_t random = team_allreduce_max(workers, clock_ns());
@@ -150,14 +146,14 @@ static void start_watching(team *workers, void *argument) {
     self->random = random;
 }
 
-static bool open_all(schedule *self) {
+static void open_all(schedule *self) {
     launch *all = &self->base;
     const session *run = all->run;
     all->watches = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(watch));
-    all->boards = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(board));
+    all->lines = pool_bytes(&all->memory, (size_t)session_threads(run) * sizeof(host_lines));
     all->points = pool_bytes(&all->memory, MAX_POINTS * sizeof(point));
     self->groups = pool_bytes(&all->memory, MAX_POINTS * sizeof(group));
-    for (const options *chosen = &run->chosen; chosen && !all->memory.failed; chosen = chosen->next) {
+    for (const options *chosen = &run->chosen; chosen; chosen = chosen->next) {
         point *timed = &all->points[all->count++];
         timed->chosen = chosen;
         if (!chosen->joins_previous)
@@ -169,28 +165,12 @@ static bool open_all(schedule *self) {
         timed->group = self->group_count - 1;
         self->groups[timed->group].count++;
     }
-    if (!session_agree(run, !all->memory.failed) || all->memory.failed) return false;
-    self->shared = board_make(run->program, run->count.workers, &all->memory);
-    if (!session_enter(run, start_watching, self)) return false;
+    self->shared = host_memory_make(run->program, run->count.workers, &all->memory);
+    session_enter(run, start_watching, self);
     for (point *timed = all->points; timed < all->points + all->count; timed++) {
-        if (!point_open(all, timed)) return false;
-        if (timed->status == POINT_FAILED) report_failure(all, timed, memory_problem(run->program));
+        point_open(all, timed);
+        if (timed->status == POINT_FAILED) report_failure(all, timed, run->program->window_problem());
     }
-    return true;
-}
-
-static void report(team *workers, void *argument) {
-    schedule *self = argument;
-    const launch *all = &self->base;
-    pool memory = {0};
-    worker_place *places = place_gather(workers, &memory);
-    bool has_printed = places != NULL;
-    if (places && team_leads(workers))
-        for (const point *timed = all->points; timed < all->points + all->count; timed++)
-            if (timed->status == POINT_OK) has_printed &= print_record(all, timed, places);
-    has_printed = team_agree(workers, has_printed);
-    if (!workers->thread) self->has_printed = has_printed;
-    pool_free(&memory);
 }
 
 static bool has_own_engine(const options *chosen) {
@@ -198,24 +178,41 @@ static bool has_own_engine(const options *chosen) {
     return chosen;
 }
 
-static status time_and_report(schedule *self) {
+static status print_records(const launch *all, const worker_place *places) {
+    status outcome = STATUS_OK;
+    for (const point *timed = all->points; timed < all->points + all->count; timed++) {
+        if (timed->status != POINT_OK)
+            outcome = STATUS_FAILED; /* it has been reported already */
+        else if (!print_record(all, timed, places))
+            return cannot_print(all->run->program);
+    }
+    return outcome;
+}
+
+static void report(team *workers, void *argument) {
+    schedule *self = argument;
     const session *run = self->base.run;
-    if (!open_all(self) || !take_all_turns(self)) return out_of_memory(run->program);
-    for (size_t i = 0; i < self->base.count; i++)
-        if (!point_trace(&self->base, &self->base.points[i])) return out_of_memory(run->program);
-    if (run->chosen.pairs && !probe_pairs(&self->base)) return out_of_memory(run->program);
-    if (!session_agree(run, !has_own_engine(&run->chosen) || place_holds_process(&run->chosen)))
-        return complain(run->program, STATUS_FAILED, "a thread of the engine has left the CPUs that it is timed on");
-    if (!session_enter(run, report, self) || !self->has_printed) return cannot_print(run->program);
-    for (size_t i = 0; i < self->base.count; i++)
-        if (self->base.points[i].status != POINT_OK) return STATUS_FAILED;
-    return STATUS_OK;
+    pool memory = {0};
+    const worker_place *places = place_gather(workers, &memory);
+    bool has_stayed = team_agree(workers, !has_own_engine(&run->chosen) || place_holds_process(&run->chosen));
+    status outcome = STATUS_FAILED;
+    if (team_leads(workers) && has_stayed) outcome = print_records(&self->base, places);
+    if (team_leads(workers) && !has_stayed)
+        complain(run->program, outcome, "a thread of the engine has left the CPUs that it is timed on");
+    team_broadcast(workers, &outcome, sizeof outcome);
+    if (!workers->thread) self->outcome = outcome;
+    pool_free(&memory);
 }
 
 status run_bench(const session *run) {
     schedule self = {.base.run = run};
-    status outcome = time_and_report(&self);
-    for (size_t i = 0; i < self.base.count; i++) point_close(&self.base, &self.base.points[i]);
-    pool_free(&self.base.memory);
-    return outcome;
+    launch *all = &self.base;
+    open_all(&self);
+    take_all_turns(&self);
+    for (size_t i = 0; i < all->count; i++) point_trace(all, &all->points[i]);
+    if (run->chosen.pairs) probe_pairs(all);
+    session_enter(run, report, &self);
+    for (size_t i = 0; i < all->count; i++) point_close(all, &all->points[i]);
+    pool_free(&all->memory);
+    return self.outcome;
 }

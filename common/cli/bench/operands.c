@@ -9,7 +9,6 @@ enum { ROLE_N, ROLE_X, ROLE_Y, ODD_PRIMES_BELOW_1000 = 167 };
 static word *draw(pool *memory, const options *chosen, unsigned role, size_t bits, word top) {
     size_t length = ceil_div(bits, WORD_BITS);
     word *r = pool_words(memory, length + 1);
-    if (!r) return NULL;
     uint64_t state = chosen->seed;
     state = seeded_random(&state) + 4 * chosen->bits + role;
     uint64_t drawn = 0;
@@ -47,7 +46,6 @@ operands operands_make(const options *chosen, pool *memory) {
     word *n = draw(memory, chosen, ROLE_N, bits, 1);
     word *x = draw(memory, chosen, ROLE_X, bits, 0);
     word *y = draw(memory, chosen, ROLE_Y, y_bits, is_power);
-    if (!n || !x || !y) return (operands){0};
     n[0] |= 1;
     size_t length = ceil_div(bits, WORD_BITS);
     if (is_power) avoid_small_common_factors(x, number_of(n, length));
@@ -58,7 +56,6 @@ word *operands_prime_start(const options *chosen, unsigned which, pool *memory) 
     size_t bits = rsa_prime_bits((size_t)chosen->bits, which);
     size_t length = bits / WORD_BITS + 1;
     word *start = draw(memory, chosen, which ? ROLE_Y : ROLE_N, bits, 1);
-    if (!start) return NULL;
     words_place_field(start, length, bits - 2, 1);
     words_add_carry(start, length, (word)chosen->prime_skips[which]);
     return start;

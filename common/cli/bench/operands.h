@@ -8,7 +8,6 @@ typedef struct operands {
     number x, y, n; /* in the order of an eval line: A B N, or B E N */
 } operands;
 
-/* Empty if memory runs out. */
 operands operands_make(const options *chosen, pool *memory);
 
 /* Where the search for an RSA key's first or second prime starts, with a spare word. */

@@ -1,7 +1,7 @@
 /* A launch of bench times one or more points. These are the points, their work on each worker, and their samples. */
 #pragma once
 
-#include "cli/bench/board.h"
+#include "cli/bench/host_lines.h"
 #include "cli/bench/workload.h"
 #include "cli/calm/watch.h"
 #include "cli/session.h"
@@ -15,7 +15,7 @@ typedef struct sample {
     uint64_t ns, profiled_ns;
     uint64_t disturbance;
     uint32_t distance_ns[2]; /* before and after */
-    sighting *seen;          /* by core */
+    core_reading *seen;      /* by core */
     profile *accounts;       /* with --profile, by worker */
     double parameters_ns[PARAMETER_COUNT];
 } sample;
@@ -71,8 +71,8 @@ typedef struct point {
 /* One process's side of a launch. */
 typedef struct launch {
     const session *run;
-    watch *watches; /* by thread of this process */
-    board *boards;  /* the same */
+    watch *watches;    /* by thread of this process */
+    host_lines *lines; /* the same */
     point *points;
     size_t count;
     uint64_t wait_budget_ns, waited_ns;
@@ -83,13 +83,13 @@ typedef struct launch {
     uint64_t team_trials_ns; /* of all the trials that ran on several workers */
 } launch;
 
-/* Every process calls these, outside the team. The first is false if memory runs out. If the point's transport cannot
- * be had, it gives the point the status POINT_FAILED. */
-bool point_open(launch *within, point *self);
+/* Every process calls these, outside the team. If the point's transport cannot be had, the first gives the point the
+ * status POINT_FAILED. */
+void point_open(launch *within, point *self);
 void point_close(const launch *within, point *self);
 
 /* One worker's side of a timing, which starts at a barrier. It fills `accounts` of its accounts, and returns the
- * slowest worker's ns, or 0 if memory runs out. */
+ * slowest worker's ns. */
 uint64_t part_time(part *own, uint64_t iterations, size_t accounts);
 
 /* How many accounts a worker keeps. */
@@ -99,7 +99,7 @@ static inline size_t accounts_kept(const point *self) {
 
 static inline sample *newest_sample(const point *self) { return &self->samples[self->chosen->samples]; }
 
-typedef enum { TOOK_SAMPLE, TOOK_TRIALS, WAS_WRONG, RAN_OUT_OF_MEMORY } attempt_outcome;
+typedef enum { TOOK_SAMPLE, TOOK_TRIALS, WAS_WRONG } attempt_outcome;
 
 /* How a try at a sample went. Every process gets worker 0's. */
 typedef struct attempt {
@@ -110,12 +110,12 @@ typedef struct attempt {
 /* Every process calls this, outside the team. It waits for calm for at most limit_ns, and fills the newest sample. */
 attempt point_sample(launch *within, point *self, uint64_t limit_ns);
 
-/* Every process calls this, outside the team, after the samples. False if memory runs out. */
-bool point_trace(launch *within, point *self);
+/* Every process calls this, outside the team, after the samples. */
+void point_trace(launch *within, point *self);
 
-/* Every worker calls the first, and the one process the second, outside the team. False if memory runs out. */
-bool probe_team(team *workers, isa ceiling, double *parameters_ns);
-bool probe_pairs(launch *within);
+/* Every worker calls the first, and the one process the second, outside the team. */
+void probe_team(team *workers, isa ceiling, double *parameters_ns);
+void probe_pairs(launch *within);
 
 /* Each prints a point's one record: its samples, or why it has none. False if that cannot be written. */
 bool print_record(const launch *within, const point *self, const worker_place *places);

@@ -95,26 +95,24 @@ static void measure(const rig *on, double *ns) {
     ns[G_NS] = at_least_zero(ns_each(on, superstep, LONG_MESSAGE) - ns[L_NS]) / (LONG_MESSAGE - 1);
 }
 
-bool probe_team(team *workers, isa ceiling, double *parameters_ns) {
+void probe_team(team *workers, isa ceiling, double *parameters_ns) {
     pool memory = {0};
     rig on = {workers, kernel_select(ceiling), pool_words(&memory, LONG_MESSAGE), pool_words(&memory, LONG_ROW + 1),
               pool_words(&memory, (size_t)workers->size)};
-    if (on.x) memset(on.x, 0xa5, (LONG_ROW + 1) * sizeof(word));
-    bool is_ready =
-        team_agree(workers, !memory.failed) && team_reserve(workers, (traffic){.channel = LONG_MESSAGE, .gather = 1});
-    if (is_ready) measure(&on, parameters_ns);
+    memset(on.x, 0xa5, (LONG_ROW + 1) * sizeof(word));
+    need_memory(team_reserve(workers, (traffic){.channel = LONG_MESSAGE, .gather = 1}));
+    measure(&on, parameters_ns);
     pool_free(&memory);
-    return is_ready;
 }
 
 static void read_pairs(team *workers, void *argument) {
     const launch *within = argument;
     uint32_t *own = within->points->pairs_ns + (size_t)workers->rank * (size_t)workers->size;
-    board_pair_latencies(&within->boards[workers->thread], workers, own);
+    pair_latencies(&within->lines[workers->thread], workers, own);
 }
 
-bool probe_pairs(launch *within) {
+void probe_pairs(launch *within) {
     size_t workers = (size_t)within->run->count.workers;
     within->points->pairs_ns = pool_bytes(&within->memory, workers * workers * sizeof(uint32_t));
-    return within->points->pairs_ns && session_enter(within->run, read_pairs, within);
+    session_enter(within->run, read_pairs, within);
 }

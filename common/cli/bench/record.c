@@ -44,8 +44,9 @@ static void add_timeline(json *out, const timeline *traced, int workers) {
             JSON_LIST(out, "phases", i, MOST_PHASES)
                 if (log->phases[i][0]) json_text(out, NULL, log->phases[i]);
             JSON_LIST(out, "events", i, log->count) {
-                const event *each = &log->events[i];
-                const uint64_t fields[] = {each->ns - start, each->kind, each->detail, each->peer, each->bytes};
+                const event *logged = &log->events[i];
+                const uint64_t fields[] = {logged->ns - start, logged->kind, logged->detail, logged->peer,
+                                           logged->bytes};
                 JSON_LIST(out, NULL, j, COUNT_OF(fields)) json_count(out, NULL, fields[j]);
             }
         }
@@ -85,7 +86,7 @@ static void add_calm(json *out, const launch *within, const point *timed) {
     JSON_LIST(out, "best_ns", core, timed->cores) json_count(out, NULL, timed->best_ns[core]);
     JSON_LIST(out, "samples", i, timed->chosen->samples)
         JSON_OBJECT(out, NULL) {
-            const sighting *seen = timed->samples[i].seen;
+            const core_reading *seen = timed->samples[i].seen;
             float lost = 0;
             for (int core = 0; core < timed->cores; core++) lost = seen[core].lost > lost ? seen[core].lost : lost;
             JSON_LIST(out, "readings_ns", core, timed->cores) json_count(out, NULL, seen[core].reading_ns);
@@ -158,21 +159,20 @@ static void add_work(json *out, const launch *within, const point *self, int wor
     add_samples(out, within, self);
 }
 
-static bool begin_record(json *out, const launch *within, const point *self) {
+static void begin_record(json *out, const launch *within, const point *self) {
     static const char *const statuses[] = {[POINT_OK] = "ok", [POINT_WRONG] = "wrong", [POINT_FAILED] = "failed"};
-    if (!json_begin(out)) return false;
+    json_begin(out);
     json_count(out, "schema", RECORD_SCHEMA);
     if (within->count > 1) {
         json_count(out, "point", (uint64_t)(self - within->points));
         json_count(out, "group", self->group);
     }
     json_text(out, "status", statuses[self->status]);
-    return true;
 }
 
 bool print_failure(const launch *within, const point *self, const char *reason) {
     json out;
-    if (!begin_record(&out, within, self)) return false;
+    begin_record(&out, within, self);
     json_text(&out, "reason", reason);
     return json_finish(&out);
 }
@@ -180,7 +180,7 @@ bool print_failure(const launch *within, const point *self, const char *reason) 
 bool print_record(const launch *within, const point *self, const worker_place *places) {
     int workers = self->chosen->is_solo ? 1 : within->run->count.workers;
     json out;
-    if (!begin_record(&out, within, self)) return false;
+    begin_record(&out, within, self);
     if (is_probe(self->chosen))
         add_probe(&out, self);
     else
@@ -193,20 +193,16 @@ bool print_record(const launch *within, const point *self, const worker_place *p
     return json_finish(&out);
 }
 
-status print_case(const program *self, const options *chosen) {
+void print_case(const options *chosen) {
     pool memory = {0};
     operands given = operands_make(chosen, &memory);
-    status outcome = memory.failed ? out_of_memory(self) : STATUS_OK;
-    if (!outcome) {
-        FILE *out = results_file();
-        fputs(operation_names[chosen->op], out);
-        const number line[] = {given.x, given.y, given.n};
-        for (size_t i = 0; i < COUNT_OF(line); i++) {
-            fputc(' ', out);
-            hex_print(out, line[i]);
-        }
-        fputc('\n', out);
+    FILE *out = results_file();
+    fputs(operation_names[chosen->op], out);
+    const number line[] = {given.x, given.y, given.n};
+    for (size_t i = 0; i < COUNT_OF(line); i++) {
+        fputc(' ', out);
+        hex_print(out, line[i]);
     }
+    fputc('\n', out);
     pool_free(&memory);
-    return outcome;
 }

@@ -3,6 +3,7 @@
  * Workers that disagree about the next step wait for each other for ever. So only worker 0 keeps the state that
  * decides, such as how long the trials took. It broadcasts each decision, and the others follow. */
 #include "cli/bench/point.h"
+#include "cli/gather.h"
 
 enum {
     MAX_GROWTH = 100,        /* of the iterations between two trials, since a very short trial says little */
@@ -27,12 +28,7 @@ typedef struct sampler {
 
 static part *part_of(const sampler *self) { return &self->timed->parts[self->workers->thread]; }
 static watch *watch_of(const sampler *self) { return &self->within->watches[self->workers->thread]; }
-static board *board_of(const sampler *self) { return &self->within->boards[self->workers->thread]; }
-
-/* Unless the condition holds, the attempt fails. The first failure is the one that counts. */
-static void require(sampler *self, bool condition, attempt_outcome failure) {
-    if (!condition && self->result.outcome < WAS_WRONG) self->result.outcome = failure;
-}
+static host_lines *lines_of(const sampler *self) { return &self->within->lines[self->workers->thread]; }
 
 /* Worker 0's decisions */
 
@@ -104,7 +100,7 @@ static void wait_for_calm(sampler *self) {
 
 /* An engine may have taken one thread because the cores are far apart, so this is read even then. */
 static uint32_t read_distance(const sampler *self) {
-    return self->workers->size > 1 ? board_latency_ns(board_of(self), self->workers) : 0;
+    return self->workers->size > 1 ? neighbour_latency_ns(lines_of(self), self->workers) : 0;
 }
 
 static void read_cores_before(sampler *self) {
@@ -114,15 +110,14 @@ static void read_cores_before(sampler *self) {
 }
 
 static void gather_readings(sampler *self) {
-    struct {
-        sighting seen;
+    typedef struct {
+        core_reading seen;
         uint32_t best_ns;
-    } own = {watch_of(self)->seen, watch_quickest(watch_of(self))}, *all = NULL;
+    } readings;
+    readings mine = {watch_of(self)->seen, watch_quickest(watch_of(self))};
     pool memory = {0};
-    all = pool_bytes(&memory, (size_t)self->workers->size * sizeof own);
-    bool has_all = team_agree(self->workers, all != NULL) && team_gather_bytes(self->workers, all, &own, sizeof own);
-    require(self, has_all, RAN_OUT_OF_MEMORY);
-    if (has_all && all && team_leads(self->workers))
+    const readings *all = gather_records(self->workers, &mine, sizeof mine, &memory);
+    if (team_leads(self->workers))
         for (int core = 0; core < self->timed->cores; core++) {
             newest_sample(self->timed)->seen[core] = all[core].seen;
             self->timed->best_ns[core] = all[core].best_ns;
@@ -141,7 +136,7 @@ static void read_cores_after(sampler *self) {
 static void probe_machine(sampler *self) {
     double unused[PARAMETER_COUNT];
     double *parameters_ns = team_leads(self->workers) ? newest_sample(self->timed)->parameters_ns : unused;
-    require(self, probe_team(self->workers, self->timed->chosen->ceiling, parameters_ns), RAN_OUT_OF_MEMORY);
+    probe_team(self->workers, self->timed->chosen->ceiling, parameters_ns);
 }
 
 typedef struct {
@@ -167,16 +162,10 @@ static void on_every_core(sampler *self, void (*step)(sampler *self)) {
         return;
     }
     team_step asked = {self, *self, step};
-    require(self, session_enter(self->within->run, run_team_step, &asked), RAN_OUT_OF_MEMORY);
+    session_enter(self->within->run, run_team_step, &asked);
 }
 
 /* Steps that call the engine */
-
-static uint64_t time_iterations(sampler *self, uint64_t iterations, size_t accounts) {
-    uint64_t ns = part_time(part_of(self), iterations, accounts);
-    require(self, ns, RAN_OUT_OF_MEMORY);
-    return ns;
-}
 
 /* The record has room for one result, so every worker's result, in every sample, must equal it. */
 static void check_result(sampler *self) {
@@ -184,16 +173,17 @@ static void check_result(sampler *self) {
     uint64_t result = workload_result(&own->job);
     if (!own->has_result) own->result = team_allreduce_max(own->workers, result);
     own->has_result = true;
-    require(self, team_agree(own->workers, result == own->result && !own->job.failed_its_check), WAS_WRONG);
+    if (!team_agree(own->workers, result == own->result && !own->job.failed_its_check))
+        self->result.outcome = WAS_WRONG;
 }
 
 static void time_work(sampler *self) {
     uint64_t cpu_ns = thread_cpu_ns();
-    self->ns = time_iterations(self, self->iterations, 0);
+    self->ns = part_time(part_of(self), self->iterations, 0);
     self->had_cpu = 2 * (thread_cpu_ns() - cpu_ns) >= self->ns;
-    if (!accounts_kept(self->timed) || !self->ns) return;
+    if (!accounts_kept(self->timed)) return;
     check_result(self); /* before the profiled timing overwrites it */
-    self->profiled_ns = time_iterations(self, self->iterations, accounts_kept(self->timed));
+    self->profiled_ns = part_time(part_of(self), self->iterations, accounts_kept(self->timed));
 }
 
 static void time_parameters(sampler *self) {
@@ -207,10 +197,10 @@ static void time_parameters(sampler *self) {
 static void run_trials(sampler *self) {
     part_of(self)->has_result = false; /* another number of iterations has another result */
     self->result.outcome = TOOK_TRIALS;
-    while (self->ns) {
+    for (;;) {
         uint64_t iterations = ask_leader(self, iterations_of_next_trial);
         if (!iterations) return;
-        self->ns = time_iterations(self, iterations, 0);
+        self->ns = part_time(part_of(self), iterations, 0);
     }
 }
 
@@ -218,10 +208,9 @@ static void gather_accounts(sampler *self) {
     part *own = part_of(self);
     size_t bytes = accounts_kept(self->timed) * sizeof(profile);
     pool memory = {0};
-    void *all = team_leads(self->workers) ? newest_sample(self->timed)->accounts
-                                          : pool_bytes(&memory, bytes * (size_t)own->workers->size);
-    bool has_all = team_agree(own->workers, all != NULL) && team_gather_bytes(own->workers, all, own->accounts, bytes);
-    require(self, has_all, RAN_OUT_OF_MEMORY);
+    const profile *all = gather_records(own->workers, own->accounts, bytes, &memory);
+    if (team_leads(self->workers))
+        memcpy(newest_sample(self->timed)->accounts, all, bytes * (size_t)own->workers->size);
     pool_free(&memory);
 }
 
@@ -246,7 +235,7 @@ static void take_sample(void *argument) {
     uint64_t began = clock_ns();
     on_every_core(self, wait_for_calm);
     uint64_t rewarming = ask_leader(self, iterations_to_rewarm);
-    if (rewarming) time_iterations(self, rewarming, 0);
+    if (rewarming) part_time(part_of(self), rewarming, 0);
     self->iterations = ask_leader(self, iterations_of_sample);
 
     on_every_core(self, read_cores_before);
@@ -272,7 +261,7 @@ static void sample_on_team(team *workers, void *argument) {
         self.workers = workers;
         take_sample(&self);
     } else {
-        board_lead_alone(&self.within->boards[workers->thread], workers, take_sample, &self);
+        run_on_leader_alone(&self.within->lines[workers->thread], workers, take_sample, &self);
     }
     team_broadcast(workers, &self.result, sizeof self.result);
     if (!workers->thread) asked->result = self.result;
@@ -285,7 +274,7 @@ attempt point_sample(launch *within, point *self, uint64_t limit_ns) {
         take_sample(&alone);
         return alone.result;
     }
-    team_sample asked = {.start = alone, .result.outcome = RAN_OUT_OF_MEMORY};
+    team_sample asked = {.start = alone};
     session_enter(within->run, sample_on_team, &asked);
     return asked.result;
 }

@@ -8,11 +8,6 @@ enum {
     TRYING_NS = 300000000,
 };
 
-typedef struct {
-    point *timed;
-    bool is_done;
-} tracing;
-
 static size_t words_of_log(size_t events) { return ceil_div(sizeof(trace) + events * sizeof(event), sizeof(word)); }
 
 static uint64_t trace_chain(const point *timed, part *own) {
@@ -30,51 +25,45 @@ static timeline trace_typical_chain(const point *timed, part *own) {
         traced[tries] = trace_chain(timed, own);
         spent += plain[tries] + traced[tries];
     }
-    timeline found = {.plain_ns = median_of(plain, tries), .traced_ns = median_of(traced, tries)};
-    while (--tries && trace_chain(timed, own) > found.traced_ns + found.traced_ns / 10) {}
-    return found;
+    timeline typical = {.plain_ns = median_of(plain, tries), .traced_ns = median_of(traced, tries)};
+    while (--tries && trace_chain(timed, own) > typical.traced_ns + typical.traced_ns / 10) {}
+    return typical;
 }
 
 /* One worker after another, so that only the leader needs room for all. */
-static bool collect_logs(team *workers, trace *mine, trace **all, pool *memory) {
+static void collect_logs(team *workers, trace *mine, trace **all, pool *memory) {
     uint64_t offset = team_clock_offset(workers);
     for (size_t i = 0; i < mine->count; i++) mine->events[i].ns -= offset;
     size_t words = words_of_log((size_t)team_allreduce_max(workers, mine->count));
     for (int t = 1; t < workers->size && team_leads(workers); t++) all[t] = pool_bytes(memory, words * sizeof(word));
-    if (!team_agree(workers, !memory->failed) || !team_reserve(workers, (traffic){.numbered = words})) return false;
+    need_memory(team_reserve(workers, (traffic){.numbered = words}));
     if (!team_leads(workers)) team_send_to(workers, 0, (const word *)mine, words);
     for (int t = 1; t < workers->size && team_leads(workers); t++) team_recv_from(workers, t, (word *)all[t], words);
     team_barrier(workers);
-    return true;
 }
 
 /* `workers` is the team without any delay. */
 static void trace_part(team *workers, void *argument) {
-    tracing *self = argument;
-    part *own = &self->timed->parts[workers->thread];
-    size_t kept = accounts_kept(self->timed);
+    point *timed = argument;
+    part *own = &timed->parts[workers->thread];
+    size_t kept = accounts_kept(timed);
     size_t every = kept * (size_t)workers->size;
     own->logs = pool_bytes(&own->memory, every * sizeof(trace *));
-    for (size_t i = 0; i < kept && own->logs; i++) {
+    for (size_t i = 0; i < kept; i++) {
         own->logs[i] = pool_bytes(&own->memory, words_of_log(MOST_EVENTS / every) * sizeof(word));
-        if (own->logs[i]) own->logs[i]->room = MOST_EVENTS / every;
+        own->logs[i]->room = MOST_EVENTS / every;
     }
-    if (!team_agree(workers, !own->memory.failed) || !own->logs) return;
-    timeline found = trace_typical_chain(self->timed, own);
-    found.logs = own->logs;
-    bool is_done = collect_logs(workers, own->logs[0], own->logs, &own->memory) && found.plain_ns && found.traced_ns;
-    if (workers->thread) return;
-    self->timed->traced = found;
-    self->is_done = is_done;
+    timeline traced = trace_typical_chain(timed, own);
+    traced.logs = own->logs;
+    collect_logs(workers, own->logs[0], own->logs, &own->memory);
+    if (!workers->thread) timed->traced = traced;
 }
 
-bool point_trace(launch *within, point *self) {
-    if (!self->chosen->traced_products || self->status != POINT_OK) return true;
-    tracing state = {self, within->run->program->silent};
+void point_trace(launch *within, point *self) {
+    if (!self->chosen->traced_products || self->status != POINT_OK) return;
     team solo = team_solo();
     if (needs_every_worker(self->chosen))
-        session_enter(within->run, trace_part, &state);
+        session_enter(within->run, trace_part, self);
     else if (!within->run->program->silent)
-        trace_part(&solo, &state);
-    return session_agree(within->run, state.is_done);
+        trace_part(&solo, self);
 }

@@ -13,13 +13,13 @@ static uint64_t start_timed(const timed_run *run) {
         trace_add(own->accounts[i].log, (event){start, EVENT_ACTIVITY, .detail = (uint16_t)first});
     }
     forker->account = own->workers->account = accounts ? own->accounts : NULL;
-    bool done = workload_run(&own->job, run->iterations);
+    workload_run(&own->job, run->iterations);
     forker->account = own->workers->account = NULL;
     for (profile *account = own->accounts; account < own->accounts + accounts; account++) {
         profile_switch(account, account->current);
         trace_add(account->log, (event){account->since, .kind = EVENT_END});
     }
-    return done ? clock_ns() - start + 1 : UINT64_MAX;
+    return clock_ns() - start + 1;
 }
 
 uint64_t part_time(part *own, uint64_t iterations, size_t accounts) {
@@ -27,6 +27,5 @@ uint64_t part_time(part *own, uint64_t iterations, size_t accounts) {
     own->accounts_in_use = accounts;
     team_barrier(own->workers);
     uint64_t ns = own->is_simulated ? own->workers->transport->simulate(own->workers, &run) : start_timed(&run);
-    uint64_t slowest = team_allreduce_max(own->workers, ns);
-    return slowest == UINT64_MAX ? 0 : slowest;
+    return team_allreduce_max(own->workers, ns);
 }

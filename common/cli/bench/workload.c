@@ -5,45 +5,42 @@
 
 enum { PRODUCTS_OF_A_CHAIN = 2048 }; /* what an engine is told to expect: about as many as in RSA */
 
-static bool open_chain(workload *job) {
+static void open_chain(workload *job) {
     job->how.products = PRODUCTS_OF_A_CHAIN;
     context *ctx = job->ctx = context_open(&job->how, job->given.n);
-    if (!ctx) return false;
+    need_memory(ctx != NULL);
     job->a = context_element(ctx);
     job->b = context_element(ctx);
     job->x = context_element(ctx);
-    if (!context_ready(ctx)) return false;
     /* Converting A and the answer would cost a long operand more than the sample itself. */
     (ctx->how.engine->takes_plain_factor ? plain_import : context_import)(ctx, job->a, job->given.x);
     context_import(ctx, job->b, job->given.y);
     job->report = ctx->report;
-    return context_ready(ctx);
+    need_memory(context_ready(ctx));
 }
 
 /* One whole exponentiation may be too long to spend on warming up. */
-static bool warm_up(workload *job, number n, number exponent) {
+static void warm_up(workload *job, number n, number exponent) {
     const word two = 2;
     job->how.products = number_bits(exponent);
     context *ctx = context_open(&job->how, n);
-    bool done = ctx && context_calculate(ctx, true, job->answer, job->given.x, number_of(&two, 1));
-    if (done) job->report = context_power_report(ctx, exponent);
+    need_memory(ctx && context_calculate(ctx, true, job->answer, job->given.x, number_of(&two, 1)));
+    job->report = context_power_report(ctx, exponent);
     context_close(ctx);
-    return team_agree(job->workers, done);
 }
 
 static prime_search search_of(const workload *job, const recipe *alone) {
     return (prime_search){.alone = alone, .workers = job->workers, .without_table = job->chosen->no_table};
 }
 
-static bool open_rsa(workload *job, pool *memory) {
+static void open_rsa(workload *job, pool *memory) {
     const options *chosen = job->chosen;
     team solo = team_solo();
     recipe alone = {.engine = common_engines[0], .ceiling = job->how.ceiling, .team = &solo};
     word *const starts[2] = {operands_prime_start(chosen, 0, memory), operands_prime_start(chosen, 1, memory)};
     word *block = pool_words(memory, job->answer_length);
-    if (!team_agree(job->workers, !memory->failed)) return false;
-    if (!rsa_key_from(&job->key, search_of(job, &alone), starts, (size_t)chosen->bits, memory) || !job->key.n.length)
-        return false;
+    if (!rsa_key_from(&job->key, search_of(job, &alone), starts, (size_t)chosen->bits, memory))
+        fatal("this --seed and these skips give no RSA key. Choose others");
 
     number_store(block, job->answer_length, job->given.x);
     if (chosen->split == SPLIT_BLOCKS) words_add_carry(block, job->answer_length, (unsigned)job->workers->rank);
@@ -51,23 +48,26 @@ static bool open_rsa(workload *job, pool *memory) {
     job->rsa = rsa_job_for(chosen, &job->key, &job->how, job->workers);
     bool by_halves = uses_private_key(chosen) && !chosen->no_crt;
     number exponent = by_halves ? job->key.dp : (uses_private_key(chosen) ? job->key.d : job->key.e);
-    if (!team_agree(job->workers, rsa_open(&job->rsa)) || !warm_up(job, by_halves ? job->key.p : job->key.n, exponent))
-        return false;
+    rsa_open(&job->rsa);
+    warm_up(job, by_halves ? job->key.p : job->key.n, exponent);
     if (chosen->split == SPLIT_BLOCKS) job->report.workers_used = job->workers->size;
     if (chosen->split == SPLIT_HALVES && by_halves && job->workers->size > 1) job->report.workers_used = 2;
-    return true;
 }
 
-bool workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory) {
+void workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory) {
     *job = (workload){.chosen = chosen, .how = *how, .workers = workers, .given = operands_make(chosen, memory)};
     job->answer_length = job->given.n.length + (chosen->op == OP_PRIME);
     job->answer = pool_words(memory, job->answer_length);
-    if (!team_agree(workers, !memory->failed)) return false;
-    if (chosen->op == OP_MUL) return open_chain(job);
-    if (is_rsa_operation(chosen->op)) return open_rsa(job, memory);
-    bool ready = warm_up(job, job->given.n, chosen->op == OP_PRIME ? job->given.n : job->given.y);
-    if (chosen->op == OP_PRIME && workers->size > 1) job->report.workers_used = workers->size;
-    return ready;
+    if (chosen->op == OP_MUL) {
+        open_chain(job);
+    } else if (chosen->op == OP_EXP) {
+        warm_up(job, job->given.n, job->given.y);
+    } else if (chosen->op == OP_PRIME) {
+        warm_up(job, job->given.n, job->given.n);
+        if (workers->size > 1) job->report.workers_used = workers->size;
+    } else {
+        open_rsa(job, memory);
+    }
 }
 
 static void run_chain(void *argument) {
@@ -80,28 +80,25 @@ static void run_chain(void *argument) {
     }
 }
 
-static bool run_once(workload *job) {
-    if (job->chosen->op == OP_EXP)
-        return modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n);
-    if (job->chosen->op == OP_PRIME) {
+static void run_once(workload *job) {
+    if (job->chosen->op == OP_EXP) {
+        need_memory(modular_power(&job->how, job->answer, job->given.x, job->given.y, job->given.n));
+    } else if (job->chosen->op == OP_PRIME) {
         prime_search search = search_of(job, &job->how);
         number_store(job->answer, job->answer_length, job->given.n);
-        return prime_next(&search, job->answer, job->answer_length);
+        prime_next(&search, job->answer, job->answer_length);
+    } else if (!rsa_apply(&job->rsa, uses_private_key(job->chosen), job->answer, job->given.x)) {
+        job->failed_its_check = true;
     }
-    rsa_outcome outcome = rsa_apply(&job->rsa, uses_private_key(job->chosen), job->answer, job->given.x);
-    job->failed_its_check |= outcome == RSA_WRONG;
-    return outcome != RSA_NO_MEMORY;
 }
 
-__attribute__((noinline)) bool workload_run(workload *job, uint64_t iterations) {
+__attribute__((noinline)) void workload_run(workload *job, uint64_t iterations) {
     if (job->chosen->op == OP_MUL) {
         job->chain_length = iterations;
         context_host(job->ctx, run_chain, job);
-        return true;
+    } else {
+        for (uint64_t i = 0; i < iterations; i++) run_once(job);
     }
-    for (uint64_t i = 0; i < iterations; i++)
-        if (!run_once(job)) return false;
-    return true;
 }
 
 uint64_t workload_result(workload *job) {

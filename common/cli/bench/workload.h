@@ -22,10 +22,10 @@ typedef struct workload {
     bool failed_its_check;
 } workload;
 
-/* Sets up and warms up. Each of these returns false, on every worker, if memory runs out. */
-bool workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory);
+/* Sets up and warms up. */
+void workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory);
 /* The timed part. The harness has callgrind count the instructions under this name. */
-bool workload_run(workload *job, uint64_t iterations);
+void workload_run(workload *job, uint64_t iterations);
 
 /* The digest of the last run's answer, or the sum of the digests if each worker has its own block. */
 uint64_t workload_result(workload *job);

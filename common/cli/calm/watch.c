@@ -17,13 +17,13 @@ static float reference_ns(const watch *self) {
     return self->is_alone ? fminf(of_team, (float)self->reference_ns[1]) : of_team;
 }
 
-static uint64_t disturbance(const watch *self, sighting seen) {
+static uint64_t disturbance(const watch *self, core_reading seen) {
     float slowness = (float)seen.reading_ns / reference_ns(self) - 1;
     return (uint64_t)(DISTURBANCE_ALLOWED * fmaxf(slowness / MOST_SLOWNESS, seen.lost / MOST_LOST));
 }
 
 static bool is_quick(const watch *self, uint32_t reading_ns) {
-    return disturbance(self, (sighting){.reading_ns = reading_ns}) < DISTURBANCE_ALLOWED;
+    return disturbance(self, (core_reading){.reading_ns = reading_ns}) < DISTURBANCE_ALLOWED;
 }
 
 /* Returns the slowest of several readings in a row. */
@@ -68,7 +68,7 @@ uint64_t watch_wait(watch *self, team *busy, int cores, uint64_t limit_ns) {
     uint64_t waited = 0;
     for (uint64_t worst = SLOW; worst == SLOW;) {
         waited = clock_ns() - began;
-        self->seen = (sighting){.reading_ns = read_window(self)};
+        self->seen = (core_reading){.reading_ns = read_window(self)};
         worst = team_allreduce_max(busy, is_quick(self, self->seen.reading_ns) ? CALM
                                          : waited < limit_ns                   ? SLOW
                                                                                : TIME_IS_UP);

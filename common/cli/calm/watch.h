@@ -9,10 +9,10 @@
 #include "team/team.h"
 
 /* What one core's calibration loop saw of one sample. */
-typedef struct sighting {
+typedef struct core_reading {
     uint32_t reading_ns; /* the slowest, of those just before and just after */
     float lost;          /* the share of the time in which the worker was kept off its CPU */
-} sighting;
+} core_reading;
 
 typedef struct watch {
     calibration_loop loop;
@@ -23,7 +23,7 @@ typedef struct watch {
     /* A clock may be higher while one core works, so index 1 is for that case. */
     uint32_t reference_ns[2], quickest_ns[2];
     size_t is_alone;
-    sighting seen;
+    core_reading seen;
 } watch;
 
 /* The limits of a calm sample: by how much a reading may exceed its core's reference, and for what share of the time a

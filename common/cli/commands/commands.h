@@ -13,7 +13,7 @@ status run_eval(const program *self, const options *chosen, const recipe *how);
 struct session;
 status run_bench(const struct session *run);
 
-status print_case(const program *self, const options *chosen);
+void print_case(const options *chosen);
 
 status run_rsa_keygen(const program *self, const options *chosen, const recipe *alone, team *workers);
 status run_rsa_transform(const program *self, const options *chosen, const recipe *how, team *workers);

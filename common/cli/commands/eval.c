@@ -29,12 +29,11 @@ static void print_number(FILE *out, const word *r, size_t length) {
 }
 
 /* The inverse and the divisor use no engine, so the leader works alone. r may be x's own words. */
-static bool answer_by_euclid(FILE *out, const recipe *how, question_kind kind, word *r, number x, number y) {
+static void answer_by_euclid(FILE *out, const recipe *how, question_kind kind, word *r, number x, number y) {
     const kernel *rows = kernel_select(how->ceiling);
     size_t length = max_size(x.length, y.length);
     pool memory = {0};
     word *scratch = pool_words(&memory, number_euclid_scratch(length));
-    if (!scratch) return false;
     if (kind == ASK_GCD) {
         number_gcd(rows, r, x, y, scratch);
         print_number(out, r, length);
@@ -46,26 +45,23 @@ static bool answer_by_euclid(FILE *out, const recipe *how, question_kind kind, w
             fputs("none\n", out);
     }
     pool_free(&memory);
-    return true;
 }
 
-static bool answer(FILE *out, const recipe *how, question asked, word *const *operands) {
+static void answer(FILE *out, const recipe *how, question asked, word *const *operands) {
     number x = {operands[0], asked.lengths[0]};
     number y = {operands[1], asked.lengths[1]};
     number n = {operands[2], asked.lengths[2]};
     word *r = operands[0];
     bool leads = team_leads(how->team);
-    if (asked.kind == ASK_INV || asked.kind == ASK_GCD)
-        return team_agree(how->team, !leads || answer_by_euclid(out, how, asked.kind, r, x, y));
-    if (asked.kind == ASK_ISPRIME) {
-        bool is_prime = false;
-        if (!prime_test(how, x, system_random, &is_prime)) return false;
+    if (asked.kind == ASK_INV || asked.kind == ASK_GCD) {
+        if (leads) answer_by_euclid(out, how, asked.kind, r, x, y);
+    } else if (asked.kind == ASK_ISPRIME) {
+        bool is_prime = prime_test(how, x, system_random);
         if (leads) fputs(is_prime ? "1\n" : "0\n", out);
-        return true;
+    } else {
+        need_memory(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n));
+        if (leads) print_number(out, r, n.length);
     }
-    if (!(asked.kind == ASK_MUL ? modular_multiply(how, r, x, y, n) : modular_power(how, r, x, y, n))) return false;
-    if (leads) print_number(out, r, n.length);
-    return true;
 }
 
 static status answer_all(const program *self, const recipe *how, parser *lines, const char *name, FILE *out) {
@@ -76,7 +72,7 @@ static status answer_all(const program *self, const recipe *how, parser *lines, 
         if (asked.kind == ASK_BADLY)
             return leads ? complain(self, STATUS_BAD_INPUT, "%s, line %llu: %s", name, lines->line, lines->problem)
                          : STATUS_BAD_INPUT;
-        if (!answer(out, how, asked, lines->operands)) return leads ? out_of_memory(self) : STATUS_FAILED;
+        answer(out, how, asked, lines->operands);
         if (!team_agree(how->team, !leads || !fflush(out))) return STATUS_FAILED;
     }
 }
@@ -90,12 +86,8 @@ static status answer_input(const program *self, const options *chosen, const rec
 
     pool memory = {0};
     parser lines;
-    parser_start(&lines, file, &memory);
-    status outcome = STATUS_FAILED;
-    if (team_agree(how->team, !memory.failed))
-        outcome = answer_all(self, how, &lines, from_file ? chosen->input : "standard input", out);
-    else if (leads)
-        out_of_memory(self);
+    parser_start(&lines, leads ? text_as_utf8(file, &memory) : NULL, &memory);
+    status outcome = answer_all(self, how, &lines, from_file ? chosen->input : "standard input", out);
     pool_free(&memory);
     if (file != stdin) fclose(file);
     return outcome;

@@ -7,6 +7,7 @@
 #include "base/median.h"
 #include "build_info.h"
 #include "cli/commands/commands.h"
+#include "cli/gather.h"
 #include "cli/machine/system.h"
 
 typedef struct {
@@ -108,12 +109,12 @@ static void add_engine(json *out, const engine *chosen) {
         JSON_LIST(out, "workers", i, MAX_WORKERS)
             if (declared->takes_workers((int)i + 1)) json_count(out, NULL, i + 1);
     JSON_OBJECT(out, "parameters")
-        for (const mb_parameter *each = engine_parameters(chosen); each->name; each++) add_parameter(out, each);
+        for (const mb_parameter *entry = engine_parameters(chosen); entry->name; entry++) add_parameter(out, entry);
 }
 
 static bool print_machine(const program *self, const options *chosen, const host *hosts, int count) {
     json out;
-    if (!json_begin(&out)) return false;
+    json_begin(&out);
     json_count(&out, "schema", RECORD_SCHEMA);
     json_text(&out, "program", self->name);
     json_text(&out, "version", BUILD_VERSION);
@@ -140,14 +141,9 @@ static bool print_machine(const program *self, const options *chosen, const host
 status run_machine(const program *self, const options *chosen, team *workers) {
     pool memory = {0};
     host *own = pool_bytes(&memory, sizeof *own);
-    host *hosts = pool_bytes(&memory, (size_t)workers->size * sizeof *hosts);
-    if (!team_agree(workers, !own || observe_host(own))) {
-        pool_free(&memory);
-        return no_topology(self);
-    }
-    bool gathered = team_agree(workers, !memory.failed) && team_gather_bytes(workers, hosts, own, sizeof *own);
-    status outcome = gathered ? STATUS_OK : out_of_memory(self);
-    if (gathered && team_leads(workers) && !print_machine(self, chosen, hosts, workers->size))
+    status outcome = team_agree(workers, observe_host(own)) ? STATUS_OK : no_topology(self);
+    const host *hosts = gather_records(workers, own, sizeof *own, &memory);
+    if (!outcome && team_leads(workers) && !print_machine(self, chosen, hosts, workers->size))
         outcome = cannot_print(self);
     pool_free(&memory);
     return outcome;

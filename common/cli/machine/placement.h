@@ -22,12 +22,12 @@ void place_process(const program *self, const options *chosen);
 /* Whether every thread of this process is still within --cpus. */
 bool place_holds_process(const options *chosen);
 
-/* Every worker's place, on every worker. NULL if memory runs out. */
+/* Returns every worker's place, on every worker. */
 worker_place *place_gather(team *workers, pool *memory);
 
 /* Physical cores within the CPU quota and the mask, which if NULL is the calling thread's. At least 1. */
 int usable_core_count(const topology *here, const cpu_mask *within);
 
-/* Binds to --cpus if given. Otherwise gives each worker a core, unless the user has bound them already
- * or there are too few. For that, each host's first worker loads `here`. */
+/* Binds to --cpus, which the harness always gives. A run by hand has none. Each worker then gets the next allowed core
+ * in hwloc's order, unless the user has bound them already. For that, each host's first worker loads `here`. */
 status place_workers(const program *self, const options *chosen, team *workers, topology *here);

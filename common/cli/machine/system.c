@@ -11,6 +11,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/fatal.h"
+
 bool system_read_line(char *text, size_t size, const char *format, ...) {
     char path[PATH_MAX];
     va_list arguments;
@@ -90,13 +92,12 @@ uint64_t system_peak_memory_kb(void) {
     return strtoull(text, NULL, 10);
 }
 
-bool system_random(void *buffer, size_t bytes) {
+void system_random(void *buffer, size_t bytes) {
     for (size_t done = 0; done < bytes;) { /* a signal can cut a request short */
         ssize_t count = getrandom((char *)buffer + done, bytes - done, 0);
-        if (count < 0 && errno != EINTR) return false;
+        if (count < 0 && errno != EINTR) fatal("the system gives no random bytes");
         done += count > 0 ? (size_t)count : 0;
     }
-    return true;
 }
 
 /* Linux refuses a set that is too small for all its CPUs, of which it allows 8,192. */
@@ -118,11 +119,11 @@ static bool set_affinity(pid_t thread, cpu_mask *mask) {
     return !sched_setaffinity(thread, sizeof set, set);
 }
 
-static void for_each_thread(bool (*visit)(pid_t thread, cpu_mask *mask), cpu_mask *mask) {
+static void for_each_thread(bool (*apply)(pid_t thread, cpu_mask *mask), cpu_mask *mask) {
     glob_t threads;
     if (glob("/proc/self/task/*", 0, NULL, &threads)) return;
     for (size_t i = 0; i < threads.gl_pathc; i++)
-        visit((pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10), mask);
+        apply((pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10), mask);
     globfree(&threads);
 }
 

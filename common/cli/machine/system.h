@@ -20,7 +20,7 @@ void system_governor(char *text, size_t size, int cpu);
 /* The most memory that this process has held. */
 uint64_t system_peak_memory_kb(void);
 
-bool system_random(void *buffer, size_t bytes);
+void system_random(void *buffer, size_t bytes);
 
 /* The CPUs that the calling thread may use, and those that any thread of its process may. */
 void system_affinity(cpu_mask *mask);

@@ -45,16 +45,17 @@ status run_rsa_keygen(const program *self, const options *chosen, const recipe *
     pool memory = {0};
     if (!outcome) {
         size_t bits = (size_t)chosen->bits;
-        if (leads) warn_of_short_key(self, bits);
-        if (leads)
+        if (leads) {
+            warn_of_short_key(self, bits);
             fprintf(stderr, "Searching for two primes of %zu bits, %d candidates a dot: ", bits / 2, workers->size);
+        }
         rsa_key key;
         prime_search search = {.alone = alone, .workers = workers, .draw = system_random, .progress = show_progress};
-        outcome = rsa_generate(&key, search, bits, &memory) ? STATUS_OK : STATUS_FAILED;
-        if (leads) fputc('\n', stderr);
-        if (leads)
-            outcome = outcome ? complain(self, outcome, "out of memory, or of random bytes")
-                              : write_outputs(self, chosen, &key, targets);
+        rsa_generate(&key, search, bits, &memory);
+        if (leads) {
+            fputc('\n', stderr);
+            outcome = write_outputs(self, chosen, &key, targets);
+        }
     }
     for (int i = SECRET; i <= PUBLIC; i++) output_close(&targets[i]);
     pool_free(&memory);

@@ -7,10 +7,9 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "cli/machine/system.h"
 
 static bool is_same(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -37,19 +36,20 @@ static bool is_open_already(const struct stat *existing) {
     return found;
 }
 
-/* Without a name where the file system allows it, so that not even a kill leaves part of a file. */
-static int open_draft(output *target, mode_t mode) {
-    char folder[PATH_MAX];
-    unsigned long long unique = 0; /* a process may have two drafts, and other hosts may share the folder */
-    if (!system_random(&unique, sizeof unique)) return -1;
-    memcpy(folder, target->path, sizeof folder);
-    snprintf(target->draft, sizeof target->draft, "%s/.draft-%llx", dirname(folder), unique);
-    memcpy(folder, target->path, sizeof folder);
-    int descriptor = access("/proc/self/fd", F_OK) ? -1 : open(dirname(folder), O_TMPFILE | O_WRONLY, mode);
-    if (descriptor >= 0) return descriptor;
-    descriptor = open(target->draft, O_CREAT | O_EXCL | O_WRONLY, mode);
-    target->is_named = descriptor >= 0;
-    return descriptor;
+enum { DRAFT_NAME_BYTES = PATH_MAX + 16 };
+
+/* Makes a private file beside the target. */
+static int open_draft(const output *target, char name[DRAFT_NAME_BYTES]) {
+    char copy[PATH_MAX];
+    memcpy(copy, target->path, sizeof copy);
+    snprintf(name, DRAFT_NAME_BYTES, "%s/.draft-XXXXXX", dirname(copy));
+    return mkstemp(name);
+}
+
+static mode_t usual_mode(void) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
 }
 
 bool output_open(output *target, const char *path, int rules) {
@@ -63,29 +63,45 @@ bool output_open(output *target, const char *path, int rules) {
         return false;
     }
     if (!realpath(path, target->path)) snprintf(target->path, sizeof target->path, "%s", path);
-    mode_t mode = rules & FILE_PRIVATE ? 0600 : exists ? existing.st_mode & 0777 : 0666;
-    int descriptor = target->is_stream ? open(path, O_WRONLY | O_APPEND) : open_draft(target, mode);
-    target->file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    target->mode = exists ? existing.st_mode & 0777 : usual_mode();
+    char draft[DRAFT_NAME_BYTES];
+    int descriptor = target->is_stream ? open(path, O_WRONLY | O_APPEND) : open_draft(target, draft);
+    if (descriptor < 0) return false;
+    if (!target->is_stream) unlink(draft); /* while it has no name, not even a kill leaves part of a secret behind */
+    target->file = fdopen(descriptor, "wb");
     return target->file != NULL;
+}
+
+static bool copy_file(int to, int from) {
+    off_t offset = 0;
+    ssize_t count = 1;
+    while (count > 0) count = sendfile(to, from, &offset, 1 << 30);
+    return count == 0 && !fsync(to);
+}
+
+/* An empty file takes the name first, so that a file which has appeared meanwhile is not replaced. */
+static bool claim_name(const output *target) {
+    if (target->rules & FILE_MAY_REPLACE) return true;
+    int holder = open(target->path, O_CREAT | O_EXCL | O_WRONLY, 0600);
+    return holder >= 0 && !close(holder);
 }
 
 bool output_commit(output *target) {
     if (fflush(target->file) || ferror(target->file)) return false;
     if (target->is_stream) return true;
-    if (fsync(fileno(target->file))) return false;
-    char unnamed[64];
-    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(target->file));
-    if (!target->is_named && linkat(AT_FDCWD, unnamed, AT_FDCWD, target->draft, AT_SYMLINK_FOLLOW)) return false;
-    target->is_named = true;
-    if (target->rules & FILE_MAY_REPLACE) return !rename(target->draft, target->path);
-    if (!link(target->draft, target->path)) return true;
-    /* FAT and some shared folders have no links. A new empty file then holds the name. */
-    int holder = open(target->path, O_CREAT | O_EXCL | O_WRONLY, 0600);
-    return holder >= 0 && !close(holder) && !rename(target->draft, target->path);
+    char draft[DRAFT_NAME_BYTES];
+    int named = open_draft(target, draft);
+    if (named < 0) return false;
+    if (!(target->rules & FILE_PRIVATE)) fchmod(named, target->mode);
+    bool is_whole = copy_file(named, fileno(target->file));
+    if (!close(named) && is_whole && claim_name(target) && !rename(draft, target->path)) return true;
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
 }
 
 void output_close(output *target) {
     if (target->file) fclose(target->file);
-    if (target->is_named) unlink(target->draft);
 }
 #endif

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 enum {
     FILE_PRIVATE = 1,     /* only its owner may read it */
@@ -15,8 +16,8 @@ typedef struct output {
     FILE *file;
     int rules;
     bool is_stream; /* a pipe, a device, or a file that the shell has opened: written as it goes, at its end */
-    bool is_named;  /* the draft has a name yet */
-    char path[PATH_MAX], draft[PATH_MAX + 32];
+    mode_t mode;
+    char path[PATH_MAX];
 } output;
 
 /* Whether both paths lead to one regular file. */

@@ -1,15 +1,15 @@
 #ifdef HAVE_CRYPTO
 #include "cli/rsa/bignum.h"
 
-#include <errno.h>
 #include <openssl/pem.h>
-#include <openssl/store.h>
-#include <openssl/ui.h>
+#if OPENSSL_VERSION_NUMBER >= 0x30000000
+#include <openssl/decoder.h>
+#endif
 
 #include "cli/rsa/pem.h"
 #include "cli/text/characters.h"
 
-enum { MOST_FILE_BYTES = 1 << 20, MOST_TRIES = 32 };
+enum { MOST_FILE_BYTES = 1 << 20 };
 
 rsa_key key_view(const stored_key *stored) {
     number at[KEY_PARTS];
@@ -17,84 +17,65 @@ rsa_key key_view(const stored_key *stored) {
     return (rsa_key){at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]};
 }
 
-/* The file as plain lines, without the blanks that an editor or a mail program puts before them. */
-static BIO *text_of(char *bytes, size_t length) {
-    BIO *text = BIO_new(BIO_s_mem());
-    characters source = {.file = fmemopen(bytes, length, "r")};
-    char last = '\n';
-    for (int c = 0; text && source.file && (c = characters_next(&source)) != EOF;) {
-        if (last == '\n' && (c == ' ' || c == '\t')) continue;
-        last = (char)(c < 0x80 ? c : '?');
-        BIO_write(text, &last, 1);
+/* Returns the file as plain lines, without the blanks that an editor or a mail program puts before them. */
+static char *text_of(char *bytes, size_t length, pool *memory) {
+    char *text = pool_bytes(memory, 2 * length + 2);
+    FILE *file = fmemopen(bytes, length, "r");
+    need_memory(file != NULL);
+    characters source = {.file = text_as_utf8(file, memory)};
+    char *end = text;
+    for (int c = characters_next(&source); c != EOF; c = characters_next(&source)) {
+        bool starts_line = end == text || end[-1] == '\n';
+        if (!starts_line || (c != ' ' && c != '\t')) *end++ = (char)c;
     }
-    if (text) BIO_write(text, "\n", 1);
-    if (text) BIO_set_flags(text, BIO_FLAGS_NONCLEAR_RST); /* so that it can be read again */
-    if (source.file) fclose(source.file);
+    *end = '\n';
+    fclose(file);
     return text;
 }
 
-/* A file may hold several keys and certificates. The first private RSA key wins, or else the first public one. */
-typedef struct {
-    RSA *key;
-    bool is_encrypted;
-    const char *problem;
-} finding;
-
-static bool has_private_key(const finding *found) { return found->key && RSA_get0_d(found->key); }
-
-static void consider(finding *found, EVP_PKEY *wrapped) {
-    if (!wrapped) return;
-    RSA *key = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA ? EVP_PKEY_get1_RSA(wrapped) : NULL;
-    if (!key)
-        found->problem = EVP_PKEY_base_id(wrapped) == EVP_PKEY_RSA_PSS
-                             ? "it is an RSA-PSS key, which forbids the paddings that are used here"
-                             : "it is not an RSA key";
-    bool is_better = key && (!found->key || (RSA_get0_d(key) && !has_private_key(found)));
-    RSA_free(is_better ? found->key : key);
-    if (is_better) found->key = key;
-}
-
 // NOLINTNEXTLINE(readability-non-const-parameter): OpenSSL sets the signature
-static int refuse_password(char *password, int size, int is_writing, void *found) {
+static int refuse_password(char *password, int size, int is_writing, void *is_encrypted) {
     (void)password, (void)size, (void)is_writing;
-    ((finding *)found)->is_encrypted = true;
+    *(bool *)is_encrypted = true;
     return -1;
 }
 
 #if OPENSSL_VERSION_NUMBER >= 0x30000000
-/* By the reader that the openssl command uses. It knows some forms only when it is told which kind of key to expect. */
-static void search(finding *found, BIO *source) {
-    static const int kinds[] = {OSSL_STORE_INFO_PKEY, OSSL_STORE_INFO_PUBKEY};
-    UI_METHOD *asking = UI_UTIL_wrap_read_pem_callback(refuse_password, 0);
-    for (size_t k = 0; k < COUNT_OF(kinds) && !has_private_key(found); k++) {
-        (void)BIO_reset(source);
-        OSSL_STORE_CTX *store = OSSL_STORE_attach(source, "file", NULL, NULL, asking, found, NULL, NULL, NULL);
-        if (!store) break;
-        OSSL_STORE_expect(store, kinds[k]);
-        for (int i = 0; i < MOST_TRIES && !has_private_key(found) && !OSSL_STORE_eof(store); i++) {
-            OSSL_STORE_INFO *object = OSSL_STORE_load(store);
-            if (!object) continue;
-            consider(found, OSSL_STORE_INFO_get0_PKEY(object));
-            consider(found, OSSL_STORE_INFO_get0_PUBKEY(object));
-            OSSL_STORE_INFO_free(object);
-        }
-        OSSL_STORE_close(store);
-    }
-    UI_destroy_method(asking);
+/* Returns the first private RSA key, or else the first public one. A PEM file may hold several, and certificates. */
+static RSA *decode(const char *bytes, size_t length, bool is_pem, bool *is_encrypted) {
+    RSA *best = NULL;
+    EVP_PKEY *decoded = NULL;
+    BIO *source = BIO_new_mem_buf(bytes, (int)length);
+    OSSL_DECODER_CTX *decoder =
+        OSSL_DECODER_CTX_new_for_pkey(&decoded, is_pem ? "PEM" : NULL, NULL, "RSA", 0, NULL, NULL);
+    need_memory(source && decoder && OSSL_DECODER_CTX_set_pem_password_cb(decoder, refuse_password, is_encrypted));
+    long before = 0;
+    do {
+        before = BIO_tell(source);
+        if (!OSSL_DECODER_from_bio(decoder, source)) continue;
+        RSA *key = EVP_PKEY_get1_RSA(decoded);
+        EVP_PKEY_free(decoded);
+        bool is_better = key && (!best || RSA_get0_d(key));
+        RSA_free(is_better ? best : key);
+        if (is_better) best = key;
+    } while (is_pem && BIO_tell(source) > before && !(best && RSA_get0_d(best)));
+    OSSL_DECODER_CTX_free(decoder);
+    BIO_free(source);
+    return best;
 }
 #else
-/* OpenSSL 1.1 has no such reader for memory, and its command too takes PEM unless it is told otherwise. */
-static void search(finding *found, BIO *source) {
-    EVP_PKEY *keys[] = {PEM_read_bio_PrivateKey(source, NULL, refuse_password, found), NULL, NULL};
-    (void)BIO_reset(source);
-    keys[1] = PEM_read_bio_PUBKEY(source, NULL, refuse_password, found);
-    (void)BIO_reset(source);
-    RSA *bare = PEM_read_bio_RSAPublicKey(source, NULL, refuse_password, found);
-    if (bare && (keys[2] = EVP_PKEY_new())) EVP_PKEY_assign_RSA(keys[2], bare);
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        consider(found, keys[i]);
-        EVP_PKEY_free(keys[i]);
+/* OpenSSL 1.1 has no such decoder. It has a reader for each kind of PEM. */
+static RSA *decode(const char *bytes, size_t length, bool is_pem, bool *is_encrypted) {
+    RSA *(*const readers[])(BIO *, RSA **, pem_password_cb *,
+                            void *) = {PEM_read_bio_RSAPrivateKey, PEM_read_bio_RSA_PUBKEY, PEM_read_bio_RSAPublicKey};
+    RSA *key = NULL;
+    for (size_t i = 0; is_pem && i < COUNT_OF(readers) && !key; i++) {
+        BIO *source = BIO_new_mem_buf(bytes, (int)length);
+        need_memory(source != NULL);
+        key = readers[i](source, NULL, refuse_password, is_encrypted);
+        BIO_free(source);
     }
+    return key;
 }
 #endif
 
@@ -122,27 +103,28 @@ static const char *store(stored_key *stored, const RSA *key) {
     return NULL;
 }
 
-static finding find_key(FILE *file) {
-    char *bytes = malloc(MOST_FILE_BYTES);
-    if (!bytes) return (finding){.problem = "out of memory"};
+static RSA *read_key(FILE *file, bool *is_encrypted) {
+    pool memory = {0};
+    char *bytes = pool_bytes(&memory, MOST_FILE_BYTES);
     size_t length = fread(bytes, 1, MOST_FILE_BYTES, file);
-    finding found = {.problem = ferror(file) ? strerror(errno) : "it holds no whole key that OpenSSL can read"};
-    for (int is_tidied = 0; length && is_tidied <= 1 && !has_private_key(&found); is_tidied++) {
-        BIO *source = is_tidied ? text_of(bytes, length) : BIO_new_mem_buf(bytes, (int)length);
-        if (source) search(&found, source);
-        BIO_free(source);
-    }
-    free(bytes);
-    return found;
+    const char *text = length ? text_of(bytes, length, &memory) : "";
+    bool is_pem = strstr(text, "-----BEGIN ") != NULL;
+    RSA *key = decode(is_pem ? text : bytes, is_pem ? strlen(text) : length, is_pem, is_encrypted);
+    pool_free(&memory);
+    return key;
 }
 
 const char *pem_read(stored_key *stored, FILE *file) {
-    finding found = find_key(file);
-    if (found.is_encrypted)
-        found.problem = "the key is encrypted. Make a plain copy with: openssl pkey -in KEY -out PLAIN";
-    if (found.key) found.problem = store(stored, found.key);
-    RSA_free(found.key);
-    return found.problem;
+    bool is_encrypted = false;
+    RSA *key = read_key(file, &is_encrypted);
+    if (!key && ferror(file)) return "it cannot be read as a file";
+    if (!key && is_encrypted) return "the key is encrypted. Make a plain copy with: openssl pkey -in KEY -out PLAIN";
+    if (!key)
+        return "it holds no whole RSA key in PKCS#1, PKCS#8 or X.509's form for a public key, as PEM or DER. RSA-PSS "
+               "keys cannot serve. To convert a copy of ssh-keygen's, run: ssh-keygen -p -m PEM -f COPY";
+    const char *problem = store(stored, key);
+    RSA_free(key);
+    return problem;
 }
 
 bool pem_write(FILE *file, const rsa_key *key, key_format format, bool with_secrets) {

@@ -14,8 +14,7 @@ typedef struct stored_key {
 
 rsa_key key_view(const stored_key *stored);
 
-/* A public or private key, in any unencrypted form that libcrypto reads. Returns NULL, or what is wrong with the file.
- */
+/* Reads a public or private key that is not encrypted. Returns NULL, or what is wrong with the file. */
 const char *pem_read(stored_key *stored, FILE *file);
 
 typedef enum { FORMAT_PKCS8, FORMAT_PKCS1 } key_format;

@@ -145,15 +145,14 @@ static status work_on_batch(const files *at, const rsa_job *job, team *workers, 
     size_t s = at->key.n.length;
     bool dealt = at->chosen->split == SPLIT_BLOCKS;
     size_t mine = dealt ? (size_t)workers->rank : 0;
-    rsa_outcome outcome =
-        mine < count ? rsa_apply(job, uses_private_key(at->chosen), own, number_of(numbers + mine * s, s)) : RSA_DONE;
-    outcome = (rsa_outcome)team_allreduce_max(workers, outcome);
-    if (outcome && !team_leads(workers)) return STATUS_FAILED;
-    if (outcome == RSA_NO_MEMORY) return complain(at->program, STATUS_FAILED, "out of memory, or of random bytes");
-    if (outcome)
-        return complain(
-            at->program, STATUS_FAILED,
-            "the result failed its check and is withheld: the key is inconsistent, or the arithmetic is wrong");
+    bool is_right =
+        mine >= count || rsa_apply(job, uses_private_key(at->chosen), own, number_of(numbers + mine * s, s));
+    if (!team_agree(workers, is_right)) {
+        const char *why = "the key is inconsistent, or the arithmetic is wrong";
+        if (team_leads(workers))
+            complain(at->program, STATUS_FAILED, "the result failed its check and is withheld: %s", why);
+        return STATUS_FAILED;
+    }
     if (dealt)
         team_gather(workers, numbers, own, s);
     else
@@ -167,8 +166,7 @@ static status run_batches(files *at, const rsa_job *job, team *workers, pool *me
     word *numbers = pool_words(memory, most * s);
     word *own = pool_words(memory, s);
     bool leads = team_leads(workers);
-    if (!team_agree(workers, !memory->failed) || !team_reserve(workers, (traffic){.gather = s}))
-        return leads ? out_of_memory(at->program) : STATUS_FAILED;
+    need_memory(team_reserve(workers, (traffic){.gather = s}));
     for (batch next = {0};;) {
         if (leads && !next.outcome) next = read_batch(at, numbers, most);
         team_broadcast(workers, &next, sizeof next);
@@ -184,8 +182,7 @@ status run_rsa_transform(const program *self, const options *chosen, const recip
     bool leads = team_leads(workers);
     files at = {.program = self, .chosen = chosen};
     stored_key *stored = pool_bytes(&memory, sizeof *stored);
-    status outcome = team_agree(workers, stored != NULL) ? STATUS_OK : STATUS_FAILED;
-    if (leads) outcome = outcome ? out_of_memory(self) : open_files(&at, stored);
+    status outcome = leads ? open_files(&at, stored) : STATUS_OK;
     team_broadcast(workers, &outcome, sizeof outcome);
     if (!outcome) {
         team_broadcast(workers, stored, sizeof *stored);
@@ -193,7 +190,7 @@ status run_rsa_transform(const program *self, const options *chosen, const recip
         at.bytes = ceil_div(number_bits(at.key.n), 8);
         if (leads) warn_of_short_key(self, number_bits(at.key.n));
         rsa_job job = rsa_job_for(chosen, &at.key, how, workers);
-        memory.failed |= !rsa_open(&job);
+        rsa_open(&job);
         outcome = run_batches(&at, &job, workers, &memory);
         rsa_close(&job);
     }

@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/fatal.h"
 #include "cli/text/results.h"
 
-bool json_begin(json *out) {
+void json_begin(json *out) {
     *out = (json){0};
     out->file = open_memstream(&out->text, &out->length);
-    if (out->file) json_open(out, NULL, '{');
-    return out->file != NULL;
+    need_memory(out->file != NULL);
+    json_open(out, NULL, '{');
 }
 
 bool json_finish(json *out) {

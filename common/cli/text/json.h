@@ -12,9 +12,9 @@ typedef struct json {
     bool needs_comma;
 } json;
 
-/* Round the members of one object. It is printed in one write, so that its line is whole even if another process
- * prints there too. Both set errno when they return false. */
-bool json_begin(json *out);
+/* These go round the members of one object. It is printed in one write, so that its line is whole even if another
+ * process prints there too. The second sets errno when it returns false. */
+void json_begin(json *out);
 bool json_finish(json *out);
 
 /* `bracket` is one of {}[]. */

@@ -1,7 +1,17 @@
 /* The ntt engine, after Babayeva: every number is spread over the team, and products share one transform. It keeps
  * the name of the number-theoretic transform, but runs on the same exact floating-point one as the auto engine.
  *
- * An element is a worker's own digits. Only set-up and export bring a whole one together, on the leader. */
+ * An element is a worker's own digits, and one long product goes like this:
+ *
+ *   do the transform's first levels on my own digits          transform/convolve.h
+ *   all-to-all, after which I hold some whole pieces          sharing/spread.c
+ *   finish the transform of those, multiply them point by point, and transform them back
+ *   all-to-all back, and undo the first levels
+ *   receive the carries into my digits, and round them        transform/carry.h
+ *
+ * A modular product is three of those, for Barrett's or McLaughlin's reduction: see reductions/. Only set-up and export
+ * bring a whole number together, on the leader. With Barrett's:
+ *   mpiexec -n 2 build/bin/mpi_pshs bench --alg ntt --parameter reduction=1 --bits 645120 */
 #include "engine/fft/reductions/reduction.h"
 #include "engine/fft/sharing/spread.h"
 
@@ -81,7 +91,7 @@ static void ntt_export(context *ctx, word *r, const element *a) {
     team_broadcast(ctx->how.team, r, ctx->n.length * sizeof *r);
 }
 
-/* Another thread may still be reading what this one has lent. */
+/* Another thread may still be reading what this one has sent. */
 static void ntt_release(context *ctx) { team_barrier(ctx->how.team); }
 
 const engine ntt_engine = {.name = "ntt",

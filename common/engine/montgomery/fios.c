@@ -1,5 +1,15 @@
-/* Finely integrated operand scanning: one inner loop makes both products. `fios` is Koc, Acar and
- * Kaliski's, and `fios-mod` is Khalifa's, which postpones the carry. On a tuned kernel they are one. */
+/* FIOS: finely integrated operand scanning, on one worker. It computes a*b / R mod n, and is the place to start
+ * reading.
+ *
+ *   t = 0
+ *   for each word b[i], lowest first:                         multiply_by_rows
+ *       m = (t[0] + a[0]*b[i]) * (-1/n) mod 2^w               modulus_m
+ *       t = (t + a*b[i] + m*n) / 2^w                          a row. By the choice of m, the division is exact
+ *   if t >= n, subtract n                                     modulus_final_subtraction
+ *
+ * One inner loop makes both products of a row. `fios` is Koc, Acar and Kaliski's. `fios-mod` is Khalifa's, which
+ * postpones the carry, and is the baseline. On a tuned kernel they are one, so to run them as published:
+ *   build/bin/omp_pfios bench --alg fios-mod --kernel portable --bits 26880 */
 #include "engine/montgomery/modulus.h"
 
 /* Both rows compute t = (t + a*b + m*n) / 2^w. */

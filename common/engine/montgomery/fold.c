@@ -1,13 +1,21 @@
 /* Fold: any number of workers, and a fixed number of gathers. Each worker owns some columns of every long product, and
  * a gather gives all the sums to everyone. Let B = 2^w.
  *
- * With a table (Mert, Ozturk and Savas) there are two gathers. The first shares the high half of a*b. Word i of that
- * half is then folded into the low half, as a multiple of B^(s+i) mod N. The second gather shares the sum, and two or
- * three of Montgomery's rows remove its excess.
+ * With a table of B^(s+i) mod N (Mert, Ozturk and Savas):     multiply_by_table
+ *   add my columns of the high half of a*b, and gather them   add_product, finish_gather
+ *   add my columns of the low half
+ *   for each word i of the high half:                         add_table_rows
+ *       add my columns of that word times entry i
+ *   gather the sum, and shorten it by two or three of         remove_excess
+ *       Montgomery's rows
  *
- * The table has s^2 words. Where a worker's part of it would be too large, the workers share Montgomery's three
- * products in its place: T = a*b, M = T * (-1/N) mod B^s, and (T + M*N) / B^s. That takes three gathers and linear
- * memory. */
+ * The table has s^2 words. Where a worker's part would be too large, it shares Montgomery's three products instead:
+ *   T = a*b, and gather its low half                          multiply_by_three_products
+ *   M = T * (-1/N) mod B^s, and gather it
+ *   gather (T + M*N) / B^s, and subtract N if need be
+ *
+ * The authors always have the table:
+ *   build/bin/omp_pfios bench --alg fold --parameter table_kb=1048576 --bits 26880 */
 #include "engine/montgomery/columns.h"
 #include "engine/montgomery/modulus.h"
 

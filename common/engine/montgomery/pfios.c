@@ -1,6 +1,20 @@
-/* pFIOS (Khalifa): worker t owns chunk t, of c = s/p words, of a, n and the accumulator. The s rows run
- * in p phases of c rows. Worker 0 makes each m from its own accumulator and publishes it. No carry
- * leaves a chunk until the very end. */
+/* pFIOS: parallel finely integrated operand scanning (Khalifa). It computes a*b / R mod n on p workers.
+ *
+ * FIOS makes s rows, and row i adds a*b[i] + m*n to an accumulator. Here worker t owns chunk t, of c = s/p words, of a,
+ * n and the accumulator. So every worker does a part of every row:
+ *
+ *   repeat p times:                                           pfios_multiply
+ *       for each of the next c words b[i]:                    run_phase
+ *           worker 0: choose the m that turns the accumulator's lowest word to zero, and send it to all
+ *           add (my chunk of a)*b[i] + (my chunk of n)*m, one word higher than the last row
+ *       hand the low half of my sum to the worker below,      shift_down
+ *           and add the one from above to my high half
+ *   gather the chunks, resolve the carries between them,      join_chunks
+ *       and subtract n if need be
+ *
+ * No carry leaves a chunk until the last step. The dissertation merged the sums on one thread, and sent each m alone.
+ * That program is omp_pfios/pfios_2011.c:
+ *   build/bin/omp_pfios bench --alg pfios-2011 --threads 2 --kernel portable --bits 26880 */
 #include <assert.h>
 
 #include "engine/montgomery/modulus.h"

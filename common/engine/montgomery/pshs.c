@@ -1,6 +1,23 @@
-/* pSHS (Chen and Schaumont): the 2s columns of a*b + m*n are cut into task blocks of q columns, dealt
- * round a ring. Block t runs on worker t mod p. The words of m and one carry a block pass from
- * neighbour to neighbour. The lower blocks make m, and the upper ones hold the result. */
+/* pSHS: parallel separated hybrid scanning (Chen and Schaumont). It computes a*b / R mod n on a ring of p workers.
+ *
+ * Written out as a long multiplication, a*b + m*n has 2s columns of words, and m is chosen so that the lower s become
+ * zero. The columns are cut into blocks of q, and block t runs on worker t mod p:
+ *
+ *   for each of my blocks:                                    run_block
+ *       add its columns of a*b                                add_product_rows
+ *       for each word m[i] that an earlier block has made:    add_earlier_reduction_rows
+ *           receive it, and pass it on round the ring
+ *           add the block's columns of m[i]*n
+ *       receive the carry of the block before, and add it
+ *       if the block is in the lower half:                    make_reduction_rows
+ *           for each of its columns i:
+ *               m[i] = column i * (-1/n) mod 2^w, and send it on
+ *               add the block's columns of m[i]*n, which turns column i to zero
+ *       send the block's own carry on
+ *   gather the upper blocks, and subtract n if need be        join_blocks
+ *
+ * A message holds several words of m. As published it holds one, and rows are added one at a time:
+ *   mpiexec -n 2 build/bin/mpi_pshs bench --alg pshs --batch 1 --kernel portable --bits 26880 */
 #include "engine/montgomery/columns.h"
 #include "engine/montgomery/modulus.h"
 

@@ -92,7 +92,7 @@ void mclaughlin_product(const reduction *self, const fft_share *own, double *r, 
     step.plan = self->half;
     step.output = TURNED;
     step.y_spectrum = self->modulus;
-    /* A transform may lend its room until the next exchange, so the rooms alternate. */
+    /* Other threads may read a transform's buffer until the next exchange, so the buffers alternate. */
     convolution factor = {
         .plan = self->half, .output = TURNED, .y = b, .y_spectrum = self->factors[1], .work = self->work};
     if (a != b) self->transform(&factor, own);

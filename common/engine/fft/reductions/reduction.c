@@ -66,7 +66,7 @@ bool reduction_choose(reduction *self, isa ceiling, size_t least_bits, signed_nu
 }
 
 /* The gaps hold the halos. They also put equal columns of the arrays into different sets of the cache. */
-bool reduction_make_arrays(reduction *self, array_lengths of, team *lenders) {
+bool reduction_make_arrays(reduction *self, array_lengths of, team *sharers) {
     enum { GAP = 3 * HALO };
     size_t factor = self->kind == MCLAUGHLIN ? of.half_spectrum : 0;
     const struct {
@@ -86,7 +86,7 @@ bool reduction_make_arrays(reduction *self, array_lengths of, team *lenders) {
     for (size_t i = 0; i < COUNT_OF(wanted); i++) total += wanted[i].length + GAP;
     pool *memory = &self->base.memory;
     size_t bytes = total * sizeof(double);
-    double *next = lenders ? team_allocate(lenders, memory, bytes) : pool_huge_bytes(memory, bytes);
+    double *next = sharers ? team_allocate(sharers, memory, bytes) : pool_huge_bytes(memory, bytes);
     for (size_t i = 0; next && i < COUNT_OF(wanted); next += wanted[i++].length + GAP) *wanted[i].array = next;
     return next;
 }
@@ -106,7 +106,7 @@ void reduction_transform_constants(const reduction *self, const fft_share *own, 
         for (size_t j = 0; j < 2 * self->half->n && constants[i].is_negative; j++) self->between[j] = -self->between[j];
         self->transform(&jobs[i], own);
     }
-    team_barrier(own->workers); /* a product may lend either room first */
+    team_barrier(own->workers); /* either buffer may be the first that a product hands to the all-to-all */
 }
 
 void reduction_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b) {

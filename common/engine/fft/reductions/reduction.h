@@ -49,7 +49,7 @@ typedef struct array_lengths {
  * The first chooses the kind and the format, for a modulus of at least that many bits, and finds the first constant in
  * `passing`. It gives every worker the same verdict. */
 bool reduction_choose(reduction *self, isa ceiling, size_t least_bits, signed_number *constant, pool *passing);
-bool reduction_make_arrays(reduction *self, array_lengths of, team *lenders /* may be NULL */);
+bool reduction_make_arrays(reduction *self, array_lengths of, team *sharers /* may be NULL */);
 
 /* The engine's own way to give a worker its digits of a number. */
 typedef void digit_dealer(const reduction *self, double *r, number x);

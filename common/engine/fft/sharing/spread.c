@@ -43,20 +43,20 @@ static bool alltoall_open(alltoall *parts, size_t size, pool *memory) {
     int *numbers = pool_bytes(memory, 5 * size * sizeof *numbers);
     parts->found = pool_bytes(memory, size * sizeof *parts->found);
     if (memory->failed) return false;
-    parts->lent = (parted){NULL, numbers, numbers + size};
-    parts->borrowed = (parted){NULL, numbers + 2 * size, numbers + 3 * size};
+    parts->sent = (parted){NULL, numbers, numbers + size};
+    parts->received = (parted){NULL, numbers + 2 * size, numbers + 3 * size};
     parts->origins = numbers + 4 * size;
     return true;
 }
 
 static int bytes_of(size_t doubles) { return (int)(doubles * sizeof(double)); }
 
-/* Lays the borrowed parts side by side, and returns their doubles. A worker's own part never moves. */
+/* Lays the received parts side by side, and returns their doubles. A worker's own part never moves. */
 static size_t alltoall_settle(alltoall *parts, const spread *self) {
-    parts->lent.lengths[rank_of(self)] = parts->borrowed.lengths[rank_of(self)] = 0;
+    parts->sent.lengths[rank_of(self)] = parts->received.lengths[rank_of(self)] = 0;
     int total = 0;
-    for (size_t lender = 0; lender < size_of(self); total += parts->borrowed.lengths[lender++])
-        parts->borrowed.starts[lender] = total;
+    for (size_t sender = 0; sender < size_of(self); total += parts->received.lengths[sender++])
+        parts->received.starts[sender] = total;
     return (size_t)total / sizeof(double);
 }
 
@@ -78,9 +78,9 @@ static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transfo
     size_t own_slice = slice_of(self, plan, rank_of(self));
     for (size_t worker = 0; worker < self->used; worker++) {
         span nodes = nodes_of(self, plan, worker);
-        plan->x.lent.starts[worker] = bytes_of(nodes.first * own_slice);
-        plan->x.lent.lengths[worker] = bytes_of(nodes.count * own_slice);
-        plan->x.borrowed.lengths[worker] = bytes_of(plan->count * slice_of(self, plan, worker));
+        plan->x.sent.starts[worker] = bytes_of(nodes.first * own_slice);
+        plan->x.sent.lengths[worker] = bytes_of(nodes.count * own_slice);
+        plan->x.received.lengths[worker] = bytes_of(plan->count * slice_of(self, plan, worker));
         plan->x.origins[worker] = bytes_of(own_nodes.first * slice_of(self, plan, worker));
     }
     return true;
@@ -88,7 +88,7 @@ static bool make_plan(spread *self, spread_plan *plan, const fft_kernel *transfo
 
 static bool measure_room(spread *self, pool *memory) {
     size_t lanes = self->first.nodes.kernel->lanes;
-    self->borrowed = max_size(alltoall_settle(&self->first.x, self), alltoall_settle(&self->half.x, self));
+    self->received = max_size(alltoall_settle(&self->first.x, self), alltoall_settle(&self->half.x, self));
     self->in_hand = 2 * max_size(whole_leaves(self->first.length, lanes), whole_leaves(self->half.length, lanes));
     self->first.y = self->first.x;
     self->first.y.found = pool_bytes(memory, size_of(self) * sizeof *self->first.y.found);
@@ -101,14 +101,14 @@ static bool make_small_loans(spread *self, pool *memory) {
     if (!alltoall_open(&self->halos, size_of(self), memory) || !alltoall_open(&self->to_leader, size_of(self), memory))
         return false;
     if (rank < used)
-        self->halos.lent.lengths[(rank + 1) % used] = self->halos.borrowed.lengths[(rank + used - 1) % used] =
+        self->halos.sent.lengths[(rank + 1) % used] = self->halos.received.lengths[(rank + used - 1) % used] =
             bytes_of(self->runs * LEAST_HALO);
-    self->halos.borrowed.base = fft_doubles(memory, alltoall_settle(&self->halos, self));
+    self->halos.received.base = fft_doubles(memory, alltoall_settle(&self->halos, self));
 
-    self->to_leader.lent.lengths[0] = bytes_of(2 * self->half.top.n);
+    self->to_leader.sent.lengths[0] = bytes_of(2 * self->half.top.n);
     for (size_t worker = 0; !rank && worker < used; worker++)
-        self->to_leader.borrowed.lengths[worker] = bytes_of(self->runs * self->run_of[worker].count);
-    self->to_leader.borrowed.base = fft_doubles(memory, alltoall_settle(&self->to_leader, self));
+        self->to_leader.received.lengths[worker] = bytes_of(self->runs * self->run_of[worker].count);
+    self->to_leader.received.base = fft_doubles(memory, alltoall_settle(&self->to_leader, self));
     return !memory->failed;
 }
 
@@ -129,17 +129,17 @@ bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size
 }
 
 size_t spread_room_length(const spread *self) {
-    return 2 * (self->in_hand + HALO + self->borrowed) + HALO + self->runs * LEAST_HALO;
+    return 2 * (self->in_hand + HALO + self->received) + HALO + self->runs * LEAST_HALO;
 }
 
 /* Both plans take turns in it. */
 void spread_use_room(spread *self, double *room) {
     self->x_nodes = room;
     self->y_nodes = self->x_nodes + self->in_hand + HALO;
-    double *borrowed = self->y_nodes + self->in_hand + HALO;
-    self->first.x.borrowed.base = self->half.x.borrowed.base = borrowed;
-    self->first.y.borrowed.base = borrowed + self->borrowed;
-    self->halos.lent.base = borrowed + 2 * self->borrowed + HALO;
+    double *received = self->y_nodes + self->in_hand + HALO;
+    self->first.x.received.base = self->half.x.received.base = received;
+    self->first.y.received.base = received + self->received;
+    self->halos.sent.base = received + 2 * self->received + HALO;
 }
 
 /* ---- Between whole numbers and a worker's digits ---- */
@@ -151,8 +151,8 @@ void spread_digits(const spread *self, unsigned bits, double *r, number x) {
 }
 
 void spread_collect(spread *self, double *all, double *digits) {
-    self->to_leader.lent.base = digits;
-    team_alltoall_borrow(self->own.workers, &self->to_leader);
+    self->to_leader.sent.base = digits;
+    team_alltoall_start(self->own.workers, &self->to_leader);
     for (size_t worker = 0; !rank_of(self) && worker < self->used; worker++) {
         span run = self->run_of[worker];
         for (size_t i = 0; i < self->runs; i++)
@@ -167,11 +167,11 @@ static void lend_columns(const spread *self, const convolution *job, alltoall *p
                          const double *digits, layout of_digits) {
     job->plan->kernel->forward_top(job, ((const spread_plan *)job->plan)->depth, columns, digits, of_digits,
                                    &self->own);
-    parts->lent.base = columns;
-    team_alltoall_borrow(self->own.workers, parts);
+    parts->sent.base = columns;
+    team_alltoall_start(self->own.workers, parts);
 }
 
-/* Some of the worker's own nodes, whole, and the all-to-all in which it has borrowed their slices. */
+/* Some of the worker's own nodes, whole, and the all-to-all in which it has received their slices. */
 typedef struct {
     const spread_plan *plan;
     const alltoall *parts;
@@ -231,14 +231,14 @@ static void pass_halos(spread *self, double *coefficients) {
     size_t pitch = self->own.packed.pitch;
     const double *end = rank + 1 == self->used ? coefficients : coefficients + self->own.count;
     for (size_t i = 0; rank < self->used && i < self->runs; i++) {
-        memcpy((double *)self->halos.lent.base + i * LEAST_HALO, end - LEAST_HALO, LEAST_HALO * sizeof *end);
+        memcpy((double *)self->halos.sent.base + i * LEAST_HALO, end - LEAST_HALO, LEAST_HALO * sizeof *end);
         end = end == coefficients ? coefficients + self->own.count : end + pitch;
     }
-    team_alltoall_borrow(self->own.workers, &self->halos);
+    team_alltoall_start(self->own.workers, &self->halos);
     if (rank >= self->used) return;
-    const double *borrowed = self->halos.found[(rank + self->used - 1) % self->used];
+    const double *received = self->halos.found[(rank + self->used - 1) % self->used];
     for (size_t i = 0; i < self->runs; i++)
-        memcpy(coefficients + i * pitch - LEAST_HALO, borrowed + i * LEAST_HALO, LEAST_HALO * sizeof *borrowed);
+        memcpy(coefficients + i * pitch - LEAST_HALO, received + i * LEAST_HALO, LEAST_HALO * sizeof *received);
 }
 
 static spread_plan *plan_of(spread *self, const convolution *job) {

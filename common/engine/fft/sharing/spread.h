@@ -3,9 +3,9 @@
  * As in share.h, a worker has one run in every period of columns. Here it stores those runs alone, side by side. The
  * top levels only combine columns that are whole periods apart, so on its own array they are the top levels of a
  * shorter transform. Below them, the transform falls apart into nodes. So a convolution takes three exchanges:
- *   1. each worker borrows, from all, their columns of the nodes that it has been dealt;
+ *   1. each worker receives, from all, their columns of the nodes that it has been dealt;
  *   2. it transforms and multiplies those nodes, transforms them back, and returns the columns;
- *   3. once they are coefficients, it borrows the few before each of its runs, whose carries reach into it.
+ *   3. once they are coefficients, it receives the few before each of its runs, whose carries reach into it.
  * A second factor takes one more. */
 #pragma once
 
@@ -25,10 +25,10 @@ typedef struct spread {
     fft_share own;       /* of the worker's own arrays */
     size_t used;         /* workers. The others have no columns */
     size_t period, runs; /* a worker has one run in each of the periods */
-    bool moves_in_pass;  /* a node's first level reads and writes the borrowed slices, which saves copying them */
+    bool moves_in_pass;  /* a node's first level reads and writes the received slices, which saves copying them */
     span *run_of;        /* by worker */
     spread_plan first, half;
-    size_t borrowed, in_hand;  /* the most doubles in an all-to-all, and in x_nodes */
+    size_t received, in_hand;  /* the most doubles in an all-to-all, and in x_nodes */
     double *x_nodes, *y_nodes; /* the few that are in hand */
     alltoall halos, to_leader;
 } spread;
@@ -53,8 +53,8 @@ void spread_digits(const spread *self, unsigned bits, double *r, number x);
 /* All workers call the rest together. A job's plan is one of the two tops. */
 
 /* As the kernel's, where `own` is that of a spread. A spectrum holds the worker's own nodes. The first goes by way of
- * job->work, which is lent until the next collective call. */
+ * job->work, which others may read until the next collective call. */
 convolver spread_transform, spread_convolve;
 
-/* On the leader, all = all the digits. The others' are lent until the next collective call. */
+/* On the leader, all = all the digits. The others must leave theirs alone until the next collective call. */
 void spread_collect(spread *self, double *all, double *digits);

@@ -1,4 +1,4 @@
-/* Roots of unity within 0.9 * 2^-53, whatever the system's maths library would give. */
+/* Roots of unity within 0.9 * 2^-53, as the bound in fft.h needs. The system's sin and cos promise no such thing. */
 #pragma once
 
 #include <stddef.h>
@@ -6,13 +6,14 @@
 
 enum { KNOWN_ROOTS = 128 };
 
-typedef struct precise {
+/* This is a number with twice a double's precision: the nearest double, and what that leaves over. */
+typedef struct double_double {
     double rounded, rest;
-} precise;
+} double_double;
 
-/* cos(2 pi j / KNOWN_ROOTS), far enough round to give the sines too. */
+/* These are the cosines and sines of the angles 2 pi j / KNOWN_ROOTS, for j from 0 to a whole turn. */
 typedef struct unit_circle {
-    precise cosines[KNOWN_ROOTS * 7 / 4 + 1];
+    double_double cosines[KNOWN_ROOTS + 1], sines[KNOWN_ROOTS + 1];
 } unit_circle;
 
 void unit_circle_make(unit_circle *circle);

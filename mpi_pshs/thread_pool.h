@@ -3,10 +3,10 @@
  * They are POSIX threads. With OpenMP linked in, a user's OMP_PROC_BIND would also bind ranks that have no threads. */
 #pragma once
 
-typedef void crew_job(int thread, void *argument);
+typedef void thread_pool_job(int thread, void *argument);
 
 /* Once. The caller is thread 0. Returns 0, or the error for which a thread could not start. */
-int crew_start(int threads);
+int thread_pool_start(int count);
 
 /* Returns when every thread has done the job. */
-void crew_run(crew_job *job, void *argument);
+void thread_pool_run(thread_pool_job *job, void *argument);

@@ -1,4 +1,4 @@
-#include "cli/bench/board.h"
+#include "cli/bench/host_lines.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -19,27 +19,27 @@ typedef struct {
 
 typedef struct {
     line is_here;
-    line balls[LINES]; /* that it passes to the next worker and gets back. Each counts its hops */
+    line pings[LINES]; /* that it passes to the next worker and gets back. Each counts its hops */
 } place;
 
-struct board_memory {
+struct host_memory {
     line jobs_done;
     place places[];
 };
 
-struct board_memory *board_make(const program *self, int workers, pool *memory) {
-    size_t bytes = sizeof(struct board_memory) + (size_t)workers * sizeof(place);
+struct host_memory *host_memory_make(const program *self, int workers, pool *memory) {
+    size_t bytes = sizeof(struct host_memory) + (size_t)workers * sizeof(place);
     void *shared = self->processes > 1 ? self->share_memory(bytes) : NULL;
     return shared || workers == 1 ? shared : pool_bytes(memory, bytes);
 }
 
-static place *place_of(const board *self, const team *workers, int distance) {
+static place *place_of(const host_lines *self, const team *workers, int distance) {
     return &self->shared->places[(workers->rank + workers->size + distance) % workers->size];
 }
 
 /* Each worker marks its own place. Only those on its host see the mark. */
-board board_join(struct board_memory *shared, team *workers) {
-    board own = {.shared = shared};
+host_lines host_lines_join(struct host_memory *shared, team *workers) {
+    host_lines own = {.shared = shared};
     if (shared) place_of(&own, workers, 0)->is_here.value = 1;
     team_barrier(workers);
     if (!shared) return own;
@@ -50,23 +50,24 @@ board board_join(struct board_memory *shared, team *workers) {
     return own;
 }
 
-static void catch_ball(line *ball, uint32_t hops) {
+static void await_ping(line *passed, uint32_t hops) {
     waiter wait = waiter_for(NULL, WAITING);
-    while (atomic_load_explicit(&ball->value, memory_order_acquire) != hops) waiter_pause(&wait);
+    while (atomic_load_explicit(&passed->value, memory_order_acquire) != hops) waiter_pause(&wait);
     uint64_t planted = delay_planted_ns();
     for (uint64_t due = planted ? clock_ns() + planted : 0; due && clock_ns() < due;) {}
 }
 
-static void throw_ball(line *ball, uint32_t hops) { atomic_store_explicit(&ball->value, hops, memory_order_release); }
+static void ping(line *passed, uint32_t hops) { atomic_store_explicit(&passed->value, hops, memory_order_release); }
 
-/* The median over the lines. The first trip of each is not timed, since the partner may be late. */
-static uint32_t serve(place *own, uint32_t first) {
+/* A ping-pong test. Returns the time of one hop, at the median over the lines. The first trip of each is not timed,
+ * since the partner may be late. */
+static uint32_t time_round_trips(place *own, uint32_t first) {
     uint64_t ns[LINES];
     for (size_t i = 0; i < LINES; i++) {
         uint64_t start = 0;
         for (uint32_t hop = 0; hop < HOPS; hop += 2) {
-            throw_ball(&own->balls[i], first + hop + 1);
-            catch_ball(&own->balls[i], first + hop + 2);
+            ping(&own->pings[i], first + hop + 1);
+            await_ping(&own->pings[i], first + hop + 2);
             if (!hop) start = clock_ns();
         }
         ns[i] = (clock_ns() - start) / (HOPS - 2) + 1;
@@ -74,38 +75,38 @@ static uint32_t serve(place *own, uint32_t first) {
     return (uint32_t)median_of(ns, LINES);
 }
 
-static void give_back(place *theirs, uint32_t first) {
+static void echo(place *theirs, uint32_t first) {
     for (size_t i = 0; i < LINES; i++)
         for (uint32_t hop = 0; hop < HOPS; hop += 2) {
-            catch_ball(&theirs->balls[i], first + hop + 1);
-            throw_ball(&theirs->balls[i], first + hop + 2);
+            await_ping(&theirs->pings[i], first + hop + 1);
+            ping(&theirs->pings[i], first + hop + 2);
         }
 }
 
-/* Even workers serve first and odd ones second, so all pairs are read in two or three steps. */
-uint32_t board_latency_ns(board *self, team *workers) {
+/* Even workers send first and odd ones second, so all pairs are read in two or three steps. */
+uint32_t neighbour_latency_ns(host_lines *self, team *workers) {
     uint32_t first = self->readings++ * HOPS;
     uint32_t ns = 0;
     for (int step = 0; step < 2; step++) {
-        bool serves = step == workers->rank % 2;
-        if (serves && self->sees_next) ns = serve(place_of(self, workers, 0), first);
-        if (!serves && self->sees_previous) give_back(place_of(self, workers, -1), first);
+        bool sends = step == workers->rank % 2;
+        if (sends && self->sees_next) ns = time_round_trips(place_of(self, workers, 0), first);
+        if (!sends && self->sees_previous) echo(place_of(self, workers, -1), first);
     }
     return (uint32_t)team_allreduce_max(workers, ns);
 }
 
-void board_pair_latencies(board *self, team *workers, uint32_t *ns) {
-    for (int server = 0; server < workers->size; server++)
-        for (int partner = server + 1; partner < workers->size; partner++) {
+void pair_latencies(host_lines *self, team *workers, uint32_t *ns) {
+    for (int sender = 0; sender < workers->size; sender++)
+        for (int partner = sender + 1; partner < workers->size; partner++) {
             uint32_t first = self->readings++ * HOPS;
-            if (workers->rank == server) ns[partner] = serve(&self->shared->places[server], first);
-            if (workers->rank == partner) give_back(&self->shared->places[server], first);
+            if (workers->rank == sender) ns[partner] = time_round_trips(&self->shared->places[sender], first);
+            if (workers->rank == partner) echo(&self->shared->places[sender], first);
             team_barrier(workers);
         }
 }
 
 /* The leader wakes those that share its memory. */
-static void sleep_until_done(board *self, const team *workers) {
+static void sleep_until_done(host_lines *self, const team *workers) {
     _Atomic uint32_t *done = &self->shared->jobs_done.value;
     uint32_t before = self->rests++;
     if (team_leads(workers)) {
@@ -115,7 +116,7 @@ static void sleep_until_done(board *self, const team *workers) {
     while (*done == before) syscall(SYS_futex, done, FUTEX_WAIT, before, NULL, NULL, 0);
 }
 
-void board_lead_alone(board *self, team *workers, void (*job)(void *), void *argument) {
+void run_on_leader_alone(host_lines *self, team *workers, void (*job)(void *), void *argument) {
     if (team_leads(workers)) job(argument);
     if (self->sees_leader) sleep_until_done(self, workers);
     waiter_doze(!self->sees_leader);
