@@ -8,6 +8,7 @@ import pytest
 
 from montbench.analysis.tables.contests import SQUARE
 from montbench.base.wording import factor_with_interval
+from support.loops import some
 from support.synthetic import analysis_of, answer_of, machine, slowed, table_rows
 
 SIZES = (1024, 2048, 4096, 8192)
@@ -44,19 +45,18 @@ def test_a_report_never_contradicts_itself(tmp_path, seed):
     for row in table_rows(analysis, "best-cores"):
         assert row.speedup == teams[row.engine, row.bits].speedup
 
-    findings = " ".join(analysis.conclusions.findings["x"])
-    for row in table_rows(analysis, "crossovers"):
-        for start in re.findall(rf"{row.engine} beats {BASELINE} from ([\d,]+) bits", findings):
-            assert start == f"{row.faster_from_bits:,}"
+    for row in some(table_rows(analysis, "crossovers")):
         assert not row.faster_from_bits or teams[row.engine, row.faster_from_bits].verdict == "faster"
 
     gaps = {row.bits: row for row in table_rows(analysis, "factors")}
-    for row in table_rows(analysis, "contests"):
+    for row in some(table_rows(analysis, "contests")):
         if (row.engine, row.verdict) == ("omp:pfios", "wins"):
             assert min(gaps[row.bits].gap_lo, gaps[row.bits].algorithm_lo, gaps[row.bits].runtime_lo) > 1
 
     first = analysis.conclusions.answer.sentences[0]
     assert ("A second core pays" in first) == any(row.verdict == "faster" for row in teams.values())
+    paying = {f"{row.bits:,}" for row in teams.values() if row.verdict == "faster"}
+    assert set(re.findall(r"pays from ([\d,]+) bits", first)) <= paying
     in_table = {cells["speedup"].partition("×")[0] for cells in shown.values()}
     assert set(re.findall(r"([\d.]+)×", first)) <= in_table
 

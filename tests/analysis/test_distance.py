@@ -8,6 +8,7 @@ import pytest
 from montbench.analysis.statistics.distance import Distances
 from montbench.spec.load import find_spec
 from support.harness import montbench, read_csv, words_in
+from support.loops import some
 from support.synthetic import analysis_of, drawings_in, machine, make_run, slowed, table_rows
 
 SPEC = """launches = 30
@@ -63,7 +64,7 @@ def test_distances_are_never_pooled_and_the_summary_has_the_nearest_that_is_comm
     analysis = analysis_of(tmp_path, SPEC, machine(), seconds, latency=lambda t: 30 if t.round < near_rounds else 155)
     assert set(analysis.summary.distance) == {"", row_is}
     assert set(analysis.tables["distances"].distance) == {"near", "far"}
-    for row in (row for row in table_rows(analysis) + table_rows(analysis, "distances") if row.cores == 2):
+    for row in some(row for row in table_rows(analysis) + table_rows(analysis, "distances") if row.cores == 2):
         latency = {"near": 30, "far": 155}[row.distance]
         assert row.distance_ns == pytest.approx(latency, rel=0.03)
         assert row.seconds == pytest.approx(seconds(row, latency), rel=0.03)

@@ -9,6 +9,7 @@ import pytest
 from montbench.commands.outputs import write_analysis
 from montbench.spec.load import find_spec
 from support.harness import launches_of
+from support.loops import some
 from support.synthetic import analysis_of, answer_of, machine, make_run, results_of, table_rows
 
 SQUARE = """launches = 9
@@ -85,7 +86,7 @@ def test_noise_does_not_bias_an_extrapolation_and_a_falling_time_gives_none(tmp_
 
 def test_four_launches_name_no_winner(tmp_path):
     analysis = analysis_of(tmp_path, RACE.replace("= 9", "= 4"), machine(), planted)
-    assert all("cannot tell" in sentence for sentence in analysis.conclusions.answer.sentences)
+    assert all("cannot tell" in sentence for sentence in some(analysis.conclusions.answer.sentences))
     assert "too few launches" in answer_of(analysis)
     assert set(analysis.summary.verdict) == {"baseline", "inconclusive"}
 

@@ -16,6 +16,7 @@ from montbench.scheduling.rounds import next_turns
 from montbench.spec.load import parse_spec
 from montbench.store.folder import StoredRun
 from montbench.vocabulary.records import Launch
+from support.loops import some
 from support.synthetic import NOISES, line_of_turn, machine, results_of, shared_launch
 
 SECONDS = {"seq:fios-mod": 1.5, "omp:pfios": 1, "mpi:pshs": 1.2, "peer:gmp": 0.5}
@@ -75,7 +76,7 @@ def test_a_pace_that_changes_between_launches_cancels_within_them():
 
 def test_a_ratio_and_its_inverse_agree_exactly(tmp_path):
     results = results_of(tmp_path, SPEC.replace("= 5", "= 8"), machine(), lambda p: SECONDS[p.engine], noise=0.2)
-    for first, second in itertools.combinations(results.rows, 2):
+    for first, second in some(itertools.combinations(results.rows, 2)):
         there, back = results.speed(first, second), results.speed(second, first)
         assert (there.value * back.value, there.lo * back.hi) == pytest.approx((1, 1))
 

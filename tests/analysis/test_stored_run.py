@@ -9,6 +9,7 @@ from montbench.commands.outputs import write_analysis
 from montbench.store.folder import RunFolder
 from support.builds import ROOT
 from support.harness import launches_of, read_csv
+from support.loops import some
 from support.synthetic import machine, make_run, slowed, table_rows
 
 
@@ -28,7 +29,7 @@ def stored_and_redone(folder, tmp_path, tolerance=1e-6):
 
 
 def test_the_reference_run_is_that_of_this_analysis(tmp_path):
-    assert all(old == new for old, new in stored_and_redone(ROOT / "results/reference", tmp_path))
+    assert all(old == new for old, new in some(stored_and_redone(ROOT / "results/reference", tmp_path)))
 
 
 @pytest.mark.parametrize("release", ["8f1bf54", "a9319b3"])

@@ -9,6 +9,7 @@ import pytest
 
 from support.builds import ROOT, build, shared_object
 from support.harness import launches_of, montbench, read_csv, words_in, write_spec
+from support.loops import some
 from support.needs import need_program, need_two_cores
 
 OAEP = "-pkeyopt rsa_padding_mode:oaep -pkeyopt rsa_oaep_md:sha256"
@@ -282,7 +283,7 @@ def test_as_a_workload(tmp_path, op):
         point = launch["point"]
         split, crt = (str(point["settings"].get(key, "")) for key in ("split", "crt"))
         records[point["engine"], split, crt] = launch["record"]
-    for row in read_csv(tmp_path / "o" / "summary.csv"):
+    for row in some(read_csv(tmp_path / "o" / "summary.csv")):
         record = records[row["engine"], row["split"], row["crt"]]
         seconds = record["samples_ns"][0] * 1e-9 / record["iterations"]
         assert (float(row["latency"]), float(row["throughput"])) == pytest.approx((seconds, record["blocks"] / seconds))

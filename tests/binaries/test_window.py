@@ -9,6 +9,7 @@ import pytest
 
 from support.builds import ROOT, build
 from support.cases import boundary_cases, cases_of_size, check
+from support.loops import some
 from support.needs import need, need_program
 from support.own import write_engine
 
@@ -59,7 +60,7 @@ def test_a_rank_alone_on_its_node_has_only_messages():
 def test_delay_and_profile_apply_to_a_window():
     record = build("64").record("mpi", 2, *WINDOW, "--alg", "ntt", "--delay-ns", 500_000, "--profile")
     assert min(record["samples_ns"]) / record["iterations"] > 3e6
-    assert all(worker["waiting"] > worker["computing"] for worker in record["profile"]["workers_ns"])
+    assert all(worker["waiting"] > worker["computing"] for worker in some(record["profile"]["workers_ns"]))
 
 
 def test_a_window_is_used_again_for_each_modulus(tmp_path):

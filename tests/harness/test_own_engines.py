@@ -10,6 +10,7 @@ import pytest
 from montbench.launch.cases import awkward_cases
 from support.builds import build
 from support.harness import launches_of, montbench, read_csv, stand_in, summary_of, write_spec
+from support.loops import some
 from support.needs import need_two_cores
 from support.own import EXAMPLES, own_spec, write_engine
 
@@ -86,7 +87,7 @@ def test_a_rare_wrong_answer_voids_the_engine_and_shows_the_smallest_case(tmp_pa
 
 
 def test_the_cases_agree_with_python():
-    for case in awkward_cases(32, [40, 5000], seed=3):
+    for case in some(awkward_cases(32, [40, 5000], seed=3)):
         _, x, y, n = (word if i == 0 else int(word, 16) for i, word in enumerate(str(case).split()))
         assert n % 2 and n >= 3 and x < n
         assert int(case.answer, 16) == (pow(x, y, n) if str(case).startswith("exp") else x * y % n)
@@ -261,7 +262,10 @@ def test_the_bipartite_example_takes_the_built_in_ones_place_and_sweeps_its_para
         ("share=50", "50"),
         ("share=0", "0"),
     }
-    assert all("only these counts of workers: 1, 2" in row["reason"] for row in rows if row["cores"] == "3")
+    assert all(
+        "only these counts of workers: 1, 2" in row["reason"]
+        for row in some(row for row in rows if row["cores"] == "3")
+    )
     assert [row["value"] for row in read_csv(tmp_path / "o/tables/settings.csv")] == ["share=0"]
     assert (tmp_path / "o/figures/x-time-by-share.svg").exists()
     assert montbench("status", "o", cwd=tmp_path).returncode == 0

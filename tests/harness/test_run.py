@@ -28,6 +28,7 @@ from support.harness import (
     words_in,
     write_spec,
 )
+from support.loops import some
 from support.needs import need, need_program, need_two_cores
 
 CONTRACT = (
@@ -62,7 +63,7 @@ def test_the_main_job(tmp_path):
 
     assert (run / "summary.csv").read_text().startswith(CONTRACT)
     rows = summary_of(run)
-    for (_, cores), row in rows.items():
+    for (_, cores), row in some(rows.items()):
         if cores > 2:
             assert (row["status"], row["seconds"]) == ("skipped", "")
             assert "needs 50000 cores" in row["reason"]

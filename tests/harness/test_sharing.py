@@ -13,6 +13,7 @@ from montbench.plan.schedule import schedule
 from montbench.plan.sharing import MOST_BITS, MOST_TURNS, groups_of, plan_launches
 from montbench.spec.load import parse_spec
 from support.harness import editing_records, launches_of, montbench, read_csv, tampered, write_spec
+from support.loops import some
 from support.needs import need_two_cores
 from support.synthetic import machine
 
@@ -35,7 +36,7 @@ def test_rounds_are_complete_and_shuffled():
 def test_a_launch_has_one_binary_build_environment_and_set_of_cores():
     sweeps = 'word = [32, 64]\nenv = [{ A = 1 }, { A = 2 }]\nplacement = ["compact", "spread"]\nbatch = [1, 2]'
     spec, found = launches_of_spec(f"bits = [512, 1024]\ncores = [2, 4]\nengines = {ENGINES}\n{sweeps}", cores=4)
-    for planned in (planned for planned in found if planned[0].point.cores > 1):
+    for planned in some(planned for planned in found if planned[0].point.cores > 1):
         points = [turn.point for turn in planned]
         assert (
             len({(p.engine[:3], p.cores, p.settings.word, p.settings.env, p.settings.placement) for p in points}) == 1
@@ -46,7 +47,7 @@ def test_a_launch_has_one_binary_build_environment_and_set_of_cores():
 
 @pytest.mark.parametrize("bits", [range(100, 300), range(300_000, 300_020), [1 << 23, 1 << 24]])
 def test_a_launch_is_bounded(bits):
-    for planned in launches_of_spec(f"bits = {list(bits)}\nengines = {ENGINES}")[1]:
+    for planned in some(launches_of_spec(f"bits = {list(bits)}\nengines = {ENGINES}")[1]):
         assert len(planned) == 1 or (len(planned) <= MOST_TURNS and sum(t.point.bits for t in planned) <= MOST_BITS)
 
 

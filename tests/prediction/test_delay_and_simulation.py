@@ -17,6 +17,7 @@ from montbench.vocabulary.records import Launch
 from support.builds import build
 from support.cases import cases_of_size, check
 from support.harness import launches_of, montbench, read_csv, write_spec
+from support.loops import some
 from support.needs import need_program, need_two_cores
 from support.synthetic import LIMITS, PARAMETERS, machine
 
@@ -59,7 +60,8 @@ def test_the_real_code_runs_under_simgrid(tmp_path):
     need_program("smpirun")
     need_two_cores()
     engines = ["smpi:pshs", "smpi:pfios", "smpi:ntt", "mpi:pshs"]
-    spec = write_spec(tmp_path, bits=[8192], cores=[2, 17], engines=engines, platform=["local", "ethernet"])
+    # Beside other tests no probe is calm, so they are not watched.
+    spec = write_spec(tmp_path, calm=False, bits=[8192], cores=[2, 17], engines=engines, platform=["local", "ethernet"])
     run = tmp_path / "my run"
     done = montbench("run", spec, "--out", run, cwd=tmp_path, builds=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -85,7 +87,7 @@ def test_the_real_code_runs_under_simgrid(tmp_path):
 
 def test_without_simgrid_its_points_are_skipped():
     plan = make_plan(find_spec("scale-out").spec, machine())
-    assert all("libsimgrid-dev" in entry.skip for entry in plan.entries if entry.source == "simulated")
+    assert all("libsimgrid-dev" in entry.skip for entry in some(e for e in plan.entries if e.source == "simulated"))
     assert any(entry.launches for entry in plan.entries)
 
 

@@ -19,6 +19,7 @@ from montbench_plots.publish import main_drawings
 from montbench_plots.run import Paper, Run
 from support.builds import ROOT, build
 from support.harness import montbench, words_in
+from support.loops import some
 from support.synthetic import drawings_in, machine, make_run
 from support.year_2011 import seconds_in_2011
 
@@ -118,14 +119,14 @@ def test_a_wide_interval_ends_in_an_arrow_and_containers_are_named(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("width", [2.5, 7])
 def test_a_papers_figures_keep_their_words_on_the_page(run, width):
-    for drawing in drawings_in(run, Paper(width, frozenset(), {})).values():
-        if drawing.name in ("headline", "product-time-by-size"):
-            with matplotlib.rc_context(paper_style([])):
-                figure = drawing.draw().figure
-                assert sum(label.get_visible() for label in figure.axes[0].get_xticklabels()) >= 3
-                box = figure.get_tightbbox()
-                assert box.x0 >= 0 and box.x1 <= width and box.y0 >= 0 and box.y1 <= figure.get_figheight()
-                assert not any("Synthetic" in text.get_text() for text in figure.findobj(Text))
+    drawings = drawings_in(run, Paper(width, frozenset(), {}))
+    for drawing in (drawings["headline"], drawings["product-time-by-size"]):
+        with matplotlib.rc_context(paper_style([])):
+            figure = drawing.draw().figure
+            assert sum(label.get_visible() for label in figure.axes[0].get_xticklabels()) >= 3
+            box = figure.get_tightbbox()
+            assert box.x0 >= 0 and box.x1 <= width and box.y0 >= 0 and box.y1 <= figure.get_figheight()
+            assert not any("Synthetic" in text.get_text() for text in figure.findobj(Text))
 
 
 @pytest.mark.slow
@@ -158,7 +159,7 @@ def test_the_manuals_own_plot(run):
 
 def test_the_primers_product_by_hand():
     primer = (ROOT / "docs/primer.md").read_text()
-    for x, y, n, result in re.findall(r"(\d+) × (\d+)(?: mod (\d+))? = (\d+)", primer):
+    for x, y, n, result in some(re.findall(r"(\d+) × (\d+)(?: mod (\d+))? = (\d+)", primer)):
         assert int(x) * int(y) % int(n or 10**9) == int(result)
     steps = [tuple(map(int, step)) for step in re.findall(r"\| (\d+) \| (\d) × 97 \| (\d+) \| (\d+) \|", primer)]
     assert all(number + m * 97 == total == 10 * shorter for number, m, total, shorter in steps)

@@ -9,6 +9,7 @@ import pytest
 from montbench.spec.load import find_spec
 from support.browser import chromium
 from support.harness import montbench, read_csv
+from support.loops import some
 from support.needs import need_program
 from support.synthetic import machine, make_run
 from support.year_2011 import seconds_in_2011
@@ -52,7 +53,7 @@ def test_the_page_stands_alone(run, tmp_path):
         assert page.inner_text("#answer p").startswith("This run can test 4 of the dissertation's")
         links = page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))")
         assert {"#fig17", "#term-speedup"} <= set(links) and all(page.locator(link).count() == 1 for link in set(links))
-        assert all(len(caption) > 30 for caption in page.locator("figcaption").all_inner_texts())
+        assert all(len(caption) > 30 for caption in some(page.locator("figcaption").all_inner_texts()))
         assert "simulat" not in page.locator("body").text_content()
         assert "needs 8 cores" in page.inner_text("#left-out")
         assert "shuffled rounds" in page.inner_text("#methods")

@@ -5,6 +5,7 @@ import pytest
 from montbench.commands.outputs import analyse
 from montbench.spec.load import find_spec
 from montbench.store.folder import RunFolder
+from support.loops import some
 from support.synthetic import drawings_in, machine, results_of, table_rows
 
 
@@ -32,7 +33,8 @@ def test_32_cores_decide_every_claim(world, verdict, tmp_path):
 def test_two_cores_judge_their_own_count_and_give_times_and_both_machines_parameters(tmp_path):
     analysis = analysis_of(tmp_path, 2, as_she_hoped)
     assert all(
-        row.verdict == ("not testable here" if "32" in row.claim else "holds") for row in table_rows(analysis, "claims")
+        row.verdict == ("not testable here" if "32" in row.claim else "holds")
+        for row in some(table_rows(analysis, "claims"))
     )
     answer = analysis.conclusions.answer
     assert "This run can test 4 of Babayeva's 7 claims" in " ".join(answer.sentences)

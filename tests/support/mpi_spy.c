@@ -44,7 +44,10 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     return PMPI_Init_thread(argc, argv, getenv("SPY_LEVEL") ? MPI_THREAD_FUNNELED : required, provided);
 }
 
-static int highest_tag(void) { return getenv("SPY_TAG_UB") ? (int)strtol(getenv("SPY_TAG_UB"), NULL, 10) : 32767; }
+static int highest_tag(void) {
+    const char *given = getenv("SPY_TAG_UB");
+    return given ? (int)strtol(given, NULL, 10) : 32767;
+}
 
 int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag) {
     static int highest;
