@@ -165,7 +165,7 @@ static bool is_beside(const rank_team *me, int worker) {
     return worker >= me->beside.first && worker < me->beside.first + me->beside.count;
 }
 
-/* One message for each part that is not empty. MPI_Ialltoallv builds a schedule for every call. */
+/* Sends one message for each part that is not empty. MPI_Ialltoallv builds a schedule for every call. */
 static void rank_exchange(team *self, alltoall *parts, bool is_return) {
     enum { AT_ONCE = 32 };
     const rank_team *me = ranks_of(self);

@@ -28,7 +28,7 @@ typedef struct rank_team {
 /* This rank's place in a team of comm's ranks. team_release frees what it has reserved. */
 rank_team rank_team_of(MPI_Comm comm);
 
-/* The same place, with nothing reserved. */
+/* Returns the same place, with nothing reserved. */
 rank_team rank_team_like(const rank_team *other);
 
 /* Returns how many threads a rank may have before a tag passes the library's limit. MPI's least limit allows 73. */

@@ -5,7 +5,7 @@
 
 typedef void thread_pool_job(int thread, void *argument);
 
-/* Once. The caller is thread 0. Returns 0, or the error for which a thread could not start. */
+/* Call this once. The caller is thread 0. Returns 0, or the error for which a thread could not start. */
 int thread_pool_start(int count);
 
 /* Returns when every thread has done the job. */

@@ -8,7 +8,7 @@
  * make the first call together. NULL where MPI has no such windows, as under SimGrid. */
 rank_team *window_ranks(void);
 
-/* Of those ranks. It grows by a window whenever one of them lacks room. */
+/* Returns the memory that those ranks share. It grows by a window whenever one of them lacks room. */
 const region *window_region(void);
 
 /* Why it last failed to grow, or "". */

@@ -5,7 +5,7 @@
 #include "team/shared_memory.h"
 #include "window.h"
 
-/* Of the first rank of each node. It is made once, and lasts until MPI ends. */
+/* Returns a communicator of the first rank of each node. It is made once, and lasts until MPI ends. */
 static MPI_Comm leaders_comm(const team *ranks, bool is_first) {
     static MPI_Comm comm;
     static bool is_made;

@@ -11,8 +11,8 @@ bool thread_team_run(int threads, team_body *body, void *argument);
  * would retire the other threads and lose their binding. */
 bool thread_team_run_part(int threads, int members, team_body *body, void *argument);
 
-/* For the child of a fork. It has none of its parent's threads, and gcc's OpenMP would wait for them for ever. From
- * now on a new thread opens each region, and OpenMP gives that one new threads. */
+/* The child of a fork calls this. It has none of its parent's threads, and gcc's OpenMP would wait for them for ever.
+ * From now on a new thread opens each region, and OpenMP gives that one new threads. */
 void thread_team_note_fork(void);
 
 /* How many CPUs OpenMP has for its threads. */

@@ -24,5 +24,5 @@ status start_options(options *chosen, const program *self, command doing);
 /* `rest` ends in NULL. */
 status read_flags(options *chosen, const program *self, char **rest);
 
-/* Those of --parameter, once the engine is known. */
+/* Reads the values of --parameter, once the engine is known. */
 status read_parameters(options *chosen, const program *self);

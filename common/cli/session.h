@@ -24,7 +24,7 @@ static inline int session_threads(const session *run) {
     return run->program->processes ? run->count.workers / run->program->processes : run->count.workers;
 }
 
-/* For those workers. `solo` must last as long as the recipe. */
+/* Returns how those workers are to compute. `solo` must last as long as the recipe. */
 recipe session_recipe(const session *run, const options *chosen, team *workers, team *solo);
 
 /* Returns the workers as a team of a point's own, on its transport: see team_duplicate. Returns NULL if that transport

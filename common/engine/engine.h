@@ -62,7 +62,7 @@ int engine_most_workers(const engine *self, int ceiling);
 const mb_parameter *engine_parameters(const engine *self);
 int engine_parameter(const engine *self, const char *name);
 
-/* By their places in the engine's list. */
+/* The values are in the order of the engine's list. */
 typedef struct parameter_values {
     bool is_given[MB_MOST_PARAMETERS];
     uint64_t at[MB_MOST_PARAMETERS];

@@ -12,11 +12,12 @@ bool modular_power(const recipe *how, word *r, number base, number exponent, num
 
 /* Either of those in a context that is open already, which it leaves as it found it. */
 bool context_calculate(context *ctx, bool is_power, word *r, number x, number y);
-/* For a job that is being hosted already. The product needs operands below n, and two elements to work in. */
+/* These two are for a job that runs inside context_host. The product needs operands below n, and two elements to work
+ * in. */
 void context_plain_product(context *ctx, word *r, number a, number b, element *x, element *y);
 bool context_power(context *ctx, word *r, number base, number exponent);
 
-/* What the engine would do for that exponent. */
+/* Returns what the engine would do for that exponent. */
 engine_report context_power_report(const context *ctx, number exponent);
 
 /* The methods behind modular_power. The base is below N, and the exponent is not zero. */

@@ -77,7 +77,7 @@ static void apply_run(euclid *state, const run *found) {
     state->t0_negative ^= found->steps % 2;
 }
 
-/* One step by long division, for a quotient that the leading bits cannot give. */
+/* Takes one step by long division, for a quotient that the leading bits cannot give. */
 static void divide_step(euclid *state) {
     number divisor = number_of(state->r[1], state->r_length);
     word *quotient = state->spare[0];

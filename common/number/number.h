@@ -65,5 +65,6 @@ bool number_invert(const kernel *rows, word *r, number a, number n, word *scratc
 /* r[0..max(a.length, b.length)) = the greatest common divisor. r may overlap either. */
 void number_gcd(const kernel *rows, word *r, number a, number b, word *scratch);
 
-/* For both, given the longer number's length. It is enough for a division of such numbers too. */
+/* Returns the scratch that both need, given the longer number's length. It is enough for a division of such numbers
+ * too. */
 size_t number_euclid_scratch(size_t n_length);

@@ -61,7 +61,7 @@ bool miller_rabin(const recipe *how, number n, number base) {
     return round.passes;
 }
 
-/* True if small primes settle it. */
+/* Returns true if small primes settle it. */
 static bool by_trial_division(number n, bool *is_prime) {
     word small = n.length == 1 ? n.words[0] : WORD_MAX;
     *is_prime = small == 2;

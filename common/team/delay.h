@@ -23,13 +23,13 @@ uint64_t delay_planted_ns(void);
 void delay_start(delay *extra, team *workers, uint64_t ns);
 void delay_stop(delay *extra, team *workers);
 
-/* For team.c, in place of the transport's own. */
+/* team.c calls these in place of the transport's own. */
 bool delay_reserve(team *self);
 void delay_send(team *self, channel way, int peer, const word *data, size_t length);
 void delay_receive(team *self, channel way, int peer, word *data, size_t length);
 void delay_gather_start(team *self, word *all, const word *mine, size_t length);
 void delay_gather_finish(team *self, word *all, size_t length);
-/* After an exchange, whose parts all travel at once. */
+/* This follows an exchange, whose parts all travel at once. */
 void delay_exchange(team *self);
-/* After a barrier or a broadcast. */
+/* This follows a barrier or a broadcast. */
 void delay_collective(team *self);

@@ -32,12 +32,12 @@ static inline activity profile_switch(profile *account, activity next) {
     return previous;
 }
 
-/* For a timeline: a product starts. */
+/* Tells a timeline that a product starts. */
 static inline void profile_product(profile *account) {
     if (account && account->log) trace_add(account->log, (event){clock_ns(), .kind = EVENT_PRODUCT});
 }
 
-/* For a timeline: names the computing that follows. */
+/* Gives a timeline a name for the computing that follows. */
 static inline void profile_phase(profile *account, const char *name) {
     if (account && account->log)
         trace_add(account->log, (event){clock_ns(), EVENT_PHASE, .detail = trace_phase_number(account->log, name)});

@@ -141,10 +141,10 @@ void team_alltoall_start(team *self, alltoall *parts);
 /* Each sender gets its parts back, as the receivers have changed them. Parts that were only read need no return. */
 void team_alltoall_return(team *self, alltoall *parts);
 
-/* From worker 0. Needs no reservation. */
+/* Copies worker 0's data to all. It needs no reservation. */
 void team_broadcast(team *self, void *data, size_t bytes);
 
-/* True if every worker votes true. Returns once all have voted. */
+/* Returns once all have voted, and says whether every vote was true. */
 bool team_agree(team *self, bool vote);
 
 /* The greatest of every worker's value, outside timed code. */

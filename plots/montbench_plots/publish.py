@@ -5,10 +5,12 @@ import itertools
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from montbench.base.console import warn
 from montbench.base.quoting import file_name
+from montbench.base.stopping import end_on_signals
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.losses import loss_drawings
@@ -34,8 +36,9 @@ def _save(number: int, folder: Path) -> None:
 
 def save_all(drawings: Sequence[Drawing], folder: Path) -> None:
     _drawings[:] = drawings
-    with multiprocessing.get_context("fork").Pool(min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)) as pool:
-        pool.starmap(_save, [(number, folder) for number in range(len(drawings))], chunksize=1)
+    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=end_on_signals) as pool:
+        list(pool.map(_save, range(len(drawings)), itertools.repeat(folder)))
 
 
 def _named_apart(drawings: list[Drawing]) -> Iterator[Drawing]:

@@ -59,6 +59,25 @@ def test_while_drawing(tmp_path, number):
     assert montbench(*command, "--no-report", cwd=tmp_path).returncode == 0
 
 
+DRAW_OFTEN = """
+import os, pathlib, signal, types
+from montbench.base.stopping import signals_interrupt
+from montbench_plots.publish import save_all
+
+def save(folder):
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    os.write(1, b".")
+
+with signals_interrupt():
+    for _ in range(20):
+        save_all([types.SimpleNamespace(save=save)] * 3, pathlib.Path())
+"""
+
+
+def test_the_processes_that_draw_cannot_miss_their_end():
+    assert subprocess.check_output([sys.executable, "-c", DRAW_OFTEN], timeout=60) == b"." * 60
+
+
 @pytest.mark.broad(1)
 @pytest.mark.parametrize(
     ("arguments", "waits_for", "number"),

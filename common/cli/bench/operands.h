@@ -10,7 +10,7 @@ typedef struct operands {
 
 operands operands_make(const options *chosen, pool *memory);
 
-/* Where the search for an RSA key's first or second prime starts, with a spare word. */
+/* Returns where the search for an RSA key's first or second prime starts, with a spare word. */
 word *operands_prime_start(const options *chosen, unsigned which, pool *memory);
 
 #define DIGEST_MODULUS (((uint64_t)1 << 61) - 1)

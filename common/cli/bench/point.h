@@ -20,7 +20,7 @@ typedef struct sample {
     double parameters_ns[PARAMETER_COUNT];
 } sample;
 
-/* With --trace. */
+/* This is what --trace records. */
 typedef struct timeline {
     trace **logs;                 /* by worker, on the leader's clock */
     uint64_t plain_ns, traced_ns; /* of the same chain, at the median */
@@ -88,11 +88,11 @@ typedef struct launch {
 void point_open(launch *within, point *self);
 void point_close(const launch *within, point *self);
 
-/* One worker's side of a timing, which starts at a barrier. It fills `accounts` of its accounts, and returns the
+/* Runs one worker's side of a timing, which starts at a barrier. It fills `accounts` of its accounts, and returns the
  * slowest worker's ns. */
 uint64_t part_time(part *own, uint64_t iterations, size_t accounts);
 
-/* How many accounts a worker keeps. */
+/* Returns how many profiles a worker keeps. */
 static inline size_t accounts_kept(const point *self) {
     return !self->chosen->profile ? 0 : self->forks ? (size_t)self->parts->job.how.threads : 1;
 }

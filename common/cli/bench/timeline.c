@@ -30,7 +30,7 @@ static timeline trace_typical_chain(const point *timed, part *own) {
     return typical;
 }
 
-/* One worker after another, so that only the leader needs room for all. */
+/* The workers send one after another, so that only the leader needs room for all. */
 static void collect_logs(team *workers, trace *mine, trace **all, pool *memory) {
     uint64_t offset = team_clock_offset(workers);
     for (size_t i = 0; i < mine->count; i++) mine->events[i].ns -= offset;

@@ -10,9 +10,9 @@ typedef struct absence {
     unsigned began_continued;
 } absence;
 
-/* Once. Being stopped, as by Ctrl-Z, would otherwise look like sleep. */
+/* Call this once. Being stopped, as by Ctrl-Z, would otherwise look like sleep. */
 void absence_notice_stops(void);
 
 void absence_begin(absence *self);
-/* On the same thread. Returns that share. */
+/* Call this on the same thread. Returns the share of the time for which it was kept off its CPU. */
 float absence_end(const absence *self);

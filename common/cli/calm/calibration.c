@@ -11,7 +11,7 @@ void calibration_start(calibration_loop *self) {
     for (size_t j = 0; j < COUNT_OF(self->factor); j++) self->factor[j] = (word)seeded_random(&state);
 }
 
-/* One copy at a fixed alignment, so that the loop is equally fast in every binary that links it. */
+/* There is one copy, at a fixed alignment, so that the loop is equally fast in every binary that links it. */
 __attribute__((noinline, aligned(CACHE_SPAN))) static uint32_t pass_ns(calibration_loop *self, size_t rows) {
     uint64_t start = clock_ns();
     for (size_t i = 0; i < rows; i++) {

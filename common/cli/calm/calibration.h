@@ -13,5 +13,5 @@ typedef struct calibration_loop {
 
 void calibration_start(calibration_loop *self);
 
-/* In nanoseconds: the median of five passes, about 40 microseconds in all. One interrupt does not move it. */
+/* Returns the median of five passes, about 40 microseconds in all. One interrupt does not move it. */
 uint32_t calibration_ns(calibration_loop *self);

@@ -40,7 +40,7 @@ uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t wait_budget
 /* Before a sample on the first `cores` workers: waits until those are calm, for at most limit_ns. Returns how long. */
 uint64_t watch_wait(watch *self, team *busy, int cores, uint64_t limit_ns);
 
-/* Straight round the sample. */
+/* These go straight before and after the sample. */
 void watch_begin(watch *self);
 void watch_end(watch *self);
 

@@ -30,6 +30,6 @@ typedef struct topology {
     cpu_info cpus[MAX_CPUS]; /* neighbours side by side */
 } topology;
 
-/* False if the system tells nothing. It takes seconds if every rank of a large node asks at once. */
+/* Returns false if the system tells nothing. It takes seconds if every rank of a large node asks at once. */
 bool topology_load(topology *here);
 const char *topology_source(void);

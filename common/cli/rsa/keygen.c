@@ -15,7 +15,7 @@ enum { SECRET, PUBLIC };
 
 static void show_progress(void) { fputc('.', stderr); }
 
-/* Before the search, which can take an hour. */
+/* This comes before the search, which can take an hour. */
 static status open_outputs(const program *self, const char *const paths[2], output targets[2]) {
     for (int i = SECRET; i <= PUBLIC && paths[i]; i++)
         if (!output_open(&targets[i], paths[i], i == SECRET ? FILE_PRIVATE : 0))

@@ -21,7 +21,7 @@ bool output_is_same_file(const char *path, const char *other) {
     return !stat(path, &first) && S_ISREG(first.st_mode) && !stat(other, &second) && is_same(&first, &second);
 }
 
-/* As /dev/stdout and /dev/fd/3 are. The shell may have opened it for appending. */
+/* Says whether this process has the file open, as with /dev/stdout. The shell may have opened it for appending. */
 static bool is_open_already(const struct stat *existing) {
     glob_t descriptors;
     bool found = false;

@@ -17,12 +17,12 @@ typedef struct padder {
 /* The most bytes of the file that a block holds. 0 if the key is too short. */
 size_t padder_room(const padder *self);
 
-/* False if there are no random bytes. */
+/* Returns false if there are no random bytes. */
 bool padder_pad(padder *self, unsigned char *block, const unsigned char *message, size_t length, bool is_last);
 
 /* Returns the message's length, or -1 if the padding is wrong. No branch and no address depends on the block's bytes,
  * since whoever learns why blocks are refused can decrypt without the key. */
 int padder_unpad(padder *self, unsigned char *message, const unsigned char *block, bool is_last);
 
-/* By PKCS#1 v1.5, with the SHA-256 of the rest of the file. False if that cannot be read. */
+/* Pads the SHA-256 of the rest of the file by PKCS#1 v1.5. Returns false if that cannot be read. */
 bool pad_for_signing(unsigned char *block, size_t bytes, FILE *file);

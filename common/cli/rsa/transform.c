@@ -86,7 +86,7 @@ static batch read_signed(files *at, unsigned char *block) {
     return (batch){right_length ? STATUS_OK : bad_signature(at), 1};
 }
 
-/* One message for every cause, so that it tells nothing of what a block holds. */
+/* Every cause gets the same message, so that it tells nothing of what a block holds. */
 static status undecryptable(const files *at) {
     return complain(at->program, STATUS_BAD_INPUT,
                     "cannot decrypt %s: this is the wrong key, or the file is damaged, or it has another padding. "

@@ -20,7 +20,7 @@ bool modulus_prepare(context *ctx, size_t s) {
 
 bool modulus_prepare_unpadded(context *ctx) { return modulus_prepare(ctx, ctx->n.length); }
 
-/* One division. The usual product with R^2 mod N would need that same division first. */
+/* This takes one division. The usual product with R^2 mod N would need that same division first. */
 void modulus_import(context *ctx, element *r, number x) {
     modulus *mod = modulus_of(ctx);
     size_t s = mod->s;

@@ -5,5 +5,5 @@
 
 extern const engine words_method;
 
-/* For a modulus of one or two words. */
+/* This serves a modulus of one or two words. */
 short_power power_in_registers;

@@ -14,6 +14,13 @@ STOP_SIGNALS = (
 INTERRUPTED = 130
 
 
+def end_on_signals() -> None:
+    """Lets the kernel end a forked process. A handler in Python can miss a signal that comes just before a wait."""
+    for code in STOP_SIGNALS:
+        if signal.getsignal(code) != signal.SIG_IGN:
+            signal.signal(code, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def signals_interrupt() -> Iterator[None]:
     """The first signal raises KeyboardInterrupt. Later ones must not cut the clean-up short."""
@@ -21,7 +28,7 @@ def signals_interrupt() -> Iterator[None]:
 
     def stop(number: int, frame: FrameType | None) -> None:
         nonlocal has_raised
-        if os.getpid() != owner:  # a process that draws figures
+        if os.getpid() != owner:  # a process that has just been forked
             os._exit(INTERRUPTED)
         if not has_raised:
             has_raised = True

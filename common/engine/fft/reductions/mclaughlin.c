@@ -44,7 +44,7 @@ constant_search mclaughlin_constant(const reduction *self, word *inverse) {
     return FOUND_POSITIVE;
 }
 
-/* As round_product does it. */
+/* This rounds in the same way as round_product. */
 static double nearest_whole(double x) { return x + 0x1.8p52 - 0x1.8p52; }
 
 /* Carrying takes what leaves the top column away from column 0, since y^2 is -1 modulo Q. Modulo R it is y - 1, so that

@@ -39,7 +39,7 @@ typedef struct reduction {
     double *extra;   /* the engine's own */
 } reduction;
 
-/* In doubles. */
+/* These lengths count doubles. */
 typedef struct array_lengths {
     size_t first_spectrum, half_spectrum, packed, extra;
 } array_lengths;

@@ -36,7 +36,7 @@ size_t fft_shared_period(const struct fft_plan *first, const struct fft_plan *ha
 /* All the columns, for a team of one. */
 fft_share fft_share_all(team *workers);
 
-/* Of 2 * half->n columns, to suit both plans. A packed array takes up to twice that many entries. */
+/* This divides 2 * half->n columns so as to suit both plans. A packed array takes up to twice that many entries. */
 fft_share fft_share_of(team *workers, const struct fft_plan *first, const struct fft_plan *half);
 
 /* How far apart a worker's columns lie, if their numbers differ by that multiple of the period. */

@@ -12,7 +12,7 @@ static bool goes_on_by_4(const fft_plan *plan, size_t workers) {
     return depth < plan->depth && plan->levels[depth].radix == 4;
 }
 
-/* As many workers as can have a run that fills a halo. */
+/* Returns how many workers can have a run that fills a halo. */
 static void choose_workers(spread *self, const fft_kernel *transforms, size_t n, size_t first_n) {
     fft_plan first;
     fft_plan half;

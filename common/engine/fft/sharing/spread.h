@@ -11,7 +11,7 @@
 
 #include "engine/fft/transform/fft.h"
 
-/* For one plan. */
+/* This says how the nodes of one plan are dealt out. */
 typedef struct spread_plan {
     fft_plan top;   /* for the worker's own columns */
     fft_plan nodes; /* with the roots of its own nodes */
@@ -33,7 +33,7 @@ typedef struct spread {
     alltoall halos, to_leader;
 } spread;
 
-/* For n digits, and a reduction's two plans. False if memory runs out. */
+/* Deals out n digits, and a reduction's two plans. Returns false if memory runs out. */
 bool spread_make(spread *self, team *workers, const fft_kernel *transforms, size_t n, reduction_kind kind,
                  pool *memory);
 

@@ -148,7 +148,7 @@ INLINE void any_pass(bool inverse, const fft_plan *plan, const fft_level *level,
     }
 }
 
-/* One level of some nodes, for some of the columns of their parts. */
+/* Runs one level of some nodes, for some of the columns of their parts. */
 static void forward_pass(const fft_plan *plan, const fft_level *level, double *data, span nodes, span columns) {
     any_pass(false, plan, level, data, nodes, columns);
 }
