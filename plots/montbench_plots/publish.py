@@ -10,7 +10,7 @@ from pathlib import Path
 
 from montbench.base.console import warn
 from montbench.base.quoting import file_name
-from montbench.base.stopping import end_on_signals
+from montbench.base.stopping import end_with_parent
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.losses import loss_drawings
@@ -37,7 +37,7 @@ def _save(number: int, folder: Path) -> None:
 def save_all(drawings: Sequence[Drawing], folder: Path) -> None:
     _drawings[:] = drawings
     processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=end_on_signals) as pool:
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=end_with_parent) as pool:
         list(pool.map(_save, range(len(drawings)), itertools.repeat(folder)))
 
 
