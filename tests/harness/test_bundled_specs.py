@@ -16,7 +16,9 @@ from support.needs import need_two_cores
 def test_no_launch_has_to_run_again(tmp_path, name):
     need_two_cores()
     text = re.sub(r"^(strict_budget|tuned_gmp|model) = .*", "", find_spec(name).text, flags=re.MULTILINE)
-    text = text.replace('["local", ', "[")  # beside other tests, no probe is calm enough to calibrate that platform
+    if "smpi:" in text:  # beside other tests, no probe is calm enough to calibrate the local platform
+        text = re.sub(r"^platform = .*", "", text, flags=re.MULTILINE)
+        text = text.replace("\nengines = ", '\nplatform = "infiniband"\nengines = ')
     text = re.sub(r"^( *\{ .*\bbits = .*\},|target = .*\bbits = .*)$", "", text, flags=re.MULTILINE)
     (tmp_path / "brief.toml").write_text(re.sub(r"^target = \[\s*\]", "", text, flags=re.MULTILINE))
     brief = ["--launches", 1, "--precision", 0.5, "--budget", 0.001, "--cores", "1,2", "--bits", 1024]

@@ -236,7 +236,7 @@ def test_reading_a_folder_builds_and_runs_nothing(tmp_path):
         done = montbench(*command, cwd=tmp_path, env={"PATH": str(tmp_path / "traps")})
         assert done.returncode == 0, done.stderr
     assert not (tmp_path / "ran").exists()
-    assert "for Ours" in done.stdout and "engine mine" in (tmp_path / "o" / "report.html").read_text()
+    assert "Ours" in (tmp_path / "f.svg").read_text() and "engine mine" in (tmp_path / "o" / "report.html").read_text()
 
 
 @pytest.mark.slow

@@ -11,18 +11,26 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from support.builds import build
+from support.forked import run_forked
 
 MONTBENCH = [sys.executable, "-m", "montbench"]
 
 
 def montbench(*arguments, cwd, env=None, prefix=(), timeout=240, builds=False, draws=False, brief=False):
-    """Checking the build and drawing take seconds, so a run does them only if asked."""
-    command = [*prefix, *MONTBENCH, *map(str, arguments)]
-    command += ["--full"] * (arguments[0] in ("run", "report") and not brief)
-    if arguments[0] == "run":
-        command += ["--no-report"] * (not draws)
-        command += [] if builds or "--prebuilt" in command else ["--prebuilt", build("64").folder]
-    environment = {**os.environ, **(env or {})}
+    """Checking the build and drawing take seconds, so a run does them only if asked.
+
+    With `env` or `prefix`, the command starts from nothing, as a user's does.
+    """
+    arguments = list(map(str, arguments))
+    if arguments[0] in ("run", "report") and not brief:
+        arguments.append("--full")
+    if arguments[0] == "run" and not draws:
+        arguments.append("--no-report")
+    if arguments[0] == "run" and not builds and "--prebuilt" not in arguments:
+        arguments += ["--prebuilt", str(build("64").folder)]
+    if env is None and not prefix:
+        return run_forked(arguments, cwd, timeout)
+    command, environment = [*prefix, *MONTBENCH, *arguments], {**os.environ, **(env or {})}
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout)
 
 

@@ -65,6 +65,9 @@ class VirtualSweep(Sweep):
         self.clock = self.launched_at = 0.0
         self.spells = {}
 
+    def _own_seconds(self):
+        return 0.03  # not this machine's, so that a seed gives one result
+
     def slowdowns(self, cores):
         """Neighbours come and go every 0.2 s."""
         spell = int(self.clock / 0.2)

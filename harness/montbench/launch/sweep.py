@@ -93,7 +93,8 @@ class Sweep:
         self._wrong_engines: set[str] = set()
         self._warned: set[str] = set()
         self._has_stored = False
-        self._stored_at = time.monotonic()
+        self._uncharged_seconds = 0.0
+        self._cpu_time = time.process_time()
         self._seconds_left = math.inf
 
     def __enter__(self) -> "Sweep":
@@ -116,7 +117,7 @@ class Sweep:
             void = set(ruling.points)
             firsts = {(turn.point, turn.profiled): turn for turn in reversed(turns) if turn.point in void}
             for turn in firsts.values():
-                self._store([_part(turn, ruling.verdict, []) | {"command": ruling.command, "in_trial": True}], 0)
+                self._store([_part(turn, ruling.verdict, []) | {"command": ruling.command, "in_trial": True}])
             turns = [turn for turn in turns if turn.point not in void]
         return list(turns)
 
@@ -158,7 +159,7 @@ class Sweep:
     def _launch(self, request: Request) -> list[Launch]:
         """Runs a launch and stores its lines. A launch of several points cannot say which of them made it fail, so
         those run again alone, unless the binary itself has said why."""
-        lines, seconds = self._try(request)
+        lines = self._try(request)
         if request.point.engine.is_own:  # it may have written over its companion's memory
             lines = {member: line for member, line in lines.items() if not member.is_companion}
         rechecked = self._recheck_wrong_answers(lines)
@@ -170,32 +171,32 @@ class Sweep:
                 failed.append(member)
             else:
                 kept.append(line)
-        stored = self._store(kept, seconds) if kept else []
-        for member, (line, seconds_alone) in rechecked.items():
+        stored = self._store(kept) if kept else []
+        for member, line in rechecked.items():
             if not member.is_companion or line["status"] == "wrong":
-                stored += self._store([line], seconds_alone)
+                stored += self._store([line])
         for member in failed:
             if self._seconds_left > 0:
-                line, seconds_alone = self._try_alone(member, lines[member])
-                stored += self._store([line], seconds_alone)
+                stored += self._store([self._try_alone(member, lines[member])])
         return stored
 
-    def _recheck_wrong_answers(self, lines: dict[Member, Line]) -> dict[Member, tuple[Line, float]]:
+    def _recheck_wrong_answers(self, lines: dict[Member, Line]) -> dict[Member, Line]:
         """One wrong point may have spoilt the others, so each runs again alone. If none is wrong then, this returns
         nothing, and the wrong answers stand."""
         wrong = [member for member, line in lines.items() if line["status"] == "wrong"]
         if len(wrong) < 2:
             return {}
         alone = {member: self._try_alone(member, lines[member]) for member in wrong}
-        return alone if any(line["status"] == "wrong" for line, _ in alone.values()) else {}
+        return alone if any(line["status"] == "wrong" for line in alone.values()) else {}
 
-    def _try_alone(self, member: Member, earlier: Line) -> tuple[Line, float]:
-        tried, seconds = self._try(self._requests.alone(member.turn), f"{RAN_AGAIN_ALONE}: {earlier['reason']}")
-        return next(iter(tried.values())), seconds
+    def _try_alone(self, member: Member, earlier: Line) -> Line:
+        tried = self._try(self._requests.alone(member.turn), f"{RAN_AGAIN_ALONE}: {earlier['reason']}")
+        return next(iter(tried.values()))
 
-    def _try(self, request: Request, warning: str = "") -> tuple[dict[Member, Line], float]:
-        """Returns each member's line, and the seconds that the launch took."""
+    def _try(self, request: Request, warning: str = "") -> dict[Member, Line]:
+        """Returns each member's line."""
         outcome, verdicts = self._run_undisturbed(request)
+        self._uncharged_seconds += outcome.seconds
         warning = _LINGERED if outcome.lingered else warning
         records = records_by_place(outcome)
         parts: dict[Point, Line] = {}
@@ -213,12 +214,17 @@ class Sweep:
                 baseline = by_timing.get(timing_of(self._spec, baseline_of(self._spec, member.turn.point)))
             if baseline and baseline is not part and baseline["status"] == part["status"] == "ok":
                 line["baseline"] = baseline
-        return lines, outcome.seconds
+        return lines
 
-    def _store(self, parts: list[Line], seconds: float) -> list[Launch]:
-        """Stores the lines of one launch in one write. They are also charged with the time since the last."""
-        since_last, self._stored_at = time.monotonic() - self._stored_at, time.monotonic()
-        seconds = max(seconds, since_last)
+    def _own_seconds(self) -> float:
+        """Returns the harness's work since the last call. It is CPU time, so that Ctrl-Z spends no budget."""
+        before, self._cpu_time = self._cpu_time, time.process_time()
+        return self._cpu_time - before
+
+    def _store(self, parts: list[Line]) -> list[Launch]:
+        """Stores the lines of one launch in one write. They share all the time spent since the last write."""
+        seconds = self._uncharged_seconds + self._own_seconds()
+        self._uncharged_seconds = 0
         common = {
             "launch": next(self._numbers),
             "ended": datetime.now(timezone.utc).isoformat(timespec="seconds"),
