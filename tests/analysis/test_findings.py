@@ -167,3 +167,17 @@ def test_no_cause_is_named_that_profiling_itself_could_explain(tmp_path, plain, 
         record["profile"] |= {"samples_ns": [ns], "useful_ns": [[ns, ns]]}
     folder.write("launches.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
     assert ("extra computing" in answer_of(write_analysis(folder))) == is_named
+
+
+def test_a_cause_is_named_though_the_profiles_fell_at_another_distance(tmp_path):
+    spec = '[[experiment]]\nname = "x"\nbits = 4096\ncores = 2\nengines = "omp:pshs"\nprofile = true'
+    folder = make_run(tmp_path, spec, machine(), lambda p: 1 if p.cores == 1 else 0.65, lost=lambda point: 0)
+    lines = launches_of(tmp_path)
+    for line in some(line for line in lines if line["point"]["cores"] == 2):
+        record = line["record"]
+        record["distances_ns"] = [[240 if line["profiled"] else 40] * 2] * len(record["samples_ns"])
+        if line["profiled"]:
+            ns = record["samples_ns"][0]
+            record["profile"] |= {"samples_ns": [ns], "useful_ns": [[ns, ns]]}
+    folder.write("launches.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    assert "extra computing" in answer_of(write_analysis(folder))

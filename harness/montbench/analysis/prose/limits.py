@@ -68,11 +68,17 @@ def _bends(results: Results, teams: pd.DataFrame) -> Iterator[tuple[float, str]]
                 yield _sharpness(curve, place), f"Outgrowing one {crossed[0]} limits it: {where}."
 
 
+def _usual_efficiency(profile: Row) -> float:
+    """Returns the efficiency without profiling. If the timed launches had their cores at another distance, it comes
+    from the profiled launches, which also time ordinary samples."""
+    return float(profile.unprofiled_efficiency or profile.efficiency * profile.profiling_slowdown)
+
+
 def _main_cause(profile: Row) -> str | None:
     """Reading the clock costs time, which may count towards any factor. So a cause is named only if its loss would be
     the largest even with all that cost taken out of it."""
     losses = {factor: -math.log(getattr(profile, factor)) for factor in _CAUSES}
-    slowdown = max(1, profile.profiling_slowdown, (profile.unprofiled_efficiency or 0) / profile.efficiency)
+    slowdown = max(1, profile.profiling_slowdown, _usual_efficiency(profile) / profile.efficiency)
     largest = max(losses, key=losses.__getitem__)
     own_loss = losses.pop(largest) - math.log(slowdown)
     return largest if own_loss > max(_WORTH_NAMING, *losses.values()) else None
@@ -85,16 +91,16 @@ def _telling_profile(entrants: Entrants, efficiency: pd.DataFrame) -> Row | None
         profile
         for profile in rows_of(efficiency)
         if profile.experiment == entrants.experiment.name and profile.engine in engines
-        if profile.cores > 1 and profile.unprofiled_efficiency
+        if profile.cores > 1
     ]
     paying = {
-        (profile.bits, profile.cores) for profile in profiles if profile.unprofiled_efficiency * profile.cores * TIE > 1
+        (profile.bits, profile.cores) for profile in profiles if _usual_efficiency(profile) * profile.cores * TIE > 1
     }
     return min(
         (profile for profile in profiles if (profile.bits, profile.cores) in paying and _main_cause(profile)),
         key=lambda profile: (
             profile.conditions == "disturbed",
-            abs(profile.unprofiled_efficiency - _TELLING_EFFICIENCY),
+            abs(_usual_efficiency(profile) - _TELLING_EFFICIENCY),
         ),
         default=None,
     )
@@ -120,6 +126,6 @@ def what_limits_it(results: Results, entrants: Entrants, efficiency: pd.DataFram
     sentences.append(flagged(text, is_disturbed=profile.conditions == "disturbed"))
     if in_full:
         sentences.append(
-            f"Its efficiency there is {profile.unprofiled_efficiency:.0%}, and {profile.efficiency:.0%} with profiling."
+            f"Its efficiency there is {_usual_efficiency(profile):.0%}, and {profile.efficiency:.0%} with profiling."
         )
     return sentences
