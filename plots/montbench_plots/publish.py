@@ -1,16 +1,18 @@
 """Draws a run's figures, and writes its report and LaTeX tables."""
 
+import ctypes
 import dataclasses
 import itertools
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from montbench.base.console import warn
 from montbench.base.quoting import file_name
-from montbench.base.stopping import end_with_parent
+from montbench.base.stopping import STOP_SIGNALS
 from montbench_plots.figures.breakdown import breakdown_drawings
 from montbench_plots.figures.headline import headline_drawings
 from montbench_plots.figures.losses import loss_drawings
@@ -26,8 +28,20 @@ from montbench_plots.run import Run
 StudyFigures = Callable[[Run], Iterable[Drawing]]
 MOST_FIGURES = 12
 _MOST_PROCESSES = 4  # this may be a login node
+_PR_SET_PDEATHSIG = 1  # from <sys/prctl.h>
 
 _drawings: list[Drawing] = []  # which a forked process inherits, since they cannot be pickled
+
+
+def _end_with_parent() -> None:
+    """Makes a forked process end on a signal, or when its parent has been killed.
+
+    The kernel handles its signals, since a handler in Python can miss one that comes just before a wait.
+    """
+    for code in STOP_SIGNALS:
+        if signal.getsignal(code) != signal.SIG_IGN:
+            signal.signal(code, signal.SIG_DFL)
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _save(number: int, folder: Path) -> None:
@@ -37,7 +51,7 @@ def _save(number: int, folder: Path) -> None:
 def save_all(drawings: Sequence[Drawing], folder: Path) -> None:
     _drawings[:] = drawings
     processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=end_with_parent) as pool:
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=_end_with_parent) as pool:
         list(pool.map(_save, range(len(drawings)), itertools.repeat(folder)))
 
 

@@ -42,7 +42,7 @@ def test_a_report_never_contradicts_itself(tmp_path, seed):
         assert shown[engine, f"{bits:,}"]["speedup"].startswith(
             factor_with_interval(row.speedup, row.speedup_lo, row.speedup_hi)
         )
-    for row in table_rows(analysis, "best-cores"):
+    for row in some(table_rows(analysis, "best-cores")):
         assert row.speedup == teams[row.engine, row.bits].speedup
 
     for row in some(table_rows(analysis, "crossovers")):

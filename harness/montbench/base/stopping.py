@@ -1,7 +1,6 @@
 """A signal stops any command as Ctrl-C does: with its clean-up done, and with no traceback."""
 
 import contextlib
-import ctypes
 import os
 import signal
 import sys
@@ -13,18 +12,6 @@ STOP_SIGNALS = (
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU),
 )
 INTERRUPTED = 130
-_PR_SET_PDEATHSIG = 1  # from <sys/prctl.h>
-
-
-def end_with_parent() -> None:
-    """Makes a forked process end on a signal, or when its parent has been killed.
-
-    The kernel handles its signals, since a handler in Python can miss one that comes just before a wait.
-    """
-    for code in STOP_SIGNALS:
-        if signal.getsignal(code) != signal.SIG_IGN:
-            signal.signal(code, signal.SIG_DFL)
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 @contextlib.contextmanager
