@@ -35,7 +35,7 @@ exact_flags := $(call probe,exact)
 own_flags := $(OPT) $(exact_flags) -DWORD_BITS=$(WORD) $(if $(CHECKED),-UNDEBUG,-DNDEBUG)
 warnings := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wno-psabi
 # Full debugging information would double the time of a build. A -g in CFLAGS gives it.
-flags := -std=gnu11 -g1 $(warnings) -Icommon -Iown_engines -I$(BUILD)/obj $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
+flags := -std=gnu11 -g1 $(warnings) -Icommon -Iown_engines $(CPPFLAGS) $(CFLAGS) $(own_flags) -D_GNU_SOURCE
 flags += -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition $(if $(hwloc),-DHAVE_HWLOC) $(if $(crypto),-DHAVE_CRYPTO)
 flags += $(if $(filter smpicc,$(CC)),-include mpi_pshs/simulation.h)
 # -Ofast would link in code that changes the floating-point mode of the whole process.
@@ -96,6 +96,8 @@ $(BUILD)/obj/own_engines/%.o: extra = -DMB_WORD_BITS=$(WORD)
 $(BUILD)/obj/omp_pfios/%.o: extra = -fopenmp
 $(BUILD)/obj/peers/%.o: extra = $(call compile_only,$(gmp) $(crypto))
 $(BUILD)/obj/common/cli/%.o: extra = $(call compile_only,$(hwloc) $(crypto))
+# Only these read build_info.h. The others compile alike in every folder, so that a compiler cache can share them.
+$(BUILD)/obj/common/cli/cli.c.o $(BUILD)/obj/common/cli/commands/machine.c.o: extra += -I$(BUILD)/obj
 # The calibration loop must strain a core equally at every optimisation level.
 $(BUILD)/obj/common/cli/calm/calibration.c.o: extra = -O2
 # Vector code is confined to these files, and is called only on a CPU that has its instructions.

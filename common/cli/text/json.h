@@ -30,4 +30,4 @@ void json_flag(json *out, const char *key, bool value);
 #define JSON_OBJECT(out, key)                                                                                          \
     for (bool is_open = (json_open(out, key, '{'), true); is_open; is_open = (json_close(out, '}'), false))
 #define JSON_LIST(out, key, i, count)                                                                                  \
-    for (size_t i = (json_open(out, key, '['), 0); (i) < (size_t)(count) || (json_close(out, ']'), false); (i)++)
+    for (size_t i = (json_open(out, key, '['), 0U); (i) < (size_t)(count) || (json_close(out, ']'), false); (i)++)

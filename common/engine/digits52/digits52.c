@@ -13,7 +13,7 @@ typedef struct {
     word *scratch;
 } digits52;
 
-void product52_portable(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b) {
+static void product52_portable(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b) {
     size_t vectors = ceil_div(mod->digits, LANES);
     if (!vectors || vectors > MOST_VECTORS) __builtin_trap();
     product_or_square(mod, r, a, b, vectors);
@@ -30,15 +30,15 @@ static size_t shifted_length(const digits52 *self) {
 static bool digits52_prepare(context *ctx) {
     digits52 *self = (digits52 *)ctx;
     assert(number_bits(ctx->n) <= DIGITS52_MAX_BITS);
+    self->mod.digits = ceil_div(number_bits(ctx->n) + 2, DIGIT_BITS);
     self->product = product52_portable;
     ctx->report.kernel = isa_names[ISA_PORTABLE];
 #ifdef __x86_64__
     if (isa_allowed(ISA_IFMA, ctx->how.ceiling)) {
-        self->product = product52_ifma;
+        self->product = product52_ifma(ceil_div(self->mod.digits, LANES));
         ctx->report.kernel = isa_names[ISA_IFMA];
     }
 #endif
-    self->mod.digits = ceil_div(number_bits(ctx->n) + 2, DIGIT_BITS);
     size_t bytes = round_up(self->mod.digits, LANES) * sizeof(uint64_t);
     size_t length = shifted_length(self);
     ctx->element_words = bytes / sizeof(word);

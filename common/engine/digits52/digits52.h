@@ -16,4 +16,6 @@ typedef struct modulus52 {
 
 /* r = a*b/R mod N. Each array is padded with zeros to whole vectors, and r may be a or b. */
 typedef void product52(const modulus52 *mod, uint64_t *r, const uint64_t *a, const uint64_t *b);
-product52 product52_portable, product52_ifma;
+
+/* Returns the product for a modulus that fills this many vectors. */
+product52 *product52_ifma(size_t vectors);

@@ -6,9 +6,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/inline.h"
+
 enum { LANES = 8, DIGIT_BITS = 52, SPARE_BITS = 64 - DIGIT_BITS };
 #define DIGIT_MASK (((uint64_t)1 << DIGIT_BITS) - 1)
-#define INLINE static inline __attribute__((always_inline))
 
 __extension__ typedef unsigned __int128 wide;
 typedef struct {
@@ -17,8 +18,15 @@ typedef struct {
 
 /* The two digits of a * b. With b raised by SPARE_BITS, they fall into the two words of the product. */
 INLINE halves split_product(uint64_t a, uint64_t raised_b) {
+#ifdef LANES_AVX512 /* GCC keeps a 128-bit value in a fixed pair of registers, and runs out of those */
+    uint64_t low;
+    uint64_t high;
+    __asm__("mulx %3, %0, %1" : "=r"(low), "=r"(high) : "d"(raised_b), "rm"(a));
+    return (halves){low >> SPARE_BITS, high};
+#else
     wide product = (wide)a * raised_b;
     return (halves){(uint64_t)product >> SPARE_BITS, (uint64_t)(product >> 64)};
+#endif
 }
 
 #ifdef LANES_AVX512

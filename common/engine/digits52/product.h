@@ -59,8 +59,8 @@ INLINE void add_rows(running_sum *t, const modulus52 *mod, const uint64_t *a, co
     lanes last_b = broadcast(0);
     uint64_t pending_of_b = 0;
     _Pragma("GCC unroll 1") for (size_t i = 0; i < count; i++) {
-        halves a0_b = split_product(skipped ? 0 : a[0], b[i] << SPARE_BITS);
-        halves a1_b = split_product(skipped ? 0 : a[1], b[i] << SPARE_BITS);
+        halves a0_b = skipped ? (halves){0, 0} : split_product(a[0], b[i] << SPARE_BITS);
+        halves a1_b = skipped ? (halves){0, 0} : split_product(a[1], b[i] << SPARE_BITS);
         uint64_t lowest = settled(t->early + a0_b.low) + t->late;
         uint64_t raised_m = lowest * raised_n0;
         halves n1_m = split_product(n[1], raised_m);

@@ -109,13 +109,13 @@ static void make_reduction_rows(const pshs *self, size_t k) {
         size_t last = min_size(first + self->batch, q);
         for (size_t j = first; j < last;) {
             bool takes_two = j + 1 < last && kernel_is_tuned(&rows);
+            size_t rows_now = takes_two ? 2 : 1;
             word low = m[j] = t[j] * mod->n0;
             if (takes_two) m[j + 1] = modulus_m(mod, t[j + 1] + high_word((dword)low * n[0] + t[j]), n[1], low);
-            if (self->reach && j + 1 + takes_two == last)
-                team_send(mod->base.how.team, TO_NEXT, m + first, last - first);
+            if (self->reach && j + rows_now == last) team_send(mod->base.how.team, TO_NEXT, m + first, last - first);
             outgoing +=
                 takes_two ? rows.addmul_2(t + j, n, low, n - 1, m[j + 1], q - j) : rows.addmul_1(t + j, n, low, q - j);
-            j += 1 + takes_two;
+            j += rows_now;
         }
     }
     add_two_words(t + q, outgoing);

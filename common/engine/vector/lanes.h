@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#include "base/inline.h"
+
 #ifdef NDEBUG
 #define UNROLLED _Pragma("GCC unroll 8")
 #else /* with sanitizers, unrolling would double the time of the whole build */
