@@ -15,6 +15,9 @@ from support.builds import ENVIRONMENT, ROOT, Build, build
 from support.needs import need, need_program, need_two_cores
 
 gc.set_threshold(50_000)  # as the command has it
+# On a virtual machine, each MPI rank would spend half of its start in listing PCI devices.
+os.environ["HWLOC_COMPONENTS"] = "-linux:pci"
+os.putenv("OPENBLAS_NUM_THREADS", "1")  # as the command has it
 pytest.register_assert_rewrite("support.cases")
 SLOW_FOLDERS = {"cluster", "packaging", "fuzz", "stress"}
 SLOW_BUILDS = {"sanitized-32", "race", "checked"}  # `make test` makes do with one checked build

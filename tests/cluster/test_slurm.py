@@ -304,7 +304,9 @@ def test_an_ordinary_user_with_the_installed_package(cluster, installed, open_fo
     home.mkdir()
     os.chown(home, user.pw_uid, user.pw_gid)
     as_user = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups", "env", "-i"]
-    as_user += [f"HOME={home}", "PATH=/usr/bin:/bin", f"SLURM_CONF={cluster.configuration}", installed]
+    as_user += [f"HOME={home}", "PATH=/usr/lib/ccache:/usr/bin:/bin", f"SLURM_CONF={cluster.configuration}"]
+    as_user += [f"{name}={value}" for name, value in os.environ.items() if name.startswith("CCACHE_")]
+    as_user += ["CCACHE_READONLY=1", "CCACHE_NOSTATS=1", f"CCACHE_TEMPDIR={home}", installed]
     need(not cluster.run(*as_user, "--version").returncode, "there is no Python that an ordinary user can run")
 
     spec = write_spec(home, engines=["omp:pfios", "mpi:pshs"])

@@ -99,7 +99,7 @@ def test_no_surroundings_cost_a_working_binary(tmp_path):
 def test_rhel_8s_compiler(tmp_path):
     need(compiler := os.environ.get("OLD_CC"), "OLD_CC does not name a GCC 7, 8 or 9")
     done = make("BUILD=build/tests/old-gcc", f"CC={compiler}", "ONLY=omp_pfios", "TOOLCHAIN=/dev/null")
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "warning" not in done.stderr, done.stderr
     check_floating_point_methods(Build("old-gcc", ROOT / "build/tests/old-gcc"), tmp_path)
 
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from montbench.launch.sweep import RAN_AGAIN_ALONE
+from montbench.machine.cache import cached_sources
 from support.cases import boundary_cases, check
 from support.harness import montbench, read_csv, summary_of, write_spec
 from support.needs import need_two_cores
@@ -35,11 +36,19 @@ def test_a_wheel_runs_from_any_folder(installed, clone, tmp_path):
 
     usual = run_in(tmp_path, installed, "build")
     assert usual.startswith(str(tmp_path / "my cache" / "montbench"))
-    assert run_in(tmp_path, installed, "build", CFLAGS="-fno-inline") != usual
+    assert run_in(tmp_path, installed, "build", LDFLAGS="-Wl,-O1") != usual
     assert run_in(tmp_path, installed, "build") == usual
 
     (packages,) = installed.parents[1].glob("lib/*/site-packages")
     assert not any((packages / name).exists() for name in ("harness", "plots", "common", "jobs"))
+
+
+@pytest.mark.parametrize("name", ["CFLAGS", "CPPFLAGS", "LDFLAGS"])
+def test_other_flags_get_a_build_of_their_own(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    usual = cached_sources()
+    monkeypatch.setenv(name, "-fno-inline")
+    assert cached_sources() != usual
 
 
 def test_pip_install_from_git_gives_the_same_package(installed, clone, tmp_path):

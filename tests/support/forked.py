@@ -33,11 +33,11 @@ def _command(arguments, cwd, environment, outputs):
         atexit._run_exitfuncs()
 
 
-def run_forked(arguments, cwd, timeout):
+def run_forked(arguments, cwd, environment, timeout):
     """Returns what subprocess.run would."""
     with tempfile.NamedTemporaryFile() as stdout, tempfile.NamedTemporaryFile() as stderr:
         outputs = [stdout.name, stderr.name]
-        process = CONTEXT.Process(target=_command, args=(arguments, str(cwd), dict(os.environ), outputs))
+        process = CONTEXT.Process(target=_command, args=(arguments, str(cwd), environment, outputs))
         process.start()
         process.join(timeout)
         if process.is_alive():

@@ -14,12 +14,13 @@ from support.builds import build
 from support.forked import run_forked
 
 MONTBENCH = [sys.executable, "-m", "montbench"]
+READ_AT_THE_START = ("PYTHON", "LD_", "LC_", "LANG", "HOME", "XDG_", "TMPDIR", "MPL", "MATPLOTLIB")
 
 
 def montbench(*arguments, cwd, env=None, prefix=(), timeout=240, builds=False, draws=False, brief=False):
     """Checking the build and drawing take seconds, so a run does them only if asked.
 
-    With `env` or `prefix`, the command starts from nothing, as a user's does.
+    With a `prefix`, or a variable that is read as Python starts, the command starts from nothing, as a user's does.
     """
     arguments = list(map(str, arguments))
     if arguments[0] in ("run", "report") and not brief:
@@ -28,9 +29,10 @@ def montbench(*arguments, cwd, env=None, prefix=(), timeout=240, builds=False, d
         arguments.append("--no-report")
     if arguments[0] == "run" and not builds and "--prebuilt" not in arguments:
         arguments += ["--prebuilt", str(build("64").folder)]
-    if env is None and not prefix:
-        return run_forked(arguments, cwd, timeout)
-    command, environment = [*prefix, *MONTBENCH, *arguments], {**os.environ, **(env or {})}
+    environment = {**os.environ, **(env or {})}
+    if not prefix and not any(name.startswith(READ_AT_THE_START) for name in env or ()):
+        return run_forked(arguments, cwd, environment, timeout)
+    command = [*prefix, *MONTBENCH, *arguments]
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=timeout)
 
 
@@ -114,10 +116,12 @@ def tampered(folder, script, name="omp_pfios", alg="pfios"):
 
 
 def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    """The longer it has waited, the less often it asks, since asking may start a program."""
+    began = time.monotonic()
     while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < seconds, "gave up waiting"
+        time.sleep(min(0.02 + waited / 20, 0.3))
 
 
 def processes_with(text):

@@ -10,7 +10,8 @@ def drawn_texts(figure):
     drawn, original = [], Text.draw
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Text, "draw", lambda text, renderer: (drawn.append(text), original(text, renderer)))
-        FigureCanvasAgg(figure).draw()
+        FigureCanvasAgg(figure)
+        figure.draw_without_rendering()
     return [
         (text.get_text(), text.get_window_extent()) for text in set(drawn) if text.get_visible() and text.get_text()
     ]
