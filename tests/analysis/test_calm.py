@@ -122,6 +122,22 @@ def test_disturbed_sizes_stay_out_of_the_crossover(tmp_path):
     assert (row.no_gain_up_to_bits, row.faster_from_bits, row.disturbed_sizes) == (None, 1000, 1)
 
 
+@pytest.mark.parametrize(
+    ("disturbed_bits", "words"),
+    [
+        (0, "pays from 2,000 bits."),
+        (2000, "pays from 3,000 bits, and perhaps at 2,000, where the cores were disturbed."),
+    ],
+)
+def test_a_disturbed_size_does_not_put_off_the_start_of_the_gain(tmp_path, disturbed_bits, words):
+    def seconds(point):
+        return perfect(point) * (3 if point.cores > 1 and point.bits == 1000 else 1)
+
+    witness = lost(lambda turn: 0.7 if turn.point.cores > 1 and turn.point.bits == disturbed_bits else 0)
+    analysis = analysis_of(tmp_path, spec(2, bits=(1000, 2000, 3000, 4000)), machine(), seconds, witness=witness)
+    assert words in answer_of(analysis)
+
+
 @pytest.mark.slow
 def test_a_machine_that_is_never_calm_gets_figures_and_says_so_once(tmp_path):
     make_run(tmp_path, spec(2), machine(), perfect, witness=lost(lambda turn: 0.4))

@@ -123,7 +123,7 @@ def test_the_self_check_counts_false_alarms_and_finds_the_planted_gap(tmp_path):
 
     conclusions = check("fair", 0)
     fair, biased = conclusions.findings, check("biased", 0.2).findings
-    assert [said.split()[0] for said in conclusions.answer.sentences] == ["Of", "A", "At", "At", "Over"]
+    assert [said.split()[0] for said in conclusions.answer.sentences] == ["Of", "A", "At", "Over"]
     assert re.match(r"Of 1,140 intervals .*: [0-5]\.\d%", fair["same"][0])
     assert re.search(r"(9\d|100)\.\d%", biased["same"][0])
     assert fair["planted"][0].startswith("A planted slowdown of 1.10× was measured as 1.1")

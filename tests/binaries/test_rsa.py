@@ -287,6 +287,6 @@ def test_as_a_workload(tmp_path, op):
         record = records[row["engine"], row["split"], row["crt"]]
         seconds = record["samples_ns"][0] * 1e-9 / record["iterations"]
         assert (float(row["latency"]), float(row["throughput"])) == pytest.approx((seconds, record["blocks"] / seconds))
-    assert "The most throughput" in done.stdout
+    assert "For throughput on 2 cores" in done.stdout
     assert ("Every private operation is blinded" in done.stdout) == (op == "rsa-private")
     assert op != "rsa-private" or "constant time" in words_in(tmp_path / "o/figures/x-latency.svg")

@@ -12,7 +12,7 @@ from montbench.store.folder import RunFolder
 from support.builds import build
 from support.harness import launches_of, montbench, read_csv, summary_of, tampered, write_spec
 from support.needs import need_program, need_two_cores
-from support.synthetic import machine, make_run
+from support.synthetic import analysis_of, machine, make_run
 
 
 @pytest.fixture(autouse=True)
@@ -116,8 +116,11 @@ def test_rsa_advice_compares_a_winner_with_its_own_baseline(tmp_path):
     def seconds(point):
         return 1e-3 * (4 if point.settings.word == 32 else 1) / (2 if point.settings.split == "halves" else 1)
 
-    said = words_of(make_run(tmp_path / "o", text, where, seconds, noise=0).path, "findings")
-    assert "(omp:pfios, word=64), at 2.00×" in said and "8.00×" not in said
+    conclusions = analysis_of(tmp_path / "o", text, where, seconds, noise=0).conclusions
+    said = " ".join(conclusions.findings["x"])
+    assert "beats a share of each product at 2,048 bits, by 2.00×" in said and "8.00×" not in said
+    best = conclusions.answer.table[0]
+    assert "word=64" in best["fastest team"] and best["its speedup"].startswith("2.00×")
 
 
 @pytest.mark.broad(1)

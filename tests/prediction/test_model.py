@@ -9,7 +9,8 @@ from montbench.analysis.frames import rows_of, table_of
 from montbench.analysis.results import Results
 from montbench.analysis.tables.modelled import Predictor
 from montbench.commands.outputs import analyse
-from montbench.prediction.cost_model import Rows, Transport, block_and_batch, pfios_time, pshs_time
+from montbench.prediction.cost_model import block_and_batch
+from montbench.prediction.schemes import Rows, Transport, pfios_time, pshs_time
 from montbench.spec.load import find_spec
 from montbench.studies.dissertation.claims import claim_records
 from montbench.studies.latency import chen_schaumont_cycles, chen_schaumont_rows

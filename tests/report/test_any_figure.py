@@ -69,7 +69,7 @@ def test_all_text_lies_inside_the_canvas(tmp_path, seed):
     )
     drawings = list(drawings_in(RunFolder(tmp_path), Paper(rng.uniform(2.5, 7), frozenset(), {})).values())
     try:  # it refuses what is cut off
-        draw_for_paper(rng.choice(drawings), tmp_path / "f.svg", [str(tmp_path / "style")])
+        draw_for_paper(rng.choice(drawings), "svg", [str(tmp_path / "style")])
     except UsageError as error:
         assert "does not fit on a page" in str(error)
 
@@ -93,7 +93,7 @@ def drawn(run, name, *styles, width=3.3, labels=None):
     for path, style in zip(paths, styles, strict=True):
         path.write_bytes(style if isinstance(style, bytes) else style.encode())
     drawing = drawings_in(RunFolder(run), Paper(width, frozenset(), labels or {}))[name]
-    return draw_for_paper(drawing, run / "f.svg", list(map(str, paths)))[0].decode()
+    return draw_for_paper(drawing, "svg", list(map(str, paths)))[0].decode()
 
 
 def test_a_tight_figure_is_whole_or_refused(run):

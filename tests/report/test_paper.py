@@ -11,7 +11,8 @@ from montbench.base.errors import UsageError
 from montbench.commands.outputs import write_analysis
 from montbench.store.folder import RunFolder
 from montbench_plots.figures.paper import paper_style
-from montbench_plots.report.paper import as_csv, as_latex, caption_of, label_of
+from montbench_plots.report.latex_table import as_latex
+from montbench_plots.report.paper import as_csv, caption_of, label_of
 from montbench_plots.run import Paper, Run
 from support.harness import montbench, read_csv
 from support.needs import need, need_program

@@ -61,6 +61,8 @@ class World:
 class VirtualSweep(Sweep):
     def __init__(self, world, seed, site, folder, run, requests):
         super().__init__(None, site, folder, run, requests)
+        self._spec = run.spec
+        self._attempts._run_undisturbed = self.run_virtually
         self.world, self.rng, self.seed = world, random.Random(seed), seed
         self.clock = self.launched_at = 0.0
         self.spells = {}
@@ -134,7 +136,7 @@ class VirtualSweep(Sweep):
             self.finish_record(member, record)
         return records
 
-    def _run_undisturbed(self, request):
+    def run_virtually(self, request):
         began, cores = self.clock, request.point.cores
         self.clock += 0.1 + 0.003 * cores if request.point.engine.on_ranks else 0.01
         self.launched_at, self.waited = self.clock, 0

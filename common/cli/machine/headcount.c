@@ -28,10 +28,11 @@ static void list_worker_counts(char *text, size_t room, const engine *chosen) {
     for (int workers = 1; workers <= last && shown <= MOST_SHOWN; workers++) {
         if (!engine_takes_workers(chosen, workers)) continue;
         size_t used = strlen(text);
+        const char *separator = workers == last ? " or " : ", ";
         if (shown == MOST_SHOWN)
             snprintf(text + used, room - used, ", ...");
         else
-            snprintf(text + used, room - used, "%s%d", !shown ? "" : workers == last ? " or " : ", ", workers);
+            snprintf(text + used, room - used, "%s%d", shown ? separator : "", workers);
         shown++;
     }
 }

@@ -15,6 +15,11 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def with_settings(subject: str, variant: str) -> str:
+    """Words what ran, as in "omp:pshs with block=8"."""
+    return f"{subject} with {variant}" if variant else subject
+
+
 def duration(seconds: float) -> str:
     """Words a time roughly, as an estimate needs."""
     if seconds < 90:

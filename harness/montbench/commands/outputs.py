@@ -8,7 +8,7 @@ import pandas as pd
 
 from montbench.analysis.frames import table_of
 from montbench.analysis.prose import details
-from montbench.analysis.prose.answer import MOST_FINDINGS, Tables, findings_of, usual_answer
+from montbench.analysis.prose.answer import Tables, answer_from_findings, findings_of, usual_answer
 from montbench.analysis.prose.caveats import caveats
 from montbench.analysis.prose.layouts import LAYOUTS, shown, summary_tables
 from montbench.analysis.prose.methods import methods
@@ -25,7 +25,7 @@ from montbench.analysis.tables.summary import Summary, baseline_labels
 from montbench.analysis.tables.targets import targets_table
 from montbench.analysis.tables.timeline import timeline_table
 from montbench.base.resources import PUBLISHED
-from montbench.machine.caveats import figure_caveats
+from montbench.machine.caveats import scaling_caveats
 from montbench.scheduling.rounds import ending
 from montbench.spec.schema import Experiment
 from montbench.store.folder import RunFolder, StoredRun
@@ -85,11 +85,8 @@ def _answer(
         [for_a_reader(sentence, results.titles(experiment.baseline)) for sentence in of_studies[experiment.name] or []]
         for experiment in experiments
     ]
-    firsts = [sentences[0] for sentences in by_experiment if sentences]  # each experiment gets a word
-    room = max(0, MOST_FINDINGS - len(firsts))
-    others = [sentence for sentences in by_experiment for sentence in sentences[1:]][:room]
-    chosen = [sentence for sentences in by_experiment for sentence in sentences if sentence in firsts + others]
-    return Answer(sentences=chosen or ["No two engines have good times to compare."], experiment=experiments[0].name)
+    sentences = answer_from_findings(by_experiment) or ["No two engines have good times to compare."]
+    return Answer(sentences=sentences, experiment=experiments[0].name)
 
 
 def _variants(results: Results) -> dict[str, dict[str, str]]:
@@ -123,7 +120,7 @@ def analyse(results: Results) -> Analysis:
     conclusions = Conclusions(
         study=spec.study,
         machine=machine.label,
-        machine_caveats=figure_caveats(machine),
+        machine_caveats=scaling_caveats(machine),
         baseline=baselines.pop() if len(baselines) == 1 else "",
         gmp=titles.gmp,
         own_engines=spec.own_engines,

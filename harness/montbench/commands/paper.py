@@ -12,17 +12,18 @@ from montbench.base.wording import unknown
 from montbench.commands.outputs import analyse
 from montbench.spec.schema import Spec
 from montbench.store.folder import RunFolder
-from montbench.store.named_output import check_output, write_output
+from montbench.store.named_output import format_of, write_output
 from montbench.studies import studies_of
 from montbench.vocabulary.conclusions import Table
 from montbench.vocabulary.engines import ENGINE_NAME, ENGINES
 from montbench_plots.figures.paper import draw_for_paper
 from montbench_plots.publish import drawings_of
-from montbench_plots.report.paper import as_csv, as_latex, as_markdown, caption_of, label_of
+from montbench_plots.report.latex_table import as_latex
+from montbench_plots.report.paper import as_csv, as_markdown, caption_of, label_of
 from montbench_plots.run import Paper, Run
 
 T = TypeVar("T")
-_SUFFIXES = {"figure": (".pdf", ".svg", ".eps", ".png"), "table": (".tex", ".md", ".csv")}
+_FORMATS = {"figure": ("pdf", "svg", "eps", "png"), "table": ("tex", "md", "csv")}
 
 
 def _paper(arguments: argparse.Namespace, spec: Spec) -> Paper:
@@ -58,33 +59,31 @@ def _keep_engines(table: Table, engines: Collection[str]) -> None:
         raise UsageError(f"--engines: this table has no row or column for {' or '.join(engines)}")
 
 
-def _table(arguments: argparse.Namespace, run: Run) -> tuple[bytes, str]:
+def _table(arguments: argparse.Namespace, run: Run, kind: str) -> tuple[bytes, str]:
     table = _named(arguments, run.conclusions.tables)
     if run.paper and run.paper.engines:
         _keep_engines(table, run.paper.engines)
-    caption, suffix = caption_of(run, table), arguments.out.suffix.lower()
-    if suffix == ".tex":
+    caption = caption_of(run, table)
+    if kind == "tex":
         text = as_latex(table, caption, arguments.width, label_of(run, table))
-    elif suffix == ".md":
+    elif kind == "md":
         text = as_markdown(table, caption)
-    elif suffix == ".csv":
-        text = as_csv(table)
     else:
-        raise UsageError(f"--out: {arguments.out} must end in one of {', '.join(_SUFFIXES['table'])}")
+        text = as_csv(table)
     return text.encode(), caption
 
 
 def main(arguments: argparse.Namespace) -> int:
-    check_output("--out", arguments.out, _SUFFIXES[arguments.command])
+    kind = format_of(arguments.out, _FORMATS[arguments.command])
     stored = RunFolder(arguments.folder).read()
     paper = _paper(arguments, stored.spec)
     run = Run.of(*analyse(Results(stored)), paper)
     if arguments.command == "table":
-        contents, caption = _table(arguments, run)
+        contents, caption = _table(arguments, run, kind)
     else:
         figures = drawings_of(run, [study.figures for study in studies_of(stored.spec)])
         drawing = _named(arguments, {figure.name: figure for figure in figures})
-        contents, caption = draw_for_paper(drawing, arguments.out, arguments.style)
+        contents, caption = draw_for_paper(drawing, kind, arguments.style)
     write_output(arguments.out, contents)
     out.print(caption)
     return 0

@@ -7,7 +7,6 @@ from pathlib import Path
 from montbench.base.console import err, out
 from montbench.store.folder import RunFolder
 from montbench.store.outputs import Outputs
-from montbench.vocabulary.records import BAD
 
 
 def publish(folder: RunFolder, draws: bool, in_full: bool, all_figures: bool = False) -> int:
@@ -39,7 +38,7 @@ def publish(folder: RunFolder, draws: bool, in_full: bool, all_figures: bool = F
         out.print(f"Report:  {folder.path / 'report.html'}", style="bold")
     else:
         out.print(f"Summary: {folder.path / 'summary.csv'}")
-    return int(any(launch.status in BAD for launch in run.launches))
+    return 1 if run.bad_lines else 0
 
 
 def main(arguments: argparse.Namespace) -> int:

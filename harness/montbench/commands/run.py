@@ -15,13 +15,13 @@ from montbench.commands.report import publish
 from montbench.commands.sweep_flags import flags_to_go_on, goal_of
 from montbench.launch.requests import Requests
 from montbench.launch.sweep import Sweep
-from montbench.machine.caveats import machine_caveats
 from montbench.machine.description import Machine
 from montbench.machine.launcher import parse_launcher
 from montbench.machine.site import Site
+from montbench.plan.caveats import caveats_in_advance
 from montbench.plan.goal import Goal
-from montbench.plan.needs import spec_caveats
 from montbench.scheduling.measure import measure, queue_of
+from montbench.scheduling.remaining import remaining
 from montbench.slurm.allocation import in_allocation, lasting_until_requeued, looks_like_login_node, options_of_this_job
 from montbench.spec.load import find_spec
 from montbench.store.command import LastCommand
@@ -48,33 +48,27 @@ def _point_latest_at(folder: RunFolder) -> None:
         link.symlink_to(target.relative_to(link.parent.resolve()) if inside else target)
 
 
-def _caveats(run: StoredRun, machine: Machine) -> list[str]:
-    return [*machine_caveats(machine), *spec_caveats(run.spec, len(machine.hosts))]
-
-
 def _dry_run(run: StoredRun, requests: Requests, retry: bool) -> None:
     """Prints a shell script, with all that is not a command in comments."""
-    queue = [requests.of(launch) for launch in queue_of(run, retry)]
-    for request in queue:
+    to_do = remaining(run, retry)
+    for request in [requests.of(launch) for launch in to_do.queue]:  # a missing launcher must leave no half script
         print(request.shell_line)
     for point, reason in {entry.point: entry.skip for entry in run.asked_plan.entries if entry.skip}.items():
         print(f"# skipped: {point}: {reason}")
-    for caveat in _caveats(run, run.machine):
+    for caveat in caveats_in_advance(run.spec, run.machine):
         print(f"# warning: {caveat}")
-    launches = counted(sum(not request.point.is_probe for request in queue), "launch", "launches")
-    seconds = sum(request.seconds for request in queue)
-    if run.spec.strict_budget and seconds > run.seconds_left:
-        seconds = run.seconds_left
+    if run.spec.strict_budget and to_do.seconds >= run.seconds_left:
         print("# The budget is strict, and will probably end the run before the last of these")
-    print(f"# {launches} on {run.machine.label}. Estimated time: about {duration(seconds)}")
-    if run.seconds_left > seconds:
+    launches = counted(to_do.launches, "launch", "launches")
+    print(f"# {launches} on {run.machine.label}. Estimated time: about {duration(to_do.seconds)}")
+    if to_do.extra_seconds:
         print(f"# Extra rounds for the ratios that are still wide may bring that up to {duration(run.seconds_left)}")
 
 
 def _warn_of_surroundings(run: StoredRun, machine: Machine) -> None:
     if looks_like_login_node():
         warn("this looks like a login node, where timings are noisy and unwelcome. Use 'montbench submit'")
-    for caveat in _caveats(run, machine):
+    for caveat in caveats_in_advance(run.spec, machine):
         warn(caveat)
     for reason, count in Counter(entry.skip for entry in run.asked_plan.entries if entry.skip).most_common(10):
         err.print(f"Skipping {counted(count, 'point')}: {reason}")

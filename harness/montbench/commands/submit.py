@@ -12,19 +12,19 @@ from montbench.base.console import err, out, warn
 from montbench.base.errors import UsageError
 from montbench.base.wording import counted
 from montbench.commands.prepare import Options, Prepared, prepare
-from montbench.commands.status import extra_seconds, progress_of, show_status
+from montbench.commands.status import show_status
 from montbench.commands.sweep_flags import flags_to_go_on, goal_of
 from montbench.machine.binding import Binder
 from montbench.machine.build import Binaries
 from montbench.machine.description import Machine
 from montbench.machine.launcher import Launcher, parse_launcher
 from montbench.machine.site import first_of_each_toolchain, imagined_nodes, named_launcher
+from montbench.plan.caveats import spec_caveats
 from montbench.plan.estimate import waiting_allowance
 from montbench.plan.goal import Goal
-from montbench.plan.needs import builds_of, spec_caveats
+from montbench.plan.needs import builds_of
 from montbench.plan.schedule import PlannedLaunch
-from montbench.plan.sharing import planned_seconds
-from montbench.scheduling.measure import queue_of
+from montbench.scheduling.remaining import remaining
 from montbench.slurm import job as batch
 from montbench.slurm.query import job_state, minutes_of, partition
 from montbench.spec.load import find_spec
@@ -50,7 +50,8 @@ def _check_resumable(prepared: Prepared, nodes: int | None, launcher: Launcher |
     return stored
 
 
-def _warn_of_nodes(run: StoredRun, binder: Binder, queue: list[PlannedLaunch], were_asked_for: bool) -> None:
+def _warn_of_nodes(run: StoredRun, queue: list[PlannedLaunch], were_asked_for: bool) -> None:
+    binder = Binder(run.machine)
     used = max((binder.binding_of(launch[0].point).nodes for launch in queue), default=binder.nodes)
     if used < binder.nodes:
         warn(f"no point needs more than {used} of the {binder.nodes} nodes, and all will be charged")
@@ -73,22 +74,19 @@ def _book(arguments: argparse.Namespace, prepared: Prepared, goal: Goal) -> batc
 
     where = partition(options.partition)
     machine = imagined_nodes(prepared.site.machine, where, nodes)
-    run, binder = prepared.run_so_far(machine, goal), Binder(machine)
-    queue = queue_of(run, arguments.retry)
+    run = prepared.run_so_far(machine, goal)
+    to_do = remaining(run, arguments.retry)
     for reason in sorted({entry.skip for entry in run.asked_plan.entries if entry.skip})[:10]:
         err.print(f"Some points will be skipped: {reason}")
     if not prepared.folder.has_started:
-        _warn_of_nodes(run, binder, queue, bool(asked))
+        _warn_of_nodes(run, to_do.queue, bool(asked))
 
-    seconds = sum(planned_seconds(spec, machine, binder, launch) for launch in queue)
-    if spec.strict_budget:
-        seconds = min(seconds, run.seconds_left)
-    extra = extra_seconds(run, seconds)
-    if queue and spec.calm and not spec.strict_budget:
-        extra = max(extra, waiting_allowance(seconds, run.seconds_left if run.budget else None))
+    extra = to_do.extra_seconds
+    if to_do.queue and spec.calm and not spec.strict_budget:
+        extra = max(extra, waiting_allowance(to_do.seconds, run.seconds_left if run.budget else None))
     limits = where.max_minutes if where else None, minutes_of(options.time or "")
-    launches = sum(not launch[0].point.is_probe for launch in queue) or len(queue)
-    return batch.Booking(nodes, machine.cores_per_node, launches, seconds, extra, *limits)
+    launches = to_do.launches or len(to_do.queue)  # only probes may be missing
+    return batch.Booking(nodes, machine.cores_per_node, launches, to_do.seconds, extra, *limits)
 
 
 def _refuse_missing_mpi(spec: Spec, binaries: Binaries) -> None:
@@ -129,9 +127,10 @@ def _wait(folder: RunFolder, job: batch.Job) -> int:
         err.print(f"Job {job.id} goes on. To end it, run: scancel {job.id}")
         raise
     show_status(folder)
-    progress = progress_of(folder) if folder.has_started else None
-    is_done = progress and not (progress.missing or progress.extra_seconds or progress.bad)
-    return 0 if is_done and state.name in ("COMPLETED", "") else 1
+    if state.name not in ("COMPLETED", "") or not folder.has_started:
+        return 1
+    run = folder.read()
+    return 0 if remaining(run).is_done and not run.bad_lines else 1
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -153,7 +152,7 @@ def main(arguments: argparse.Namespace) -> int:
             return 0
         if folder.has_started and not booking.launches and not booking.extra_seconds:
             out.print(f"Nothing to submit: {folder.path} has all its launches.")
-            return int(bool(progress_of(folder).bad))
+            return 1 if folder.read().bad_lines else 0
 
         _refuse_second_job(folder)
         with prepared.folder_taken():

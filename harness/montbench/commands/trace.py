@@ -20,7 +20,7 @@ from montbench.plan.needs import uses_runtime
 from montbench.scheduling.measure import measure
 from montbench.spec.load import SpecFile, find_spec, spec_from_keys
 from montbench.store.folder import RunFolder, StoredRun
-from montbench.store.named_output import check_output, write_output
+from montbench.store.named_output import format_of, write_output
 from montbench.vocabulary.engines import BUILT_IN, SMPI
 from montbench.vocabulary.settings import PARAMETER, SETTINGS
 
@@ -80,10 +80,7 @@ def _record(prepared: Prepared) -> StoredRun:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    kind = arguments.out.suffix[1:].lower()
-    if kind not in _FORMATS:
-        raise UsageError(f"--out: {arguments.out} must end in one of .{', .'.join(_FORMATS)}")
-    check_output("--out", arguments.out, [f".{name}" for name in _FORMATS])
+    kind = format_of(arguments.out, _FORMATS)
     given, options = _spec_for(arguments), Options(parse_launcher(arguments.launcher))
     with scratch_folder(Path()) as scratch, prepare(given, RunFolder(scratch), options) as prepared:
         run = _record(prepared)

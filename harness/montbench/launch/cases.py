@@ -31,7 +31,7 @@ class Case(NamedTuple):
 
 def _cases_of(bits: int, rng: random.Random) -> Iterator[Case]:
     """Carries run longest where words are all ones or all zeros, and 3 * (N/3) is often a zero that equals N."""
-    top = 1 << bits - 1
+    top = 1 << (bits - 1)
     for n in (top + 1, top | rng.getrandbits(bits) | 1, 2 * top - 1):
         x, y = rng.randrange(n), rng.randrange(n)
         pairs = (0, n - 1), (1, 1), (3 % n, n // 3), (top - 1, top - 1), (n - 1, n - 1), (n - 1, y), (x, y)

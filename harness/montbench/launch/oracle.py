@@ -1,6 +1,7 @@
 """The right answer to a launch, from operands derived here and arithmetic by gmpy2. It trusts no binary."""
 
 import functools
+import math
 import struct
 
 import gmpy2
@@ -20,16 +21,18 @@ def _splitmix64(state: int, count: int) -> list[int]:
     words = []
     for _ in range(count):
         state = (state + _GOLDEN) & _MASK
-        z = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & _MASK
-        z = (z ^ z >> 27) * 0x94D049BB133111EB & _MASK
-        words.append(z ^ z >> 31)
+        z = ((state ^ (state >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
+        z = ((z ^ (z >> 27)) * 0x94D049BB133111EB) & _MASK
+        words.append(z ^ (z >> 31))
     return words
 
 
 def _draw(state: int, bits: int, top: int) -> int:
-    count = -(-bits // 64)
+    """Returns a random number of so many bits, of which the highest is `top`."""
+    count = math.ceil(bits / 64)
     drawn = int.from_bytes(struct.pack(f"<{count}Q", *_splitmix64(state, count)), "little")
-    return drawn & ((1 << bits - 1) - 1) | top << bits - 1
+    top_bit = 1 << (bits - 1)
+    return drawn % top_bit + top * top_bit
 
 
 @functools.lru_cache(maxsize=256)
@@ -54,7 +57,7 @@ def rsa_primes(bits: int, seed: int) -> list[tuple[int, int]]:
     state = _splitmix64(seed, 1)[0] + 4 * bits
     primes = []
     for role, length in ((0, (bits + 1) // 2), (2, bits // 2)):
-        start = _draw(state + role, length, top=1) | 1 << length - 2
+        start = _draw(state + role, length, top=1) | (1 << (length - 2))
         prime = gmpy2.next_prime(start - 1)
         while prime % _RSA_EXPONENT == 1:
             prime = gmpy2.next_prime(prime)

@@ -17,7 +17,7 @@ class SweepProgress:
     """It scales the remaining estimates by how far off the earlier ones were."""
 
     def __init__(self, already_done: int) -> None:
-        self._to_come = self._budget_left = 0.0
+        self._to_come = 0.0
         self._estimated = self._took = 1.0
         self._done = self._total = already_done
         self._shown_at = -float("inf")
@@ -34,18 +34,20 @@ class SweepProgress:
         if err.is_terminal:
             self._bar.stop()
 
-    def expect(self, queue: Sequence[Request], budget_left: float) -> None:
+    def expect(self, queue: Sequence[Request]) -> None:
         self._to_come += sum(request.seconds for request in queue)
         self._total += sum(not request.point.is_probe for request in queue)
-        self._budget_left = budget_left
 
-    def starting(self, request: Request) -> None:
+    def starting(self, request: Request, budget_left: float, stops_on_budget: bool) -> None:
         pause = _SECONDS_BETWEEN_FRAMES if err.is_terminal else _SECONDS_BETWEEN_LINES
         if time.monotonic() + request.seconds < self._shown_at + pause:
             return
         self._shown_at = time.monotonic()
-        sure = self._to_come * self._took / self._estimated
-        left = f"up to {duration(self._budget_left)}" if self._budget_left > sure else f"about {duration(sure)}"
+        expected = self._to_come * self._took / self._estimated
+        if stops_on_budget or budget_left > expected:
+            left = f"up to {duration(budget_left)}"
+        else:
+            left = f"about {duration(expected)}"
         text = f"{left} left; {request}"
         if err.is_terminal:
             self._bar.update(self._task, completed=self._done, total=self._total, description=text, refresh=True)
@@ -59,4 +61,3 @@ class SweepProgress:
         if seconds is not None:
             self._estimated += request.seconds
             self._took += seconds
-            self._budget_left -= seconds

@@ -144,24 +144,26 @@ class Requests:
     """Makes the requests of one run."""
 
     def __init__(self, spec: Spec, site: Site, folder: RunFolder, timeout: float | None = None) -> None:
-        self._spec, self._site, self._folder = spec, site, folder
+        self.spec, self._site, self._folder = spec, site, folder
         self.timeout = timeout or spec.timeout
         self.binder = Binder(site.machine)
 
     def of(self, launch: PlannedLaunch, unfit: Collection[Point] = ()) -> Request:
         """`unfit` baselines do not come along."""
-        spec, site, point = self._spec, self._site, launch[0].point
+        spec, site, point = self.spec, self._site, launch[0].point
         groups, binding = groups_of(spec, launch, unfit), self.binder.binding_of(point)
         members = [member for group in groups for member in group]
-        longest = max(_wait_budget(spec, member.turn.point) or 0 for member in members)
-        wait_budget = _wait_budget(spec, point) and longest
-        work = []
+        wait_budget = None
+        if _wait_budget(spec, point):
+            wait_budget = max(_wait_budget(spec, member.turn.point) or 0 for member in members)
+        work: list[str] = []
         for group in groups:
             for member in group:
-                work += ["--then" if member is group[0] else "--with"]
+                if work:
+                    work.append("--then" if member is group[0] else "--with")
                 work += _point_flags(spec, self._folder, member, self.binder.per_node)
         command = "parameters" if point.is_probe else "bench"
-        arguments = [command, *work[1:], *_launch_flags(point, binding, wait_budget)]
+        arguments = [command, *work, *_launch_flags(point, binding, wait_budget)]
         seconds = planned_seconds(spec, site.machine, self.binder, launch)
         limit = self.timeout or time_limit(point, binding.nodes, seconds)
         if self.timeout and len(members) > 1:  # a user's timeout is for one point
@@ -180,4 +182,4 @@ class Requests:
         )
 
     def alone(self, turn: Turn) -> Request:
-        return self.of([turn], [] if turn.point.is_probe else [baseline_of(self._spec, turn.point)])
+        return self.of([turn], [] if turn.point.is_probe else [baseline_of(self.spec, turn.point)])

@@ -18,7 +18,7 @@ class WaitBudget:
     """Shares out an allowance of time, so that a machine which is never calm still finishes."""
 
     def __init__(self, judge: CalmJudge) -> None:
-        self._judge = judge
+        self.judge = judge
         self._workers: dict[Point, int] = {}  # an engine may use fewer than it is given
         self._allowance = self._claimed = 0.0
         self._has_teams = False
@@ -39,12 +39,12 @@ class WaitBudget:
         share = _OVERBOOKING * self._allowance * claim / max(self._claimed, claim)
         seconds = max(_LEAST_SECONDS, min(claim, share, self._allowance))
         point = request.point
-        if not point.is_probe and not self._judge.is_calm_in_reach(point.cores):
+        if not point.is_probe and not self.judge.is_calm_in_reach(point.cores):
             seconds = 0
         workers = max(self._workers.get(turn.point, point.cores) for turn in request.turns)
-        references = itertools.groupby(self._judge.references(point, workers))
+        references = itertools.groupby(self.judge.references(point, workers))
         groups = [f"{ns:.0f}x{len(list(alike))}" for ns, alike in references]
-        solo = [f"{ns:.0f}" for ns in self._judge.references(point.on_one_core, 1)]
+        solo = [f"{ns:.0f}" for ns in self.judge.references(point.on_one_core, 1)]
         return {HINT_VARIABLE: " ".join([f"{seconds * 1000:.0f}", *groups, *solo])}
 
     def learn(self, request: Request, lines: Sequence[Launch]) -> None:
@@ -52,7 +52,7 @@ class WaitBudget:
         waited_ns = {}  # every line of a launch gives the whole launch's
         for line in lines:
             if line.calm:
-                self._judge.learn(line)
+                self.judge.learn(line)
                 self._workers[line.point] = line.calm.workers
                 waited_ns[line.launch] = line.calm.waited_ns
         self._allowance -= sum(waited_ns.values()) * 1e-9

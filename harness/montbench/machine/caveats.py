@@ -8,29 +8,26 @@ from montbench.machine.variables import FAR_SHARE
 from montbench.vocabulary.values import CLOCK_REQUEST
 
 
-def _has_containers_for_nodes(machine: Machine) -> bool:
-    booted = {host.name: host.boot_id for host in machine.hosts if host.boot_id}
-    return len(set(booted.values())) < len(booted)
-
-
-def figure_caveats(machine: Machine) -> dict[str, str]:
-    notes = {}
-    if _has_containers_for_nodes(machine):
-        notes["nodes"] = "The nodes are containers on one machine, so points on several do not show scaling."
-    if len({cpu.kind for cpu in machine.shared_cpus}) > 1:
-        notes["cores"] = "The cores differ in kind, and a point runs at the pace of its slowest."
-    return notes
-
-
-def _on_cores(machine: Machine) -> Iterator[str]:
+def scaling_caveats(machine: Machine) -> dict[str, str]:
+    """These bear on points with several cores, or several nodes. A figure that has such points repeats them."""
+    caveats = {}
     kinds = {cpu.kind for cpu in machine.shared_cpus}
     if len(kinds) > 1:
         fastest = len({cpu.core for cpu in machine.shared_cpus if cpu.kind == max(kinds)})
         order = f"The {fastest} fastest come first in their NUMA domain"
         if machine.hosts[0].kinds_unranked:
             order = "hwloc cannot rank them"
-        yield f"The cores differ in kind. {order}, and a point runs at the pace of its slowest core."
+        caveats["cores"] = f"The cores differ in kind. {order}, and a point runs at the pace of its slowest core."
+    boot_ids = {host.name: host.boot_id for host in machine.hosts if host.boot_id}
+    if len(set(boot_ids.values())) < len(boot_ids):
+        caveats["nodes"] = (
+            "Some nodes are containers on one machine, and may share its cores. Times across nodes then show "
+            "that the code works, and not how it scales."
+        )
+    return caveats
 
+
+def _on_usable_cores(machine: Machine) -> Iterator[str]:
     usable, present = len({cpu.core for cpu in machine.shared_cpus}), max(host.cores for host in machine.hosts)
     share = f"{usable:,} of {present:,} cores"
     if usable < present and (machine.job_id or len(machine.hosts) > 1):
@@ -47,12 +44,8 @@ def _on_cores(machine: Machine) -> Iterator[str]:
 
 
 def machine_caveats(machine: Machine) -> Iterator[str]:
-    yield from _on_cores(machine)
-    if _has_containers_for_nodes(machine):
-        yield (
-            "Some nodes are containers on one machine, and may share its cores. Times across nodes then show "
-            "that the code works, and not how it scales."
-        )
+    yield from scaling_caveats(machine).values()
+    yield from _on_usable_cores(machine)
     if len({host.cpu_name for host in machine.hosts}) > 1:
         yield "The nodes have different CPUs, so a point runs at the pace of its slowest node."
     clock = machine.environment.get(CLOCK_REQUEST)

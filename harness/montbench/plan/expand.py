@@ -24,7 +24,9 @@ MODEL_PROBE_LAUNCHES = 15  # where the figures rest on them
 
 
 def default_cores(available: int) -> list[int]:
-    return [cores for cores in (*range(1, 8), *(8 << k for k in range(14))) if cores < available] + [available]
+    """Returns every count up to 8, then the powers of two, and last all the cores."""
+    counts = [*range(1, 8), *(2**power for power in range(3, 17))]
+    return [cores for cores in counts if cores < available] + [available]
 
 
 def check_size(spec: Spec, available_cores: int = 1, launches_each: int | None = None) -> None:

@@ -1,24 +1,23 @@
 """The builds and programs that a spec needs."""
 
-from collections.abc import Iterator
-
 from montbench.base.errors import UsageError
 from montbench.machine.build import has_simgrid
 from montbench.spec.schema import Experiment, Spec
-from montbench.spec.variables import CHOOSE_LIBRARIES, variable_caveats
+from montbench.spec.variables import CHOOSE_LIBRARIES
 from montbench.vocabulary.engines import GMP, SMPI, Declared, Runtime
 from montbench.vocabulary.settings import BuildVariant, lacked_by
 
 
 def builds_of(spec: Spec) -> list[BuildVariant]:
     """The usual build comes first. It is always needed, to describe the machine."""
-    swept = [
-        build._replace(simulated=simulated)
-        for e in spec.experiment
-        for build in e.builds
-        for simulated in {False, any(engine.is_simulated for engine in e.engines) and has_simgrid()}
-    ]
-    return list(dict.fromkeys([BuildVariant(), *swept]))
+    builds = [BuildVariant()]
+    for experiment in spec.experiment:
+        simulates = any(engine.is_simulated for engine in experiment.engines) and has_simgrid()
+        for build in experiment.builds:
+            builds.append(build)
+            if simulates:
+                builds.append(build._replace(simulated=True))
+    return list(dict.fromkeys(builds))
 
 
 def builds_of_engine(spec: Spec, name: str) -> list[BuildVariant]:
@@ -31,7 +30,7 @@ def refuse_unfit_engine(spec: Spec, name: str, traits: Declared) -> None:
     """Refuses a spec that would label the engine's times with something that it does not do."""
     for experiment in spec.experiment:
         shares_products = experiment.op != "prime" and "product" in experiment.values_of("split")
-        misplaced = [key for key in _idle_keys(experiment) if key in traits.parameters.keys() - experiment.parameters]
+        misplaced = [key for key in idle_keys(experiment) if key in traits.parameters.keys() - experiment.parameters]
         for engine in experiment.entrants:
             if engine.alg.name != name:
                 continue
@@ -46,7 +45,7 @@ def refuse_unfit_engine(spec: Spec, name: str, traits: Declared) -> None:
                 )
 
 
-def _idle_keys(experiment: Experiment) -> list[str]:
+def idle_keys(experiment: Experiment) -> list[str]:
     """Returns the swept settings that none of its engines has."""
     return [key for key in experiment.swept_keys if all(lacked_by(engine, [key]) for engine in experiment.entrants)]
 
@@ -75,21 +74,3 @@ def tools_of(spec: Spec) -> list[str]:
     if any(experiment.count_instructions for experiment in spec.experiment):
         tools.append("valgrind")
     return tools
-
-
-def spec_caveats(spec: Spec, nodes: int) -> Iterator[str]:
-    """Says which parts of a spec change nothing, or need what this run lacks."""
-    yield from variable_caveats(spec)
-    if nodes < spec.nodes:
-        yield f"The spec is meant for {spec.nodes} nodes or more, and this run has {nodes}. Submit it with --nodes."
-    used = {build.toolchain for build in builds_of(spec)}
-    idle = [f"[engine.{name}]" for name in spec.engine if name not in spec.own_engines]
-    idle += [f"[toolchain.{name}]" for name in spec.toolchain if name not in used]
-    for table in idle:
-        yield f"No experiment names the spec's {table}, so that changes nothing."
-    for experiment in spec.experiment:
-        for key in _idle_keys(experiment):
-            caveat = f"No engine of {experiment.name} has the setting `{key}`, so its values change nothing."
-            if any(engine.is_own for engine in experiment.entrants):
-                caveat += " An engine's own settings go under `parameters`."
-            yield caveat

@@ -57,7 +57,10 @@ def coarse_to_fine(plan: Plan) -> list[set[int]]:
     left = {point.cores for point in (*(entry.point for entry in plan.entries), *plan.probes)}
     passes = []
     for most in (3, 5):
-        passes.append(left & {1, 2}.union(*(_log_spaced(cores, most) for cores in counts.values())))
+        wanted = {1, 2}
+        for of_experiment in counts.values():
+            wanted.update(_log_spaced(of_experiment, most))
+        passes.append(left & wanted)
         left -= passes[-1]
     return [*passes, left]
 
@@ -73,9 +76,10 @@ def with_probes(
 ) -> list[PlannedLaunch]:
     """Spreads the missing probes evenly among the launches. A simulated platform needs some before it starts."""
     probes = [Turn(point, number, False) for number in range(plan.probe_launches) for point in plan.probes]
-    early = 5 if any(entry.source == "simulated" for entry in plan.entries) else 1
-    rounds = max(1, plan.probe_launches - early + 1)
+    rounds_up_front = 5 if any(entry.source == "simulated" for entry in plan.entries) else 1
+    stretches = max(1, plan.probe_launches - rounds_up_front + 1)  # into which the later rounds cut the launches
     queue = list(launches)
     for probe in reversed(still_missing(probes, stored_probes, retry)):
-        queue.insert(max(0, probe.round - early + 1) * len(launches) // rounds, [probe])
+        stretches_before = max(0, probe.round - rounds_up_front + 1)
+        queue.insert(stretches_before * len(launches) // stretches, [probe])
     return queue

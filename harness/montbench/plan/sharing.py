@@ -91,7 +91,9 @@ def groups_of(spec: Spec, turns: PlannedLaunch, unfit: Collection[Point] = ()) -
     for point, member in members.items():
         side_by_side = timing_of(spec, baseline_of(spec, point)), member.samples
         groups.setdefault(side_by_side if typical_seconds(point) < LONG_SECONDS else point, []).append(member)
-    return sorted((sorted(group, key=_is_own_turn) for group in groups.values()), key=lambda x: _is_own_turn(x[-1]))
+    # Companions come first in their group, and a group of nothing but companions comes first of all.
+    ordered = [sorted(group, key=_is_own_turn) for group in groups.values()]
+    return sorted(ordered, key=lambda group: any(map(_is_own_turn, group)))
 
 
 def _launch_key(spec: Spec, turn: Turn) -> object:
@@ -99,12 +101,8 @@ def _launch_key(spec: Spec, turn: Turn) -> object:
     point, settings = turn.point, turn.point.settings
     if _goes_alone(spec, point) or point.engine.is_own:
         return turn
-    binding = (
-        point.cores,
-        (point.cores > 1 or point.shares_cores) and settings.placement,
-        point.threads_per_rank,
-        bool(settings.neighbour),
-    )
+    placement = settings.placement if point.cores > 1 or point.shares_cores else None
+    binding = point.cores, placement, point.threads_per_rank, bool(settings.neighbour)
     return point.engine.binary, settings.build, settings.env, point.engine == GMP, binding
 
 

@@ -37,7 +37,7 @@ def queue_of(run: StoredRun, retry: bool) -> list[PlannedLaunch]:
     return list(itertools.chain(*_passes(run, retry, run.missing_turns(retry))))
 
 
-def _probe_network_until_calm(sweep: Sweep, run: StoredRun, turns: list[Turn]) -> None:
+def _probe_network_until_calm(sweep: Sweep, run: StoredRun, requests: Requests, turns: list[Turn]) -> None:
     """A simulation of this machine takes its network from probes, of which only calm ones will do."""
     for probe in network_probes(turn.point for turn in turns):
         lines = [line for line in run.probes if line.point == probe]
@@ -46,7 +46,9 @@ def _probe_network_until_calm(sweep: Sweep, run: StoredRun, turns: list[Turn]) -
             good = [line for line in lines if line.status == "ok"]
             if good and sweep.judge.calm_lines(good)[1] != "disturbed":
                 break
-            launched = sweep.launch_all([[Turn(probe, number, False)]], math.inf, run.seconds_left)
+            queue = [requests.of([Turn(probe, number, False)])]
+            sweep.expect(queue, run.seconds_left)
+            launched = sweep.launch_all(queue, math.inf)
             lines += launched
             run.probes.extend(launched)
 
@@ -57,7 +59,8 @@ def _may_add_rounds(run: StoredRun) -> bool:
     return any(entry.launches >= FEWEST_LAUNCHES for entry in run.asked_plan.entries)
 
 
-def _add_rounds(sweep: Sweep, run: StoredRun, requests: Requests) -> None:
+def extra_turns(run: StoredRun) -> list[Turn]:
+    """Returns the turns of the next extra rounds. Choosing them needs the analysis, which is imported only now."""
     # A numerical library may bind this process to one CPU as it loads, and later launches would inherit that.
     cpus = os.sched_getaffinity(0)
     importlib.import_module("pandas")
@@ -65,23 +68,26 @@ def _add_rounds(sweep: Sweep, run: StoredRun, requests: Requests) -> None:
     from montbench.analysis.results import Results
     from montbench.scheduling.rounds import next_turns
 
+    return next_turns(Results(run))
+
+
+def _add_rounds(sweep: Sweep, run: StoredRun, requests: Requests) -> None:
     while _may_add_rounds(run):
-        launches = plan_launches(run.spec, next_turns(Results(run)))
-        if not launches:
+        queue = [requests.of(launch) for launch in plan_launches(run.spec, extra_turns(run))]
+        if not queue:
             break
-        work = sum(requests.of(launch).seconds for launch in launches)
-        waiting = run.seconds_left / 3 if run.budget else work
-        run.launches.extend(sweep.launch_all(launches, waiting, run.seconds_left, stops_on_budget=bool(run.budget)))
+        waiting = run.seconds_left / 3 if run.budget else sum(request.seconds for request in queue)
+        sweep.expect(queue, run.seconds_left, stops_on_budget=bool(run.budget))
+        run.launches.extend(sweep.launch_all(queue, waiting))
 
 
 def measure(sweep: Sweep, folder: RunFolder, run: StoredRun, requests: Requests, retry: bool) -> None:
     turns = sweep.after_trials(run.missing_turns(retry))
-    _probe_network_until_calm(sweep, run, turns)
-    left = run.seconds_left
-    for launches in _passes(run, retry, turns):
-        work = sum(requests.of(launch).seconds for launch in launches)
-        waiting = waiting_allowance(work, left if run.budget else None)
-        lines = sweep.launch_all(launches, waiting, left, stops_on_budget=run.spec.strict_budget)
-        left = max(0, left - sum(line.wall_seconds for line in lines))
+    _probe_network_until_calm(sweep, run, requests, turns)
+    passes = [[requests.of(launch) for launch in launches] for launches in _passes(run, retry, turns)]
+    sweep.expect(list(itertools.chain(*passes)), run.seconds_left, stops_on_budget=run.spec.strict_budget)
+    for queue in passes:
+        work = sum(request.seconds for request in queue)
+        sweep.launch_all(queue, waiting_allowance(work, sweep.budget_left if run.budget else None))
     if _may_add_rounds(run):
         _add_rounds(sweep, folder.read(), requests)

@@ -1,5 +1,6 @@
 """Questions to Slurm. A command that is missing, disabled or silent gives an empty answer."""
 
+import math
 import os
 import re
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ def minutes_of(text: str) -> int | None:
     if match[1] is None and len(parts) < 3:
         parts.insert(0, 0)
     hours, minutes, seconds = [*parts, 0, 0][:3]
-    return (int(match[1] or 0) * 24 + hours) * 60 + minutes + (seconds > 0)
+    return (int(match[1] or 0) * 24 + hours) * 60 + minutes + math.ceil(seconds / 60)
 
 
 def partition(name: str | None) -> Partition | None:

@@ -25,7 +25,7 @@ from montbench.store.command import LastCommand
 from montbench.store.log import MALFORMED, check_schema, read_log
 from montbench.store.outputs import DATA, LIST_NAME, Outputs
 from montbench.vocabulary.engines import OwnEngines
-from montbench.vocabulary.records import Launch
+from montbench.vocabulary.records import BAD, Launch
 
 Model = TypeVar("Model", bound=BaseModel)
 _LOCK_SECONDS = 1  # status and submit hold the lock briefly, and a job can start while they do
@@ -46,6 +46,11 @@ class StoredRun:
     @property
     def launch_count(self) -> int:
         return len({line.launch for line in self.launches})
+
+    @property
+    def bad_lines(self) -> int:
+        """Counts the lines that failed or were wrong."""
+        return sum(line.status in BAD for line in self.launches)
 
     @property
     def seconds_spent(self) -> float:

@@ -32,6 +32,15 @@ def check_output(flag: str, path: Path, suffixes: Sequence[str]) -> None:
         raise UsageError(f"{flag}: {real} would be lost. Only a file ending in {' or '.join(suffixes)} is replaced")
 
 
+def format_of(path: Path, formats: Sequence[str]) -> str:
+    """Checks the file of an --out whose ending chooses its format, and returns that format."""
+    chosen = path.suffix[1:].lower()
+    if chosen not in formats:
+        raise UsageError(f"--out: {path} must end in one of .{', .'.join(formats)}")
+    check_output("--out", path, [f".{name}" for name in formats])
+    return chosen
+
+
 def write_output(path: Path, data: bytes) -> None:
     """A stream is written at its end."""
     if _is_stream(path):

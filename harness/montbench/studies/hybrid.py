@@ -14,7 +14,7 @@ from montbench.analysis.tables.contests import contest_cells
 from montbench.analysis.tables.settings import setting_contests
 from montbench.base.lists import grouped
 from montbench.base.quoting import file_name
-from montbench.base.wording import counted, evenly, verdict_in_words
+from montbench.base.wording import counted, evenly, verdict_in_words, with_settings
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench.vocabulary.conclusions import Answer
@@ -65,7 +65,7 @@ def _answer(results: Results, _: Tables) -> Answer | None:
     on_those_cores = (contest for contest in contests if contest.leader.cores == cores)
     by_engine = grouped(on_those_cores, lambda contest: (contest.leader.engine, variant_of(contest.group, experiment)))
     for (engine, variant), by_bits in by_engine.items():
-        who = " with ".join(filter(None, [results.titles().of(engine), variant]))
+        who = with_settings(results.titles().of(engine), variant)
         outcomes = " ".join(who_wins(by_bits, _split_in_a_sentence, experiment.sizes_on(cores), in_full=False))
         sentences.append(f"For {who} on {counted(cores, 'core')}, {within_a_sentence(outcomes)}")
         for contest in evenly(by_bits, _MOST_SIZES):

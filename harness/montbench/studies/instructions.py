@@ -10,7 +10,7 @@ from montbench.analysis.frames import Row, table_of
 from montbench.analysis.prose.answer import Tables
 from montbench.analysis.results import Results
 from montbench.base.resources import published_rows
-from montbench.base.wording import evenly, three_digits
+from montbench.base.wording import evenly, three_digits, with_settings
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
@@ -29,7 +29,7 @@ def _published_stages(results: Results) -> Tables:
 
 
 def _name(row: Row) -> str:
-    return " with ".join(filter(None, [row.engine, row.variant])) + f" (kernel {row.record.kernel})"
+    return f"{with_settings(row.engine, row.variant)} (kernel {row.record.kernel})"
 
 
 def instruction_findings(results: Results, experiment: Experiment) -> list[str] | None:

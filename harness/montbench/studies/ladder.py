@@ -2,6 +2,7 @@
 jobs/omp-vs-mpi.toml, found by name."""
 
 from montbench.analysis.prose.answer import Tables, usual_answer
+from montbench.analysis.prose.phrases import remarks
 from montbench.analysis.results import Results
 from montbench.analysis.tables.claims import Evidence
 from montbench.base.wording import counted, evenly
@@ -23,12 +24,7 @@ def _cell(evidence: Evidence, rung: str, cores: int, bits: int) -> str:
     speedup = evidence.results.speedup(row) if row else None
     if not speedup:
         return ""
-    notes = [str(speedup)]
-    if speedup.is_disturbed:
-        notes.append("disturbed")
-    if speedup.distance and not speedup.distance.is_usual:
-        notes.append(speedup.distance.name)
-    return ", ".join(notes)
+    return ", ".join([str(speedup), *remarks(speedup)])
 
 
 def _answer(results: Results, tables: Tables) -> Answer | None:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from montbench.analysis.frames import Cells, table_of
 from montbench.base.resources import published_rows
 from montbench.base.wording import counted, evenly
-from montbench.prediction import cost_model
+from montbench.prediction import schemes
 from montbench.studies import Study
 from montbench_plots.figures.axes import set_x, set_y
 from montbench_plots.figures.captions import footnote
@@ -26,8 +26,8 @@ _BY_CORES = {2: ("#332288", "o"), 4: ("#44AA99", "^"), 8: ("#882255", "v")}
 def chen_schaumont_cycles(bits: int, cores: int, latency: float, sequential_cycles: float) -> float:
     """The model on their machine: 32-bit words, and a multiply-add that takes what their sequential time implies."""
     s = bits // 32
-    link = cost_model.Transport(latency, as_published=True)
-    return cost_model.pshs_time(s, cores, s // cores, 1, cost_model.Rows(sequential_cycles / (2 * s * s)), link)
+    link = schemes.Transport(latency, as_published=True)
+    return schemes.pshs_time(s, cores, s // cores, 1, schemes.Rows(sequential_cycles / (2 * s * s)), link)
 
 
 def chen_schaumont_rows() -> Iterator[Cells]:

@@ -1,93 +1,104 @@
 """What to do with p cores for RSA: the best use for latency and for throughput at each key size, and what CRT saves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
 from montbench.analysis.frames import Row
-from montbench.analysis.prose.phrases import flagged, within_a_sentence
+from montbench.analysis.prose.answer import Tables
+from montbench.analysis.prose.phrases import flagged, for_a_reader, other_settings, remarks, who_wins, within_a_sentence
+from montbench.analysis.prose.questions import race
 from montbench.analysis.results import Results
-from montbench.analysis.statistics.rank import Ranking, rank
-from montbench.analysis.tables.summary import baseline_labels, is_blinded
-from montbench.base.lists import grouped
-from montbench.base.wording import TIE_IN_WORDS, counted
+from montbench.analysis.statistics.rank import peaks
+from montbench.analysis.tables.summary import is_blinded
+from montbench.base.wording import counted, evenly, listed, with_settings
 from montbench.spec.schema import Experiment
 from montbench.studies import Study
-from montbench.vocabulary.values import RSA_OPS
+from montbench.vocabulary.conclusions import Answer
+from montbench.vocabulary.values import RSA_OPS, WORK
 from montbench_plots.figures.captions import footnote
 from montbench_plots.figures.lines import LATENCY, THROUGHPUT, Metric, draw_lines, drawable
 from montbench_plots.figures.sheet import Drawing, Panel, Sheet
 from montbench_plots.run import Run, good
 
 _USES = {
-    "product": "splitting each product",
-    "halves": "running the halves side by side",
-    "blocks": "giving each worker its own blocks",
+    "product": "a share of each product",
+    "halves": "one CRT half for each core",
+    "blocks": "a block for each core",
 }
-
-
-def _variant(row: Row, without: str) -> str:
-    return " ".join(label for key, label in row.labels.items() if key != without)
+_MOST_SIZES = 6
 
 
 def _use(row: Row) -> str:
-    return f"{_USES[row.point.settings.split]} ({', '.join(filter(None, [row.engine, _variant(row, 'split')]))})"
+    return _USES[row.point.settings.split]
 
 
-def _best_use(results: Results, contest: Ranking, goal: str) -> str:
-    leader = contest.leader
-    speedup = results.speedup(leader)
-    if speedup and speedup.verdict == "slower":
-        return f"The {goal} comes from one core alone."
-    text = f"The {goal} comes from {_use(leader)}"
-    if speedup:
-        labels = " ".join(baseline_labels(results, leader).values())
-        baseline = " with ".join(filter(None, [results.experiment_of(leader).baseline, labels]))
-        text += f", at {speedup} the speed of {baseline}"
-    is_disturbed = bool(speedup and speedup.is_disturbed)
-    if contest.leads and contest.verdict == "tie":
-        text += f", in a {TIE_IN_WORDS}, with {_use(contest.margin.over)}"
-    elif contest.leads and contest.verdict == "inconclusive":
-        text += f", though its lead over {_use(contest.margin.over)} is inconclusive"
-    return flagged(text, is_disturbed=is_disturbed)
-
-
-def _advice(results: Results, rows: Sequence[Row]) -> Iterator[str]:
-    """A worker with blocks of its own finishes none of them sooner than one core would. So only the other splits
-    race for latency, and all race for throughput."""
-    cores = max(row.cores for row in rows)
+def _entrants_by_goal(results: Results, experiment: Experiment) -> dict[str, pd.DataFrame]:
+    """Returns the teams on the most cores. A worker with blocks of its own finishes none of them sooner than one core
+    would. So only the other splits race for latency, and all race for throughput."""
+    rows = [row for row in results.rows_in(results.of(experiment)) if row.source == "measured"]
+    cores = max((row.cores for row in rows), default=1)
+    if "split" not in experiment.swept_keys or cores == 1:
+        return {}
     teams = [row for row in rows if row.team == cores]
     teams = [row for row in teams if row.point.settings.crt is not False] or teams
-    for bits, field in grouped(teams, lambda row: row.bits).items():
-        sharing = [row for row in field if row.point.blocks_at_once == 1]
-        where = f"At {bits:,} bits on {counted(cores, 'core')}"
-        sentences = [
-            _best_use(results, contest, goal)
-            for goal, entrants in (("least latency", sharing), ("most throughput", field))
-            for contest in rank(results, results.table_with(entrants), "id", [])
-        ]
-        if len(field) > 1:
-            yield f"{where}, {within_a_sentence(' '.join(sentences))}"
+    sharing = [row for row in teams if row.point.blocks_at_once == 1]
+    return {"latency": results.table_with(sharing), "throughput": results.table_with(teams)}
 
 
-def _crt_gains(results: Results, rows: Sequence[Row]) -> Iterator[str]:
+def _advice(results: Results, experiment: Experiment, in_full: bool) -> Iterator[str]:
+    for goal, points in _entrants_by_goal(results, experiment).items():
+        outcomes = who_wins(race(results, points, "split"), _use, set(points.bits), in_full)
+        if outcomes:
+            yield f"For {goal} on {counted(points.cores.max(), 'core')}, {within_a_sentence(' '.join(outcomes))}"
+
+
+def _best_uses(results: Results, goal: str, points: pd.DataFrame) -> Iterator[dict[str, str]]:
+    for row, speedup, _, _ in evenly(peaks(results, points, ["bits"]), _MOST_SIZES):
+        yield {
+            "goal": goal,
+            "bits": f"{row.bits:,}",
+            "best use": "one core alone" if speedup.verdict == "slower" else _use(row),
+            "fastest team": with_settings(results.titles().of(row.engine), other_settings(row, "split")),
+            "its speedup": ", ".join([str(speedup), *remarks(speedup)]),
+        }
+
+
+def _crt_gains(results: Results, experiment: Experiment) -> Iterator[str]:
     gains: dict[str, list[str]] = {}
-    for row in rows:
-        if row.point.settings.crt and row.cores == 1 and "crt" in row.labels:
+    for row in results.rows_in(results.of(experiment)):
+        if row.point.settings.crt and row.cores == 1 and "crt" in row.labels and row.source == "measured":
             saving = results.speed(row, over=results.counterpart(row, crt="crt=false"))
             if saving:
-                who = " with ".join(filter(None, [row.engine, _variant(row, "crt")]))
+                who = with_settings(row.engine, other_settings(row, "crt"))
                 gain = flagged(f"{saving} at {row.bits:,} bits", is_disturbed=saving.is_disturbed)
                 gains.setdefault(who, []).append(gain.removesuffix("."))
     for who, by_size in gains.items():
-        yield f"CRT speeds {who} up by {', '.join(by_size)}."
+        yield f"CRT speeds {who} up by {listed(by_size)}."
 
 
 def _findings(results: Results, experiment: Experiment) -> list[str] | None:
     """Returns None unless the experiment sweeps the split or CRT."""
-    rows = [row for row in results.rows_in(results.of(experiment)) if row.source == "measured"]
-    advice = list(_advice(results, rows)) if rows and "split" in experiment.swept_keys else []
-    return [*advice, *_crt_gains(results, rows)] or None
+    return [*_advice(results, experiment, in_full=True), *_crt_gains(results, experiment)] or None
+
+
+def _answer(results: Results, _: Tables) -> Answer | None:
+    """It is for the first experiment, if that sweeps the split."""
+    experiments = results.run.spec.experiment
+    first, titles = experiments[0], results.titles(experiments[0].baseline)
+    by_goal = _entrants_by_goal(results, first)
+    table = [cells for goal, points in by_goal.items() for cells in _best_uses(results, goal, points)]
+    if not table:
+        return None
+    on_crt = [sentence for experiment in experiments for sentence in _crt_gains(results, experiment)]
+    sentences = [*_advice(results, first, in_full=False), *on_crt[:1]]
+    cores = counted(by_goal["throughput"].cores.max(), "core")
+    return Answer(
+        sentences=[for_a_reader(sentence, titles) for sentence in sentences],
+        table_title=f"The best use of {cores} for {WORK[first.op]}. Speedup is over {titles.in_words(first.baseline)}",
+        table=table,
+        experiment=first.name,
+    )
 
 
 def _hardening(all_are_blinded: bool) -> str:
@@ -124,6 +135,7 @@ def _drawings_of(run: Run, experiment: str) -> Iterator[Drawing]:
 
 
 STUDY = Study(
+    answer=_answer,
     findings=_findings,
     caveats=_caveats,
     figures=lambda run: (drawing for experiment in run.experiments for drawing in _drawings_of(run, experiment)),

@@ -1,7 +1,7 @@
 """Which scheme to use, by transport and size. Each experiment has one transport."""
 
 from montbench.analysis.prose.answer import MOST_FINDINGS, Tables, usual_answer
-from montbench.analysis.prose.phrases import for_a_reader
+from montbench.analysis.prose.phrases import for_a_reader, remarks
 from montbench.analysis.prose.questions import Entrants, better_algorithm, entrants_of, which_scheme
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.rank import Peak, peaks
@@ -22,11 +22,7 @@ def _transport(experiment: Experiment) -> str:
 
 def _cell(peak: Peak, with_interval: bool) -> str:
     speedup = str(peak.speedup) if with_interval else three_digits(peak.speedup.value)
-    notes = [f"{peak.row.scheme} {speedup} on {peak.row.cores:,}", peak.row.variant]
-    if peak.speedup.is_disturbed:
-        notes.append("disturbed")
-    if peak.speedup.distance and not peak.speedup.distance.is_usual:
-        notes.append(peak.speedup.distance.name)
+    notes = [f"{peak.row.scheme} {speedup} on {peak.row.cores:,}", peak.row.variant, *remarks(peak.speedup)]
     return ", ".join(filter(None, notes))
 
 

@@ -50,13 +50,16 @@ def _beside_a_neighbour(results: Results, alone: Row, crowded: Row) -> str:
     return f"{text} Without waiting for calm, it goes from {without} to {beside}." if without and beside else text
 
 
+def _count_apart(ratios: list[Ratio]) -> int:
+    return sum(ratio.exceeds(AGREEMENT) is True or ratio.exceeds(1 / AGREEMENT) is False for ratio in ratios)
+
+
 def _agreement(what: str, ratios: list[Ratio], flag: str) -> str:
-    apart = sum(ratio.exceeds(AGREEMENT) is True or ratio.exceeds(1 / AGREEMENT) is False for ratio in ratios)
     worst = max(ratios, key=lambda ratio: max(ratio.value, 1 / ratio.value))
     return (
         f"Over {counted(len(ratios), 'point')}{flag}, a {what} alone is typically "
         f"{statistics.median(ratio.value for ratio in ratios):.3f}× that in a shared launch, and at worst {worst}. "
-        f"Those that surely differ by over {AGREEMENT - 1:.0%}: {apart:,}."
+        f"Those that surely differ by over {AGREEMENT - 1:.0%}: {_count_apart(ratios):,}."
     )
 
 
@@ -69,12 +72,15 @@ def _together_and_alone(results: Results, changes: list[_Change], flag: str) -> 
         if ratio:
             speedups.append(ratio)
     by_kind = {"time": [change.ratio for change in changes], "speedup": speedups}
-    return [_agreement(what, ratios, flag) for what, ratios in by_kind.items() if ratios]
+    worst_first = sorted(by_kind, key=lambda what: -_count_apart(by_kind[what]))
+    return [_agreement(what, by_kind[what], flag) for what in worst_first if by_kind[what]]
 
 
 def self_check_findings(results: Results, experiment: Experiment) -> list[str]:
+    """The worst finding comes first, since the answer may have room for only one."""
     changes = _changes(results, experiment)
     if experiment.swept_keys == ["neighbour"] or not changes:
+        changes.sort(key=lambda change: (change.ratio.verdict == "tie", change.ratio.verdict == "inconclusive"))
         return [_beside_a_neighbour(results, alone, crowded) for alone, crowded, _ in changes]
     calm = [change for change in changes if not change.ratio.is_disturbed]
     changes, flag = (calm, "") if calm else (changes, " (on disturbed cores)")

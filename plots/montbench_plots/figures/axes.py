@@ -37,7 +37,9 @@ def set_x(axes: Axes, values: Iterable[float], log: bool, is_wide: bool = False)
     ticks = [points[-1]]
     for value in reversed(points[:-1]):
         room = 0.02 + 0.0125 * (len(_plain(value)) + len(_plain(ticks[-1])))
-        if (place(ticks[-1]) - place(value)) / span >= room / (1 + is_wide):
+        if is_wide:
+            room /= 2
+        if (place(ticks[-1]) - place(value)) / span >= room:
             ticks.append(value)
     axes.set_xticks(ticks, [_plain(tick) for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())

@@ -63,9 +63,9 @@ def _factor_panel(part: pd.DataFrame) -> Panel:
 
 def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: str) -> Sheet:
     distances = planned[planned.engine == "omp:pfios"][["bits", "cores", "distance"]].drop_duplicates(["bits", "cores"])
-    table = (
-        table.merge(distances).sort_values("cores", kind="stable").pipe(lambda usual: table if usual.empty else usual)
-    )
+    at_usual_distance = table.merge(distances).sort_values("cores", kind="stable")
+    if not at_usual_distance.empty:
+        table = at_usual_distance
     if not run.paper and (table.cores > 1).any():
         table = table[table.cores > 1]
     sheet = Sheet(run, [_factor_panel(part) for _, part in table.groupby(["variant", "cores"], sort=False)])
@@ -83,7 +83,7 @@ def _draw_factors(run: Run, planned: pd.DataFrame, table: pd.DataFrame, title: s
         "Each line is a ratio of times. Above 1, the runtime's line favours OpenMP and the algorithm's favours pFIOS. "
         "With their interaction, they multiply to the gap."
     )
-    drawn = good(planned).pipe(lambda rows: rows[rows.cores.isin(sheet.shown_rows.cores)])
+    drawn = good(planned[planned.cores.isin(sheet.shown_rows.cores)])
     return sheet.finish(title, reading, footnote(run, drawn, planned))
 
 

@@ -19,7 +19,6 @@ from montbench_plots.figures.lettering import texts_of
 from montbench_plots.figures.sheet import UNDATED, Drawing
 from montbench_plots.figures.style import RC
 
-_FORMATS = ("pdf", "svg", "eps", "png")
 _PAPER: dict[str, Any] = {"font.size": 8, "axes.titlesize": "medium", "lines.linewidth": 1.1, "lines.markersize": 3.8}
 # No style may change the width, leave a font out of the file, or take a name for a formula.
 _FIXED: dict[str, Any] = {"savefig.bbox": None, "pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "path"}
@@ -66,11 +65,8 @@ def _refuse_if_cramped(figure: Figure) -> None:
         )
 
 
-def draw_for_paper(drawing: Drawing, path: Path, styles: Sequence[str]) -> tuple[bytes, str]:
-    """Returns the contents for that path, and the caption."""
-    kind = path.suffix[1:].lower()
-    if kind not in _FORMATS:
-        raise UsageError(f"--out: {path} must end in one of .{', .'.join(_FORMATS)}")
+def draw_for_paper(drawing: Drawing, kind: str, styles: Sequence[str]) -> tuple[bytes, str]:
+    """Returns the contents of a file of that kind, such as pdf, and the caption."""
     os.environ.setdefault("SOURCE_DATE_EPOCH", "0")  # EPS has no other way to leave the date out
     with matplotlib.style.context(paper_style(styles), after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*(constrained_layout not applied|cmr10 font should)")

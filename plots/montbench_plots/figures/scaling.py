@@ -121,8 +121,10 @@ def scaling_drawings(run: Run, experiment: str) -> Iterator[Drawing]:
         wanted += [(metric, "bits", "-by-size") for metric in main]
     if not grown.empty:
         planned, wanted = grown, [(WEAK_EFFICIENCY, "cores", ""), *wanted]
-    elif 1 in counts:
-        wanted += [(metric, "cores", "") for metric in (SELF_SPEEDUP, SERIAL_FRACTION)[: len(counts) - 1]]
+    elif 1 in counts and len(counts) > 1:
+        wanted.append((SELF_SPEEDUP, "cores", ""))
+        if len(counts) > 2:
+            wanted.append((SERIAL_FRACTION, "cores", ""))
     wanted += [(TIME, setting, f"-by-{name_of(setting).removesuffix('_ns')}") for setting in _swept_axes(run, planned)]
 
     for metric, x, suffix in wanted:

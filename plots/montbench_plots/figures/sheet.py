@@ -112,7 +112,8 @@ class Sheet:
 
     @property
     def shown_rows(self) -> pd.DataFrame:
-        return pd.concat([panel.rows for _, panel in self.panels]).pipe(lambda rows: rows[~rows.index.duplicated()])
+        rows = pd.concat([panel.rows for _, panel in self.panels])
+        return rows[~rows.index.duplicated()]
 
     @property
     def caption(self) -> str:

@@ -1,5 +1,6 @@
 """What each worker does when, with an arrow for each message."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -40,7 +41,7 @@ def _draw_spans(sheet: Sheet, axes: Axes, spans: pd.DataFrame, phases: list[str]
 
 
 def _draw_messages(sheet: Sheet, axes: Axes, messages: pd.DataFrame) -> None:
-    shown = messages.iloc[:: -(-len(messages) // _MOST_ARROWS)]
+    shown = messages.iloc[:: math.ceil(len(messages) / _MOST_ARROWS)]
     edge = np.sign(shown.receiver - shown.worker) * _HALF_BAR
     axes.quiver(
         shown.start,

@@ -119,17 +119,27 @@ def _weak_answer(results: Results, experiment: Experiment) -> Answer | None:
     )
 
 
+def _words(sentences: list[str]) -> int:
+    return len(" ".join(sentences).split())
+
+
+def answer_from_findings(by_experiment: list[list[str]]) -> list[str]:
+    """Each experiment gives its first finding. Others join them while there is room."""
+    chosen = [findings[0] for findings in by_experiment if findings]
+    every = [finding for findings in by_experiment for finding in findings]
+    for finding in every:
+        if finding not in chosen and len(chosen) < MOST_FINDINGS and _words([*chosen, finding]) <= _MOST_WORDS:
+            chosen.append(finding)
+    return [finding for finding in every if finding in chosen]
+
+
 def _within_limits(findings: list[list[str]]) -> list[str]:
     """While there are too many words, the longest finding loses its last sentence. Its first is its conclusion."""
-
-    def words(sentences: list[str]) -> int:
-        return len(" ".join(sentences).split())
-
     findings = findings[:MOST_FINDINGS]
-    while sum(map(words, findings)) > _MOST_WORDS:
+    while sum(map(_words, findings)) > _MOST_WORDS:
         reducible = [sentences for sentences in findings if len(sentences) > 1]
         if reducible:
-            max(reducible, key=words).pop()
+            max(reducible, key=_words).pop()
         else:
             findings.pop()
     return [" ".join(sentences) for sentences in findings]

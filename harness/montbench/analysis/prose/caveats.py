@@ -10,8 +10,7 @@ from montbench.analysis.results import Results
 from montbench.analysis.statistics.ratio import TIE
 from montbench.analysis.tables.summary import cut_down
 from montbench.base.wording import counted, listed
-from montbench.machine.caveats import machine_caveats
-from montbench.plan.needs import spec_caveats
+from montbench.plan.caveats import caveats_in_advance
 from montbench.plan.sharing import plan_launches
 from montbench.store.folder import StoredRun
 from montbench.vocabulary.engines import BUILT_IN
@@ -128,7 +127,7 @@ def caveats(results: Results) -> list[str]:
     if missing:
         notes.append(f"This run is partial: it lacks {counted(len(missing), 'launch', 'launches')}.")
     notes += _on_noise(results)
-    notes += [*machine_caveats(run.machine), *spec_caveats(run.spec, len(run.machine.hosts))]
+    notes += caveats_in_advance(run.spec, run.machine)
     notes += [*_on_labels(results), *_on_weak_scaling(results), *_on_launches(run)]
     statuses = Counter(row.status for row in results.rows if row.status != "ok")
     if statuses:

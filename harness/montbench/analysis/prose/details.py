@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from montbench.analysis.frames import Row, rows_of
-from montbench.analysis.prose.phrases import at_point, factor, flagged
+from montbench.analysis.prose.phrases import at_point, factor, flagged, other_settings
 from montbench.analysis.results import Results
 from montbench.analysis.statistics.rank import Ranking, groups
 from montbench.analysis.statistics.ratio import Ratio
@@ -15,7 +15,7 @@ from montbench.analysis.tables.modelled import Predictor
 from montbench.analysis.tables.settings import setting_contests
 from montbench.analysis.tables.summary import cut_down
 from montbench.base.lists import grouped
-from montbench.base.wording import counted, listed, model_accuracy
+from montbench.base.wording import counted, listed, model_accuracy, with_settings
 from montbench.spec.schema import Experiment
 from montbench.vocabulary.settings import name_of
 
@@ -35,8 +35,7 @@ def _on_setting(setting: str, contests: Sequence[Ranking], in_full: bool) -> str
         if all(lead.ratio.verdict == "tie" for contest in contests for lead in contest.leads):
             return f"For {leader.engine}, every value of {name_of(setting)} ties, within 5%."
         return f"For {leader.engine}, this run cannot tell whether {name_of(setting)} matters."
-    others = [label for key, label in leader.labels.items() if key != setting]
-    where = " with ".join(filter(None, [f"at {leader.bits:,} bits on {leader.point.cores_in_words}", " ".join(others)]))
+    where = with_settings(f"at {leader.bits:,} bits on {leader.point.cores_in_words}", other_settings(leader, setting))
     text = f"For {leader.engine}, {getattr(leader, setting)} is {factor(lead, in_full)} as fast as "
     sentences = [flagged(f"{text}{getattr(slowest, setting)} {where}", [leader.source], lead.is_disturbed)]
     if in_full and len(contests) > 1:

@@ -14,7 +14,7 @@ from montbench.analysis.results import Results
 from montbench.analysis.statistics.distance import APART
 from montbench.analysis.statistics.rank import groups
 from montbench.analysis.statistics.ratio import TIE, Ratio
-from montbench.base.wording import counted
+from montbench.base.wording import counted, with_settings
 
 _CAUSES = {
     "computation_scaling": "extra computing or a lower clock",
@@ -120,8 +120,7 @@ def what_limits_it(results: Results, entrants: Entrants, efficiency: pd.DataFram
     cause = _CAUSES[factor]
     if sentences and not in_full:
         return [*sentences, f"The main loss is {cause}."]
-    variant = f" with {profile.variant}" if profile.variant else ""
-    where = f"at {profile.bits:,} bits on {counted(profile.cores, 'core')}{variant}"
+    where = with_settings(f"at {profile.bits:,} bits on {counted(profile.cores, 'core')}", profile.variant)
     text = f"The main loss is {cause}: it costs {profile.engine} {1 - getattr(profile, factor):.0%} {where}"
     sentences.append(flagged(text, is_disturbed=profile.conditions == "disturbed"))
     if in_full:

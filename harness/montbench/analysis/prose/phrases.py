@@ -6,7 +6,7 @@ from montbench.analysis.frames import Row
 from montbench.analysis.statistics.rank import Ranking
 from montbench.analysis.statistics.ratio import Ratio
 from montbench.base.lists import grouped
-from montbench.base.wording import listed, three_digits
+from montbench.base.wording import listed, three_digits, with_settings
 from montbench.vocabulary.engines import Titles
 
 _MOST_LISTED = 3
@@ -37,8 +37,22 @@ def at_sizes(some: Collection[int], measured: Collection[int]) -> str:
 
 
 def at_point(row: Row) -> str:
-    variant = f" with {row.variant}" if row.variant else ""
-    return f"at {row.bits:,} bits on {row.point.cores_in_words}{variant}"
+    return with_settings(f"at {row.bits:,} bits on {row.point.cores_in_words}", row.variant)
+
+
+def other_settings(row: Row, setting: str) -> str:
+    """Returns the point's variant without that setting."""
+    return " ".join(label for key, label in row.labels.items() if key != setting)
+
+
+def remarks(speedup: Ratio) -> list[str]:
+    """Returns what a table's cell must say about how this was measured."""
+    words = []
+    if speedup.is_disturbed:
+        words.append("disturbed")
+    if speedup.distance and not speedup.distance.is_usual:
+        words.append(speedup.distance.name)
+    return words
 
 
 def flagged(sentence: str, sources: Iterable[str] = (), is_disturbed: bool = False) -> str:
@@ -60,7 +74,7 @@ def within_a_sentence(text: str) -> str:
 
 def _as_sentence(text: str) -> str:
     """A scheme's name keeps its small letter at the start of a sentence."""
-    return text[0].upper() + text[1:] if text.startswith(("the ", "sequential ")) else text
+    return text[0].upper() + text[1:] if text.startswith(("the ", "a ", "one ", "sequential ")) else text
 
 
 def for_a_reader(sentence: str, titles: Titles) -> str:

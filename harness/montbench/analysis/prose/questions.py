@@ -10,7 +10,7 @@ The brief form is for the terminal. The full one, for the report, has the interv
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -101,40 +101,61 @@ def _doubt(peak: Peak) -> str:
     return "its interval is too wide" if peak.speedup.lo else "it has too few launches"
 
 
+def _start_of_gain(sizes: Collection[int], verdicts: dict[int, str]) -> tuple[int, str]:
+    """Returns the size from which the points win, and the words for where they do."""
+    wins = [bits for bits, verdict in verdicts.items() if verdict == "faster"]
+    _, start = crossover(verdicts)
+    if start and start < max(sizes) and len(wins) < len(sizes):
+        where = f"from {start:,} bits"
+    else:
+        start, where = min(wins), at_sizes(wins, sizes)
+    smaller = [bits for bits in sizes if bits < start]
+    if smaller and max(smaller) not in verdicts:
+        where += f", and perhaps at {max(smaller):,}, where the cores were disturbed"
+    return start, where
+
+
+def _further_detail(top: Peak, no_gain: int | None, start: int) -> Iterator[str]:
+    if no_gain and no_gain < start:
+        yield f"At {no_gain:,} bits it surely gains nothing."
+    if top.is_rising:
+        yield "More cores might gain more."
+    elif top.enough.cores < top.row.cores:
+        yield f"There, {top.enough.point.cores_in_words} come within 5% of that."
+
+
 def gains(results: Results, points: pd.DataFrame, subject: str, rival: str, in_full: bool) -> list[str]:
     """Says from which size these points beat their baseline, and by how much. Without a rival, the subject "pays"."""
     by_value = sorted(peaks(results, points, ["bits", "engine"]), key=lambda peak: peak.speedup.value)
-    best = {peak.row.bits: peak for peak in by_value}  # as the answer's table has them
-    verdicts, names_cores = _verdicts(results, points, best), points.cores.nunique() > 1
-    wins = [bits for bits, verdict in verdicts.items() if verdict == "faster"]
+    best = {peak.row.bits: peak for peak in by_value}  # the highest at each size, as the answer's table has them
+    verdicts = _verdicts(results, points, best)
+    wins = [best[bits] for bits in sorted(verdicts) if verdicts[bits] == "faster"]
     beats, beat = (f"beats {rival}", f"beat {rival}") if rival else ("pays", "pay")
-    most = max(best[bits].speedup.value for bits in wins or best)
-    top = best[max(bits for bits in wins or best if best[bits].speedup.value * (TIE if wins else 1) >= most)]
-    highest = _gain(top, names_cores, in_full)
-    if not wins and list(verdicts.values()).count("slower") == len(best):
-        return [f"{subject} does not {beat} {at_sizes(best, best).replace('every', 'any')}.", f"The best is {highest}."]
+
+    def gain(peak: Peak) -> str:
+        return _gain(peak, points.cores.nunique() > 1, in_full)
+
     if not wins:
-        doubt = f"The best is {highest}, but {_doubt(top)}."
+        top = max(best.values(), key=lambda peak: (peak.speedup.value, peak.row.bits))
+        if all(verdicts.get(bits) == "slower" for bits in best):
+            where = at_sizes(best, best).replace("every", "any")
+            return [f"{subject} does not {beat} {where}.", f"The best is {gain(top)}."]
+        doubt = f"The best is {gain(top)}, but {_doubt(top)}."
         return [f"This run cannot tell whether {within_a_sentence(subject)} {beats}.", doubt]
-    no_gain, start = crossover(verdicts)
-    if start and start < max(best) and len(wins) < len(best):
-        where = f"from {start:,} bits"
-    else:
-        start, where = min(wins), at_sizes(wins, best)
-    span = _gain(best[start], names_cores, in_full)
-    if f"{start:,} bits" in where:
+
+    highest = max(peak.speedup.value for peak in wins)
+    top = [peak for peak in wins if peak.speedup.value * TIE >= highest][-1]  # the largest size that ties with it
+    start, where = _start_of_gain(best, verdicts)
+    span = gain(best[start])
+    if f"{start:,} bits" in where and "perhaps" not in where:
         span = span.replace(f"at {start:,} bits", "there")
     if best[start] is not top:
-        span += f", and {highest}"
+        span += f", and {gain(top)}"
     elif len(wins) > 1:  # the highest alone would flatter
-        span += f", and {_gain(best[max(wins)], names_cores, in_full)}"
+        span += f", and {gain(wins[-1])}"
     sentences = [f"{subject} {beats} {where}.", f"The speedup is {span}."]
-    if in_full and no_gain and no_gain < start:
-        sentences.append(f"At {no_gain:,} bits it surely gains nothing.")
-    if in_full and top.is_rising:
-        sentences.append("More cores might gain more.")
-    elif in_full and top.enough.cores < top.row.cores:
-        sentences.append(f"There, {top.enough.point.cores_in_words} come within 5% of that.")
+    if in_full:
+        sentences += _further_detail(top, crossover(verdicts)[0], start)
     return sentences
 
 

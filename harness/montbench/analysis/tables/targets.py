@@ -11,6 +11,7 @@ from montbench.analysis.statistics.rank import groups, rank
 from montbench.analysis.statistics.ratio import Ratio
 from montbench.analysis.tables.cells import IDENTITY, circumstances, identity, with_interval
 from montbench.analysis.tables.summary import gmp_code
+from montbench.base.wording import with_settings
 from montbench.spec.schema import Experiment, Target
 from montbench.vocabulary.engines import SYSTEM_GMP
 
@@ -49,7 +50,7 @@ def _records(results: Results, experiment: Experiment, target: Target, row: Row)
             fastest = rank(results, results.table_with(members), "engine", [])[0].leader
             speed = results.speed(row, over=fastest)
             own_labels = [label for key, label in fastest.labels.items() if key not in row.labels]
-            name = " with ".join(filter(None, [fastest.engine, " ".join(own_labels)]))
+            name = with_settings(fastest.engine, " ".join(own_labels))
         verdict = _verdict(results, target, speed, list(members))
         yield cells | {"against": name} | with_interval("speed", speed) | circumstances(speed) | {"verdict": verdict}
 
