@@ -106,7 +106,7 @@ def test_refusals(runtime, flags, cause):
 
 def test_by_hand_the_workers_take_the_cores_in_hwlocs_order(spied):
     need('"hwloc' in build("64").run("omp", 0, "machine").stdout, "the binaries were built without hwloc")
-    machine = {"HWLOC_SYNTHETIC": "pack:2 core:2 pu:2", "SPY_CPUS": 8}
+    machine = {"HWLOC_SYNTHETIC": "pack:2 core:2 pu:2", "HWLOC_COMPONENTS": "synthetic", "SPY_CPUS": 8}
     for ranks, threads in [(2, 2), (4, 1), (1, 4)]:
         done = spied(ranks, *BRIEF, "--threads-per-rank", threads, **machine)
         assert [worker["cpus"] for worker in json.loads(done.stdout)["workers"]] == [[0], [2], [4], [6]]

@@ -17,7 +17,7 @@ from support.harness import montbench, write_spec
 from support.needs import need
 from support.synthetic import machine
 
-BIG_NODE = {"HWLOC_SYNTHETIC": "pack:2 numa:2 core:32 pu:2"}
+BIG_NODE = {"HWLOC_SYNTHETIC": "pack:2 numa:2 core:32 pu:2", "HWLOC_COMPONENTS": "-gl"}  # as sites set it
 ONE_NODE = 'nodeset="0x1" complete_nodeset="0x1"'
 
 
@@ -187,6 +187,13 @@ def test_part_of_a_node_does_not_pass_for_all(tmp_path):
     where.job_id = "7"
     assert where.label.endswith("4 of 16 cores") and "does not hold whole nodes" in next(machine_caveats(where))
     assert Binder(where).binding(2, "compact").cpus == (4, 5)
+
+
+@pytest.mark.parametrize("mistake", [{"HWLOC_SYNTHETIC": "pack:2 cor"}, {"HWLOC_XMLFILE": "gone.xml"}])
+def test_a_mistaken_machine_is_not_replaced_by_this_one(tmp_path, mistake):
+    need_hwloc()
+    done = montbench("run", write_spec(tmp_path), "--dry-run", cwd=tmp_path, env=mistake)
+    assert done.returncode and "cannot read the topology in HWLOC_SYNTHETIC or HWLOC_XMLFILE" in done.stderr
 
 
 def test_cpus_past_the_limit_are_named(tmp_path):

@@ -130,7 +130,7 @@ def test_a_library_that_the_binary_has_already_is_not_timed_under_anothers_name(
     assert done.returncode == 2 and "would be timed in its place" in done.stderr
 
 
-@pytest.mark.parametrize("example", ["sequential", "parallel", "peer"])
+@pytest.mark.parametrize("example", ["sequential", pytest.param("parallel", marks=pytest.mark.crowded), "peer"])
 def test_the_examples_are_right_in_both_word_sizes(tmp_path, example):
     text = (EXAMPLES / f"{example}.toml").read_text()
     shutil.copy(EXAMPLES / f"{example}.c", tmp_path)

@@ -15,8 +15,6 @@ from support.cases import check, edge_cases
 from support.harness import stand_in
 from support.needs import need_program
 
-pytestmark = pytest.mark.xdist_group("cluster and packages")  # they share slow fixtures
-
 
 @pytest.fixture
 def bare(clone, tmp_path):

@@ -1,6 +1,8 @@
 /* Where workers run: binding them, and what each then sees. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "cli/machine/system.h"
 #include "cli/options.h"
 
@@ -13,7 +15,9 @@ typedef struct worker_place {
 void place_observe(worker_place *place);
 
 static inline status no_topology(const program *self) {
-    return complain(self, STATUS_FAILED, "cannot read this machine's topology with %s", topology_source());
+    bool is_described = getenv("HWLOC_SYNTHETIC") || getenv("HWLOC_XMLFILE");
+    return complain(self, STATUS_FAILED, "%s cannot read the topology %s", topology_source(),
+                    is_described ? "in HWLOC_SYNTHETIC or HWLOC_XMLFILE" : "of this machine");
 }
 
 /* Keeps this process to its share of --cpus, before MPI or a user's engine places any memory or starts any thread. */

@@ -64,7 +64,18 @@ static const char *info_of(hwloc_topology_t tree, const char *name) {
     return value ? value : "";
 }
 
+/* Left to itself, hwloc would describe this machine where these variables hold a mistake, or where the site sets
+ * HWLOC_COMPONENTS. */
+static bool choose_machine(hwloc_topology_t tree) {
+    const char *description = getenv("HWLOC_SYNTHETIC");
+    const char *file = getenv("HWLOC_XMLFILE");
+    if (description && *description) return hwloc_topology_set_synthetic(tree, description) == 0;
+    if (file && *file) return hwloc_topology_set_xml(tree, file) == 0;
+    return true;
+}
+
 static bool read_tree(topology *here, hwloc_topology_t tree) {
+    if (!choose_machine(tree)) return false;
     /* Without this flag, part of a node would pass for all of it. */
     if (hwloc_topology_set_flags(tree, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) || hwloc_topology_load(tree))
         return false;
