@@ -61,10 +61,10 @@ static void convert_and_run_chain(void *argument) {
 }
 
 static bool run_plain_chain(context *ctx, word *r, void *argument) {
-    chain own = *(const chain *)argument;
-    own.ctx = ctx;
-    own.r = r;
-    context_host(ctx, convert_and_run_chain, &own);
+    chain in_context = *(const chain *)argument;
+    in_context.ctx = ctx;
+    in_context.r = r;
+    context_host(ctx, convert_and_run_chain, &in_context);
     return context_ready(ctx);
 }
 

@@ -1,3 +1,4 @@
+/* The mpi_pshs binary. It starts MPI, and gives the shared front end a team of ranks. README.md leads to pSHS. */
 #include <mpi.h>
 #include <stdlib.h>
 
@@ -82,8 +83,8 @@ static status start_threads(const program *self, int threads) {
 }
 
 /* Always a blocking call: ranks may not yet agree on --blocking, and the two kinds of collective do not match. */
-static status worst_status(status own, bool *is_mine) {
-    int mine[2] = {(int)own, 0};
+static status worst_status(status outcome, bool *is_mine) {
+    int mine[2] = {(int)outcome, 0};
     int worst[2] = {0};
     MPI_Comm_rank(MPI_COMM_WORLD, &mine[1]);
     MPI_Allreduce(mine, worst, 1, MPI_2INT, MPI_MAXLOC, MPI_COMM_WORLD);

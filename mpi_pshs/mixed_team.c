@@ -46,17 +46,21 @@ static bool mixed_reserve(team *self) {
 
 static void mixed_send(team *self, channel way, int peer, const word *data, size_t length) {
     mixed *me = mixed_of(self);
-    int to = way == BY_NUMBER ? peer : self->rank + (way == TO_NEXT ? 1 : -1);
-    if (way == FROM_LEADER) team_send(leaders_of(me), way, data, length);
-    if (way == FROM_LEADER ? me->inner->size > 1 : is_inside(me, to))
-        me->inner->transport->send(me->inner, way, peer - me->layout.first, data, length);
-    else if (way != FROM_LEADER)
+    int to = way == BY_NUMBER ? peer : self->rank + ring_step(way);
+    int inner_peer = peer - me->layout.first;
+    if (way == FROM_LEADER) {
+        team_send(leaders_of(me), way, data, length);
+        if (me->inner->size > 1) me->inner->transport->send(me->inner, way, inner_peer, data, length);
+    } else if (is_inside(me, to)) {
+        me->inner->transport->send(me->inner, way, inner_peer, data, length);
+    } else {
         me->wire.base.transport->send(&me->wire.base, way, peer, data, length);
+    }
 }
 
 static void mixed_receive(team *self, channel way, int peer, word *data, size_t length) {
     mixed *me = mixed_of(self);
-    int from = way == BY_NUMBER ? peer : self->rank + (way == TO_NEXT ? -1 : 1);
+    int from = way == BY_NUMBER ? peer : self->rank - ring_step(way);
     if (way == FROM_LEADER && is_first(me)) {
         team_receive(leaders_of(me), way, data, length);
         if (me->inner->size > 1) team_send(me->inner, way, data, length);
@@ -76,9 +80,16 @@ static void mixed_progress(team *self) {
 static void gather_groups(mixed *me, word *all, size_t length) {
     size_t group_words = (size_t)me->layout.widest * length;
     const int *sizes = me->layout.sizes;
-    team_gather(leaders_of(me), sizes ? me->of_all : all, me->of_group, group_words);
-    for (size_t group = 0; sizes && group < (size_t)leaders_of(me)->size; all += (size_t)sizes[group++] * length)
-        words_copy(all, me->of_all + group * group_words, (size_t)sizes[group] * length);
+    if (!sizes) { /* the groups are equal, so their parts leave no gaps */
+        team_gather(leaders_of(me), all, me->of_group, group_words);
+        return;
+    }
+    team_gather(leaders_of(me), me->of_all, me->of_group, group_words);
+    for (size_t group = 0; group < (size_t)leaders_of(me)->size; group++) {
+        size_t words = (size_t)sizes[group] * length;
+        words_copy(all, me->of_all + group * group_words, words);
+        all += words;
+    }
 }
 
 static void mixed_gather_start(team *self, word *all, const word *mine, size_t length) {

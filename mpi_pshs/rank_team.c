@@ -108,14 +108,14 @@ static void rank_send(team *self, channel way, int peer, const word *data, size_
     word *copy = me->outgoing + me->outgoing_used;
     words_copy(copy, data, length);
     me->outgoing_used += length;
-    int to = way == BY_NUMBER ? peer : neighbour(self, way == TO_PREVIOUS ? -1 : 1);
+    int to = way == BY_NUMBER ? peer : neighbour(self, ring_step(way));
     start_send(me, (int)way, to, copy, length * sizeof(word), &me->sends[me->sends_started++]);
     rank_progress(self);
 }
 
 static void rank_receive(team *self, channel way, int peer, word *data, size_t length) {
     rank_team *me = ranks_of(self);
-    int from = way == BY_NUMBER ? peer : neighbour(self, way == TO_PREVIOUS ? 1 : -1);
+    int from = way == BY_NUMBER ? peer : neighbour(self, -ring_step(way));
     if (self->waits_in_runtime && !self->account) { /* a simulator charges for every call */
         MPI_Recv(data, (int)(length * sizeof(word)), MPI_BYTE, from, (int)way, me->comm, MPI_STATUS_IGNORE);
     } else {
@@ -134,11 +134,12 @@ static void rank_end_round(team *self) {
 
 /* Bruck's all-gather, in log2(p) exchanges, each of which doubles the parts that a rank holds. MPI_Iallgather builds a
  * schedule for every call, which costs more than the messages here, and MPI_Allgather cannot yield. */
-static void start_gather_step(rank_team *me, size_t held, size_t length) {
+static void start_gather_step(rank_team *me, size_t gathered_parts, size_t length) {
     const team *self = &me->base;
-    size_t bytes = min_size(held, (size_t)self->size - held) * length * sizeof(word);
-    start_receive(me, GATHER_TAG, neighbour(self, (int)held), me->rotated + held * length, bytes, &me->gather_receive);
-    start_send(me, GATHER_TAG, neighbour(self, -(int)held), me->rotated, bytes, &me->gather_send);
+    size_t bytes = min_size(gathered_parts, (size_t)self->size - gathered_parts) * length * sizeof(word);
+    start_receive(me, GATHER_TAG, neighbour(self, (int)gathered_parts), me->rotated + gathered_parts * length, bytes,
+                  &me->gather_receive);
+    start_send(me, GATHER_TAG, neighbour(self, -(int)gathered_parts), me->rotated, bytes, &me->gather_send);
 }
 
 static void rank_gather_start(team *self, word *all, const word *mine, size_t length) {
@@ -150,8 +151,8 @@ static void rank_gather_start(team *self, word *all, const word *mine, size_t le
 static void rank_gather_finish(team *self, word *all, size_t length) {
     rank_team *me = ranks_of(self);
     size_t p = (size_t)self->size;
-    for (size_t held = 1; held < p; held *= 2) {
-        if (held > 1) start_gather_step(me, held, length);
+    for (size_t gathered_parts = 1; gathered_parts < p; gathered_parts *= 2) {
+        if (gathered_parts > 1) start_gather_step(me, gathered_parts, length);
         await(self, &me->gather_receive, IMBALANCE);
         await(self, &me->gather_send, COMMUNICATING);
     }
@@ -173,7 +174,7 @@ static void rank_exchange(team *self, alltoall *parts, bool is_return) {
     const parted *in = is_return ? &parts->sent : &parts->received;
     for (int sender = 0; sender < self->size; sender++)
         if (!is_beside(me, sender))
-            parts->found[sender] = (char *)parts->received.base + parts->received.starts[sender];
+            parts->arrived[sender] = (char *)parts->received.base + parts->received.starts[sender];
     if (self->waits_in_runtime) {
         MPI_Alltoallv(out->base, out->lengths, out->starts, MPI_BYTE, in->base, in->lengths, in->starts, MPI_BYTE,
                       me->comm);

@@ -137,7 +137,7 @@ static uint64_t staged_allreduce_max(team *self, uint64_t mine) {
 }
 
 static void staged_exchange(team *self, alltoall *parts, bool is_return) {
-    BETWEEN_STRETCHES(messages->exchange(self, parts, is_return), parts->found, (size_t)self->size * sizeof(void *));
+    BETWEEN_STRETCHES(messages->exchange(self, parts, is_return), parts->arrived, (size_t)self->size * sizeof(void *));
     const parted *in = is_return ? &parts->sent : &parts->received;
     for (int t = 0; t < self->size; t++) tape(me, (char *)in->base + in->starts[t], (size_t)in->lengths[t]);
     begin_stretch(me);

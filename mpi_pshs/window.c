@@ -38,7 +38,8 @@ static bool is_refused; /* MPI makes no shared windows here, so it is not asked 
 static pool until_the_end;
 
 rank_team *window_ranks(void) {
-    if (!HAS_WINDOWS || node.base.size) return HAS_WINDOWS ? &node : NULL;
+    if (!HAS_WINDOWS) return NULL;
+    if (node.base.size) return &node;
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm run = MPI_COMM_NULL;
     int rank = 0;
@@ -64,16 +65,21 @@ static bool seems_to_fit(size_t bytes) {
 /* MPICH gives a window that /dev/shm cannot hold, and a store then dies of SIGBUS. A system call only fails. */
 static bool is_backed(char *start, size_t bytes) {
     int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
-    for (ssize_t got = 0; bytes && (got = read(zeros, start, bytes)) > 0; start += got) bytes -= (size_t)got;
+    while (bytes) {
+        ssize_t got = read(zeros, start, bytes);
+        if (got <= 0) break;
+        start += got;
+        bytes -= (size_t)got;
+    }
     close(zeros);
     return !bytes;
 }
 
 /* Gives where this rank's part and the first rank's lie. False on every rank if MPI refuses any, as Open MPI does with
  * some of its one-sided components. */
-static bool ask_for_window(size_t part, MPI_Win *window, char **own, char **first) {
+static bool ask_for_window(size_t part, MPI_Win *window, char **mine, char **first) {
     MPI_Comm_set_errhandler(node.comm, MPI_ERRORS_RETURN);
-    int error = MPI_Win_allocate_shared((MPI_Aint)part, 1, MPI_INFO_NULL, node.comm, (void *)own, window);
+    int error = MPI_Win_allocate_shared((MPI_Aint)part, 1, MPI_INFO_NULL, node.comm, (void *)mine, window);
     MPI_Comm_set_errhandler(node.comm, MPI_ERRORS_ARE_FATAL);
     if (!team_agree(&node.base, error == MPI_SUCCESS)) return false;
 
@@ -92,20 +98,20 @@ static bool ask_for_window(size_t part, MPI_Win *window, char **own, char **firs
 
 static bool add_window(size_t part, size_t whole, block *fresh) {
     MPI_Win *window = &windows[shared.count];
-    char *own = NULL;
+    char *mine = NULL;
     char *first = NULL;
-    if (!ask_for_window(part, window, &own, &first)) {
+    if (!ask_for_window(part, window, &mine, &first)) {
         is_refused = !shared.count;
         return false;
     }
-    if (!team_agree(&node.base, is_backed(own, part))) {
+    if (!team_agree(&node.base, is_backed(mine, part))) {
         MPI_Win_free(window);
         return false;
     }
     MPI_Win_lock_all(MPI_MODE_NOCHECK, *window);
     shared.stretches[shared.count].start = first;
     shared.stretches[shared.count++].bytes = whole;
-    *fresh = (block){own + CACHE_SPAN - (uintptr_t)own % CACHE_SPAN, part - CACHE_SPAN, true, blocks};
+    *fresh = (block){mine + CACHE_SPAN - (uintptr_t)mine % CACHE_SPAN, part - CACHE_SPAN, true, blocks};
     blocks = fresh;
     own_bytes += part;
     return true;
@@ -176,9 +182,9 @@ static void *allocate(pool *memory, size_t bytes) {
 
 void *window_share(size_t bytes) {
     if (!window_ranks() || node.base.size == 1) return NULL;
-    void *own = allocate(&until_the_end, team_leads(&node.base) ? bytes : 0);
+    void *mine = allocate(&until_the_end, team_leads(&node.base) ? bytes : 0);
     *problem = '\0'; /* the caller does without */
-    uint64_t offset = own ? region_offset(&shared, own) : 0;
+    uint64_t offset = mine ? region_offset(&shared, mine) : 0;
     team_broadcast(&node.base, &offset, sizeof offset);
     return offset ? region_at(&shared, offset) : NULL;
 }
@@ -189,9 +195,10 @@ void window_close(void) {
         MPI_Win_unlock_all(windows[i]);
         MPI_Win_free(&windows[i]);
     }
-    for (block *next = NULL; blocks; blocks = next) {
-        next = blocks->next;
+    while (blocks) {
+        block *next = blocks->next;
         free(blocks);
+        blocks = next;
     }
     if (node.base.size) MPI_Comm_free(&node.comm);
 }

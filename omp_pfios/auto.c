@@ -37,11 +37,12 @@ static int threads_that_pay(int most, size_t bits, const thresholds *from) {
 static void time_barriers(team *self, void *argument) {
     enum { TRIES = 4, BARRIERS = 8 };
     uint64_t *quickest = argument;
-    for (int i = 0; i < TRIES && self->size > 1; i++) {
+    if (self->size == 1) return;
+    for (int i = 0; i < TRIES; i++) {
         uint64_t start = clock_ns();
         for (int j = 0; j < BARRIERS; j++) team_barrier(self);
-        uint64_t each = (clock_ns() - start) / BARRIERS;
-        if (team_leads(self) && each < *quickest) *quickest = each;
+        uint64_t barrier_ns = (clock_ns() - start) / BARRIERS;
+        if (team_leads(self) && barrier_ns < *quickest) *quickest = barrier_ns;
     }
 }
 

@@ -1,3 +1,4 @@
+/* The engines that exist only on OpenMP. */
 #include "forking.h"
 
 #define EACH(X) X(pfios_naive) X(pfios_2011) X(auto)

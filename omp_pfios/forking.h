@@ -24,8 +24,8 @@ static inline void maybe_jitter(const context *ctx) {
 
 /* Just before a region. The other threads sleep in OpenMP then, so their accounts are the leader's to touch. */
 static inline void charge_fork(const context *ctx) {
-    for (int thread = 0; ctx->how.team->account && thread < ctx->how.threads; thread++)
-        profile_switch(account_of(ctx, thread), COMMUNICATING);
+    if (!ctx->how.team->account) return;
+    for (int thread = 0; thread < ctx->how.threads; thread++) profile_switch(account_of(ctx, thread), COMMUNICATING);
 }
 
 /* OpenMP's own barrier, since its cost is what these engines are here to show. */

@@ -1,3 +1,4 @@
+/* The omp_pfios binary. It gives the shared front end a team of OpenMP threads. README.md leads to pFIOS. */
 #include <dlfcn.h>
 #include <omp.h>
 #include <stdlib.h>

@@ -45,13 +45,13 @@ static void merge(const pfios_2011 *self) {
     size_t s = self->mod.s;
     dword pending = 0;
     for (size_t start = 0; start < s; start += c) {
-        word *own = self->mod.t + 2 * start;
+        word *partial = self->mod.t + 2 * start;
         bool is_last = start + c == s;
         if (is_last) pending += self->merged[s];
         for (size_t j = 0; j < c; j++) {
-            pending += self->carries[start + j] + own[c + j] + (is_last ? 0 : own[2 * c + j]);
-            own[j] = self->merged[start + j] = (word)pending;
-            own[c + j] = 0;
+            pending += self->carries[start + j] + partial[c + j] + (is_last ? 0 : partial[2 * c + j]);
+            partial[j] = self->merged[start + j] = (word)pending;
+            partial[c + j] = 0;
             pending >>= WORD_BITS;
         }
     }

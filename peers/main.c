@@ -1,3 +1,4 @@
+/* The peers binary. It gives the shared front end GMP and OpenSSL as engines, on one core. */
 #include <gmp.h>
 #include <openssl/crypto.h>
 

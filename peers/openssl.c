@@ -20,9 +20,9 @@ static BIGNUM *to_bignum(BIGNUM *r, number x) { return r ? bignum_of(r, x) : NUL
 static bool from_bignum(const context *ctx, word *r, const BIGNUM *x) { return bignum_to_words(r, ctx->n.length, x); }
 
 static BIGNUM *value_of(const element *a) {
-    handle held;
-    memcpy(&held, a, sizeof held);
-    return held.value;
+    handle stored;
+    memcpy(&stored, a, sizeof stored);
+    return stored.value;
 }
 
 static BIGNUM *destination(const openssl_context *self, element *r) {

@@ -1,3 +1,4 @@
+/* The clocks that every timing reads, in nanoseconds. */
 #pragma once
 
 #include <stdint.h>

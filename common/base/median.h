@@ -1,3 +1,4 @@
+/* The median of a few times. */
 #pragma once
 
 #include <stdint.h>

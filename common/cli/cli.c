@@ -25,9 +25,9 @@ static void run_alone(const program *self, const options *chosen) {
 }
 
 /* A rank may refuse what the others accept, as when its CPU alone lacks a kernel. They must not wait for it. */
-static status agree_to_start(const program *self, status own) {
+static status agree_to_start(const program *self, status mine) {
     bool is_mine = false;
-    status worst = self->worst_status ? self->worst_status(own, &is_mine) : own;
+    status worst = self->worst_status ? self->worst_status(mine, &is_mine) : mine;
     if (worst && is_mine && self->silent) {
         char host[HOST_NAME_BYTES];
         system_host_name(host);

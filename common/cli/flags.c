@@ -64,12 +64,16 @@ status start_options(options *chosen, const program *self, command doing) {
 }
 
 static status start_point(const argument *given) {
-    options *point = given->chosen->next = malloc(sizeof *point);
+    options *point = malloc(sizeof *point);
     need_memory(point != NULL);
+    given->chosen->next = point;
     status outcome = start_options(point, given->program, COMMAND_BENCH);
     point->joins_previous = !strcmp(given->flag->name, "--with");
     return outcome;
 }
+
+/* Returns the member of the options that this flag sets. */
+static void *field_of(const argument *given) { return (char *)given->chosen + given->flag->field; }
 
 static status read_engine(const argument *given) { return select_engine(given->program, given->chosen, given->value); }
 
@@ -77,7 +81,7 @@ static status read_choice(const argument *given) {
     const flag *spec = given->flag;
     size_t index = 0;
     status outcome = choose_name(given->program, spec->name, given->value, spec->choices, (size_t)spec->most, &index);
-    *(unsigned *)((char *)given->chosen + spec->field) = (unsigned)index; /* an enum */
+    *(unsigned *)field_of(given) = (unsigned)index; /* an enum */
     return outcome;
 }
 
@@ -98,7 +102,7 @@ static const char *scan_whole_number(const char *text, uint64_t *value) {
 
 static status read_count(const argument *given) {
     const flag *spec = given->flag;
-    uint64_t *value = (uint64_t *)((char *)given->chosen + spec->field);
+    uint64_t *value = field_of(given);
     const char *end = scan_whole_number(given->value, value);
     if (end && !*end && *value >= spec->least && *value <= spec->most) return STATUS_OK;
     return complain(given->program, STATUS_BAD_INPUT,
@@ -108,7 +112,8 @@ static status read_count(const argument *given) {
 
 static status read_seconds(const argument *given) {
     char *end = NULL;
-    double seconds = *(double *)((char *)given->chosen + given->flag->field) = strtod(given->value, &end);
+    double seconds = strtod(given->value, &end);
+    *(double *)field_of(given) = seconds;
     if (end != given->value && !*end && seconds >= 0 && seconds <= MAX_SECONDS) return STATUS_OK;
     return complain(given->program, STATUS_BAD_INPUT, "%s needs seconds from 0 to %d, such as 0.05, not '%.60s'",
                     given->flag->name, MAX_SECONDS, given->value);
@@ -142,7 +147,7 @@ static status read_cpus(const argument *given) {
 }
 
 static status read_path(const argument *given) {
-    *(const char **)((char *)given->chosen + given->flag->field) = given->value;
+    *(const char **)field_of(given) = given->value;
     return STATUS_OK;
 }
 
@@ -182,7 +187,7 @@ status read_parameters(options *chosen, const program *self) {
 }
 
 static status set_switch(const argument *given) {
-    *(bool *)((char *)given->chosen + given->flag->field) = true;
+    *(bool *)field_of(given) = true;
     return STATUS_OK;
 }
 

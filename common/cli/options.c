@@ -18,7 +18,8 @@ static const char *missing_file(const options *chosen) {
     if (doing & TRANSFORMS && !chosen->key) return "--key is missing";
     if (doing & TRANSFORMS && !chosen->input) return "--in is missing";
     if (doing & WRITERS && !chosen->output) return "--out is missing";
-    return doing & VERIFY && !chosen->signature ? "--signature is missing" : NULL;
+    if (doing & VERIFY && !chosen->signature) return "--signature is missing";
+    return NULL;
 }
 
 static const char *against_threads(const program *self, const options *chosen) {
@@ -53,7 +54,8 @@ static const char *conflict_in(const program *self, const options *chosen) {
     if (chosen->delay_ns && chosen->engine->style == FORKING)
         return "--delay-ns cannot slow this engine, whose threads share memory directly";
     if (against_window(self, chosen)) return against_window(self, chosen);
-    return missing_file(chosen) ? missing_file(chosen) : against_threads(self, chosen);
+    if (missing_file(chosen)) return missing_file(chosen);
+    return against_threads(self, chosen);
 }
 
 status options_parse(options *chosen, const program *self, int argc, char **argv) {
@@ -95,8 +97,9 @@ static status complete_point(options *point, const program *self) {
 }
 
 status options_complete(options *chosen, const program *self) {
+    if (chosen->help || chosen->version) return STATUS_OK;
     uint64_t samples = 0;
-    for (options *point = chosen; point && !chosen->help && !chosen->version; point = point->next) {
+    for (options *point = chosen; point; point = point->next) {
         point->threads_per_rank = chosen->threads_per_rank;
         point->blocking = chosen->blocking;
         if (point->joins_previous && point->samples != samples)

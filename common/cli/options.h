@@ -1,3 +1,4 @@
+/* What the command line asked for. A launch of several points has a list of these, one for each point. */
 #pragma once
 
 #include "cli/program.h"

@@ -11,7 +11,8 @@
 
 static const char *flaw_in_parameters(const mb_parameter *list) {
     enum { LONGEST_NAME = 32 };
-    for (size_t i = 0; list && list[i].name; i++) {
+    if (!list) return NULL;
+    for (size_t i = 0; list[i].name; i++) {
         const char *name = list[i].name;
         size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
         if (i == MB_MOST_PARAMETERS) return "the limit is 16 parameters. Does their list end with {0}?";
@@ -48,8 +49,8 @@ static int binding_rule(void) {
 
 /* Under SimGrid this program is itself a library, whose functions the engine would not find. */
 static void offer_services(void) {
-    Dl_info own;
-    if (dladdr(&montbench_engine, &own)) dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+    Dl_info engines_file;
+    if (dladdr(&montbench_engine, &engines_file)) dlopen(engines_file.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
 static void end_launch(const char *name, const char *problem) {

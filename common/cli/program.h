@@ -41,7 +41,7 @@ typedef struct program {
     char *unsaid;           /* a silent process's last complaint. cli_main provides the room */
 
     /* The worst status of all the team's processes, and whether this is the first that has it. NULL for one process. */
-    status (*worst_status)(status own, bool *is_mine);
+    status (*worst_status)(status mine, bool *is_mine);
 
     /* Adds the versions of the libraries that this binary runs on. */
     void (*describe)(json *out);

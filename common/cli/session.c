@@ -60,7 +60,8 @@ static status run_command(const session *run, const recipe *how, team *workers) 
     const options *chosen = &run->chosen;
     if (chosen->command == COMMAND_EVAL) return run_eval(run->program, chosen, how);
 #ifdef HAVE_CRYPTO
-    return (chosen->command == COMMAND_KEYGEN ? run_rsa_keygen : run_rsa_transform)(run->program, chosen, how, workers);
+    if (chosen->command == COMMAND_KEYGEN) return run_rsa_keygen(run->program, chosen, how, workers);
+    return run_rsa_transform(run->program, chosen, how, workers);
 #else
     if (!team_leads(workers)) return STATUS_BAD_INPUT;
     return complain(run->program, STATUS_BAD_INPUT, "rsa needs libcrypto for its key files, and this build has none");
@@ -80,14 +81,14 @@ static status work_on(const session *run, team *workers) {
 static void work_stage(team *workers, void *argument) {
     session *run = argument;
     pool memory = {0};
-    team *own = session_team(run, &run->chosen, workers, &memory);
-    status outcome = own ? work_on(run, own) : STATUS_FAILED;
+    team *of_command = session_team(run, &run->chosen, workers, &memory);
+    status outcome = of_command ? work_on(run, of_command) : STATUS_FAILED;
     if (team_leads(workers)) {
-        if (!own) complain(run->program, outcome, "%s", run->program->window_problem());
+        if (!of_command) complain(run->program, outcome, "%s", run->program->window_problem());
         run->outcome = outcome;
     }
     team_barrier(workers);
-    team_release(own);
+    team_release(of_command);
     pool_free(&memory);
 }
 

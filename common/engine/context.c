@@ -1,3 +1,4 @@
+/* Opens and closes a context, which is an engine that is prepared for one modulus. */
 #include <assert.h>
 
 #include "engine/engine.h"

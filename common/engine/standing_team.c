@@ -1,3 +1,5 @@
+/* Keeps a team of threads for the whole of a job, since forking for every product would cost more than it gains.
+ * The leader runs the job. The others wait at a barrier for each task that it hands out, and a NULL task ends them. */
 #include "engine/engine.h"
 #include "engine/vector/rounding.h"
 
@@ -20,7 +22,11 @@ static void lead(team *self, const hosting *hosted) {
 
 static void help(team *self, const standing_team *helpers) {
     profile_switch(self->account, COMPUTING);
-    for (team_barrier(self); helpers->task; team_barrier(self)) helpers->task(self, helpers->argument);
+    for (;;) {
+        team_barrier(self);
+        if (!helpers->task) break;
+        helpers->task(self, helpers->argument);
+    }
     profile_switch(self->account, IMBALANCE);
 }
 

@@ -45,18 +45,19 @@ static size_t next_window(number exponent, size_t from, size_t bits) {
     return from;
 }
 
-static void square_and_hand_over(team *self, relay *race) {
-    context *ctx = race->ctx;
-    number exponent = race->exponent;
+static void square_and_hand_over(team *self, relay *job) {
+    context *ctx = job->ctx;
+    number exponent = job->exponent;
     size_t bits = number_bits(exponent);
-    context_import(ctx, race->square, race->base);
+    context_import(ctx, job->square, job->base);
     size_t squarings = 0;
     size_t room = SLOTS;
-    for (size_t count = 0, at = 0; (at = next_window(exponent, at, bits)) < bits; at += 2) {
-        if (count == room) room = await(self, &race->taken, count + 1 - SLOTS) + SLOTS;
-        for (; squarings < at; squarings++) context_square(ctx, race->square, race->square);
-        context_copy(ctx, race->slots[count % SLOTS], race->square);
-        announce(self, &race->handed, ++count);
+    size_t count = 0;
+    for (size_t at = next_window(exponent, 0, bits); at < bits; at = next_window(exponent, at + 2, bits)) {
+        if (count == room) room = await(self, &job->taken, count + 1 - SLOTS) + SLOTS;
+        for (; squarings < at; squarings++) context_square(ctx, job->square, job->square);
+        context_copy(ctx, job->slots[count % SLOTS], job->square);
+        announce(self, &job->handed, ++count);
     }
 }
 
@@ -68,43 +69,50 @@ static void join_buckets(context *ctx, running_product *ones, const running_prod
     running_multiply(ctx, ones, threes->value);
 }
 
-static void take_and_multiply(team *self, relay *race) {
-    number exponent = race->exponent;
+static void take_and_multiply(team *self, relay *job) {
+    number exponent = job->exponent;
     size_t bits = number_bits(exponent);
-    context *ctx = context_open(&race->helpers_recipe, race->n);
+    context *ctx = context_open(&job->helpers_recipe, job->n);
     running_product buckets[2] = {0};
-    for (size_t i = 0; ctx && i < 2; i++) buckets[i].value = context_element(ctx);
+    if (ctx) {
+        buckets[0].value = context_element(ctx);
+        buckets[1].value = context_element(ctx);
+    }
     if (ctx && !ctx->memory.failed) {
-        for (size_t count = 0, at = 0; (at = next_window(exponent, at, bits)) < bits; at += 2) {
-            await(self, &race->handed, count + 1);
-            running_multiply(ctx, &buckets[number_bit(exponent, at + 1)], race->slots[count % SLOTS]);
-            announce(self, &race->taken, ++count);
+        size_t count = 0;
+        for (size_t at = next_window(exponent, 0, bits); at < bits; at = next_window(exponent, at + 2, bits)) {
+            await(self, &job->handed, count + 1);
+            running_multiply(ctx, &buckets[number_bit(exponent, at + 1)], job->slots[count % SLOTS]);
+            announce(self, &job->taken, ++count);
         }
         join_buckets(ctx, &buckets[0], &buckets[1]);
-        context_export(ctx, race->r, buckets[0].value);
-        race->done = true;
+        context_export(ctx, job->r, buckets[0].value);
+        job->done = true;
     } else {
-        announce(self, &race->taken, bits); /* so that the leader never waits for room */
+        announce(self, &job->taken, bits); /* so that the leader never waits for room */
     }
     context_close(ctx);
 }
 
-static void run_leg(team *self, void *argument) {
-    relay *race = argument;
-    (team_leads(self) ? square_and_hand_over : take_and_multiply)(self, race);
+static void run_my_side(team *self, void *argument) {
+    relay *job = argument;
+    if (team_leads(self))
+        square_and_hand_over(self, job);
+    else
+        take_and_multiply(self, job);
     team_barrier(self);
 }
 
 static void start(void *argument) {
-    relay *race = argument;
-    context *ctx = race->ctx;
+    relay *job = argument;
+    context *ctx = job->ctx;
     if (!ctx->helpers.leader) {
-        race->done = power_by_window(ctx, race->r, race->base, race->exponent);
+        job->done = power_by_window(ctx, job->r, job->base, job->exponent);
         return;
     }
-    race->square = context_element(ctx);
-    for (size_t i = 0; i < SLOTS; i++) race->slots[i] = context_element(ctx);
-    if (context_ready(ctx)) standing_team_do(&ctx->helpers, run_leg, race);
+    job->square = context_element(ctx);
+    for (size_t i = 0; i < SLOTS; i++) job->slots[i] = context_element(ctx);
+    if (context_ready(ctx)) standing_team_do(&ctx->helpers, run_my_side, job);
 }
 
 bool spare_thread_pays(const context *ctx, number exponent) {
@@ -117,11 +125,11 @@ bool spare_thread_pays(const context *ctx, number exponent) {
 
 bool power_with_spare_thread(context *ctx, word *r, number base, number exponent) {
     team solo = team_solo();
-    relay race = {.ctx = ctx, .helpers_recipe = ctx->how, .n = ctx->n, .base = base, .exponent = exponent};
-    race.helpers_recipe.team = &solo;
-    race.r = pool_words(&ctx->memory, ctx->n.length);
+    relay job = {.ctx = ctx, .helpers_recipe = ctx->how, .n = ctx->n, .base = base, .exponent = exponent};
+    job.helpers_recipe.team = &solo;
+    job.r = pool_words(&ctx->memory, ctx->n.length);
     if (!context_ready(ctx)) return false;
-    standing_team_host(ctx, 2, start, &race);
-    if (race.done) words_copy(r, race.r, ctx->n.length);
-    return race.done;
+    standing_team_host(ctx, 2, start, &job);
+    if (job.done) words_copy(r, job.r, ctx->n.length);
+    return job.done;
 }

@@ -35,18 +35,18 @@ static run find_run(const euclid *state) {
     unsigned shift = WORD_BITS - bit_length(state->r[0][state->r_length - 1]);
     word x = leading_bits(state->r[0], state->r_length, shift);
     word y = leading_bits(state->r[1], state->r_length, shift);
-    run found = {{{1, 0}, {0, 1}}, 0};
+    run quotients = {{{1, 0}, {0, 1}}, 0};
     while (y) {
         word q = x / y;
         word z = x % y;
-        word first = found.entry[0][0] + q * found.entry[1][0];
-        word second = found.entry[0][1] + q * found.entry[1][1];
-        if (z < second || y - z < (dword)second + found.entry[1][1]) break;
-        found = (run){{{found.entry[1][0], found.entry[1][1]}, {first, second}}, found.steps + 1};
+        word first = quotients.entry[0][0] + q * quotients.entry[1][0];
+        word second = quotients.entry[0][1] + q * quotients.entry[1][1];
+        if (z < second || y - z < (dword)second + quotients.entry[1][1]) break;
+        quotients = (run){{{quotients.entry[1][0], quotients.entry[1][1]}, {first, second}}, quotients.steps + 1};
         x = y;
         y = z;
     }
-    return found;
+    return quotients;
 }
 
 /* r = x*u - y*v, which is known to fit. */
@@ -58,11 +58,11 @@ static void difference_of_products(const euclid *state, word *r, const word *x, 
     state->rows->addmul_1(r, x, u, length);
 }
 
-static void apply_run(euclid *state, const run *found) {
+static void apply_run(euclid *state, const run *quotients) {
     for (unsigned i = 0; i < 2; i++) {
-        unsigned plus = (i + found->steps) % 2;
-        difference_of_products(state, state->spare[i], state->r[plus], found->entry[i][plus], state->r[!plus],
-                               found->entry[i][!plus]);
+        unsigned plus = (i + quotients->steps) % 2;
+        difference_of_products(state, state->spare[i], state->r[plus], quotients->entry[i][plus], state->r[!plus],
+                               quotients->entry[i][!plus]);
     }
     for (unsigned i = 0; i < 2; i++) swap(&state->r[i], &state->spare[i]);
 
@@ -70,11 +70,11 @@ static void apply_run(euclid *state, const run *found) {
     for (unsigned i = 0; i < 2; i++) { /* entries are at most half a word long, so the carry fits one */
         word *t = state->spare[i];
         words_zero(t, length);
-        t[length] =
-            (word)state->rows->addmul_2(t, state->t[0], found->entry[i][0], state->t[1], found->entry[i][1], length);
+        t[length] = (word)state->rows->addmul_2(t, state->t[0], quotients->entry[i][0], state->t[1],
+                                                quotients->entry[i][1], length);
     }
     for (unsigned i = 0; i < 2; i++) swap(&state->t[i], &state->spare[i]);
-    state->t0_negative ^= found->steps % 2;
+    state->t0_negative ^= quotients->steps % 2;
 }
 
 /* Takes one step by long division, for a quotient that the leading bits cannot give. */
@@ -119,9 +119,9 @@ static euclid run_to_the_end(const kernel *rows, number a, number n, word *scrat
     state.t[1][0] = 1;
 
     while (number_of(state.r[1], state.r_length).length) {
-        run found = find_run(&state);
-        if (found.steps)
-            apply_run(&state, &found);
+        run quotients = find_run(&state);
+        if (quotients.steps)
+            apply_run(&state, &quotients);
         else
             divide_step(&state);
         state.r_length = number_of(state.r[0], state.r_length).length;
@@ -132,7 +132,7 @@ static euclid run_to_the_end(const kernel *rows, number a, number n, word *scrat
 
 void number_gcd(const kernel *rows, word *r, number a, number b, word *scratch) {
     bool ordered = number_compare(a, b) <= 0;
-    euclid state = run_to_the_end(rows, ordered ? a : b, ordered ? b : a, scratch);
+    euclid state = ordered ? run_to_the_end(rows, a, b, scratch) : run_to_the_end(rows, b, a, scratch);
     number_store(r, max_size(a.length, b.length), number_of(state.r[0], state.r_length));
 }
 

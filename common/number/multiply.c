@@ -1,3 +1,4 @@
+/* The schoolbook product, for set-up and conversions. The engines have their own. */
 #include "number/number.h"
 
 void number_multiply(const kernel *rows, word *r, number a, number b) {

@@ -15,14 +15,17 @@ typedef struct {
 /* Strikes the candidates that leave `unwanted` when divided by the odd prime p. */
 static void strike(searcher *self, word p, word unwanted) {
     word short_by = (unwanted + p - number_mod_word(number_of(self->x, self->length), p)) % p;
-    for (word i = (short_by + short_by % 2 * p) / 2; i < WINDOW; i += p) self->struck[i] = true;
+    if (short_by % 2) short_by += p; /* the candidates are 2 apart */
+    for (word i = short_by / 2; i < WINDOW; i += p) self->struck[i] = true;
 }
 
 static void sieve(searcher *self) {
     memset(self->struck, 0, sizeof self->struck);
     number x = number_of(self->x, self->length);
-    for (size_t i = 0; i < self->table_count && (x.length != 1 || self->table.at[i] < x.words[0]); i++)
+    for (size_t i = 0; i < self->table_count; i++) {
+        if (x.length == 1 && self->table.at[i] >= x.words[0]) break; /* a prime must not strike itself */
         strike(self, self->table.at[i], 0);
+    }
     if (self->search->exponent) strike(self, self->search->exponent, 1);
 }
 
@@ -33,7 +36,11 @@ static number candidate_at(const searcher *self, size_t index) {
 }
 
 /* A random candidate that is composite almost never passes a round, and the longer it is the less often. */
-static int confirming_rounds(size_t bits) { return bits >= 1536 ? 4 : bits >= 512 ? 8 : 28; }
+static int confirming_rounds(size_t bits) {
+    if (bits >= 1536) return 4;
+    if (bits >= 512) return 8;
+    return 28;
+}
 
 /* Each worker takes a random base of its own. */
 static bool is_confirmed(const searcher *self, size_t index) {
@@ -56,10 +63,14 @@ static size_t search_window(const searcher *self) {
     const word two = 2;
     for (size_t next = 0; next < WINDOW;) {
         size_t mine = WINDOW;
-        for (int dealt = 0; next < WINDOW && dealt < workers->size; next++)
-            if (!self->struck[next] && dealt++ == workers->rank) mine = next;
+        for (int dealt = 0; next < WINDOW && dealt < workers->size; next++) {
+            if (self->struck[next]) continue;
+            if (dealt == workers->rank) mine = next;
+            dealt++;
+        }
         bool passes = mine < WINDOW && miller_rabin(search->alone, candidate_at(self, mine), number_of(&two, 1));
         if (search->progress && team_leads(workers)) search->progress();
+        /* The lowest index that passes is the furthest from the window's end. */
         size_t first = WINDOW - (size_t)team_allreduce_max(workers, passes ? WINDOW - mine : 0);
         if (first == WINDOW) continue;
         if (is_confirmed(self, first)) return first;

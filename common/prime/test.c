@@ -1,3 +1,4 @@
+/* Tests whether a number is prime: first by trial division, and then by rounds of Miller and Rabin. */
 #include "exp/exp.h"
 #include "prime/prime.h"
 
@@ -6,9 +7,9 @@ enum { TRIAL_PRIMES = 171 /* those below 2^10 */, ROUNDS = 40, LONG_ROUNDS = 20,
 void small_primes_make(small_primes *table, size_t count) {
     uint8_t composite[SMALL_PRIME_LIMIT / 16] = {0};            /* a bit for each odd number */
     size_t limit = min_size(SMALL_PRIME_LIMIT, 12 * count + 4); /* the k-th odd prime here is below 12k */
-    for (size_t p = 3, found = 0; found < count; p += 2) {
+    for (size_t p = 3, filled = 0; filled < count; p += 2) {
         if (composite[p / 16] >> p / 2 % 8 & 1) continue;
-        table->at[found++] = (uint16_t)p;
+        table->at[filled++] = (uint16_t)p;
         for (size_t multiple = p * p; multiple < limit; multiple += 2 * p)
             composite[multiple / 16] |= (uint8_t)(1 << multiple / 2 % 8);
     }
@@ -25,6 +26,8 @@ typedef struct {
     bool passes;
 } round_of_test;
 
+/* With n - 1 = odd_part * 2^twos, n passes if base^odd_part is 1, or if it or one of its next twos - 1 squares is -1.
+ */
 static void run_round(void *argument) {
     round_of_test *round = argument;
     context *ctx = round->ctx;

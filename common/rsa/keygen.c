@@ -1,3 +1,4 @@
+/* Makes an RSA key: two primes, and the exponents that follow from them. */
 #include "rsa/rsa.h"
 
 enum { LEAST_DISTANCE_BITS = 100 /* the primes differ within their top 100 bits, as FIPS 186 asks */ };

@@ -4,12 +4,12 @@
 
 void rsa_open(rsa_job *job) {
     const rsa_provider *provider = job->how->engine->rsa;
-    job->own = provider ? provider->open(job->key, job->without_crt) : NULL;
-    need_memory(!provider || job->own);
+    job->engines_key = provider ? provider->open(job->key, job->without_crt) : NULL;
+    need_memory(!provider || job->engines_key);
 }
 
 void rsa_close(rsa_job *job) {
-    if (job->own) job->how->engine->rsa->close(job->own);
+    if (job->engines_key) job->how->engine->rsa->close(job->engines_key);
 }
 
 static team *team_of(const rsa_job *job) { return job->halves ? job->halves : job->how->team; }
@@ -147,7 +147,7 @@ static bool apply_private(const rsa_job *job, word *r, number x) {
 
 bool rsa_apply(const rsa_job *job, bool private_key, word *r, number x) {
     const rsa_key *key = job->key;
-    if (job->own) return job->how->engine->rsa->apply(job->own, private_key, r, key->n.length, x);
+    if (job->engines_key) return job->how->engine->rsa->apply(job->engines_key, private_key, r, key->n.length, x);
     if (private_key) return apply_private(job, r, x);
     need_memory(modular_power(job->how, r, x, key->e, key->n));
     return true;

@@ -23,15 +23,15 @@ typedef struct rsa_job {
     const recipe *how;
     random_source *draw; /* for blinding */
     bool without_crt;
-    team *halves; /* if not NULL, its first two workers take a half each, and `how` is for a team of one */
-    void *own;    /* the key in the form of an engine that brings its own RSA */
+    team *halves;      /* if not NULL, its first two workers take a half each, and `how` is for a team of one */
+    void *engines_key; /* the key in the form of an engine that brings its own RSA */
 } rsa_job;
 
 /* What such an engine provides. */
 typedef struct rsa_provider {
     void *(*open)(const rsa_key *key, bool without_crt);
-    bool (*apply)(void *own, bool private_key, word *r, size_t length, number x);
-    void (*close)(void *own);
+    bool (*apply)(void *engines_key, bool private_key, word *r, size_t length, number x);
+    void (*close)(void *engines_key);
     const char *(*refusal)(size_t n_bits, size_t e_bits);
 } rsa_provider;
 

@@ -29,6 +29,8 @@ struct team_state {
     outbox boxes[]; /* in a region, a buffer for broadcasts follows them */
 };
 
+#define ONE_OBJECTION ((uint64_t)1 << 32)
+
 enum { BROADCAST_BYTES = 16384 };
 
 /* A worker's messages by number share one stream. Each starts with these words, so that others can skip it. */
@@ -109,10 +111,12 @@ static bool member_reserve(team *self) {
     for (int way = 0; way < CHANNEL_COUNT; way++) total += in_whole_spans(stream_words(self, way));
     word *next = region_allocate(me->within, &me->memory, total * sizeof(word));
     if (!next) return false;
-    for (int way = 0; way < CHANNEL_COUNT; next += in_whole_spans(stream_words(self, way++)))
+    for (int way = 0; way < CHANNEL_COUNT; way++) {
         box->stream[way] = region_offset(me->within, next);
-    for (int i = 0; i < 2; i++, next += contribution_words(self))
-        box->contribution[i] = region_offset(me->within, next);
+        next += in_whole_spans(stream_words(self, way));
+    }
+    box->contribution[0] = region_offset(me->within, next);
+    box->contribution[1] = region_offset(me->within, next + contribution_words(self));
     if (self->reserved.numbered) me->scanned = pool_bytes(&me->memory, (size_t)self->size * sizeof *me->scanned);
     return !me->memory.failed && stream_words(self, BY_NUMBER) <= UINT32_MAX;
 }
@@ -131,15 +135,20 @@ static void send_by_number(member *me, int peer, const word *data, size_t length
     announce(&box->sent[BY_NUMBER], start_of_round(me) + *position);
 }
 
+/* Says whether a worker has sent more by number in this round than has been scanned. */
+static bool has_sent_more(const member *me, outbox *box, uint64_t scanned) {
+    uint64_t sent = atomic_load_explicit(&box->sent[BY_NUMBER].value, memory_order_acquire);
+    return sent >> 32 == me->round && sent > scanned;
+}
+
+/* Skips the peer's messages to other workers, up to the next one for this worker. */
 static void receive_by_number(member *me, int peer, word *data, size_t length) {
     outbox *box = &me->shared->boxes[peer];
     uint64_t *scanned = &me->scanned[peer];
     if (*scanned >> 32 != me->round) *scanned = start_of_round(me);
     for (bool is_mine = false; !is_mine;) {
         waiter wait = waiter_for(me->base.account, WAITING);
-        for (uint64_t sent = 0; sent = atomic_load_explicit(&box->sent[BY_NUMBER].value, memory_order_acquire),
-                      sent >> 32 != me->round || sent <= *scanned;)
-            pause_for(&me->base, &wait);
+        while (!has_sent_more(me, box, *scanned)) pause_for(&me->base, &wait);
         waiter_done(&wait);
         const word *message = words_at(me, box->stream[BY_NUMBER]) + (uint32_t)*scanned;
         *scanned += HEADER_WORDS + message[LENGTH];
@@ -205,27 +214,32 @@ static void member_gather_start(team *self, word *all, const word *mine, size_t 
 static void member_gather_finish(team *self, word *all, size_t length) {
     member *me = (member *)self;
     for (int step = 1; step < self->size; step++) {
-        int other = self->rank + step - (self->rank + step < self->size ? 0 : self->size);
+        int other = self->rank + step;
+        if (other >= self->size) other -= self->size; /* which is quicker than a division */
         const line *theirs = contribution_of(me, other, me->gathers);
         waiter wait = waiter_for(self->account, IMBALANCE);
-        for (size_t done = 0;
-             (done = lines_read(all + (size_t)other * length, length, done, theirs, me->gathers)) < length;)
+        size_t done = 0;
+        for (;;) {
+            done = lines_read(all + (size_t)other * length, length, done, theirs, me->gathers);
+            if (done >= length) break;
             pause_for(self, &wait);
+        }
         waiter_done(&wait);
     }
     fetch_for_writing(contribution_of(me, self->rank, me->gathers + 1)->words, lines_for(length) * LINE_WORDS);
     member_end_round(self);
 }
 
+/* This is a barrier too. Each worker adds its ballot to one counter, and the last to arrive announces the verdict. */
 static bool member_agree(team *self, bool vote) {
     member *me = (member *)self;
     team_state *shared = me->shared;
     uint64_t decided = 2 * ++me->votes;
-    uint64_t ballot = 1 + ((uint64_t)!vote << 32);
+    uint64_t ballot = vote ? 1 : 1 + ONE_OBJECTION;
     uint64_t tally = atomic_fetch_add_explicit(&shared->arrivals.value, ballot, memory_order_acq_rel) + ballot;
     if ((uint32_t)tally == (uint32_t)self->size) {
         atomic_store_explicit(&shared->arrivals.value, 0, memory_order_relaxed);
-        announce(&shared->verdict, decided + !(tally >> 32));
+        announce(&shared->verdict, tally < ONE_OBJECTION ? decided + 1 : decided);
     }
     return await(self, &shared->verdict, decided, WAITING) % 2;
 }
@@ -236,9 +250,14 @@ static void member_broadcast(team *self, void *data, size_t bytes) {
     size_t most = me->within ? BROADCAST_BYTES : bytes; /* only threads can read the leader's own copy */
     for (size_t done = 0; done < bytes; done += most) {
         size_t piece = min_size(most, bytes - done);
-        if (team_leads(self))
-            shared->announced = region_offset(
-                me->within, me->within ? memcpy(shared->boxes + self->size, (char *)data + done, piece) : data);
+        if (team_leads(self)) {
+            void *source = data;
+            if (me->within) {
+                source = shared->boxes + self->size;
+                memcpy(source, (char *)data + done, piece);
+            }
+            shared->announced = region_offset(me->within, source);
+        }
         member_agree(self, true);
         if (!team_leads(self)) memcpy((char *)data + done, region_at(me->within, shared->announced), piece);
         member_agree(self, true);
@@ -263,14 +282,14 @@ static void member_exchange(team *self, alltoall *parts, bool is_return) {
     }
     outbox *boxes = me->shared->boxes;
     size_t turn = ++me->alltoalls % 2;
-    _Atomic uint64_t *own = &boxes[self->rank].exposed[turn].value;
+    _Atomic uint64_t *published = &boxes[self->rank].exposed[turn].value;
     uint64_t offset = region_offset(me->within, parts->sent.base);
-    if (*own != offset) *own = offset; /* a needless write would cost its readers a miss */
+    if (*published != offset) *published = offset; /* a needless write would cost its readers a miss */
     member_agree(self, true);
     for (int sender = 0; sender < self->size; sender++) {
         int number = me->first + sender;
         if (sender != self->rank && parts->received.lengths[number])
-            parts->found[number] =
+            parts->arrived[number] =
                 (char *)region_at(me->within, boxes[sender].exposed[turn].value) + parts->origins[number];
     }
 }

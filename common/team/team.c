@@ -45,14 +45,20 @@ static void send_words(team *self, channel way, int peer, const word *data, size
     assert(self->size > 1 && length);
     activity before = enter_transport(self);
     note_send(self, before, (int)way, peer, length * sizeof *data);
-    (self->delay ? delay_send : self->transport->send)(self, way, peer, data, length);
+    if (self->delay)
+        delay_send(self, way, peer, data, length);
+    else
+        self->transport->send(self, way, peer, data, length);
     profile_switch(self->account, before);
 }
 
 static void receive_words(team *self, channel way, int peer, word *data, size_t length) {
     assert(self->size > 1 && length);
     activity before = enter_transport(self);
-    (self->delay ? delay_receive : self->transport->receive)(self, way, peer, data, length);
+    if (self->delay)
+        delay_receive(self, way, peer, data, length);
+    else
+        self->transport->receive(self, way, peer, data, length);
     profile_switch(self->account, before);
     note_receive(self, before, (int)way, peer, 1, length * sizeof *data);
 }
@@ -145,8 +151,8 @@ bool team_alltoall(team *self, void *in, const void *out, size_t block_bytes) {
 }
 
 void *team_allocate(team *self, pool *memory, size_t bytes) {
-    return self->size > 1 && self->transport->allocate ? self->transport->allocate(self, memory, bytes)
-                                                       : pool_huge_bytes(memory, bytes);
+    if (self->size > 1 && self->transport->allocate) return self->transport->allocate(self, memory, bytes);
+    return pool_huge_bytes(memory, bytes);
 }
 
 void team_gather_start(team *self, word *all, const word *mine, size_t length) {
@@ -159,15 +165,20 @@ void team_gather_start(team *self, word *all, const word *mine, size_t length) {
     self->gathering.length = length;
     activity before = enter_transport(self);
     note_send(self, before, BY_COLLECTIVE, 0, length * sizeof *mine);
-    (self->delay ? delay_gather_start : self->transport->gather_start)(self, all, mine, length);
+    if (self->delay)
+        delay_gather_start(self, all, mine, length);
+    else
+        self->transport->gather_start(self, all, mine, length);
     profile_switch(self->account, before);
 }
 
 void team_gather_finish(team *self) {
     if (self->size == 1) return;
     activity before = enter_transport(self);
-    (self->delay ? delay_gather_finish : self->transport->gather_finish)(self, self->gathering.all,
-                                                                         self->gathering.length);
+    if (self->delay)
+        delay_gather_finish(self, self->gathering.all, self->gathering.length);
+    else
+        self->transport->gather_finish(self, self->gathering.all, self->gathering.length);
     profile_switch(self->account, before);
     size_t others = (size_t)self->size - 1;
     note_receive(self, before, BY_COLLECTIVE, 0, self->means == THROUGH_MESSAGES ? self->hops.collective : others,
@@ -198,7 +209,7 @@ static void exchange(team *self, alltoall *parts, bool is_return) {
 }
 
 void team_alltoall_start(team *self, alltoall *parts) {
-    parts->found[self->rank] = (char *)parts->sent.base + parts->sent.starts[self->rank];
+    parts->arrived[self->rank] = (char *)parts->sent.base + parts->sent.starts[self->rank];
     exchange(self, parts, false);
 }
 

@@ -16,9 +16,12 @@ typedef enum {
     TO_NEXT,     /* worker t to worker t+1 mod p */
     TO_PREVIOUS, /* worker t to worker t-1 mod p */
     FROM_LEADER, /* worker 0 to all others: read in place in shared memory, and otherwise passed along the ring */
-    BY_NUMBER,
+    BY_NUMBER,   /* any worker to another that it names */
     CHANNEL_COUNT
 } channel;
+
+/* Returns the way in which a channel's messages go round the ring. */
+static inline int ring_step(channel way) { return way == TO_PREVIOUS ? -1 : 1; }
 
 /* An array in p parts. Part t has lengths[t] bytes, from byte starts[t]. */
 typedef struct parted {
@@ -32,7 +35,7 @@ typedef struct alltoall {
     parted sent;     /* its base is from team_allocate */
     parted received; /* room, for a transport that must copy */
     int *origins;    /* by sender: the start that it has for this worker */
-    void **found;    /* by sender: where team_alltoall_start has put its part */
+    void **arrived;  /* by sender: where team_alltoall_start has put its part */
 } alltoall;
 
 /* The most words of one worker in a round. */
@@ -134,7 +137,7 @@ bool team_alltoall(team *self, void *in, const void *out, size_t block_bytes);
 /* Returns zeroed memory that an all-to-all can send from, or NULL if this worker lacks it. */
 void *team_allocate(team *self, pool *memory, size_t bytes);
 
-/* Fills parts->found. In shared memory a receiver works on the sender's own array. So until every worker has made its
+/* Fills parts->arrived. In shared memory a receiver works on the sender's own array. So until every worker has made its
  * next collective call, a sender must leave its parts alone. Needs no reservation. */
 void team_alltoall_start(team *self, alltoall *parts);
 

@@ -33,7 +33,8 @@ static inline void trace_add(trace *log, event happened) {
 
 /* 0 for NULL, and for any name after the first MOST_PHASES. */
 static inline uint16_t trace_phase_number(trace *log, const char *name) {
-    for (uint16_t i = 0; name && *name && i < MOST_PHASES; i++) {
+    if (!name || !*name) return 0;
+    for (int i = 0; i < MOST_PHASES; i++) {
         if (!log->phases[i][0]) memcpy(log->phases[i], name, strnlen(name, PHASE_BYTES - 1));
         if (!strncmp(log->phases[i], name, PHASE_BYTES - 1)) return (uint16_t)(i + 1);
     }

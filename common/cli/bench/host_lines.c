@@ -39,35 +39,36 @@ static place *place_of(const host_lines *self, const team *workers, int distance
 
 /* Each worker marks its own place. Only those on its host see the mark. */
 host_lines host_lines_join(struct host_memory *shared, team *workers) {
-    host_lines own = {.shared = shared};
-    if (shared) place_of(&own, workers, 0)->is_here.value = 1;
+    host_lines joined = {.shared = shared};
+    if (shared) place_of(&joined, workers, 0)->is_here.value = 1;
     team_barrier(workers);
-    if (!shared) return own;
-    place *others[] = {&shared->places[0], place_of(&own, workers, -1), place_of(&own, workers, 1)};
-    own.sees_leader = others[0]->is_here.value;
-    own.sees_previous = others[1]->is_here.value;
-    own.sees_next = others[2]->is_here.value;
-    return own;
+    if (!shared) return joined;
+    joined.sees_leader = shared->places[0].is_here.value;
+    joined.sees_previous = place_of(&joined, workers, -1)->is_here.value;
+    joined.sees_next = place_of(&joined, workers, 1)->is_here.value;
+    return joined;
 }
 
 static void await_ping(line *passed, uint32_t hops) {
     waiter wait = waiter_for(NULL, WAITING);
     while (atomic_load_explicit(&passed->value, memory_order_acquire) != hops) waiter_pause(&wait);
     uint64_t planted = delay_planted_ns();
-    for (uint64_t due = planted ? clock_ns() + planted : 0; due && clock_ns() < due;) {}
+    if (!planted) return;
+    uint64_t due = clock_ns() + planted;
+    while (clock_ns() < due) {}
 }
 
 static void ping(line *passed, uint32_t hops) { atomic_store_explicit(&passed->value, hops, memory_order_release); }
 
 /* A ping-pong test. Returns the time of one hop, at the median over the lines. The first trip of each is not timed,
  * since the partner may be late. */
-static uint32_t time_round_trips(place *own, uint32_t first) {
+static uint32_t time_round_trips(place *mine, uint32_t first) {
     uint64_t ns[LINES];
     for (size_t i = 0; i < LINES; i++) {
         uint64_t start = 0;
         for (uint32_t hop = 0; hop < HOPS; hop += 2) {
-            ping(&own->pings[i], first + hop + 1);
-            await_ping(&own->pings[i], first + hop + 2);
+            ping(&mine->pings[i], first + hop + 1);
+            await_ping(&mine->pings[i], first + hop + 2);
             if (!hop) start = clock_ns();
         }
         ns[i] = (clock_ns() - start) / (HOPS - 2) + 1;

@@ -63,7 +63,8 @@ static void spend(schedule *self, group *turn, uint64_t ns) {
 
 static void keep(const schedule *self, group *turn, size_t slot, uint64_t disturbance) {
     turn->disturbances[slot] = disturbance;
-    for (point *timed = turn->first; timed < turn->first + turn->count && !self->base.run->program->silent; timed++) {
+    if (self->base.run->program->silent) return; /* only the leader's process has the samples */
+    for (point *timed = turn->first; timed < turn->first + turn->count; timed++) {
         if (timed->status != POINT_OK) continue;
         sample kept = timed->samples[slot];
         timed->samples[slot] = *newest_sample(timed);
@@ -138,8 +139,8 @@ static void start_watching(team *workers, void *argument) {
     schedule *self = argument;
     const options *chosen = &self->base.run->chosen;
     self->base.lines[workers->thread] = host_lines_join(self->shared, workers);
-    watch *own = &self->base.watches[workers->thread];
-    uint64_t wait_budget_ns = watch_open(own, workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
+    watch *my_watch = &self->base.watches[workers->thread];
+    uint64_t wait_budget_ns = watch_open(my_watch, workers, chosen->watched, (uint64_t)(chosen->wait_budget * 1e9));
     uint64_t random = team_allreduce_max(workers, clock_ns());
     if (workers->thread) return;
     self->base.wait_budget_ns = wait_budget_ns;

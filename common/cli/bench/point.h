@@ -90,11 +90,12 @@ void point_close(const launch *within, point *self);
 
 /* Runs one worker's side of a timing, which starts at a barrier. It fills `accounts` of its accounts, and returns the
  * slowest worker's ns. */
-uint64_t part_time(part *own, uint64_t iterations, size_t accounts);
+uint64_t part_time(part *mine, uint64_t iterations, size_t accounts);
 
 /* Returns how many profiles a worker keeps. */
 static inline size_t accounts_kept(const point *self) {
-    return !self->chosen->profile ? 0 : self->forks ? (size_t)self->parts->job.how.threads : 1;
+    if (!self->chosen->profile) return 0;
+    return self->forks ? (size_t)self->parts->job.how.threads : 1;
 }
 
 static inline sample *newest_sample(const point *self) { return &self->samples[self->chosen->samples]; }

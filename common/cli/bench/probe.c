@@ -107,8 +107,8 @@ void probe_team(team *workers, isa ceiling, double *parameters_ns) {
 
 static void read_pairs(team *workers, void *argument) {
     const launch *within = argument;
-    uint32_t *own = within->points->pairs_ns + (size_t)workers->rank * (size_t)workers->size;
-    pair_latencies(&within->lines[workers->thread], workers, own);
+    uint32_t *my_row = within->points->pairs_ns + (size_t)workers->rank * (size_t)workers->size;
+    pair_latencies(&within->lines[workers->thread], workers, my_row);
 }
 
 void probe_pairs(launch *within) {

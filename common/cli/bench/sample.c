@@ -169,11 +169,11 @@ static void on_every_core(sampler *self, void (*step)(sampler *self)) {
 
 /* The record has room for one result, so every worker's result, in every sample, must equal it. */
 static void check_result(sampler *self) {
-    part *own = part_of(self);
-    uint64_t result = workload_result(&own->job);
-    if (!own->has_result) own->result = team_allreduce_max(own->workers, result);
-    own->has_result = true;
-    if (!team_agree(own->workers, result == own->result && !own->job.failed_its_check))
+    part *mine = part_of(self);
+    uint64_t result = workload_result(&mine->job);
+    if (!mine->has_result) mine->result = team_allreduce_max(mine->workers, result);
+    mine->has_result = true;
+    if (!team_agree(mine->workers, result == mine->result && !mine->job.failed_its_check))
         self->result.outcome = WAS_WRONG;
 }
 
@@ -205,12 +205,12 @@ static void run_trials(sampler *self) {
 }
 
 static void gather_accounts(sampler *self) {
-    part *own = part_of(self);
+    part *mine = part_of(self);
     size_t bytes = accounts_kept(self->timed) * sizeof(profile);
     pool memory = {0};
-    const profile *all = gather_records(own->workers, own->accounts, bytes, &memory);
+    const profile *all = gather_records(mine->workers, mine->accounts, bytes, &memory);
     if (team_leads(self->workers))
-        memcpy(newest_sample(self->timed)->accounts, all, bytes * (size_t)own->workers->size);
+        memcpy(newest_sample(self->timed)->accounts, all, bytes * (size_t)mine->workers->size);
     pool_free(&memory);
 }
 

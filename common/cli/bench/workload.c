@@ -13,7 +13,10 @@ static void open_chain(workload *job) {
     job->b = context_element(ctx);
     job->x = context_element(ctx);
     /* Converting A and the answer would cost a long operand more than the sample itself. */
-    (ctx->how.engine->takes_plain_factor ? plain_import : context_import)(ctx, job->a, job->given.x);
+    if (ctx->how.engine->takes_plain_factor)
+        plain_import(ctx, job->a, job->given.x);
+    else
+        context_import(ctx, job->a, job->given.x);
     context_import(ctx, job->b, job->given.y);
     job->report = ctx->report;
     need_memory(context_ready(ctx));
@@ -47,9 +50,11 @@ static void open_rsa(workload *job, pool *memory) {
     job->given.x = number_of(block, job->answer_length);
     job->rsa = rsa_job_for(chosen, &job->key, &job->how, job->workers);
     bool by_halves = uses_private_key(chosen) && !chosen->no_crt;
-    number exponent = by_halves ? job->key.dp : (uses_private_key(chosen) ? job->key.d : job->key.e);
     rsa_open(&job->rsa);
-    warm_up(job, by_halves ? job->key.p : job->key.n, exponent);
+    if (by_halves)
+        warm_up(job, job->key.p, job->key.dp);
+    else
+        warm_up(job, job->key.n, uses_private_key(chosen) ? job->key.d : job->key.e);
     if (chosen->split == SPLIT_BLOCKS) job->report.workers_used = job->workers->size;
     if (chosen->split == SPLIT_HALVES && by_halves && job->workers->size > 1) job->report.workers_used = 2;
 }
@@ -102,13 +107,17 @@ __attribute__((noinline)) void workload_run(workload *job, uint64_t iterations) 
 }
 
 uint64_t workload_result(workload *job) {
-    if (job->chosen->op == OP_MUL)
-        (job->ctx->how.engine->takes_plain_factor ? plain_export : context_export)(job->ctx, job->answer, job->x);
-    uint64_t own = digest_of(number_of(job->answer, job->answer_length));
-    if (!is_rsa_operation(job->chosen->op) || job->chosen->split != SPLIT_BLOCKS) return own;
-    uint64_t sum = 0;
+    if (job->chosen->op == OP_MUL) {
+        if (job->ctx->how.engine->takes_plain_factor)
+            plain_export(job->ctx, job->answer, job->x);
+        else
+            context_export(job->ctx, job->answer, job->x);
+    }
+    uint64_t digest = digest_of(number_of(job->answer, job->answer_length));
+    if (!is_rsa_operation(job->chosen->op) || job->chosen->split != SPLIT_BLOCKS) return digest;
+    uint64_t sum = 0; /* each worker had a block of its own, so their digests are added up */
     for (int t = 0; t < job->workers->size; t++)
-        sum = (sum + team_allreduce_max(job->workers, t == job->workers->rank ? own : 0)) % DIGEST_MODULUS;
+        sum = (sum + team_allreduce_max(job->workers, t == job->workers->rank ? digest : 0)) % DIGEST_MODULUS;
     return sum;
 }
 

@@ -1,3 +1,4 @@
+/* The eval command. The leader reads each line and prints its answer, and the whole team computes it. */
 #include <errno.h>
 
 #include "cli/commands/commands.h"
@@ -18,7 +19,8 @@ static question share_question(team *workers, parser *lines) {
         }
     }
     team_broadcast(workers, &asked, sizeof asked);
-    for (size_t i = 0; i < MAX_OPERANDS && asked.kind < ASK_NOTHING; i++)
+    if (asked.kind == ASK_NOTHING || asked.kind == ASK_BADLY) return asked;
+    for (size_t i = 0; i < MAX_OPERANDS; i++)
         team_broadcast(workers, lines->operands[i], asked.lengths[i] * sizeof(word));
     return asked;
 }

@@ -36,17 +36,17 @@ static double time_word_product(void) {
     return (double)median_of(ns, LOOPS) / (2.0 * LENGTH * ROWS);
 }
 
-static bool observe_host(host *own) {
-    const topology *here = &own->layout;
-    if (!topology_load(&own->layout)) return false;
-    place_observe(&own->place);
-    uname(&own->system);
-    system_governor(own->governor, sizeof own->governor, here->count ? here->cpus[0].number : 0);
-    system_read_line(own->boot_id, sizeof own->boot_id, "/proc/sys/kernel/random/boot_id");
-    getloadavg(&own->load, 1);
-    own->quota = system_cpu_quota("");
-    own->word_product_ns = time_word_product();
-    for (isa set = 0; set < ISA_COUNT; set++) own->has_isa[set] = isa_available(set);
+static bool observe_host(host *this_host) {
+    const topology *here = &this_host->layout;
+    if (!topology_load(&this_host->layout)) return false;
+    place_observe(&this_host->place);
+    uname(&this_host->system);
+    system_governor(this_host->governor, sizeof this_host->governor, here->count ? here->cpus[0].number : 0);
+    system_read_line(this_host->boot_id, sizeof this_host->boot_id, "/proc/sys/kernel/random/boot_id");
+    getloadavg(&this_host->load, 1);
+    this_host->quota = system_cpu_quota("");
+    this_host->word_product_ns = time_word_product();
+    for (isa set = 0; set < ISA_COUNT; set++) this_host->has_isa[set] = isa_available(set);
     return true;
 }
 
@@ -140,9 +140,9 @@ static bool print_machine(const program *self, const options *chosen, const host
 
 status run_machine(const program *self, const options *chosen, team *workers) {
     pool memory = {0};
-    host *own = pool_bytes(&memory, sizeof *own);
-    status outcome = team_agree(workers, observe_host(own)) ? STATUS_OK : no_topology(self);
-    const host *hosts = gather_records(workers, own, sizeof *own, &memory);
+    host *this_host = pool_bytes(&memory, sizeof *this_host);
+    status outcome = team_agree(workers, observe_host(this_host)) ? STATUS_OK : no_topology(self);
+    const host *hosts = gather_records(workers, this_host, sizeof *this_host, &memory);
     if (!outcome && team_leads(workers) && !print_machine(self, chosen, hosts, workers->size))
         outcome = cannot_print(self);
     pool_free(&memory);

@@ -20,23 +20,24 @@ void place_process(const program *self, const options *chosen) {
     int local_rank = self->start_processes ? system_local_rank() : 0;
     if (!chosen->cpu_count || local_rank < 0) return;
     size_t threads = self->start_processes ? (size_t)threads_in_rank(chosen) : (size_t)chosen->threads;
-    cpu_mask own = mask_of(chosen, (size_t)local_rank * threads, threads ? threads : chosen->cpu_count);
-    system_bind_all(&own);
+    cpu_mask mask = mask_of(chosen, (size_t)local_rank * threads, threads ? threads : chosen->cpu_count);
+    system_bind_all(&mask);
 }
 
 bool place_holds_process(const options *chosen) {
+    if (!chosen->cpu_count) return true;
     cpu_mask allowed = mask_of(chosen, 0, chosen->cpu_count);
     cpu_mask used;
     system_affinity_of_all(&used);
-    for (size_t i = 0; i < COUNT_OF(used.bits) && chosen->cpu_count; i++)
+    for (size_t i = 0; i < COUNT_OF(used.bits); i++)
         if (used.bits[i] & ~allowed.bits[i]) return false;
     return true;
 }
 
 worker_place *place_gather(team *workers, pool *memory) {
-    worker_place own;
-    place_observe(&own);
-    return gather_records(workers, &own, sizeof own, memory);
+    worker_place mine;
+    place_observe(&mine);
+    return gather_records(workers, &mine, sizeof mine, memory);
 }
 
 /* Lists one CPU of each core that the mask touches, in hwloc's order. Returns how many. */
@@ -52,10 +53,10 @@ static int one_cpu_a_core(const topology *here, const cpu_mask *mask, int *cpus)
 }
 
 int usable_core_count(const topology *here, const cpu_mask *within) {
-    cpu_mask own;
-    system_affinity(&own);
+    cpu_mask affinity;
+    system_affinity(&affinity);
     int cpus[MAX_CPUS];
-    int count = one_cpu_a_core(here, within ? within : &own, cpus);
+    int count = one_cpu_a_core(here, within ? within : &affinity, cpus);
     double quota = system_cpu_quota("");
     if (quota > 0 && quota < count) count = (int)quota;
     return count ? count : 1;
@@ -105,8 +106,9 @@ static status bind_by_default(const program *self, topology *here, team *workers
 
     size_t most = (size_t)team_allreduce_max(workers, (uint64_t)host.count);
     int *choices = pool_bytes(memory, most * sizeof *choices);
-    for (int t = 0, filled = 0; chooses && t < workers->size; t++)
-        if (same_host(&places[t], &places[host.first])) choices[filled++] = default_cpu(t, here, workers, places);
+    if (chooses)
+        for (int t = 0, filled = 0; t < workers->size; t++)
+            if (same_host(&places[t], &places[host.first])) choices[filled++] = default_cpu(t, here, workers, places);
     const int *all = gather_records(workers, choices, most * sizeof *choices, memory);
 
     int cpu = all[(size_t)host.first * most + (size_t)host.my_index];

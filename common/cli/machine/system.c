@@ -20,10 +20,10 @@ bool system_read_line(char *text, size_t size, const char *format, ...) {
     vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
     FILE *file = fopen(path, "r");
-    bool found = file && fgets(text, (int)size, file);
-    text[found ? strcspn(text, "\n") : 0] = '\0';
+    bool is_read = file && fgets(text, (int)size, file);
+    text[is_read ? strcspn(text, "\n") : 0] = '\0';
     if (file) fclose(file);
-    return found;
+    return is_read;
 }
 
 void system_read_field(char *text, size_t size, const char *path, const char *name) {

@@ -1,3 +1,4 @@
+/* Reads the machine's cores, caches and sockets with hwloc. */
 #include "cli/machine/topology.h"
 
 #ifdef HAVE_HWLOC
@@ -28,10 +29,10 @@ static bool is_like_the_grade_below(hwloc_topology_t tree, unsigned grade) {
     const double widest_step = 1.1;
     bool is_known = false;
     for (size_t i = 0; i < COUNT_OF(speeds); i++) {
-        double own = strtod(fact_of_grade(tree, grade, speeds[i]), NULL);
+        double speed = strtod(fact_of_grade(tree, grade, speeds[i]), NULL);
         double below = strtod(fact_of_grade(tree, grade - 1, speeds[i]), NULL);
-        if (own > widest_step * below || below > widest_step * own) return false;
-        is_known |= own > 0;
+        if (speed > widest_step * below || below > widest_step * speed) return false;
+        is_known |= speed > 0;
     }
     return is_known && !strcmp(fact_of_grade(tree, grade, "CoreType"), fact_of_grade(tree, grade - 1, "CoreType"));
 }

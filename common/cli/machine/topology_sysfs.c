@@ -10,8 +10,8 @@
 
 static long read_id(int cpu, const char *name) {
     char text[32];
-    bool found = system_read_line(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-    return found ? strtol(text, NULL, 10) : -1;
+    bool is_read = system_read_line(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
+    return is_read ? strtol(text, NULL, 10) : -1;
 }
 
 static int by_position(const void *left, const void *right) {

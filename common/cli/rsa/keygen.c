@@ -1,3 +1,4 @@
+/* The rsa keygen command, which writes a new key's files. The arithmetic is in common/rsa/keygen.c. */
 #include <errno.h>
 
 #include "cli/commands/commands.h"

@@ -68,8 +68,9 @@ static RSA *decode(const char *bytes, size_t length, bool is_pem, bool *is_encry
 static RSA *decode(const char *bytes, size_t length, bool is_pem, bool *is_encrypted) {
     RSA *(*const readers[])(BIO *, RSA **, pem_password_cb *,
                             void *) = {PEM_read_bio_RSAPrivateKey, PEM_read_bio_RSA_PUBKEY, PEM_read_bio_RSAPublicKey};
+    if (!is_pem) return NULL;
     RSA *key = NULL;
-    for (size_t i = 0; is_pem && i < COUNT_OF(readers) && !key; i++) {
+    for (size_t i = 0; i < COUNT_OF(readers) && !key; i++) {
         BIO *source = BIO_new_mem_buf(bytes, (int)length);
         need_memory(source != NULL);
         key = readers[i](source, NULL, refuse_password, is_encrypted);

@@ -141,12 +141,12 @@ static status write_batch(files *at, const word *numbers, size_t count) {
 
 /* With a block for each worker, the results are gathered. Otherwise every worker has the one result. */
 static status work_on_batch(const files *at, const rsa_job *job, team *workers, word *numbers, size_t count,
-                            word *own) {
+                            word *result) {
     size_t s = at->key.n.length;
     bool dealt = at->chosen->split == SPLIT_BLOCKS;
     size_t mine = dealt ? (size_t)workers->rank : 0;
     bool is_right =
-        mine >= count || rsa_apply(job, uses_private_key(at->chosen), own, number_of(numbers + mine * s, s));
+        mine >= count || rsa_apply(job, uses_private_key(at->chosen), result, number_of(numbers + mine * s, s));
     if (!team_agree(workers, is_right)) {
         const char *why = "the key is inconsistent, or the arithmetic is wrong";
         if (team_leads(workers))
@@ -154,9 +154,9 @@ static status work_on_batch(const files *at, const rsa_job *job, team *workers, 
         return STATUS_FAILED;
     }
     if (dealt)
-        team_gather(workers, numbers, own, s);
+        team_gather(workers, numbers, result, s);
     else
-        words_copy(numbers, own, s);
+        words_copy(numbers, result, s);
     return STATUS_OK;
 }
 
@@ -164,7 +164,7 @@ static status run_batches(files *at, const rsa_job *job, team *workers, pool *me
     size_t s = at->key.n.length;
     size_t most = at->chosen->split == SPLIT_BLOCKS ? (size_t)workers->size : 1;
     word *numbers = pool_words(memory, most * s);
-    word *own = pool_words(memory, s);
+    word *result = pool_words(memory, s);
     bool leads = team_leads(workers);
     need_memory(team_reserve(workers, (traffic){.gather = s}));
     for (batch next = {0};;) {
@@ -172,7 +172,7 @@ static status run_batches(files *at, const rsa_job *job, team *workers, pool *me
         team_broadcast(workers, &next, sizeof next);
         if (next.outcome || !next.count) return next.outcome;
         team_broadcast(workers, numbers, next.count * s * sizeof(word));
-        next.outcome = work_on_batch(at, job, workers, numbers, next.count, own);
+        next.outcome = work_on_batch(at, job, workers, numbers, next.count, result);
         if (leads && !next.outcome) next.outcome = write_batch(at, numbers, next.count);
     }
 }

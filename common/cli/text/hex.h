@@ -1,3 +1,4 @@
+/* Numbers as hexadecimal text. */
 #pragma once
 
 #include <stdio.h>

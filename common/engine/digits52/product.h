@@ -111,13 +111,13 @@ INLINE void square_of_width(const modulus52 *mod, uint64_t *r, const uint64_t *a
     running_sum t;
     start_sum(&t, vectors);
     EACH_VECTOR(k) {
-        const uint64_t *own = a + k * LANES;
-        store(factor + k * LANES, load(own));
+        const uint64_t *vector_k = a + k * LANES;
+        store(factor + k * LANES, load(vector_k));
         if (k + 1 < vectors) { /* without the bit that doubling vector k carried in */
-            lanes twice = add(load(own + LANES), load(own + LANES));
+            lanes twice = add(load(vector_k + LANES), load(vector_k + LANES));
             store(factor + (k + 1) * LANES, add(digits_of(twice), shift_up(carries_of(twice), broadcast(0))));
         }
-        add_rows(&t, mod, factor, own, k + 1 < vectors ? LANES : mod->digits - k * LANES, k, vectors);
+        add_rows(&t, mod, factor, vector_k, k + 1 < vectors ? LANES : mod->digits - k * LANES, k, vectors);
     }
     finish_sum(&t, mod, r, vectors);
 }

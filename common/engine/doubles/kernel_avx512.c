@@ -1,3 +1,4 @@
+/* table.h, compiled for AVX-512. */
 #ifdef __x86_64__
 #define LANES_AVX512
 #include "engine/doubles/table.h"

@@ -1,3 +1,4 @@
+/* table.h, compiled for any CPU, and the choice among the kernels. */
 #include "engine/doubles/table.h"
 
 static const doubles_kernel doubles_portable = DOUBLES_KERNEL(ISA_PORTABLE);

@@ -50,8 +50,8 @@ static bool fft_prepare(context *ctx) {
 
 static void multiply_on_team(team *workers, void *argument) {
     task given = *(task *)argument;
-    fft_share own = fft_share_of(workers, given.self->first, given.self->half);
-    reduction_product(given.self, &own, given.r, given.a, given.b);
+    fft_share share = fft_share_of(workers, given.self->first, given.self->half);
+    reduction_product(given.self, &share, given.r, given.a, given.b);
     team_barrier(workers);
 }
 

@@ -4,7 +4,7 @@
  * An element is a worker's own digits, and one long product goes like this:
  *
  *   do the transform's first levels on my own digits          transform/convolve.h
- *   all-to-all, after which I hold some whole pieces          sharing/spread.c
+ *   all-to-all, after which I hold some whole pieces          sharing/spread.h
  *   finish the transform of those, multiply them point by point, and transform them back
  *   all-to-all back, and undo the first levels
  *   receive the carries into my digits, and round them        transform/carry.h
@@ -25,8 +25,8 @@ typedef struct {
 
 /* Ranks on different CPUs must cut their numbers alike. */
 static isa common_ceiling(const context *ctx) {
-    isa own = fft_kernel_select(ctx->how.ceiling)->set;
-    return (isa)(ISA_COUNT - team_allreduce_max(ctx->how.team, ISA_COUNT - own));
+    isa mine = fft_kernel_select(ctx->how.ceiling)->set;
+    return (isa)(ISA_COUNT - team_allreduce_max(ctx->how.team, ISA_COUNT - mine)); /* the least of all */
 }
 
 static bool deal_out(ntt *self) {
@@ -67,14 +67,14 @@ static bool ntt_prepare(context *ctx) {
     signed_number constant = {0};
     bool ready = reduction_choose(&self->product, common_ceiling(ctx), LEAST_BITS, &constant, &passing) &&
                  team_agree(workers, deal_out(self)) && team_agree(workers, allocate(self));
-    if (ready) reduction_transform_constants(&self->product, &self->layout.own, own_digits, constant);
+    if (ready) reduction_transform_constants(&self->product, &self->layout.share, own_digits, constant);
     pool_free(&passing);
     return ready;
 }
 
 static void ntt_multiply(context *ctx, element *r, const element *a, const element *b) {
     ntt *self = (ntt *)ctx;
-    reduction_product(&self->product, &self->layout.own, (double *)r, (const double *)a, (const double *)b);
+    reduction_product(&self->product, &self->layout.share, (double *)r, (const double *)a, (const double *)b);
 }
 
 static void ntt_import(context *ctx, element *r, number x) {

@@ -89,8 +89,9 @@ static void add_table_rows(const fold *self, const word *high) {
     size_t q = block.q;
     const word *entry = self->table;
     dword carry = 0;
-    for (size_t i = 0; i + 1 < s && q; i += 2, entry += 2 * q)
-        carry += rows.addmul_2(block.sum, entry, high[i], entry + q, high[i + 1], q);
+    if (q)
+        for (size_t i = 0; i + 1 < s; i += 2, entry += 2 * q)
+            carry += rows.addmul_2(block.sum, entry, high[i], entry + q, high[i + 1], q);
     if (s % 2) carry += rows.addmul_1(block.sum, entry, high[s - 1], q);
     add_two_words(block.sum + q, carry);
 }
@@ -132,7 +133,10 @@ static void fold_multiply(context *ctx, element *r, const element *a, const elem
     const fold *self = (fold *)ctx;
     words_copy(self->a, a, self->mod.s);
     words_zero(self->low, 2 * self->share);
-    (self->table ? multiply_by_table : multiply_by_three_products)(self, r, b);
+    if (self->table)
+        multiply_by_table(self, r, b);
+    else
+        multiply_by_three_products(self, r, b);
 }
 
 /* Each entry is the one before it, times B. Every worker makes them all, and keeps its own columns. */
@@ -159,8 +163,11 @@ static void fill_inverse(const fold *self) {
     const modulus *mod = &self->mod;
     team *workers = mod->base.how.team;
     mod->t[0] = 1;
-    for (size_t i = 0; i < mod->s && team_leads(workers); i++)
-        mod->base.rows->addmul_1(mod->t + i, mod->n, self->inverse[i] = mod->t[i] * mod->n0, mod->s - i);
+    if (team_leads(workers))
+        for (size_t i = 0; i < mod->s; i++) {
+            self->inverse[i] = mod->t[i] * mod->n0;
+            mod->base.rows->addmul_1(mod->t + i, mod->n, self->inverse[i], mod->s - i);
+        }
     team_broadcast(workers, self->inverse, mod->s * sizeof(word));
 }
 

@@ -35,7 +35,7 @@ typedef struct {
     word *a;             /* a copy with a zero word on either side, like mod.n */
     word *m;
     word *columns; /* the block in hand: q words and its carry */
-    word *own, *gathered;
+    word *my_blocks, *gathered;
 } pshs;
 
 static bool pshs_prepare(context *ctx) {
@@ -57,7 +57,7 @@ static bool pshs_prepare(context *ctx) {
     self->a = guarded ? guarded + 1 : NULL;
     self->m = pool_words(&ctx->memory, s);
     self->columns = pool_words(&ctx->memory, q + CARRY_WORDS);
-    self->own = pool_words(&ctx->memory, self->share);
+    self->my_blocks = pool_words(&ctx->memory, self->share);
     self->gathered = pool_words(&ctx->memory, p * self->share);
     size_t sent = s + CARRY_WORDS * ceil_div(2 * self->lower_blocks, p);
     return team_reserve(ctx->how.team, (traffic){.channel = sent, .gather = self->share}) && modulus_prepare(ctx, s);
@@ -137,10 +137,10 @@ static void run_block(const pshs *self, size_t block, const word *b) {
     if (block < self->lower_blocks)
         make_reduction_rows(self, block * q);
     else
-        words_copy(self->own + (block - self->lower_blocks) / (size_t)workers->size * q, self->columns, q);
+        words_copy(self->my_blocks + (block - self->lower_blocks) / (size_t)workers->size * q, self->columns, q);
 
     if (block + 1 == 2 * self->lower_blocks)
-        self->own[self->share - 1] = outgoing[0];
+        self->my_blocks[self->share - 1] = outgoing[0];
     else if (workers->size > 1)
         team_send(workers, TO_NEXT, outgoing, CARRY_WORDS);
 }
@@ -150,7 +150,7 @@ static void join_blocks(const pshs *self, element *r) {
     const modulus *mod = &self->mod;
     team *workers = mod->base.how.team;
     size_t p = (size_t)workers->size;
-    team_gather(workers, self->gathered, self->own, self->share);
+    team_gather(workers, self->gathered, self->my_blocks, self->share);
     for (size_t upper = 0; upper < self->lower_blocks; upper++) {
         const word *share = self->gathered + (self->lower_blocks + upper) % p * self->share;
         words_copy(mod->t + upper * self->q, share + upper / p * self->q, self->q);

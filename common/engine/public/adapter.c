@@ -1,3 +1,4 @@
+/* Makes an engine that is written against montbench_engine.h look like any other. */
 #include "engine/public/public.h"
 
 void public_fail(const mb_context *ctx, const char *problem) {

@@ -23,28 +23,28 @@ typedef unsigned float_mode;
 enum { DEFAULT_MXCSR = 0x1fa0 };
 
 /* Loading the register is slow, and most programs have it so already. */
-static inline void float_mode_restore(float_mode found) {
-    if (found != DEFAULT_MXCSR) __asm__ volatile("ldmxcsr %0" : : "m"(found) : "memory");
+static inline void float_mode_restore(float_mode callers) {
+    if (callers != DEFAULT_MXCSR) __asm__ volatile("ldmxcsr %0" : : "m"(callers) : "memory");
 }
 
 /* Returns what it found, the flags of past exceptions included. */
 static inline float_mode float_mode_reset(void) {
     static const float_mode wanted = DEFAULT_MXCSR;
-    float_mode found = 0;
-    __asm__ volatile("stmxcsr %0" : "=m"(found) : : "memory");
-    if (found != wanted) __asm__ volatile("ldmxcsr %0" : : "m"(wanted) : "memory");
-    return found;
+    float_mode callers = 0;
+    __asm__ volatile("stmxcsr %0" : "=m"(callers) : : "memory");
+    if (callers != wanted) __asm__ volatile("ldmxcsr %0" : : "m"(wanted) : "memory");
+    return callers;
 }
 #else
 #include <fenv.h>
 typedef fenv_t float_mode;
 
-static inline void float_mode_restore(float_mode found) { fesetenv(&found); }
+static inline void float_mode_restore(float_mode callers) { fesetenv(&callers); }
 
 static inline float_mode float_mode_reset(void) {
-    float_mode found;
-    fegetenv(&found);
+    float_mode callers;
+    fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    return found;
+    return callers;
 }
 #endif

@@ -55,8 +55,11 @@ def uses_runtime(spec: Spec, *runtimes: Runtime) -> bool:
 
 
 def wants_tuned_gmp(spec: Spec, has_source: bool) -> bool:
-    racing = [e for e in spec.experiment if GMP in e.entrants and (spec.tuned_gmp or has_source)]
-    chosen = [name for e in racing for table in e.values_of("env") for name, _ in table if name in CHOOSE_LIBRARIES]
+    if not spec.tuned_gmp and not has_source:
+        return False
+    racing = [experiment for experiment in spec.experiment if GMP in experiment.entrants]
+    tables = [table for experiment in racing for table in experiment.values_of("env")]
+    chosen = [name for table in tables for name, _ in table if name in CHOOSE_LIBRARIES]
     if chosen:
         raise UsageError(
             f"env sets {chosen[0]}, which would put another GMP in the place of the one built for this CPU"

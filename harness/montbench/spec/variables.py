@@ -15,17 +15,17 @@ _READ_BY_THE_BUILD = re.compile(
 CHOOSE_LIBRARIES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
+def _tables(spec: Spec) -> list[Environment]:
+    """Returns each different table of variables in the spec."""
+    return list(dict.fromkeys(table for experiment in spec.experiment for table in experiment.values_of("env")))
+
+
 def _named(spec: Spec) -> list[str]:
-    return list(
-        dict.fromkeys(
-            name for experiment in spec.experiment for table in experiment.values_of("env") for name, _ in table
-        )
-    )
+    return list(dict.fromkeys(name for table in _tables(spec) for name, _ in table))
 
 
 def choosing_libraries(spec: Spec) -> list[Environment]:
-    tables = (table for experiment in spec.experiment for table in experiment.values_of("env"))
-    return [table for table in dict.fromkeys(tables) if any(name in CHOOSE_LIBRARIES for name, _ in table)]
+    return [table for table in _tables(spec) if any(name in CHOOSE_LIBRARIES for name, _ in table)]
 
 
 def refuse_build_variables(spec: Spec) -> None:

@@ -42,29 +42,29 @@ const double *barrett_constant(reduction *self, pool *memory) {
     return fft_reciprocal(self->transforms, self->base.rows, format, mu_digits, self->m, m_digits) ? mu_digits : NULL;
 }
 
-void barrett_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b) {
+void barrett_product(const reduction *self, const fft_share *share, double *r, const double *a, const double *b) {
     convolution step = {.plan = self->first, .x = a, .work = self->work, .folded = self->folded, .upper = self->upper};
     step.output = BOTH_HALVES;
     if (a != b) {
         step.y = b;
         step.y_spectrum = self->other;
     }
-    self->convolve(&step, own);
-    reduction_carry(self, own, self->between, own->packed, self->upper - TOP_GUARD);
+    self->convolve(&step, share);
+    reduction_carry(self, share, self->between, share->packed, self->upper - TOP_GUARD);
 
     step.output = UPPER_HALF;
     step.x = self->between;
     step.x_is_packed = true;
     step.y = NULL;
     step.y_spectrum = self->first_constant;
-    self->convolve(&step, own);
-    reduction_carry(self, own, self->between, own->packed, self->upper);
+    self->convolve(&step, share);
+    reduction_carry(self, share, self->between, share->packed, self->upper);
 
     step.plan = self->half;
     step.output = WRAPPED;
     step.y_spectrum = self->modulus;
-    self->convolve(&step, own);
-    reduction_carry(self, own, r, own->plain, self->folded);
+    self->convolve(&step, share);
+    reduction_carry(self, share, r, share->plain, self->folded);
 }
 
 void barrett_divide(const reduction *self, word *r, const double *digits) {

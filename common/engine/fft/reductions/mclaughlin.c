@@ -49,8 +49,8 @@ static double nearest_whole(double x) { return x + 0x1.8p52 - 0x1.8p52; }
 
 /* Carrying takes what leaves the top column away from column 0, since y^2 is -1 modulo Q. Modulo R it is y - 1, so that
  * carry must also be added to column n/2. The first halo holds the negated top coefficients, from which it follows. */
-static void add_top_carry(const reduction *self, const fft_share *own) {
-    if (!team_leads(own->workers)) return;
+static void add_top_carry(const reduction *self, const fft_share *share) {
+    if (!team_leads(share->workers)) return;
     double base = (double)((uint32_t)1 << self->format.bits);
     double fraction = 1 / base;
     size_t rounds = self->format.carry_rounds;
@@ -66,28 +66,28 @@ static void add_top_carry(const reduction *self, const fft_share *own) {
             carry = from_below;
         }
     }
-    self->folded[distance_in(own->packed, own, self->half->n)] += leaving;
+    self->folded[distance_in(share->packed, share, self->half->n)] += leaving;
 }
 
-static void step_modulo_r(const reduction *self, const fft_share *own, const convolution *step) {
-    self->convolve(step, own);
-    add_top_carry(self, own);
-    reduction_carry(self, own, self->between, own->packed, self->folded);
+static void step_modulo_r(const reduction *self, const fft_share *share, const convolution *step) {
+    self->convolve(step, share);
+    add_top_carry(self, share);
+    reduction_carry(self, share, self->between, share->packed, self->folded);
 }
 
-void mclaughlin_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b) {
+void mclaughlin_product(const reduction *self, const fft_share *share, double *r, const double *a, const double *b) {
     convolution step = {.plan = self->first, .output = SIXTHS, .x = a, .work = self->work, .folded = self->folded};
     if (a != b) {
         step.y = b;
         step.y_spectrum = self->other;
     }
-    step_modulo_r(self, own, &step);
+    step_modulo_r(self, share, &step);
 
     step.x = self->between;
     step.x_is_packed = true;
     step.y = NULL;
     step.y_spectrum = self->first_constant;
-    step_modulo_r(self, own, &step);
+    step_modulo_r(self, share, &step);
 
     step.plan = self->half;
     step.output = TURNED;
@@ -95,13 +95,13 @@ void mclaughlin_product(const reduction *self, const fft_share *own, double *r, 
     /* Other threads may read a transform's buffer until the next exchange, so the buffers alternate. */
     convolution factor = {
         .plan = self->half, .output = TURNED, .y = b, .y_spectrum = self->factors[1], .work = self->work};
-    if (a != b) self->transform(&factor, own);
+    if (a != b) self->transform(&factor, share);
     factor.y = a;
     factor.y_spectrum = self->factors[0];
     factor.work = self->other;
-    self->transform(&factor, own);
+    self->transform(&factor, share);
     step.addend[0] = self->factors[0];
     step.addend[1] = self->factors[a != b];
-    self->convolve(&step, own);
-    reduction_carry(self, own, r, own->plain, self->folded);
+    self->convolve(&step, share);
+    reduction_carry(self, share, r, share->plain, self->folded);
 }

@@ -35,20 +35,20 @@ static constant_search try_kind(reduction *self, reduction_kind kind, size_t bit
                                 pool *passing) {
     team *workers = self->base.how.team;
     self->kind = kind;
-    bool is_scaled = (kind == BARRETT ? barrett_scale : mclaughlin_scale)(self, bits);
+    bool is_scaled = kind == BARRETT ? barrett_scale(self, bits) : mclaughlin_scale(self, bits);
     size_t length = reduction_words(self);
-    word *found = pool_words(passing, length);
-    constant_search outcome = is_scaled && found ? FOUND_POSITIVE : LACKS_MEMORY;
+    word *words = pool_words(passing, length);
+    constant_search outcome = is_scaled && words ? FOUND_POSITIVE : LACKS_MEMORY;
     if (team_leads(workers) && outcome != LACKS_MEMORY) {
         if (kind == MCLAUGHLIN)
-            outcome = mclaughlin_constant(self, found);
-        else if (!find_reciprocal(self, found, constant, passing))
+            outcome = mclaughlin_constant(self, words);
+        else if (!find_reciprocal(self, words, constant, passing))
             outcome = LACKS_MEMORY;
     }
     outcome = (constant_search)team_allreduce_max(workers, outcome);
     if (outcome >= SHARES_A_FACTOR) return outcome;
-    team_broadcast(workers, found, length * sizeof *found);
-    constant->size = number_of(found, length);
+    team_broadcast(workers, words, length * sizeof *words);
+    constant->size = number_of(words, length);
     constant->is_negative = outcome == FOUND_NEGATIVE;
     return outcome;
 }
@@ -87,11 +87,15 @@ bool reduction_make_arrays(reduction *self, array_lengths of, team *sharers) {
     pool *memory = &self->base.memory;
     size_t bytes = total * sizeof(double);
     double *next = sharers ? team_allocate(sharers, memory, bytes) : pool_huge_bytes(memory, bytes);
-    for (size_t i = 0; next && i < COUNT_OF(wanted); next += wanted[i++].length + GAP) *wanted[i].array = next;
-    return next;
+    if (!next) return false;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        *wanted[i].array = next;
+        next += wanted[i].length + GAP;
+    }
+    return true;
 }
 
-void reduction_transform_constants(const reduction *self, const fft_share *own, digit_dealer *deal,
+void reduction_transform_constants(const reduction *self, const fft_share *share, digit_dealer *deal,
                                    signed_number constant) {
     bool is_barrett = self->kind == BARRETT;
     const signed_number constants[] = {constant, {self->m, is_barrett, self->m_digits}};
@@ -103,14 +107,18 @@ void reduction_transform_constants(const reduction *self, const fft_share *own, 
             memcpy(self->between, constants[i].digits, self->format.n * sizeof(double));
         else
             deal(self, self->between, constants[i].size);
-        for (size_t j = 0; j < 2 * self->half->n && constants[i].is_negative; j++) self->between[j] = -self->between[j];
-        self->transform(&jobs[i], own);
+        if (constants[i].is_negative)
+            for (size_t j = 0; j < 2 * self->half->n; j++) self->between[j] = -self->between[j];
+        self->transform(&jobs[i], share);
     }
-    team_barrier(own->workers); /* either buffer may be the first that a product hands to the all-to-all */
+    team_barrier(share->workers); /* either buffer may be the first that a product hands to the all-to-all */
 }
 
-void reduction_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b) {
-    (self->kind == BARRETT ? barrett_product : mclaughlin_product)(self, own, r, a, b);
+void reduction_product(const reduction *self, const fft_share *share, double *r, const double *a, const double *b) {
+    if (self->kind == BARRETT)
+        barrett_product(self, share, r, a, b);
+    else
+        mclaughlin_product(self, share, r, a, b);
 }
 
 number reduction_enter(const reduction *self, number x) {

@@ -53,11 +53,11 @@ bool reduction_make_arrays(reduction *self, array_lengths of, team *sharers /* m
 
 /* The engine's own way to give a worker its digits of a number. */
 typedef void digit_dealer(const reduction *self, double *r, number x);
-void reduction_transform_constants(const reduction *self, const fft_share *own, digit_dealer *deal,
+void reduction_transform_constants(const reduction *self, const fft_share *share, digit_dealer *deal,
                                    signed_number constant);
 
 /* One worker's part. */
-void reduction_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b);
+void reduction_product(const reduction *self, const fft_share *share, double *r, const double *a, const double *b);
 
 /* The number whose digits are the element of x. All workers call this. */
 number reduction_enter(const reduction *self, number x);
@@ -73,23 +73,23 @@ void reduction_leave(const reduction *self, word *r, const double *digits);
 /* Each sets the format, M and the scratch. The second of a pair is the leader's work alone. */
 bool barrett_scale(reduction *self, size_t bits);
 const double *barrett_constant(reduction *self, pool *memory); /* all n digits, or NULL */
-void barrett_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b);
+void barrett_product(const reduction *self, const fft_share *share, double *r, const double *a, const double *b);
 /* r = an element's residue modulo N. M is only a little longer than N, so the division is short. */
 void barrett_divide(const reduction *self, word *r, const double *digits);
 
 bool mclaughlin_scale(reduction *self, size_t bits);
 typedef enum { FOUND_POSITIVE, FOUND_NEGATIVE, SHARES_A_FACTOR, LACKS_MEMORY } constant_search;
 constant_search mclaughlin_constant(const reduction *self, word *inverse);
-void mclaughlin_product(const reduction *self, const fft_share *own, double *r, const double *a, const double *b);
+void mclaughlin_product(const reduction *self, const fft_share *share, double *r, const double *a, const double *b);
 
 /* r = the digits of a convolution's coefficients. */
-static inline void reduction_carry(const reduction *self, const fft_share *own, double *r, layout of_r,
+static inline void reduction_carry(const reduction *self, const fft_share *share, double *r, layout of_r,
                                    const double *from) {
     digit_format format = self->format;
     format.n = 2 * self->half->n;
-    profile_switch(own->workers->account, MERGING);
-    self->transforms->carry(&format, r, of_r, from, own);
-    profile_switch(own->workers->account, COMPUTING);
+    profile_switch(share->workers->account, MERGING);
+    self->transforms->carry(&format, r, of_r, from, share);
+    profile_switch(share->workers->account, COMPUTING);
 }
 
 static inline size_t reduction_words(const reduction *self) {

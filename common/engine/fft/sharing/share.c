@@ -38,15 +38,15 @@ static fft_share run_of(const fft_plan *half, size_t period, size_t rank, size_t
 fft_share fft_share_of(team *workers, const fft_plan *first, const fft_plan *half) {
     size_t size = (size_t)workers->size;
     size_t rank = (size_t)workers->rank;
-    fft_share own = fft_share_all(workers);
-    if (size == 1) return own;
+    fft_share share = fft_share_all(workers);
+    if (size == 1) return share;
     size_t period = fft_shared_period(first, half, size);
     size_t active = max_size(1, min_size(size, period / HALO)); /* a run must be able to fill a halo */
-    if (rank >= active) own.count = 0;
-    if (rank >= active || active == 1) return own;
-    own = run_of(half, period, rank, active);
-    own.workers = workers;
-    own.following = run_of(half, period, (rank + 1) % active, active).packed;
-    if (rank + 1 == active) own.following.start += own.following.pitch;
-    return own;
+    if (rank >= active) share.count = 0;
+    if (rank >= active || active == 1) return share;
+    share = run_of(half, period, rank, active);
+    share.workers = workers;
+    share.following = run_of(half, period, (rank + 1) % active, active).packed;
+    if (rank + 1 == active) share.following.start += share.following.pitch;
+    return share;
 }

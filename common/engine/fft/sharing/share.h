@@ -40,6 +40,6 @@ fft_share fft_share_all(team *workers);
 fft_share fft_share_of(team *workers, const struct fft_plan *first, const struct fft_plan *half);
 
 /* How far apart a worker's columns lie, if their numbers differ by that multiple of the period. */
-static inline size_t distance_in(layout array, const fft_share *own, size_t columns) {
-    return array.pitch == own->period ? columns : columns / own->period * array.pitch;
+static inline size_t distance_in(layout array, const fft_share *share, size_t columns) {
+    return array.pitch == share->period ? columns : columns / share->period * array.pitch;
 }

@@ -237,7 +237,8 @@ INLINE void leaves(leaf_work work, const descent *task, double *restrict data, s
             store_values(data + at + i * 2 * LANES, x[i]);
         }
     }
-    for (size_t leaf = run.first / LEAF; work != ONLY_FORWARD && leaf < (run.first + run.count) / LEAF; leaf++) {
+    if (work == ONLY_FORWARD) return;
+    for (size_t leaf = run.first / LEAF; leaf < (run.first + run.count) / LEAF; leaf++) {
         size_t at = leaf * 2 * LEAF;
         values x[LANES];
         UNROLLED for (size_t i = 0; i < LANES; i++) x[i] = load_values(data + at + i * 2 * LANES);

@@ -31,15 +31,16 @@ INLINE void carry_columns(size_t rounds, double base, double *digits, const doub
 }
 
 static void carry(const digit_format *format, double *digits, layout of_digits, const double *coefficients,
-                  const fft_share *own) {
+                  const fft_share *share) {
     double base = (double)((uint32_t)1 << format->bits);
-    size_t count = min_size(own->count, format->n);
-    size_t runs = count == format->n ? 1 : format->n / own->period;
-    for (size_t i = 0; runs > 1 && i < runs; i++) /* another core wrote the halos, and these requests overlap */
-        __builtin_prefetch(coefficients + own->packed.start + i * own->packed.pitch - LANES);
+    size_t count = min_size(share->count, format->n);
+    size_t runs = count == format->n ? 1 : format->n / share->period;
+    if (runs > 1) /* another core wrote the halos, and these requests overlap */
+        for (size_t i = 0; i < runs; i++)
+            __builtin_prefetch(coefficients + share->packed.start + i * share->packed.pitch - LANES);
     for (size_t i = 0; i < runs; i++) {
         double *to = digits + of_digits.start + i * of_digits.pitch;
-        const double *from = coefficients + own->packed.start + i * own->packed.pitch;
+        const double *from = coefficients + share->packed.start + i * share->packed.pitch;
         switch (format->carry_rounds) {
         case 2: carry_columns(2, base, to, from, count); break;
         case 3: carry_columns(3, base, to, from, count); break;

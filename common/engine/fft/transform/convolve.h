@@ -11,8 +11,8 @@ enum { CACHED_VALUES = 1024 /* that a first-level cache holds with room to spare
 #define HALF_ROOT_3 0x1.bb67ae8584caap-1 /* the imaginary part of a sixth of a turn */
 
 /* The worker's columns in the period that starts at `start`, of `total` in all. */
-static inline span columns_at(const fft_share *own, size_t start, size_t total) {
-    return (span){start + own->plain.start, min_size(own->count, total)};
+static inline span columns_at(const fft_share *share, size_t start, size_t total) {
+    return (span){start + share->plain.start, min_size(share->count, total)};
 }
 
 /* The first level, from the digits of those columns. A quarter of the length is `row` entries. */
@@ -83,11 +83,11 @@ INLINE void leave_columns(fft_output output, const convolution *job, size_t to, 
 }
 
 static void forward_top(const convolution *job, size_t depth, double *data, const double *digits, layout of_digits,
-                        const fft_share *own) {
+                        const fft_share *share) {
     const fft_plan *plan = job->plan;
-    size_t row = distance_in(of_digits, own, plan->n / 4);
-    for (size_t start = 0, at = of_digits.start; start < plan->n / 4; start += own->period, at += of_digits.pitch) {
-        span columns = columns_at(own, start, plan->n / 4);
+    size_t row = distance_in(of_digits, share, plan->n / 4);
+    for (size_t start = 0, at = of_digits.start; start < plan->n / 4; start += share->period, at += of_digits.pitch) {
+        span columns = columns_at(share, start, plan->n / 4);
         if (job->output == SIXTHS)
             enter_columns(SIXTHS, plan, data, digits + at, row, columns);
         else if (wraps(job->output))
@@ -96,20 +96,21 @@ static void forward_top(const convolution *job, size_t depth, double *data, cons
             enter_columns(BOTH_HALVES, plan, data, digits + at, row, columns);
     }
     for (const fft_level *level = plan->levels + 1; level < plan->levels + depth; level++)
-        for (size_t start = 0; start < level->stride; start += own->period)
+        for (size_t start = 0; start < level->stride; start += share->period)
             forward_pass(plan, level, data, (span){0, plan->n / level[-1].stride},
-                         columns_at(own, start, level->stride));
+                         columns_at(share, start, level->stride));
 }
 
-static void inverse_top(const convolution *job, size_t depth, const fft_share *own) {
+static void inverse_top(const convolution *job, size_t depth, const fft_share *share) {
     const fft_plan *plan = job->plan;
     for (const fft_level *level = plan->levels + depth - 1; level > plan->levels; level--)
-        for (size_t start = 0; start < level->stride; start += own->period)
+        for (size_t start = 0; start < level->stride; start += share->period)
             inverse_pass(plan, level, job->work, (span){0, plan->n / level[-1].stride},
-                         columns_at(own, start, level->stride));
-    size_t row = distance_in(own->packed, own, plan->n / 4);
-    for (size_t start = 0, to = own->packed.start; start < plan->n / 4; start += own->period, to += own->packed.pitch) {
-        span columns = columns_at(own, start, plan->n / 4);
+                         columns_at(share, start, level->stride));
+    size_t row = distance_in(share->packed, share, plan->n / 4);
+    for (size_t start = 0, to = share->packed.start; start < plan->n / 4;
+         start += share->period, to += share->packed.pitch) {
+        span columns = columns_at(share, start, plan->n / 4);
         switch (job->output) {
         case BOTH_HALVES: leave_columns(BOTH_HALVES, job, to, row, columns); break;
         case UPPER_HALF: leave_columns(UPPER_HALF, job, to, row, columns); break;
@@ -121,15 +122,16 @@ static void inverse_top(const convolution *job, size_t depth, const fft_share *o
 }
 
 /* The very first halo is not a copy, and leave_columns has filled it. */
-static void fill_halos(const convolution *job, const fft_share *own) {
+static void fill_halos(const convolution *job, const fft_share *share) {
+    if (!share->count) return;
     double *array = wraps(job->output) ? job->folded : job->upper;
     size_t total = wraps(job->output) ? 2 * job->plan->n : job->plan->n;
-    size_t from = own->packed.start + own->count;
-    size_t to = own->following.start;
-    for (size_t end = own->plain.start + own->count; own->count && end < total; end += own->period) {
+    size_t from = share->packed.start + share->count;
+    size_t to = share->following.start;
+    for (size_t end = share->plain.start + share->count; end < total; end += share->period) {
         memcpy(array + to - HALO, array + from - HALO, HALO * sizeof *array);
-        from += own->packed.pitch;
-        to += own->following.pitch;
+        from += share->packed.pitch;
+        to += share->following.pitch;
     }
 }
 
@@ -167,27 +169,27 @@ INLINE span own_nodes(const fft_plan *plan, const team *workers, size_t *depth) 
                     (size_t)workers->size);
 }
 
-static void convolve(const convolution *job, const fft_share *own) {
+static void convolve(const convolution *job, const fft_share *share) {
     const fft_plan *plan = job->plan;
-    team *workers = own->workers;
+    team *workers = share->workers;
     size_t depth = 0;
     span nodes = own_nodes(plan, workers, &depth);
-    forward_top(job, depth, job->work, job->x, job->x_is_packed ? own->packed : own->plain, own);
-    if (job->y) forward_top(job, depth, job->y_spectrum, job->y, own->plain, own);
+    forward_top(job, depth, job->work, job->x, job->x_is_packed ? share->packed : share->plain, share);
+    if (job->y) forward_top(job, depth, job->y_spectrum, job->y, share->plain, share);
     team_barrier(workers);
     if (job->y) descend(&(descent){plan, ONLY_FORWARD, .data = job->y_spectrum}, plan->levels + depth, nodes);
     descend(&(descent){plan, work_of(job), job->work, job->y_spectrum, {job->addend[0], job->addend[1]}},
             plan->levels + depth, nodes);
     team_barrier(workers);
-    inverse_top(job, depth, own);
-    fill_halos(job, own);
+    inverse_top(job, depth, share);
+    fill_halos(job, share);
     team_barrier(workers);
 }
 
-static void transform(const convolution *job, const fft_share *own) {
+static void transform(const convolution *job, const fft_share *share) {
     size_t depth = 0;
-    span nodes = own_nodes(job->plan, own->workers, &depth);
-    forward_top(job, depth, job->y_spectrum, job->y, own->plain, own);
-    team_barrier(own->workers);
+    span nodes = own_nodes(job->plan, share->workers, &depth);
+    forward_top(job, depth, job->y_spectrum, job->y, share->plain, share);
+    team_barrier(share->workers);
     descend(&(descent){job->plan, ONLY_FORWARD, .data = job->y_spectrum}, job->plan->levels + depth, nodes);
 }

@@ -107,7 +107,8 @@ typedef struct descent {
 } descent;
 
 static inline leaf_work work_of(const convolution *job) {
-    return job->addend[0] ? MULTIPLY_AND_ADD : job->y_spectrum ? MULTIPLY : SQUARE;
+    if (job->addend[0]) return MULTIPLY_AND_ADD;
+    return job->y_spectrum ? MULTIPLY : SQUARE;
 }
 
 /* The four parts of a node: part t starts at start + t * apart. */
@@ -116,7 +117,7 @@ typedef struct quarters {
     size_t apart;
 } quarters;
 
-typedef void convolver(const convolution *job, const fft_share *own);
+typedef void convolver(const convolution *job, const fft_share *share);
 
 typedef struct fft_kernel {
     isa set;
@@ -127,14 +128,14 @@ typedef struct fft_kernel {
     convolver *convolve;
     /* Its three stages: the first `depth` levels by columns, whole nodes down and up again, and those levels back. */
     void (*forward_top)(const convolution *job, size_t depth, double *data, const double *digits, layout of_digits,
-                        const fft_share *own);
+                        const fft_share *share);
     void (*descend)(const descent *task, const fft_level *level, span nodes);
-    void (*inverse_top)(const convolution *job, size_t depth, const fft_share *own);
+    void (*inverse_top)(const convolution *job, size_t depth, const fft_share *share);
     /* A level of radix 4, for so many columns of one node, from one place into another. */
     void (*moving_pass)(bool inverse, const double *roots, quarters to, quarters from, size_t columns);
     /* The worker's columns of n digits, from packed coefficients. */
     void (*carry)(const digit_format *format, double *digits, layout of_digits, const double *coefficients,
-                  const fft_share *own);
+                  const fft_share *share);
 } fft_kernel;
 
 const fft_kernel *fft_kernel_select(isa ceiling);

@@ -1,3 +1,4 @@
+/* The transform, compiled for AVX2. */
 #ifdef __x86_64__
 #define LANES_AVX2
 #include "engine/fft/transform/carry.h"

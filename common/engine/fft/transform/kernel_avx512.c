@@ -1,3 +1,4 @@
+/* The transform, compiled for AVX-512. */
 #ifdef __x86_64__
 #define LANES_AVX512
 #include "engine/fft/transform/carry.h"

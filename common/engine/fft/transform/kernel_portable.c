@@ -1,3 +1,4 @@
+/* The transform, compiled for any CPU, and the choice among the kernels. */
 #include "engine/fft/transform/carry.h"
 
 static const fft_kernel fft_portable = FFT_KERNEL(ISA_PORTABLE);
