@@ -177,9 +177,10 @@ static const team_transport mixed_transport = {.reserve = mixed_reserve,
 team *mixed_team_make(team *inner, const groups *layout, pool *memory) {
     mixed *me = pool_bytes(memory, sizeof *me);
     const team *leaders = &layout->leaders.base;
+    unsigned hops_from_leader = leaders->hops.from_leader + (team_leads(inner) ? 0 : 1);
+    unsigned hops_of_collective = leaders->hops.collective + 2; /* in to the group's first worker, and out again */
     *me = (mixed){.base = {layout->first + inner->rank, layout->workers, inner->thread, inner->means | THROUGH_MESSAGES,
-                           &mixed_transport,
-                           .hops = {leaders->hops.from_leader + !team_leads(inner), 1 + leaders->hops.collective + 1}},
+                           &mixed_transport, .hops = {hops_from_leader, hops_of_collective}},
                   .inner = inner,
                   .layout = *layout};
     me->layout.leaders = rank_team_like(&layout->leaders);

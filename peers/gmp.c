@@ -15,7 +15,8 @@ typedef struct {
 
 static bool gmp_prepare(context *ctx) {
     gmp_context *self = (gmp_context *)ctx;
-    size_t limbs = self->limbs = ceil_div(ctx->n.length, WORDS_PER_LIMB);
+    size_t limbs = ceil_div(ctx->n.length, WORDS_PER_LIMB);
+    self->limbs = limbs;
     ctx->element_words = limbs * WORDS_PER_LIMB;
     ctx->report.kernel = "gmp";
     self->n = pool_bytes(&ctx->memory, limbs * sizeof(mp_limb_t));

@@ -7,7 +7,8 @@ typedef struct {
 } classic;
 
 static bool classic_prepare(context *ctx) {
-    size_t s = ctx->element_words = ctx->n.length;
+    size_t s = ctx->n.length;
+    ctx->element_words = s;
     ((classic *)ctx)->product = pool_words(&ctx->memory, 2 * s);
     ((classic *)ctx)->scratch = pool_words(&ctx->memory, number_divide_scratch(2 * s, s));
     return true;

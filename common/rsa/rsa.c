@@ -51,8 +51,10 @@ static void blind(const rsa_job *job, blinding *made, number x, pool *memory) {
     multiply_mod(job, made->base, made->u, r, memory);
 }
 
+/* x must not be 0. */
 static void subtract_one(word *x) {
-    while (!(*x++)--) {}
+    for (; *x == 0; x++) *x = WORD_MAX;
+    *x -= 1;
 }
 
 /* r = base^(d-1) mod m, where base^(period-1) is 1. The exponent gains a random multiple of period - 1. */
@@ -118,8 +120,8 @@ static void power_by_crt(const rsa_job *job, word *r, number x, const word *fact
     number_multiply(rows, product, (number){reduced, s}, key->q_inverse);
     number_divide(rows, NULL, reduced, number_of(product, s + key->q_inverse.length), key->p, scratch);
     number_multiply(rows, product, (number){reduced, s}, key->q);
-    words_add_carry(product + m2.length, s + key->q.length - m2.length,
-                    words_add(product, product, m2.words, m2.length));
+    word carry = words_add(product, product, m2.words, m2.length);
+    words_add_carry(product + m2.length, s + key->q.length - m2.length, carry);
     words_copy(r, product, key->n.length);
 }
 

@@ -40,31 +40,32 @@ static void shuffle(size_t *order, size_t count, uint64_t *random) {
     }
 }
 
-static uint64_t wait_left(const schedule *self, const group *turn) {
+static uint64_t wait_left(const schedule *self, const group *members) {
     return min_u64(left_of(self->base.wait_budget_ns, self->base.waited_ns),
-                   left_of(turn->give_up_at_ns, turn->spent_ns));
+                   left_of(members->give_up_at_ns, members->spent_ns));
 }
 
-static size_t worst_slot(const group *turn) {
+static size_t worst_slot(const group *members) {
     size_t worst = 0;
-    for (size_t slot = 1; slot < turn->slots; slot++)
-        if (turn->disturbances[slot] > turn->disturbances[worst]) worst = slot;
+    for (size_t slot = 1; slot < members->slots; slot++)
+        if (members->disturbances[slot] > members->disturbances[worst]) worst = slot;
     return worst;
 }
 
-static bool wants_turn(const schedule *self, const group *turn) {
-    return turn->filled < turn->slots || (turn->disturbances[worst_slot(turn)] && wait_left(self, turn));
+static bool wants_turn(const schedule *self, const group *members) {
+    return members->filled < members->slots || (members->disturbances[worst_slot(members)] && wait_left(self, members));
 }
 
-static void spend(schedule *self, group *turn, uint64_t ns) {
+static void spend(schedule *self, group *members, uint64_t ns) {
     self->base.waited_ns += ns;
-    turn->spent_ns += ns;
+    members->spent_ns += ns;
 }
 
-static void keep(const schedule *self, group *turn, size_t slot, uint64_t disturbance) {
-    turn->disturbances[slot] = disturbance;
+/* Makes the newest sample of each point that of a kept turn. */
+static void keep(const schedule *self, group *members, size_t slot, uint64_t disturbance) {
+    members->disturbances[slot] = disturbance;
     if (self->base.run->program->silent) return; /* only the leader's process has the samples */
-    for (point *timed = turn->first; timed < turn->first + turn->count; timed++) {
+    for (point *timed = members->first; timed < members->first + members->count; timed++) {
         if (timed->status != POINT_OK) continue;
         sample kept = timed->samples[slot];
         timed->samples[slot] = *newest_sample(timed);
@@ -83,14 +84,17 @@ static void report_failure(const launch *within, const point *timed, const char 
 }
 
 /* Trials that change the length of a sample void the turns before them. */
-static attempt sample_point(schedule *self, group *turn, point *timed, uint64_t limit_ns) {
-    attempt made = {0};
-    while ((made = point_sample(&self->base, timed, limit_ns)).outcome == TOOK_TRIALS) {
-        turn->filled = 0;
+static attempt sample_point(schedule *self, group *members, point *timed, uint64_t limit_ns) {
+    attempt made = point_sample(&self->base, timed, limit_ns);
+    while (made.outcome == TOOK_TRIALS) {
+        members->filled = 0;
         timed->attempts = 0;
+        made = point_sample(&self->base, timed, limit_ns);
     }
-    if (made.outcome == TOOK_SAMPLE && !timed->attempts++ && timed->samples)
-        timed->ordinary_ns = newest_sample(timed)->ns;
+    if (made.outcome == TOOK_SAMPLE) {
+        timed->attempts++;
+        if (timed->attempts == 1 && timed->samples) timed->ordinary_ns = newest_sample(timed)->ns;
+    }
     if (made.outcome == WAS_WRONG) {
         timed->status = POINT_WRONG;
         report_failure(&self->base, timed, "samples or workers gave different results, or RSA failed its own check");
@@ -98,27 +102,30 @@ static attempt sample_point(schedule *self, group *turn, point *timed, uint64_t 
     return made;
 }
 
-static void take_turn(schedule *self, group *turn) {
+static void take_turn(schedule *self, group *members) {
     size_t order[MAX_POINTS] = {0};
-    shuffle(order, turn->count, &self->random);
-    uint64_t limit_ns = turn->filled ? wait_left(self, turn) : 0;
+    shuffle(order, members->count, &self->random);
+    uint64_t limit_ns = members->filled ? wait_left(self, members) : 0;
     uint64_t disturbance = 0;
     uint64_t took_ns = 0;
-    for (size_t i = 0; i < turn->count; i++) {
-        point *timed = turn->first + order[i];
+    for (size_t i = 0; i < members->count; i++) {
+        point *timed = members->first + order[i];
         if (timed->status != POINT_OK) continue;
-        attempt made = sample_point(self, turn, timed, limit_ns);
-        spend(self, turn, made.waited_ns);
+        attempt made = sample_point(self, members, timed, limit_ns);
+        spend(self, members, made.waited_ns);
         took_ns += made.took_ns - made.waited_ns;
-        disturbance += made.disturbance < DISTURBANCE_ALLOWED ? 0 : made.disturbance;
-        if (turn->filled) limit_ns = min_u64(wait_left(self, turn), BRIEF_WAIT_NS + made.took_ns - made.waited_ns);
+        if (made.disturbance >= DISTURBANCE_ALLOWED) disturbance += made.disturbance;
+        if (members->filled)
+            limit_ns = min_u64(wait_left(self, members), BRIEF_WAIT_NS + made.took_ns - made.waited_ns);
     }
-    if (disturbance) spend(self, turn, took_ns);
-    if (!disturbance) turn->give_up_at_ns = min_u64(turn->give_up_at_ns, turn->spent_ns + LAST_CALL_NS);
-    if (turn->filled < turn->slots)
-        keep(self, turn, turn->filled++, disturbance);
-    else if (disturbance < turn->disturbances[worst_slot(turn)])
-        keep(self, turn, worst_slot(turn), disturbance);
+    if (disturbance)
+        spend(self, members, took_ns); /* a turn that does not stand counts as waiting */
+    else
+        members->give_up_at_ns = min_u64(members->give_up_at_ns, members->spent_ns + LAST_CALL_NS);
+    if (members->filled < members->slots)
+        keep(self, members, members->filled++, disturbance);
+    else if (disturbance < members->disturbances[worst_slot(members)])
+        keep(self, members, worst_slot(members), disturbance);
 }
 
 static void take_all_turns(schedule *self) {
@@ -127,9 +134,9 @@ static void take_all_turns(schedule *self) {
         is_wanted = false;
         shuffle(order, self->group_count, &self->random);
         for (size_t i = 0; i < self->group_count; i++) {
-            group *turn = &self->groups[order[i]];
-            if (!wants_turn(self, turn)) continue;
-            take_turn(self, turn);
+            group *members = &self->groups[order[i]];
+            if (!wants_turn(self, members)) continue;
+            take_turn(self, members);
             is_wanted = true;
         }
     }

@@ -7,8 +7,9 @@ enum { PRODUCTS_OF_A_CHAIN = 2048 }; /* what an engine is told to expect: about 
 
 static void open_chain(workload *job) {
     job->how.products = PRODUCTS_OF_A_CHAIN;
-    context *ctx = job->ctx = context_open(&job->how, job->given.n);
+    context *ctx = context_open(&job->how, job->given.n);
     need_memory(ctx != NULL);
+    job->ctx = ctx;
     job->a = context_element(ctx);
     job->b = context_element(ctx);
     job->x = context_element(ctx);
@@ -61,7 +62,8 @@ static void open_rsa(workload *job, pool *memory) {
 
 void workload_open(workload *job, const options *chosen, const recipe *how, team *workers, pool *memory) {
     *job = (workload){.chosen = chosen, .how = *how, .workers = workers, .given = operands_make(chosen, memory)};
-    job->answer_length = job->given.n.length + (chosen->op == OP_PRIME);
+    job->answer_length = job->given.n.length;
+    if (chosen->op == OP_PRIME) job->answer_length++; /* the next prime may be a word longer */
     job->answer = pool_words(memory, job->answer_length);
     if (chosen->op == OP_MUL) {
         open_chain(job);

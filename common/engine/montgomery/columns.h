@@ -30,14 +30,15 @@ static inline void columns_add_rows(columns block, const kernel *chosen, const w
     size_t i = max_size(first, k < s ? 0 : k - s + 1);
     dword outgoing = 0;
     if (kernel_is_tuned(&rows)) {
-        for (size_t length = i + 1 + s - k; i + 1 < last && length < q;
-             i += 2, length += 2) /* these end in the block */
+        /* These rows end in the block, */
+        for (size_t length = i + 1 + s - k; i + 1 < last && length < q; i += 2, length += 2)
             if (add_two_words(t + length, rows.addmul_2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], length)))
                 words_add_carry(t + length + 2, q - length, 1);
-        for (; i + 1 < last && i < k; i += 2) /* these cross it */
+        /* these cross it, */
+        for (; i + 1 < last && i < k; i += 2)
             outgoing += rows.addmul_2(t, x + (k - i), y[i], x + (k - i) - 1, y[i + 1], q);
-        for (; i + 1 < last; i += 2) /* and these start in it */
-            outgoing += rows.addmul_2(t + (i - k), x, y[i], x - 1, y[i + 1], k + q - i);
+        /* and these start in it. */
+        for (; i + 1 < last; i += 2) outgoing += rows.addmul_2(t + (i - k), x, y[i], x - 1, y[i + 1], k + q - i);
     }
     for (; i < last; i++) {
         size_t from = max_size(k, i);

@@ -173,7 +173,8 @@ static void fill_inverse(const fold *self) {
 
 static bool fold_prepare(context *ctx) {
     fold *self = (fold *)ctx;
-    size_t p = self->p = (size_t)ctx->how.team->size;
+    size_t p = (size_t)ctx->how.team->size;
+    self->p = p;
     size_t s = ctx->n.length;
     uint64_t table_bytes = (uint64_t)s * ceil_div(s, p) * sizeof(word);
     bool has_table = s < GUARD_COLUMNS || table_bytes <= recipe_parameter(&ctx->how, TABLE_KB) << 10;

@@ -21,7 +21,8 @@
 
 typedef struct {
     modulus mod;
-    size_t c, batch;
+    size_t c;          /* words in a chunk */
+    size_t batch;      /* words of m in a message */
     word *accumulator; /* 2c + 1 words; between phases, c words and an excess below 4 */
     word *incoming;    /* c words: a batch of m, or a neighbour's low half */
     word *gathered;    /* every worker's c + 1 words */
@@ -39,8 +40,10 @@ static size_t tuned_batch(const team *workers) {
 static bool pfios_prepare(context *ctx) {
     pfios *self = (pfios *)ctx;
     size_t p = (size_t)ctx->how.team->size;
-    size_t c = self->c = ceil_div(ctx->n.length, p);
-    self->batch = ctx->report.batch = min_size(c, ctx->how.batch ? ctx->how.batch : tuned_batch(ctx->how.team));
+    size_t c = ceil_div(ctx->n.length, p);
+    self->c = c;
+    self->batch = min_size(c, ctx->how.batch ? ctx->how.batch : tuned_batch(ctx->how.team));
+    ctx->report.batch = self->batch;
     self->accumulator = pool_words(&ctx->memory, 2 * c + 1);
     self->incoming = pool_words(&ctx->memory, c);
     self->gathered = pool_words(&ctx->memory, p * (c + 1));

@@ -28,13 +28,15 @@ enum {
 
 typedef struct {
     modulus mod;
-    size_t q, batch, rows_per_progress;
-    size_t lower_blocks; /* s/q */
-    size_t reach;        /* hops that a word of m travels */
-    size_t share;        /* words that a worker gives to the result: its upper blocks, then the top word */
-    word *a;             /* a copy with a zero word on either side, like mod.n */
+    size_t q;                 /* columns in a block */
+    size_t batch;             /* words of m in a message */
+    size_t rows_per_progress; /* between two calls that let MPI move its messages on */
+    size_t lower_blocks;      /* s/q */
+    size_t reach;             /* hops that a word of m travels */
+    size_t share;             /* words that a worker gives to the result: its upper blocks, then the top word */
+    word *a;                  /* a copy with a zero word on either side, like mod.n */
     word *m;
-    word *columns; /* the block in hand: q words and its carry */
+    word *columns; /* the current block: q words and its carry */
     word *my_blocks, *gathered;
 } pshs;
 
@@ -42,15 +44,18 @@ static bool pshs_prepare(context *ctx) {
     pshs *self = (pshs *)ctx;
     size_t p = (size_t)ctx->how.team->size;
     size_t length = ctx->n.length;
-    size_t q = self->q = ctx->report.block = ctx->how.block ? min_size(ctx->how.block, length) : ceil_div(length, p);
+    size_t q = ctx->how.block ? min_size(ctx->how.block, length) : ceil_div(length, p);
     size_t s = round_up(length, q);
     /* A block needs its neighbour's m half a block after it is made, so large batches cost no waiting. */
     size_t tuned_batch = min_size(round_up(ceil_div(q, 2), 2), MAX_TUNED_BATCH);
-    self->batch = ctx->report.batch = min_size(q, ctx->how.batch ? ctx->how.batch : tuned_batch);
+    self->q = q;
+    self->batch = min_size(q, ctx->how.batch ? ctx->how.batch : tuned_batch);
     self->rows_per_progress = round_up(ceil_div(PRODUCTS_PER_PROGRESS, q), 2);
     self->lower_blocks = s / q;
     self->reach = min_size(p - 1, self->lower_blocks);
     self->share = ceil_div(self->lower_blocks, p) * q + 1;
+    ctx->report.block = q;
+    ctx->report.batch = self->batch;
     ctx->report.workers_used = (int)min_size(p, 2 * self->lower_blocks);
 
     word *guarded = pool_words(&ctx->memory, s + 2);
@@ -96,7 +101,8 @@ static void add_earlier_reduction_rows(const pshs *self, size_t block) {
     }
 }
 
-/* Makes m[i] for each of a lower block's own columns, which turns that column to zero. */
+/* Makes m[i] for each of a lower block's own columns, which turns that column to zero. A tuned kernel takes two
+ * rows at once. A batch is sent as soon as its last m is known, before that row is added. */
 static void make_reduction_rows(const pshs *self, size_t k) {
     const modulus *mod = &self->mod;
     const kernel rows = *mod->base.rows;
@@ -110,11 +116,14 @@ static void make_reduction_rows(const pshs *self, size_t k) {
         for (size_t j = first; j < last;) {
             bool takes_two = j + 1 < last && kernel_is_tuned(&rows);
             size_t rows_now = takes_two ? 2 : 1;
-            word low = m[j] = t[j] * mod->n0;
+            word low = t[j] * mod->n0;
+            m[j] = low;
             if (takes_two) m[j + 1] = modulus_m(mod, t[j + 1] + high_word((dword)low * n[0] + t[j]), n[1], low);
             if (self->reach && j + rows_now == last) team_send(mod->base.how.team, TO_NEXT, m + first, last - first);
-            outgoing +=
-                takes_two ? rows.addmul_2(t + j, n, low, n - 1, m[j + 1], q - j) : rows.addmul_1(t + j, n, low, q - j);
+            if (takes_two)
+                outgoing += rows.addmul_2(t + j, n, low, n - 1, m[j + 1], q - j);
+            else
+                outgoing += rows.addmul_1(t + j, n, low, q - j);
             j += rows_now;
         }
     }

@@ -24,7 +24,8 @@ static void after_call(const mb_context *self) {
 
 static bool prepare(context *ctx) {
     mb_context *self = handle(ctx);
-    size_t s = ctx->element_words = ctx->n.length;
+    size_t s = ctx->n.length;
+    ctx->element_words = s;
     ctx->report.kernel = "own";
     self->theirs = ctx->how.engine->declared;
     self->is_preparing = true;

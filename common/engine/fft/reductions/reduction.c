@@ -23,8 +23,10 @@ static bool mclaughlin_pays(const reduction *self, size_t bits) {
 /* A team passes the constant round as words, which take a quarter of the room. */
 static bool find_reciprocal(reduction *self, word *as_words, signed_number *constant, pool *passing) {
     pool mark = *passing;
-    const double *digits = constant->digits = barrett_constant(self, passing);
-    if (!digits || self->base.how.team->size == 1) return digits;
+    const double *digits = barrett_constant(self, passing);
+    if (!digits) return false;
+    constant->digits = digits;
+    if (self->base.how.team->size == 1) return true;
     digits_to_words(self->format.bits, as_words, reduction_words(self), digits, self->format.n);
     self->m_digits = constant->digits = NULL;
     pool_rewind(passing, mark);
