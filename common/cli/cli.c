@@ -17,8 +17,8 @@ static void run_alone(const program *self, const options *chosen) {
     } else if (chosen->version) {
         printf("%s %s, %d-bit words\n", self->name, BUILD_VERSION, WORD_BITS);
     } else if (chosen->command == COMMAND_LIST) {
-        const engine *entry = NULL;
-        for (size_t i = 0; (entry = program_engine(self, i)); i++) printf("%-18s %s\n", entry->name, entry->summary);
+        for (size_t i = 0; program_engine(self, i); i++)
+            printf("%-18s %s\n", program_engine(self, i)->name, program_engine(self, i)->summary);
     } else {
         print_case(chosen);
     }
@@ -31,21 +31,21 @@ static status agree_to_start(const program *self, status mine) {
     if (worst && is_mine && self->silent) {
         char host[HOST_NAME_BYTES];
         system_host_name(host);
-        fprintf(stderr, "%s on %s: %s\n", self->name, host, self->unsaid);
+        fprintf(stderr, "%s on %s: %s\n", self->name, host, self->kept_message);
     }
     return worst;
 }
 
 status cli_main(program self, int argc, char **argv) {
-    char unsaid[MESSAGE_BYTES] = "";
-    self.unsaid = unsaid;
+    char kept_message[MESSAGE_BYTES] = "";
+    self.kept_message = kept_message;
     self.silent = self.start_processes != NULL; /* until it knows its rank */
     fatal_start((fatal_hooks){self.name, self.end_all_ranks, self.window_problem});
     session run = {.program = &self};
     status outcome = options_parse(&run.chosen, &self, argc, argv);
     if (!outcome) place_process(&self, &run.chosen);
     if (self.start_processes) self.start_processes(&self, outcome ? 1 : threads_in_rank(&run.chosen));
-    if (*unsaid && !self.silent) complain(&self, outcome, "%s", unsaid);
+    if (*kept_message && !self.silent) complain(&self, outcome, "%s", kept_message);
 
     /* MPI libraries may turn buffering off, and a launcher can interleave the pieces of a line. */
     static char output_buffer[1 << 16];

@@ -10,7 +10,7 @@ status complain(const program *self, status outcome, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (self->silent)
-        memcpy(self->unsaid, message, sizeof message);
+        memcpy(self->kept_message, message, sizeof message);
     else
         fprintf(stderr, "%s: %s\n", self->name, message); /* one write, so that a launcher cannot split the line */
     return outcome;

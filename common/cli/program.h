@@ -38,7 +38,7 @@ typedef struct program {
     bool user_binds;        /* the user's environment settles where workers run */
     const cpu_mask *places; /* if not NULL, the runtime has bound this thread already, and has these for the team */
     bool silent;            /* another process of the team does the printing, or may */
-    char *unsaid;           /* a silent process's last complaint. cli_main provides the room */
+    char *kept_message;     /* a silent process's last complaint. cli_main provides the room */
 
     /* The worst status of all the team's processes, and whether this is the first that has it. NULL for one process. */
     status (*worst_status)(status mine, bool *is_mine);

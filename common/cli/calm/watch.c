@@ -17,6 +17,7 @@ static float reference_ns(const watch *self) {
     return self->is_alone ? fminf(of_team, (float)self->reference_ns[1]) : of_team;
 }
 
+/* Returns the slowness or the lost time, whichever is worse, on a scale where its limit is DISTURBANCE_ALLOWED. */
 static uint64_t disturbance(const watch *self, core_reading seen) {
     float slowness = (float)seen.reading_ns / reference_ns(self) - 1;
     return (uint64_t)(DISTURBANCE_ALLOWED * fmaxf(slowness / MOST_SLOWNESS, seen.lost / MOST_LOST));
@@ -40,7 +41,8 @@ static uint32_t read_window(watch *self) {
 }
 
 static void read_for(watch *self, team *busy, uint64_t ns) {
-    for (uint64_t began = clock_ns(); team_agree(busy, clock_ns() - began < ns);) read_window(self);
+    uint64_t began = clock_ns();
+    while (team_agree(busy, clock_ns() - began < ns)) read_window(self);
 }
 
 uint64_t watch_open(watch *self, team *workers, bool is_on, uint64_t wait_budget_ns) {
@@ -69,9 +71,9 @@ uint64_t watch_wait(watch *self, team *busy, int cores, uint64_t limit_ns) {
     for (uint64_t worst = SLOW; worst == SLOW;) {
         waited = clock_ns() - began;
         self->seen = (core_reading){.reading_ns = read_window(self)};
-        worst = team_allreduce_max(busy, is_quick(self, self->seen.reading_ns) ? CALM
-                                         : waited < limit_ns                   ? SLOW
-                                                                               : TIME_IS_UP);
+        uint64_t mine = waited < limit_ns ? SLOW : TIME_IS_UP;
+        if (is_quick(self, self->seen.reading_ns)) mine = CALM;
+        worst = team_allreduce_max(busy, mine);
     }
     return waited;
 }
