@@ -73,20 +73,21 @@ static void take_and_multiply(team *self, relay *job) {
     number exponent = job->exponent;
     size_t bits = number_bits(exponent);
     context *ctx = context_open(&job->helpers_recipe, job->n);
-    running_product buckets[2] = {0};
+    running_product ones = {0};
+    running_product threes = {0};
     if (ctx) {
-        buckets[0].value = context_element(ctx);
-        buckets[1].value = context_element(ctx);
+        ones.value = context_element(ctx);
+        threes.value = context_element(ctx);
     }
-    if (ctx && !ctx->memory.failed) {
+    if (ones.value && threes.value) {
         size_t count = 0;
         for (size_t at = next_window(exponent, 0, bits); at < bits; at = next_window(exponent, at + 2, bits)) {
             await(self, &job->handed, count + 1);
-            running_multiply(ctx, &buckets[number_bit(exponent, at + 1)], job->slots[count % SLOTS]);
+            running_multiply(ctx, number_bit(exponent, at + 1) ? &threes : &ones, job->slots[count % SLOTS]);
             announce(self, &job->taken, ++count);
         }
-        join_buckets(ctx, &buckets[0], &buckets[1]);
-        context_export(ctx, job->r, buckets[0].value);
+        join_buckets(ctx, &ones, &threes);
+        context_export(ctx, job->r, ones.value);
         job->done = true;
     } else {
         announce(self, &job->taken, bits); /* so that the leader never waits for room */
