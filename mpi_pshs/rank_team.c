@@ -36,8 +36,6 @@ static void end_turn(const rank_team *me) {
 
 static rank_team *ranks_of(team *self) { return (rank_team *)self; }
 
-static int neighbour(const team *self, int distance) { return (self->rank + distance + self->size) % self->size; }
-
 /* Any threads of two ranks may talk by number, so such a tag names both. */
 static int tag_of(const rank_team *me, int kind, int from, int to) {
     bool is_between_any = kind == BY_NUMBER || kind == ALLTOALL_TAG;
@@ -108,14 +106,14 @@ static void rank_send(team *self, channel way, int peer, const word *data, size_
     word *copy = me->outgoing + me->outgoing_used;
     words_copy(copy, data, length);
     me->outgoing_used += length;
-    int to = way == BY_NUMBER ? peer : neighbour(self, ring_step(way));
+    int to = way == BY_NUMBER ? peer : team_neighbour(self, ring_step(way));
     start_send(me, (int)way, to, copy, length * sizeof(word), &me->sends[me->sends_started++]);
     rank_progress(self);
 }
 
 static void rank_receive(team *self, channel way, int peer, word *data, size_t length) {
     rank_team *me = ranks_of(self);
-    int from = way == BY_NUMBER ? peer : neighbour(self, -ring_step(way));
+    int from = way == BY_NUMBER ? peer : team_neighbour(self, -ring_step(way));
     if (self->waits_in_runtime && !self->account) { /* a simulator charges for every call */
         MPI_Recv(data, (int)(length * sizeof(word)), MPI_BYTE, from, (int)way, me->comm, MPI_STATUS_IGNORE);
     } else {
@@ -137,9 +135,9 @@ static void rank_end_round(team *self) {
 static void start_gather_step(rank_team *me, size_t gathered_parts, size_t length) {
     const team *self = &me->base;
     size_t bytes = min_size(gathered_parts, (size_t)self->size - gathered_parts) * length * sizeof(word);
-    start_receive(me, GATHER_TAG, neighbour(self, (int)gathered_parts), me->rotated + gathered_parts * length, bytes,
-                  &me->gather_receive);
-    start_send(me, GATHER_TAG, neighbour(self, -(int)gathered_parts), me->rotated, bytes, &me->gather_send);
+    start_receive(me, GATHER_TAG, team_neighbour(self, (int)gathered_parts), me->rotated + gathered_parts * length,
+                  bytes, &me->gather_receive);
+    start_send(me, GATHER_TAG, team_neighbour(self, -(int)gathered_parts), me->rotated, bytes, &me->gather_send);
 }
 
 static void rank_gather_start(team *self, word *all, const word *mine, size_t length) {
@@ -183,8 +181,8 @@ static void rank_exchange(team *self, alltoall *parts, bool is_return) {
     MPI_Request requests[2 * AT_ONCE];
     size_t started = 0;
     for (int step = 1; step < self->size; step++) {
-        int from = neighbour(self, -step);
-        int to = neighbour(self, step);
+        int from = team_neighbour(self, -step);
+        int to = team_neighbour(self, step);
         if (!is_beside(me, from) && in->lengths[from])
             start_receive(me, ALLTOALL_TAG, from, (char *)in->base + in->starts[from], (size_t)in->lengths[from],
                           &requests[started++]);

@@ -49,8 +49,8 @@ static int binding_rule(void) {
 
 /* Under SimGrid this program is itself a library, whose functions the engine would not find. */
 static void offer_services(void) {
-    Dl_info engines_file;
-    if (dladdr(&montbench_engine, &engines_file)) dlopen(engines_file.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+    Dl_info this_program;
+    if (dladdr(&montbench_engine, &this_program)) dlopen(this_program.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
 static void end_launch(const char *name, const char *problem) {

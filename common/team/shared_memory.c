@@ -182,8 +182,8 @@ static void member_receive(team *self, channel way, int peer, word *data, size_t
         receive_by_number(me, peer, data, length);
         return;
     }
-    int step = way == TO_NEXT ? self->size - 1 : 1;
-    outbox *box = &me->shared->boxes[way == FROM_LEADER ? 0 : (self->rank + step) % self->size];
+    int sender = way == FROM_LEADER ? 0 : team_neighbour(self, -ring_step(way));
+    outbox *box = &me->shared->boxes[sender];
     cursor *at = &me->reading[way];
     const word *message = words_at(me, box->stream[way]) + at->position;
     at->total += length;

@@ -18,8 +18,7 @@ enum { BY_BROADCAST = CHANNEL_COUNT, BY_COLLECTIVE };
 
 /* The other end of a message. `step` is 1 for a send, and -1 for a receive. */
 static uint32_t other_end(const team *self, int way, int peer, int step) {
-    if (way == TO_NEXT || way == TO_PREVIOUS)
-        return (uint32_t)((self->rank + self->size + (way == TO_NEXT ? step : -step)) % self->size);
+    if (way == TO_NEXT || way == TO_PREVIOUS) return (uint32_t)team_neighbour(self, step * ring_step((channel)way));
     if (way == BY_NUMBER) return (uint32_t)peer;
     return step < 0 && way != BY_COLLECTIVE ? 0 : EVERY_WORKER;
 }

@@ -98,6 +98,11 @@ struct team {
 static inline team team_solo(void) { return (team){.size = 1}; }
 static inline bool team_leads(const team *self) { return self->rank == 0; }
 
+/* Returns the worker that lies so far round the ring. A negative distance goes back. */
+static inline int team_neighbour(const team *self, int distance) {
+    return (self->rank + distance + self->size) % self->size;
+}
+
 void team_send(team *self, channel way, const word *data, size_t length);
 void team_receive(team *self, channel way, word *data, size_t length);
 

@@ -10,7 +10,7 @@ def drawn_texts(figure):
     drawn, original = [], Text.draw
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Text, "draw", lambda text, renderer: (drawn.append(text), original(text, renderer)))
-        FigureCanvasAgg(figure)
+        FigureCanvasAgg(figure)  # which becomes the figure's, and measures its text
         figure.draw_without_rendering()
     return [
         (text.get_text(), text.get_window_extent()) for text in set(drawn) if text.get_visible() and text.get_text()

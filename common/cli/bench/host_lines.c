@@ -34,7 +34,7 @@ struct host_memory *host_memory_make(const program *self, int workers, pool *mem
 }
 
 static place *place_of(const host_lines *self, const team *workers, int distance) {
-    return &self->shared->places[(workers->rank + workers->size + distance) % workers->size];
+    return &self->shared->places[team_neighbour(workers, distance)];
 }
 
 /* Each worker marks its own place. Only those on its host see the mark. */

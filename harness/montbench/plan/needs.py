@@ -3,7 +3,7 @@
 from montbench.base.errors import UsageError
 from montbench.machine.build import has_simgrid
 from montbench.spec.schema import Experiment, Spec
-from montbench.spec.variables import CHOOSE_LIBRARIES
+from montbench.spec.variables import CHOOSE_LIBRARIES, variables_in
 from montbench.vocabulary.engines import GMP, SMPI, Declared, Runtime
 from montbench.vocabulary.settings import BuildVariant, lacked_by
 
@@ -58,8 +58,7 @@ def wants_tuned_gmp(spec: Spec, has_source: bool) -> bool:
     if not spec.tuned_gmp and not has_source:
         return False
     racing = [experiment for experiment in spec.experiment if GMP in experiment.entrants]
-    tables = [table for experiment in racing for table in experiment.values_of("env")]
-    chosen = [name for table in tables for name, _ in table if name in CHOOSE_LIBRARIES]
+    chosen = [name for name in variables_in(racing) if name in CHOOSE_LIBRARIES]
     if chosen:
         raise UsageError(
             f"env sets {chosen[0]}, which would put another GMP in the place of the one built for this CPU"

@@ -1,9 +1,10 @@
 """Variables in a spec's `env` that would put a label on a time without having caused it."""
 
 import re
+from collections.abc import Iterable
 
 from montbench.base.errors import UsageError
-from montbench.spec.schema import Spec
+from montbench.spec.schema import Experiment, Spec
 from montbench.vocabulary.values import CLOCK_REQUEST, Environment
 
 BINDS_THREADS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
@@ -15,22 +16,22 @@ _READ_BY_THE_BUILD = re.compile(
 CHOOSE_LIBRARIES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
-def _tables(spec: Spec) -> list[Environment]:
-    """Returns each different table of variables in the spec."""
-    return list(dict.fromkeys(table for experiment in spec.experiment for table in experiment.values_of("env")))
+def _tables(experiments: Iterable[Experiment]) -> list[Environment]:
+    """Returns each different table of variables that they have."""
+    return list(dict.fromkeys(table for experiment in experiments for table in experiment.values_of("env")))
 
 
-def _named(spec: Spec) -> list[str]:
-    return list(dict.fromkeys(name for table in _tables(spec) for name, _ in table))
+def variables_in(experiments: Iterable[Experiment]) -> list[str]:
+    return list(dict.fromkeys(name for table in _tables(experiments) for name, _ in table))
 
 
 def choosing_libraries(spec: Spec) -> list[Environment]:
-    return [table for table in _tables(spec) if any(name in CHOOSE_LIBRARIES for name, _ in table)]
+    return [table for table in _tables(spec.experiment) if any(name in CHOOSE_LIBRARIES for name, _ in table)]
 
 
 def refuse_build_variables(spec: Spec) -> None:
     """Only a new run is refused. A stored one gets a caveat."""
-    for name in _named(spec):
+    for name in variables_in(spec.experiment):
         if _READ_BY_THE_BUILD.fullmatch(name):
             raise UsageError(
                 f"env sets {name}, which only a build reads, so every variant would time the same binary. Sweep `opt`, "
@@ -42,7 +43,7 @@ def refuse_build_variables(spec: Spec) -> None:
 
 def variable_caveats(spec: Spec) -> list[str]:
     notes = []
-    for name in _named(spec):
+    for name in variables_in(spec.experiment):
         if name in _DECIDED_BY_A_KEY:
             notes.append(f"The spec sets {name}, which changes nothing: `{_DECIDED_BY_A_KEY[name]}` decides.")
         elif _READ_BY_THE_BUILD.fullmatch(name):

@@ -101,18 +101,11 @@ def _doubt(peak: Peak) -> str:
     return "its interval is too wide" if peak.speedup.lo else "it has too few launches"
 
 
-def _start_of_gain(sizes: Collection[int], verdicts: dict[int, str]) -> tuple[int, str]:
+def _start_of_gain(sizes: Collection[int], wins: list[int], crossing: int | None) -> tuple[int, str]:
     """Returns the size from which the points win, and the words for where they do."""
-    wins = [bits for bits, verdict in verdicts.items() if verdict == "faster"]
-    _, start = crossover(verdicts)
-    if start and start < max(sizes) and len(wins) < len(sizes):
-        where = f"from {start:,} bits"
-    else:
-        start, where = min(wins), at_sizes(wins, sizes)
-    smaller = [bits for bits in sizes if bits < start]
-    if smaller and max(smaller) not in verdicts:
-        where += f", and perhaps at {max(smaller):,}, where the cores were disturbed"
-    return start, where
+    if crossing and crossing < max(sizes) and len(wins) < len(sizes):
+        return crossing, f"from {crossing:,} bits"
+    return min(wins), at_sizes(wins, sizes)
 
 
 def _further_detail(top: Peak, no_gain: int | None, start: int) -> Iterator[str]:
@@ -145,9 +138,13 @@ def gains(results: Results, points: pd.DataFrame, subject: str, rival: str, in_f
 
     highest = max(peak.speedup.value for peak in wins)
     top = [peak for peak in wins if peak.speedup.value * TIE >= highest][-1]  # the largest size that ties with it
-    start, where = _start_of_gain(best, verdicts)
+    no_gain, crossing = crossover(verdicts)
+    start, where = _start_of_gain(best, [peak.row.bits for peak in wins], crossing)
     span = gain(best[start])
-    if f"{start:,} bits" in where and "perhaps" not in where:
+    size_before = max((bits for bits in best if bits < start), default=None)
+    if size_before and size_before not in verdicts:
+        where += f", and perhaps at {size_before:,}, where the cores were disturbed"
+    elif f"{start:,} bits" in where:
         span = span.replace(f"at {start:,} bits", "there")
     if best[start] is not top:
         span += f", and {gain(top)}"
@@ -155,7 +152,7 @@ def gains(results: Results, points: pd.DataFrame, subject: str, rival: str, in_f
         span += f", and {gain(wins[-1])}"
     sentences = [f"{subject} {beats} {where}.", f"The speedup is {span}."]
     if in_full:
-        sentences += _further_detail(top, crossover(verdicts)[0], start)
+        sentences += _further_detail(top, no_gain, start)
     return sentences
 
 
