@@ -115,6 +115,15 @@ def test_one_srun_that_times_out_voids_nothing(tmp_path, hiccup):
     assert (tmp_path / "once").exists() and {launch["status"] for launch in launches_of(tmp_path / "o")} == {"ok"}
 
 
+@pytest.mark.slow
+def test_an_srun_that_hangs_after_its_record_is_not_run_again(tmp_path):
+    """Across nodes, MPICH often hangs in MPI_Finalize."""
+    hangs_once = '[ -e once ] || { touch once; "$0" "$@"; sleep 60; }'
+    assert in_a_job(tmp_path, hangs_once) == (0, ["ok", "ok"])
+    warnings = {launch["warning"] for launch in launches_of(tmp_path / "o")} - {""}
+    assert warnings == {"a process hung after writing its record, which is checked and kept"}
+
+
 def test_a_binary_for_another_cpu_is_named_as_such(tmp_path):
     stand_in(tampered(tmp_path, "") / "bin/omp_pfios", "kill -ILL $$")
     done = montbench("run", write_spec(tmp_path), "--prebuilt", tmp_path / "tampered", cwd=tmp_path)

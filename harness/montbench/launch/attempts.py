@@ -88,7 +88,7 @@ class Attempts:
             was_disturbed = outcome.was_paused or was_signalled(outcome)
             if not was_disturbed or any(verdict.status == "wrong" for verdict in verdicts):
                 break
-        timed_out_silently = outcome.code is None and not outcome.output and not outcome.errors
+        timed_out_silently = outcome.code is None and not (outcome.lingered or outcome.output or outcome.errors)
         if timed_out_silently and "srun" in request.command:  # it may have been waiting for its controller
             outcome, verdicts = self._run_and_judge(request)
             verdicts = [_with_warning(verdict, _TRIED_AGAIN) for verdict in verdicts]
